@@ -1,0 +1,22 @@
+"""Search a library of 3D models by shape.
+
+The names below load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Library": "library.library",
+    "ShapeSearchError": "errors",
+    "evaluate": "training.evaluation",
+    "load": "geometry.readers",
+    "train": "training.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

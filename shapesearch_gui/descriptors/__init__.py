@@ -1,0 +1,1 @@
+"""DLAN and GVCNN: from a shape to its embeddings."""

@@ -1,0 +1,1 @@
+"""DLAN, the Deep Local feature Aggregation Network."""

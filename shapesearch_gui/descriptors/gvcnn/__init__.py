@@ -1,0 +1,1 @@
+"""GVCNN, the Group-View Convolutional Neural Network."""

@@ -1,0 +1,29 @@
+"""The errors that ShapeSearch raises. Each message says what failed and what to do."""
+
+
+class ShapeSearchError(Exception):
+    """The base of every error whose message is fit to show to a user."""
+
+
+class Cancelled(ShapeSearchError):
+    """The user stopped a job."""
+
+
+class ReadError(ShapeSearchError):
+    """A file holds no shape that we can use."""
+
+
+class LibraryError(ShapeSearchError):
+    """A library cannot be opened, read or written."""
+
+
+class WeightsError(ShapeSearchError):
+    """A set of weights is missing, damaged or foreign."""
+
+
+class BackboneUnavailable(WeightsError):
+    """GVCNN's pretrained backbone is not on this machine and cannot be fetched."""
+
+
+class TrainingError(ShapeSearchError):
+    """Training or evaluation cannot start or go on."""

@@ -1,0 +1,1 @@
+"""Shapes in memory: reading, posing, sampling and aligning them."""

@@ -1,0 +1,1 @@
+"""Pictures of shapes, drawn on the CPU with no display."""
