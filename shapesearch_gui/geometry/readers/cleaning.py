@@ -1,0 +1,90 @@
+"""The last step of every reader: arrays become a `Shape` that keeps its guarantees."""
+
+from typing import Literal
+
+import numpy as np
+from numba import njit
+
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.readers import limits, polygons, refusals
+from shapesearch_gui.geometry.readers.polygons import normal
+from shapesearch_gui.geometry.shape import Shape
+
+_HUGE = 1e30  # exporters write the largest float32 where they mean "no value"
+
+
+def mesh(vertices: np.ndarray, faces: np.ndarray, unit: Literal["mm"] | None = None) -> Shape:
+    """Leave out triangles that have no area or no finite corner, and then unused vertices.
+
+    The arrays may be overwritten.
+    """
+    if not len(faces):
+        raise refusals.no_geometry()
+    limits.check_counts(len(faces), len(vertices))
+    faces = polygons.indices(faces, len(vertices))
+    vertices = _doubles(vertices)
+    vertex_count, face_count = _compact(vertices, faces)
+    if not face_count:
+        raise ReadError("The model has no surface: none of its triangles has an area.")
+    return Shape(vertices[:vertex_count], faces[:face_count], unit)
+
+
+def cloud(
+    points: np.ndarray, normals: np.ndarray | None = None, unit: Literal["mm"] | None = None
+) -> Shape:
+    """Leave out points that are not finite, which is how scanners mark a missed sample."""
+    limits.check_counts(vertices=len(points))
+    points = _doubles(points)
+    if len(points) and not -_HUGE < points.min() <= points.max() < _HUGE:
+        finite = (np.abs(points) < _HUGE).all(axis=1)
+        points, normals = points[finite], None if normals is None else normals[finite]
+    if not len(points):
+        raise refusals.no_geometry()
+    if not any(np.abs(some - points[0]).max() > 1 / _HUGE for some in (points[-1], points)):
+        raise ReadError("The model has no extent: all its points are in one place.")
+    return Shape(points, unit=unit, normals=None if normals is None else _directions(normals))
+
+
+def _doubles(array: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        return array.astype(np.float64, order="C", copy=not array.flags.writeable)
+
+
+def _directions(normals: np.ndarray) -> np.ndarray | None:
+    """Unit normals, or None when some are missing: many writers fill the columns with zeros."""
+    normals = _doubles(normals)
+    lengths = np.sqrt(np.einsum("ij,ij->i", normals, normals))
+    if not 1 / _HUGE < lengths.min() <= lengths.max() < _HUGE:
+        return None
+    return normals / lengths[:, None]
+
+
+@njit(cache=True, nogil=True)
+def _compact(vertices: np.ndarray, faces: np.ndarray) -> tuple[int, int]:
+    """Move what stays to the front of both arrays, and count it."""
+    finite = np.empty(len(vertices), np.bool_)
+    for i in range(len(vertices)):
+        finite[i] = abs(vertices[i, 0]) + abs(vertices[i, 1]) + abs(vertices[i, 2]) < _HUGE
+    used = np.zeros(len(vertices), np.bool_)
+    face_count = 0
+    for i in range(len(faces)):
+        a, b, c = faces[i, 0], faces[i, 1], faces[i, 2]
+        x, y, z = normal(vertices, a, b, c)
+        if finite[a] and finite[b] and finite[c] and x * x + y * y + z * z > 0:
+            faces[face_count, 0], faces[face_count, 1], faces[face_count, 2] = a, b, c
+            used[a] = used[b] = used[c] = True
+            face_count += 1
+    if used.all():
+        return len(vertices), face_count
+    renamed = np.empty(len(vertices), np.int32)
+    vertex_count = 0
+    for i in range(len(vertices)):
+        if used[i]:
+            renamed[i] = vertex_count
+            for k in range(3):
+                vertices[vertex_count, k] = vertices[i, k]
+            vertex_count += 1
+    for i in range(face_count):
+        for k in range(3):
+            faces[i, k] = renamed[faces[i, k]]
+    return vertex_count, face_count

@@ -1,0 +1,63 @@
+"""Wavefront OBJ. Materials, texture coordinates and lines are no part of a shape."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.readers import cleaning, polygons, refusals, tokens
+from shapesearch_gui.geometry.shape import Shape
+
+_KEYWORDS = ("v", "f", "fo", "surf", "l", "curv")
+_VERTEX, _FACE, _OUTLINE, _SURFACE, _LINE, _CURVE = range(6)
+# COFF for x86, x64 and ARM64, its "bigobj" form, ELF, Mach-O and LLVM bitcode
+_COMPILED = (b"L\x01", b"d\x86", b"d\xaa", b"\0\0\xff\xff", b"\x7fELF", b"\xcf\xfa\xed", b"BC\xc0")
+
+
+def read(data: bytes, path: Path) -> Shape:
+    if data.startswith(_COMPILED):
+        raise ReadError("This is a compiler's object file, not a Wavefront OBJ model.")
+    rows = tokens.split(tokens.narrow(data), _KEYWORDS)
+    vertex_rows = np.flatnonzero(rows.keywords == _VERTEX)
+    face_rows = np.flatnonzero((rows.keywords == _FACE) | (rows.keywords == _OUTLINE))
+    if not len(vertex_rows):
+        raise refusals.not_a("OBJ") if b"\0" in rows.text[:1024] else refusals.no_geometry()
+    vertices = rows.table(vertex_rows, 3)
+    if not len(face_rows):
+        return _cloud(rows, vertices)
+    sizes = rows.sizes[face_rows]
+    if _stops_in_a_face(rows, sizes):
+        raise refusals.cut_short()
+    corners = rows.runs(face_rows, sizes)
+    lowest = corners.min(initial=1)
+    if lowest < 0:  # counted back from the vertices that precede the face
+        before = np.searchsorted(vertex_rows, face_rows).repeat(sizes)
+        corners += np.where(corners < 0, before, -1)
+    elif lowest > 0 or corners.max() >= len(vertices):  # some scripts count from 0
+        corners -= 1
+    return cleaning.mesh(vertices, polygons.triangulate(vertices, corners, sizes))
+
+
+def _stops_in_a_face(rows: tokens.Rows, sizes: np.ndarray) -> bool:
+    """OBJ declares no counts, so only a broken last line shows that a file is cut short."""
+    if rows.keywords[-1] != _FACE:
+        return False
+    last = rows.text[rows.offsets[-1] :].rstrip(b"\0")
+    if re.search(rb"[\r\n#]", last):
+        return False
+    slashes = {corner.count(b"/") for corner in last.split()[1:]}
+    return sizes[-1] < 3 or len(slashes) > 1
+
+
+def _cloud(rows: tokens.Rows, points: np.ndarray) -> Shape:
+    if (rows.keywords == _SURFACE).any():
+        raise ReadError("The OBJ holds NURBS surfaces and no mesh. Export it as a mesh or as STEP.")
+    if (rows.keywords >= _LINE).any():
+        raise ReadError("The model has no surface: it holds only lines or curves.")
+    # Texture coordinates and a count of faces in a comment both promise faces that never came.
+    promise = rb"(?i)#\s*(faces|triangles)\s*:\s*[1-9]"
+    if b"\nvt " in rows.text or re.search(promise, rows.text[:1024]):
+        raise refusals.cut_short()
+    normals = tokens.split(rows.text, ("vn",)).values if b"\nvn" in rows.text else np.empty(0)
+    return cleaning.cloud(points, normals.reshape(-1, 3) if normals.size == points.size else None)

@@ -1,0 +1,41 @@
+"""Geomview's OFF, with the colours, normals and texture coordinates of its variants skipped."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals, tokens
+from shapesearch_gui.geometry.shape import Shape
+
+# The keyword is optional, and ModelNet glues the counts to it.
+_KEYWORD = re.compile(rb"(?i)(?:\s|#[^\r\n]*)*+(?:(?:ST)?C?(N?)C?(4?n?)OFF([ \t]+BINARY)?)?")
+
+
+def read(data: bytes, path: Path) -> Shape:
+    text = tokens.narrow(data)
+    keyword = _KEYWORD.match(text)
+    assert keyword is not None  # every part of the pattern is optional
+    has_normals, other_dimension, binary = keyword.groups()
+    if other_dimension or binary:
+        raise ReadError("Binary and higher-dimensional OFF are not read. Save it as plain OFF.")
+    rows = tokens.split(text, start=keyword.end())
+    counts = rows.values[: min(2, rows.starts[1])] if len(rows) else ()
+    if len(counts) < 2 or not all(0 <= n < 2**53 and n.is_integer() for n in counts):
+        begun = has_normals is not None and len(rows) < 2
+        raise refusals.cut_short() if begun else refusals.not_a("OFF")
+    vertex_count, face_count = map(int, counts)
+    limits.check_counts(face_count, vertex_count)
+    if len(rows) < 1 + vertex_count + face_count:
+        raise refusals.cut_short()
+    vertex_rows = np.arange(1, 1 + vertex_count)
+    vertices = rows.table(vertex_rows, 3)
+    if not face_count:
+        return cleaning.cloud(vertices, rows.table(vertex_rows, 3, 3) if has_normals else None)
+    face_rows = np.arange(1 + vertex_count, 1 + vertex_count + face_count)
+    sizes = polygons.integers(rows.table(face_rows, 1).ravel())
+    corners = rows.runs(face_rows, sizes, first=1)
+    if len(corners) and corners.max() == vertex_count and corners.min() == 1:
+        corners -= 1  # MATLAB scripts count from 1
+    return cleaning.mesh(vertices, polygons.triangulate(vertices, corners, sizes))

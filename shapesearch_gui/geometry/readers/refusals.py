@@ -1,0 +1,35 @@
+"""The causes of refusal that several formats share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from shapesearch_gui.errors import ReadError
+
+
+def cut_short() -> ReadError:
+    return ReadError("The file is cut short. Download, copy or export it again.")
+
+
+def damaged(what: str) -> ReadError:
+    return ReadError(f"The file is damaged: {what}.")
+
+
+def no_geometry() -> ReadError:
+    return ReadError("The file holds no triangles or points.")
+
+
+def not_a(format_name: str) -> ReadError:
+    return ReadError(f"The content is not {format_name}, whatever the file's name says.")
+
+
+@contextmanager
+def malformed(what: str) -> Iterator[None]:
+    """Refuse a document whose fields are missing, of the wrong type or out of range.
+
+    A scene description has hundreds of fields. Readers use them as the format defines them, and
+    this turns the error that a wrong one raises into a refusal.
+    """
+    try:
+        yield
+    except (LookupError, ValueError, TypeError, AttributeError, ArithmeticError) as error:
+        raise damaged(what) from error

@@ -1,0 +1,224 @@
+"""Where a model's bytes come from: a file, or a member of a ZIP.
+
+A model inside a ZIP has the path that it would have if the ZIP were a folder, such as
+`/models/pack.zip/inner/part.stl`. Every function here raises `ReadError`, never `OSError`.
+"""
+
+import hashlib
+import io
+import os
+import posixpath
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, cast
+
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.readers import limits
+from shapesearch_gui.geometry.readers.archives import Archive
+from shapesearch_gui.geometry.readers.formats import SUFFIXES
+
+_LITTER = frozenset(
+    {"__macosx", ".appledouble", ".git", ".hg", ".svn", "$recycle.bin", "recycler", "#recycle"}
+    | {"@recycle", "#snapshot", ".snapshot", ".snapshots", "@eadir", ".@__thumb", "lost+found"}
+    | {"system volume information", ".trash", ".trashes", ".spotlight-v100", ".fseventsd"}
+    | {".temporaryitems", ".documentrevisions-v100", ".stversions", ".dropbox.cache"}
+)
+
+
+@dataclass(frozen=True)
+class Member:
+    """A model inside a ZIP, with its unpacked size in bytes."""
+
+    path: Path
+    size: int
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file or folder of this name is a system's bookkeeping or waste bin."""
+    name = name.lower()
+    return name in _LITTER or name.startswith(("._", ".trash-", "~$"))
+
+
+def container(path: Path) -> Path:
+    """The real file on disk: the path itself, or the ZIP that it lies in."""
+    if ".zip" in str(path).lower():
+        for parent in reversed(path.parents):
+            if _is_zip(parent.name) and os.path.isfile(parent):  # noqa: PTH113 (never raises)
+                return parent
+    return path
+
+
+def members(zip_path: Path) -> list[Member]:
+    """The models in a ZIP and in the ZIPs inside it, litter left out.
+
+    An inner ZIP that cannot be opened is listed itself, so that loading it gives the cause.
+    """
+    found = []
+    with _disk_errors():
+        files = _archive(zip_path).files
+    for name, info in sorted(files.items()):
+        if any(is_litter(part) for part in name.split("/")):
+            continue
+        member = Member(zip_path / name, info.file_size)
+        if _is_zip(name):
+            try:
+                found += members(member.path)
+            except ReadError:
+                found.append(member)
+        elif member.path.suffix.lower() in SUFFIXES:
+            found.append(member)
+    return found
+
+
+def read_bytes(path: Path) -> bytes:
+    with _disk_errors():
+        if _is_zip(path.name) and not path.is_dir():
+            _archive(path)
+            raise ReadError("This is a ZIP archive. Name a model in it, as in pack.zip/part.stl.")
+        return _read(path)
+
+
+def companion(path: Path, reference: str) -> Path:
+    """The file that a model refers to, which must lie in its folder tree or in its archive.
+
+    Exporters leave backslashes, the wrong case and paths of the author's disk in references, so
+    a file of the same name beside the model also answers.
+    """
+    wanted = posixpath.normpath(reference.replace("\\", "/"))
+    name = posixpath.basename(wanted)
+    absolute = wanted.startswith("/") or ":" in wanted
+    with _disk_errors():
+        for candidate in (name,) if absolute else (wanted, name):
+            if found := _beside(path, candidate):
+                return found
+    if absolute or wanted.startswith("../"):
+        raise ReadError(f"It needs {name}, which lies outside its folder. Copy that beside it.")
+    raise ReadError(f"It needs the file {wanted}, which is missing.")
+
+
+def companions(path: Path) -> list[Path]:
+    """The other real files that the shape depends on."""
+    return [] if container(path) != path else _dependencies(path)
+
+
+def content_hash(path: Path) -> str:
+    """A digest of the bytes that decide the shape, those of its companions included."""
+    digests = [_digest(file) for file in (path, *_dependencies(path))]
+    return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def _dependencies(path: Path) -> list[Path]:
+    return []
+
+
+def _beside(path: Path, relative: str) -> Path | None:
+    if container(path) != path:
+        holder, name = _holder(path)
+        inner = _archive(holder).find(posixpath.normpath(f"{name}/../{relative}"))
+        return holder / inner if inner else None
+    if relative.startswith("..") or "\0" in relative:
+        return None
+    found = path.parent
+    with suppress(OSError, RuntimeError):  # a name too long for the disk; a loop of links
+        for part in relative.split("/"):
+            alike = (p for p in found.iterdir() if p.name.casefold() == part.casefold())
+            found = found / part if (found / part).exists() else min(alike, default=found / part)
+        homes = (path.parent.resolve(), path.resolve().parent)
+        if found.is_file() and any(found.resolve().is_relative_to(home) for home in homes):
+            return found
+    return None
+
+
+def _digest(path: Path) -> bytes:
+    with _disk_errors():
+        if container(path) != path:
+            return hashlib.sha256(read_bytes(path)).digest()
+        limits.check_bytes(_status(path).st_size)
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").digest()
+
+
+def _read(path: Path) -> bytes:
+    if container(path) == path:
+        limits.check_bytes(_status(path).st_size)
+        return path.read_bytes()
+    holder, name = _holder(path)
+    archive = _archive(holder)
+    if name not in archive.files:
+        raise ReadError("The archive holds no such file.")
+    return archive.read(name)
+
+
+def _status(path: Path) -> os.stat_result:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a device or a pipe"
+        raise ReadError(f"This is {kind}, not a file.")
+    return status
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def _holder(path: Path) -> tuple[Path, str]:
+    """The innermost ZIP around a member, and the member's name in it."""
+    holder = container(path)
+    inside: list[str] = []
+    for part in path.relative_to(holder).parent.parts:
+        inside.append(part)
+        if _is_zip(part) and "/".join(inside) in _archive(holder).files:
+            holder, inside = holder.joinpath(*inside), []
+    return holder, "/".join([*inside, path.name])
+
+
+def _archive(path: Path) -> Archive:
+    status = _status(container(path))
+    return _open_archive(path.absolute(), (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+# Without this, each of a ZIP's thousands of models would parse the whole table of contents again.
+@lru_cache(maxsize=limits.ARCHIVE_DEPTH + 1)
+def _open_archive(path: Path, _version: tuple[int, ...]) -> Archive:
+    outer = container(path)
+    if outer == path:
+        return Archive(cast(IO[bytes], _Unheld(path)))
+    if sum(map(_is_zip, path.relative_to(outer).parts)) >= limits.ARCHIVE_DEPTH:
+        raise ReadError(f"Archives are nested deeper than the limit of {limits.ARCHIVE_DEPTH}.")
+    return Archive(io.BytesIO(_read(path)))
+
+
+class _Unheld(io.RawIOBase):
+    """A file that is open only during a read, so that its owner can move it or eject its drive."""
+
+    def __init__(self, path: Path) -> None:
+        path.open("rb").close()  # zipfile would report an unreadable file as no ZIP
+        self._path, self._size, self._position = path, path.stat().st_size, 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = max(0, (0, self._position, self._size)[whence] + offset)
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        with self._path.open("rb") as stream:
+            stream.seek(self._position)
+            data = stream.read(min(size, self._size))
+        self._position += len(data)
+        return data
+
+
+@contextmanager
+def _disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise ReadError("The file does not exist.") from error
+    except OSError as error:
+        raise ReadError(f"The file cannot be read: {error.strerror or error}.") from error

@@ -1,0 +1,86 @@
+"""STL, binary and text. The first word tells nothing: SolidWorks starts binary with "solid"."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals, tokens
+from shapesearch_gui.geometry.shape import Shape
+
+_HEADER, _FACET = 84, 50  # bytes
+_KEYWORDS = ("vertex", "endloop", "endfacet", "endsolid")
+_VERTEX, _ENDLOOP, _ENDFACET, _ENDSOLID = range(4)
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+
+
+def read(data: bytes, path: Path) -> Shape:
+    declared = int.from_bytes(data[80:_HEADER], "little")
+    if len(data) != _HEADER + _FACET * declared:
+        # Binary facets are full of control bytes, and so are UTF-16's, but in a regular pattern.
+        wide = re.search(rb"(?i)s\0+o\0+l\0+i\0+d", data[:80])
+        text = tokens.narrow(data) if wide or b"\0" not in data[:4] else data
+        if not _CONTROL.search(text[80:1024].rstrip(b"\0") or text[80:_HEADER]):
+            return _text(text)
+    return _binary(data, declared)
+
+
+def _binary(data: bytes, declared: int) -> Shape:
+    if len(data) < _HEADER:
+        raise refusals.cut_short()
+    present, spare = divmod(len(data) - _HEADER, _FACET)
+    order = "<"
+    if declared != present and not spare and int.from_bytes(data[80:_HEADER], "big") == present:
+        order, count = ">", present
+    elif declared in (0, 2**32 - 1):  # a streaming writer that never went back to the header
+        count = present
+        if spare > 2 and data[-spare:].strip(b"\0"):
+            raise refusals.cut_short()
+    elif not spare and declared in (3 * present, len(data), len(data) - _HEADER):
+        count = present  # the writer counted corners or bytes
+    elif declared > present + (spare == _FACET - 2):  # the last attribute word may be absent
+        raise refusals.cut_short() if declared <= 4 * limits.FACES else refusals.not_a("STL")
+    else:
+        count = present if not spare and _are_facets(data, declared, present) else declared
+    if not count:
+        raise refusals.no_geometry()
+    limits.check_counts(faces=count)
+    corners = np.ndarray((count, 9), f"{order}f4", data, _HEADER + 12, (_FACET, 4))
+    with np.errstate(invalid="ignore"):
+        vertices = corners.astype(np.float64).reshape(-1, 3)
+    return cleaning.mesh(vertices, np.arange(3 * count, dtype=np.int32).reshape(-1, 3))
+
+
+def _are_facets(data: bytes, first: int, end: int) -> bool:
+    """Whether the records past the declared count are more facets, rather than padding."""
+    if first == end:
+        return False
+    records = np.ndarray((end - first, 12), "<f4", data, _HEADER + _FACET * first, (_FACET, 4))
+    with np.errstate(all="ignore"):
+        lengths = np.linalg.norm(records[:, :3], axis=1)
+        return bool(((lengths == 0) | (np.abs(lengths - 1) < 0.01)).all())
+
+
+def _text(text: bytes) -> Shape:
+    if re.search(rb"(?i)loop[ \t]+vertex\s|\d[ \t]+endloop", text[:4096]):  # facets on one line
+        text = re.sub(rb"(?i)[ \t](?=vertex\s|end(?:loop|facet|solid))", b"\n", text)
+    rows = tokens.split(text, _KEYWORDS)
+    is_vertex = rows.keywords == _VERTEX
+    corners = np.flatnonzero(is_vertex)
+    if not len(corners):
+        if len(rows):
+            raise refusals.no_geometry()
+        raise refusals.cut_short() if b"solid" in text[:80].lower() else refusals.not_a("STL")
+    # "endsolid" is often left out, so a file is whole if it stops right after a facet.
+    last = text[rows.offsets[-1] :].lower()
+    if rows.keywords[-1] < _ENDFACET or re.search(
+        rb"\s(f|s\w*\s*$|solid)", last.partition(b"endsolid")[0]
+    ):
+        raise refusals.cut_short()
+    vertices = rows.table(corners, 3)
+    ends = np.flatnonzero(~is_vertex[corners + 1])
+    sizes = np.diff(ends, prepend=-1)
+    if sizes.min() < 3:
+        raise rows.fault(corners[ends[sizes.argmin()]], "ends a facet of fewer than 3 corners")
+    order = np.arange(len(vertices), dtype=np.int32)
+    return cleaning.mesh(vertices, polygons.triangulate(vertices, order, sizes))

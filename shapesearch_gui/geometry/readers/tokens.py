@@ -1,0 +1,232 @@
+"""The compiled tokenizer that all text formats share: text in, rows of numbers out."""
+
+import codecs
+import re
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.readers import refusals
+
+WORD = np.inf  # stands for a token that is no number; a written "nan" or "inf" becomes NaN
+
+_LINE_END = re.compile(rb"[\r\n]")
+_POWERS = np.array([float(f"1e{n}") for n in range(309)])
+_LF, _CR, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO = b"\n\r #+,-./0"
+_BACKSLASH, _D, _E, _I, _N, _A = b"\\deina"
+_LOWER = 0x20  # the bit that makes an ASCII letter lower case
+_END = 0  # what the text reads as past its last byte
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The numbers on the lines of a text, without blank lines and `#` comments."""
+
+    text: bytes
+    values: np.ndarray  # (tokens,) float64
+    starts: np.ndarray  # (rows + 1,) where each row begins in `values`
+    keywords: np.ndarray  # (rows,) the position of each row's keyword among those asked for
+    offsets: np.ndarray  # (rows,) where each row begins in `text`
+
+    def __len__(self) -> int:
+        return len(self.keywords)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.starts[1:] - self.starts[:-1]
+
+    def table(self, rows: np.ndarray, columns: int, first: int = 0) -> np.ndarray:
+        """`columns` numbers of each of `rows`, from its `first`, as (len(rows), columns)."""
+        counts = np.full(len(rows), columns)
+        return self.runs(rows, counts, first).reshape(-1, columns)
+
+    def runs(self, rows: np.ndarray, counts: np.ndarray, first: int | np.ndarray = 0) -> np.ndarray:
+        """`counts[i]` numbers of each row `rows[i]`, from its `first`, end to end."""
+        firsts = np.full(len(rows), first) if isinstance(first, int) else first
+        numbers, bad = _gather(self.values, self.starts, rows, counts, firsts)
+        if bad >= 0:
+            raise self.fault(bad)
+        return numbers
+
+    def fault(self, row: int, problem: str = "lacks a number") -> ReadError:
+        """The refusal for a bad row, which quotes its line."""
+        offset = int(self.offsets[row])
+        if not _LINE_END.search(self.text, offset):
+            return refusals.cut_short()
+        number = 1 + max(self.text.count(end, 0, offset) for end in (b"\n", b"\r"))
+        line = self.text[offset : offset + 60].splitlines()[0].decode(errors="replace").strip()
+        return refusals.damaged(f"line {number} ({line!r}) {problem}")
+
+
+def narrow(data: bytes) -> bytes:
+    """Text in an encoding of which ASCII is a part. Only keywords and numbers matter to us."""
+    if b"\0" in data[:4]:
+        import charset_normalizer
+
+        wide = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+        if match := charset_normalizer.from_bytes(data, cp_isolation=wide, threshold=1).best():
+            data = str(match).encode(errors="replace")
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def split(text: bytes, keywords: tuple[str, ...] = (), start: int = 0) -> Rows:
+    """Tokenize `text` from the byte `start`.
+
+    Given `keywords` (lower case, at most 8 letters), only lines that begin with one are kept.
+    A decimal comma reads as a point, a backslash continues a line, and `7/2/3` reads as 7.
+    """
+    characters = np.frombuffer(text, np.uint8)
+    return Rows(text, *_scan(characters, start, _packed(keywords)))
+
+
+def numbers(text: str | bytes | None) -> np.ndarray:
+    """All the numbers of a list such as XML holds. Raises `ValueError` if it has other words."""
+    values = split(text.encode() if isinstance(text, str) else text or b"").values
+    if len(values) and (values == WORD).any():
+        raise ValueError("a word among numbers")
+    return values
+
+
+@cache
+def _packed(keywords: tuple[str, ...]) -> np.ndarray:
+    return np.array([int.from_bytes(word.encode()) for word in keywords], np.int64)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _at(text: np.ndarray, i: int) -> int:
+    # An unsigned index spares the test for a negative one.
+    return np.int64(text[np.uint64(i)]) if i < len(text) else _END  # type: ignore[return-value]
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _number(text: np.ndarray, i: int) -> tuple[float, int]:
+    """The token at `i`, and the position after it."""
+    c = _at(text, i)
+    negative = c == _MINUS
+    if negative or c == _PLUS:
+        i += 1
+        c = _at(text, i)
+    mantissa = exponent = digits = 0
+    while _ZERO <= c <= _ZERO + 9:
+        if mantissa < 10**17:
+            mantissa = 10 * mantissa + c - _ZERO
+        else:
+            exponent += 1
+        digits += 1
+        i += 1
+        c = _at(text, i)
+    if c in (_POINT, _COMMA):
+        i += 1
+        c = _at(text, i)
+        while _ZERO <= c <= _ZERO + 9:
+            if mantissa < 10**17:
+                mantissa = 10 * mantissa + c - _ZERO
+                exponent -= 1
+            digits += 1
+            i += 1
+            c = _at(text, i)
+    if digits and (c | _LOWER) in (_E, _D):  # Fortran writes 1.0D+00
+        sign = _at(text, i + 1)
+        i += 2 if sign in (_MINUS, _PLUS) else 1
+        c = _at(text, i)
+        digits = power = 0
+        while _ZERO <= c <= _ZERO + 9:
+            power = min(10 * power + c - _ZERO, 9999)
+            digits += 1
+            i += 1
+            c = _at(text, i)
+        exponent += -power if sign == _MINUS else power
+    if exponent <= 0:
+        value = mantissa / _POWERS[-exponent] if exponent > -309 else 0.0
+    else:
+        value = mantissa * _POWERS[exponent] if exponent < 290 else np.nan
+    if negative:
+        value = -value
+    if digits == 0:
+        pair = (c | _LOWER) << 8 | _at(text, i + 1) | _LOWER
+        value = np.nan if pair in (_N << 8 | _A, _I << 8 | _N) else WORD
+    elif c == _HASH and _at(text, i - 1) in (_POINT, _COMMA):  # Visual C++ writes -1.#IND00
+        value = np.nan
+    elif c in (_HASH, _BACKSLASH):
+        return value, i
+    elif c > _SPACE and c != _SLASH and (c != _COMMA or _at(text, i + 1) > _SPACE):
+        value = WORD
+    while _at(text, i) > _SPACE:
+        i += 1
+        if _at(text, i) == _BACKSLASH:
+            break
+    return value, i
+
+
+@njit(cache=True, nogil=True)
+def _scan(text: np.ndarray, i: int, wanted: np.ndarray) -> tuple[np.ndarray, ...]:
+    # A first pass, which the compiler vectorises, bounds the counts. Untouched pages cost nothing.
+    tokens = lines = 1
+    for k in range(len(text) - 1):
+        here, following = text[k], text[k + 1]
+        tokens += ((here <= _SPACE) & (following > _SPACE)) | (following == _BACKSLASH)
+        lines += ((here == _LF) | (here == _CR)) & (following != _LF) & (following != _CR)
+    values = np.empty(tokens, np.float64)
+    starts = np.empty(min(lines, tokens) + 1, np.int64)
+    offsets = np.empty(min(lines, tokens), np.int64)
+    keywords = np.empty(min(lines, tokens), np.uint8)
+    count = rows = 0
+    while i < len(text):
+        c = _at(text, i)
+        if c <= _SPACE:
+            i += 1
+            continue
+        starts[rows], offsets[rows], keywords[rows] = count, i, 0
+        keep = c != _HASH
+        if len(wanted):
+            word = 0
+            while c > _SPACE:
+                word = (word << 8) | c | _LOWER
+                i += 1
+                c = _at(text, i)
+            keep = False
+            for k in range(len(wanted)):
+                if word == wanted[k] and i - offsets[rows] <= 8:
+                    keywords[rows], keep = k, True
+        rows += keep
+        while keep and i < len(text) and c != _LF and c != _CR and c != _HASH:
+            if c <= _SPACE:
+                i += 1
+            elif c == _BACKSLASH and _at(text, i + 1) <= _SPACE:
+                i += 1
+                while i < len(text) and _at(text, i) <= _SPACE:
+                    i += 1
+            else:
+                values[count], i = _number(text, i)
+                count += 1
+            c = _at(text, i)
+        while i < len(text) and c != _LF and c != _CR:
+            i += 1
+            c = _at(text, i)
+    starts[rows] = count
+    return values[:count], starts[: rows + 1], keywords[:rows], offsets[:rows]
+
+
+@njit(cache=True, nogil=True)
+def _gather(
+    values: np.ndarray, starts: np.ndarray, rows: np.ndarray, counts: np.ndarray, firsts: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """The numbers, and the first row that is too short or holds a word, or -1."""
+    total = 0
+    for k in range(len(rows)):
+        if not 0 <= counts[k] <= starts[rows[k] + 1] - starts[rows[k]] - firsts[k]:
+            return np.empty(0), rows[k]
+        total += counts[k]
+    out = np.empty(total)
+    total = 0
+    for k in range(len(rows)):
+        begin = starts[rows[k]] + firsts[k]
+        for j in range(begin, begin + counts[k]):
+            if values[j] == WORD:
+                return out, rows[k]
+            out[total] = values[j]
+            total += 1
+    return out, -1
