@@ -1,0 +1,1 @@
+"""The library: its catalogue, indexing and search. `library.Library` is the way in."""

@@ -1,0 +1,254 @@
+"""A library of models: the one class that the window, the command line and scripts use."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.library import export, folders, listing, marks, setups, tasks
+from shapesearch_gui.library.catalogue import Catalogue
+from shapesearch_gui.library.engine import Engine
+from shapesearch_gui.library.indexing import Indexing
+from shapesearch_gui.library.places import library_folder
+from shapesearch_gui.library.records import (
+    Entry,
+    Filter,
+    Folder,
+    IndexReport,
+    Problem,
+    Results,
+    Sort,
+    Status,
+)
+from shapesearch_gui.library.search import Searcher
+from shapesearch_gui.progress import Progress
+
+AnyPath = str | os.PathLike[str]
+EVERYTHING = Filter()
+
+
+class Library:
+    """A catalogue of model files, searchable by shape. The files are only ever read.
+
+    Opening is quick and loads no network. Every method may be called from any thread, also while
+    another thread or process is indexing. Those that take a `progress` can be slow, and raise
+    `Cancelled` when it is cancelled. Failures are `ShapeSearchError`s.
+
+    `folder` defaults to $SHAPESEARCH_LIBRARY, else to the user's data folder, and is created if
+    need be. `device` is "auto", "cpu", "cuda" or "mps".
+    """
+
+    def __init__(self, folder: AnyPath | None = None, device: str = "auto") -> None:
+        self.folder = library_folder(folder)
+        self.catalogue = Catalogue(self.folder)
+        self.engine = Engine(device)
+        self._searcher = Searcher(self.catalogue, self.engine)
+
+    def close(self) -> None:
+        """Stop the worker processes and close the database. Cancel running jobs first."""
+        self.engine.close()
+        self._searcher.close()
+        self.catalogue.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Indexing. One such job runs on a library at a time; a second waits its turn.
+
+    def index(
+        self,
+        paths: AnyPath | Iterable[AnyPath] = (),
+        *,
+        exclude: Sequence[str] | None = None,
+        weights: AnyPath | None = None,
+        up: str | None = None,
+        retry: bool = False,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+    ) -> IndexReport:
+        """Add folders, archives or files, or bring them up to date; with none, all known folders.
+
+        Only what was added, changed, moved or deleted costs time, and what was done before a
+        cancel is kept. A path inside a known folder rescans just that part. `exclude` (glob
+        patterns for names or relative paths), `weights` and `up` ("auto", "+y", "+z"...) are
+        remembered. With other `weights` or `up`, search uses the old embeddings until the new are
+        complete. `retry` reads unchanged problem files again. `scheduler` is a Dask address.
+        """
+        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+        job = Indexing(self.catalogue, self.engine, progress or Progress(), scheduler)
+        return job.run([Path(path) for path in listed], exclude, weights, up, retry)
+
+    def use_weights(self, weights: AnyPath, progress: Progress | None = None) -> IndexReport:
+        """Embed the library with other weights, then switch. The next `index` resumes a cancel."""
+        return Indexing(self.catalogue, self.engine, progress or Progress()).switch(weights)
+
+    def go_back(self) -> None:
+        """Return at once to the previous weights, or give up a switch that is not complete.
+
+        Models that were added since then are searchable again after the next `index`.
+        """
+        setups.go_back(self.catalogue)
+
+    def remove_folder(self, path: AnyPath, progress: Progress | None = None) -> None:
+        """Stop following a folder. Adding it again brings its tags back."""
+        Indexing(self.catalogue, self.engine, progress or Progress()).forget(Path(path))
+
+    def set_up(self, entry: Entry, up: str | None, progress: Progress | None = None) -> Entry:
+        """Correct a model's up direction, or clear the correction; it is embedded and drawn anew."""
+        Indexing(self.catalogue, self.engine, progress or Progress()).turn(entry, up)
+        return self.entries_by_id([entry.id])[0]
+
+    # Searching
+
+    def search(
+        self,
+        query: AnyPath | Entry,
+        k: int = 20,
+        *,
+        method: str = "combined",
+        rerank: bool = True,
+        where: Filter = EVERYTHING,
+        up: str | None = None,
+        progress: Progress | None = None,
+    ) -> Results:
+        """The `k` entries most like a file or an entry, copies first, the query's own left out.
+
+        `method` is "combined", "gvcnn" or "dlan". `where` applies before the cut to `k`. A file
+        whose bytes the library knows needs no network, and an entry does not even need its file.
+        `up` overrides the query's up direction.
+        """
+        target = query if isinstance(query, Entry) else Path(query)
+        return self._searcher.search(target, k, method, rerank, where, up, progress or Progress())
+
+    def neighbours(self, content: int, k: int = 10) -> list[tuple[int, float]]:
+        """The `k` other contents nearest to one, with their similarities, not re-ranked."""
+        return self._searcher.neighbours(content, k)
+
+    def likely_copies(self, content: int) -> list[int]:
+        """The other contents whose surface moments match this one's."""
+        return self._searcher.likely_copies(content)
+
+    def warm_up(self, progress: Progress | None = None) -> None:
+        """Load the networks, the index and a reader, so that the first search is quick too."""
+        self._searcher.warm_up(progress or Progress())
+
+    def read_shape(self, path: AnyPath, progress: Progress | None = None) -> Shape:
+        """Load any model in a worker process, so that a reader's crash is only a `ReadError`."""
+        return self.engine.workers.call(tasks.read, Path(path).absolute(), progress=progress)
+
+    # Browsing
+
+    def count(self, where: Filter = EVERYTHING) -> int:
+        with self.catalogue.read() as db:
+            return listing.count(db, where)
+
+    def ids(
+        self, where: Filter = EVERYTHING, sort: Sort = "name", descending: bool = False
+    ) -> np.ndarray:
+        """The ids of all matching entries in order: a grid's rows, for `entries_by_id` to fill."""
+        with self.catalogue.read() as db:
+            return listing.ids(db, where, sort, descending)
+
+    def entries(
+        self,
+        where: Filter = EVERYTHING,
+        sort: Sort = "name",
+        descending: bool = False,
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> list[Entry]:
+        """A page of the matching entries."""
+        with self.catalogue.read() as db:
+            return listing.by_id(db, listing.ids(db, where, sort, descending, offset, limit))
+
+    def entries_by_id(self, ids: Iterable[int]) -> list[Entry]:
+        """These entries in this order, less any that no longer exist."""
+        with self.catalogue.read() as db:
+            return listing.by_id(db, ids)
+
+    def entries_of(self, contents: Iterable[int]) -> list[Entry]:
+        """The entries that have these contents."""
+        with self.catalogue.read() as db:
+            return listing.by_content(db, contents, EVERYTHING)
+
+    def entry_at(self, path: AnyPath) -> Entry | None:
+        with self.catalogue.read() as db:
+            return listing.at(db, Path(path))
+
+    def thumbnail(self, entry: Entry) -> bytes | None:
+        """A stored image file with a transparent background. It changes with `up_of(entry)`."""
+        with self.catalogue.read() as db:
+            return listing.thumbnail(db, entry.content)
+
+    def up_of(self, entry: Entry | None) -> str:
+        """The `up` that poses this entry, or a file from outside, as the networks see it."""
+        with self.catalogue.read() as db:
+            return (entry and entry.up) or setups.stored(db).current.up
+
+    def folders(self) -> list[Folder]:
+        """The folders, archives and single files that were added."""
+        with self.catalogue.read() as db:
+            return folders.top(db)
+
+    def subfolders(self, path: AnyPath) -> list[Folder]:
+        """The folders and archives directly inside `path` that hold models."""
+        with self.catalogue.read() as db:
+            return folders.inside(db, Path(path))
+
+    def problems(self) -> list[Problem]:
+        with self.catalogue.read() as db:
+            return listing.problems(db)
+
+    def status(self) -> Status:
+        with self.catalogue.read() as db:
+            return listing.status(db)
+
+    def revision(self) -> int:
+        """A number that grows whenever anyone changes the library. Cheap enough to poll."""
+        return self.catalogue.revision()
+
+    # Tags, favourites and removal, by entry id
+
+    def tags(self) -> dict[str, int]:
+        """Each tag with its number of entries."""
+        with self.catalogue.read() as db:
+            return marks.tag_counts(db)
+
+    def add_tag(self, ids: Iterable[int], tag: str) -> None:
+        with self.catalogue.write() as db:
+            marks.add_tag(db, ids, tag)
+
+    def remove_tag(self, ids: Iterable[int], tag: str) -> None:
+        with self.catalogue.write() as db:
+            marks.remove_tag(db, ids, tag)
+
+    def set_favourite(self, ids: Iterable[int], favourite: bool = True) -> None:
+        with self.catalogue.write() as db:
+            marks.set_favourite(db, ids, favourite)
+
+    def remove(self, ids: Iterable[int]) -> None:
+        """Take entries out of the library, also for later scans. Their files stay."""
+        with self.catalogue.write() as db:
+            marks.remove(db, ids)
+
+    def restore(self, ids: Iterable[int]) -> None:
+        """Undo `remove`."""
+        with self.catalogue.write() as db:
+            marks.restore(db, ids)
+
+    # Export
+
+    def export_hits(self, results: Iterable[Results], file: AnyPath) -> None:
+        """Write the hits of searches as CSV."""
+        export.hits_csv(results, Path(file))
+
+    def export_embeddings(self, file: AnyPath, where: Filter = EVERYTHING) -> int:
+        """Write an .npz of `paths` and an array per descriptor, and return the number of rows."""
+        with self.catalogue.read() as db:
+            return export.embeddings_npz(db, where, Path(file))

@@ -1,0 +1,105 @@
+"""What a library is asked with, and what it answers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Sort = Literal["name", "date", "size", "faces"]
+METHODS = ("combined", "gvcnn", "dlan")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One model of the library. Its `id`, tags and favourite mark follow the file when it moves."""
+
+    id: int
+    path: Path  # /x/pack.zip/inner/part.stl for a model inside an archive
+    name: str  # the file's name, safe to show even where its bytes are not text
+    content: int  # shared by entries with the same bytes
+    hash: str
+    size: int  # bytes
+    modified: float  # seconds since the epoch
+    kind: str  # "mesh" or "points"
+    vertices: int
+    faces: int
+    area: float
+    extents: tuple[float, float, float]  # along the file's axes
+    unit: str | None
+    up: str | None  # the user's correction; `Library.up_of` gives the direction in effect
+    favourite: bool
+    tags: tuple[str, ...]
+    offline: bool  # its drive or share was absent at the last scan
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which entries to list or to search among. An entry must pass every field that is set."""
+
+    name: str = ""  # words that the file's name holds, in any order and letter case
+    folder: Path | None = None  # at any depth; an archive counts as a folder
+    tag: str | None = None
+    favourite: bool = False
+    # "About this big": the longest side, or the longest two or three, in any order. They are
+    # millimetres, or the file's own numbers where it declares no unit.
+    about: tuple[float, ...] = ()
+    tolerance: float = 0.2  # of each side in `about`
+    removed: bool = False  # list what the user has removed, in place of the library
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    entry: Entry
+    score: float  # a similarity that falls along the ranking; 1 for the same bytes
+    copy: bool  # its bytes or its surface moments match the query's; not verified by alignment
+
+
+@dataclass(frozen=True)
+class Results:
+    """The answer to one query."""
+
+    query: Path
+    entry: Entry | None  # the query's own entry, when it is in the library
+    hits: tuple[Hit, ...]
+    method: str  # the one used: "dlan" when "combined" had to do without GVCNN
+    notice: str | None = None  # why, in that case
+    predicted_class: str | None = None  # with weights that know classes
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: Path
+    reason: str
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    models: int  # at any depth
+    offline: bool = False
+    excludes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Status:
+    models: int
+    offline: int
+    problems: int
+    weights: str  # the name or folder of the weights that search uses
+    methods: tuple[str, ...]  # the descriptors that search has: ("dlan",) before GVCNN is added
+    up: str
+    previous_weights: str | None  # where `Library.go_back` leads
+    next_weights: str | None  # a switch that has begun; the next `index` finishes it
+
+
+@dataclass(frozen=True)
+class IndexReport:
+    """What one run of indexing did, in files."""
+
+    added: int = 0
+    changed: int = 0
+    moved: int = 0
+    deleted: int = 0
+    unchanged: int = 0
+    offline: int = 0
+    problems: int = 0
+    embedded: int = 0  # distinct contents that went through the networks

@@ -1,0 +1,103 @@
+"""The catalogue's tables. Paths are stored as bytes, since a file's name need not be text."""
+
+APPLICATION_ID = 0x53685365  # "ShSe" in the database's header
+VERSION = 1
+
+# The bits of entries.hidden
+REMOVED = 1  # by the user
+GONE = 2  # from the disk. The row waits, with its tags, for the file to turn up again.
+
+TABLES = """
+CREATE TABLE settings (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+INSERT INTO settings VALUES ('revision', 0);
+
+-- What the user added. One that lies inside another is kept for its exclude patterns.
+CREATE TABLE folders (
+    path BLOB PRIMARY KEY,
+    excludes TEXT NOT NULL DEFAULT '[]',
+    offline INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+
+-- Where a scan began or crossed to another drive, to tell an unplugged drive from a deletion.
+CREATE TABLE mounts (path BLOB PRIMARY KEY, identity TEXT NOT NULL) WITHOUT ROWID;
+
+-- The models in each archive, so that an unchanged one is not opened.
+CREATE TABLE archives (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, members TEXT NOT NULL);
+
+-- Other files that a model's shape depends on, such as a glTF's .bin.
+CREATE TABLE companions (
+    model BLOB NOT NULL,
+    path BLOB NOT NULL,
+    stamp TEXT NOT NULL,
+    PRIMARY KEY (model, path)
+) WITHOUT ROWID;
+
+-- An empty stamp means that the next scan tries again.
+CREATE TABLE problems (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, reason TEXT NOT NULL);
+
+-- What depends only on a file's bytes.
+CREATE TABLE contents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    hash TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    vertices INTEGER NOT NULL,
+    faces INTEGER NOT NULL,
+    area REAL NOT NULL,
+    x REAL NOT NULL,
+    y REAL NOT NULL,
+    z REAL NOT NULL,
+    unit TEXT,
+    signature_key REAL NOT NULL,  -- the signature's first element
+    signature BLOB NOT NULL,      -- little-endian float32
+    up TEXT,                      -- the user's correction
+    revision INTEGER NOT NULL DEFAULT 0  -- when it last became searchable or was embedded anew
+);
+CREATE INDEX contents_by_signature ON contents (signature_key, signature);
+CREATE INDEX contents_by_revision ON contents (revision);
+CREATE INDEX contents_by_longest ON contents (max(x, y, z), x, y, z);
+
+CREATE TABLE entries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    path BLOB NOT NULL UNIQUE,
+    content INTEGER NOT NULL REFERENCES contents,
+    stamp TEXT NOT NULL,
+    folded_name TEXT NOT NULL,
+    sort_name TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    modified REAL NOT NULL,
+    faces INTEGER NOT NULL,  -- repeated from contents, so that an index can sort by it
+    favourite INTEGER NOT NULL DEFAULT 0,
+    offline INTEGER NOT NULL DEFAULT 0,
+    hidden INTEGER NOT NULL DEFAULT 0,
+    gone_at REAL
+);
+CREATE INDEX entries_by_content ON entries (content, hidden);
+CREATE INDEX entries_by_name ON entries (sort_name, id, folded_name, hidden) WHERE hidden = 0;
+CREATE INDEX entries_by_date ON entries (modified, id, hidden) WHERE hidden = 0;
+CREATE INDEX entries_by_size ON entries (size, id, hidden) WHERE hidden = 0;
+CREATE INDEX entries_by_faces ON entries (faces, id, hidden) WHERE hidden = 0;
+CREATE INDEX entries_hidden ON entries (path) WHERE hidden != 0;
+CREATE INDEX entries_offline ON entries (hidden) WHERE offline;
+CREATE INDEX entries_favourite ON entries (hidden) WHERE favourite;
+
+CREATE TABLE tags (
+    entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
+    tag TEXT NOT NULL,
+    PRIMARY KEY (entry, tag)
+) WITHOUT ROWID;
+CREATE INDEX tags_by_tag ON tags (tag);
+
+-- `space` stands for a descriptor's weights, its preprocessing and the library's up direction.
+CREATE TABLE embeddings (
+    content INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
+    space INTEGER NOT NULL,
+    vector BLOB NOT NULL,  -- little-endian float32
+    UNIQUE (content, space)
+);
+
+CREATE TABLE thumbnails (
+    content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+    up TEXT NOT NULL,
+    image BLOB NOT NULL
+);
+"""
