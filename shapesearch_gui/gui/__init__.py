@@ -1,0 +1,1 @@
+"""The desktop window. Only this package uses Qt and VTK."""

@@ -1,0 +1,130 @@
+"""Work off the GUI thread.
+
+Work is a plain function of a `Progress`. It runs in a *lane*: a thread, known by its name, that
+does one job at a time in order. Its `done` or `failed` is called back on the GUI thread.
+"""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from shapesearch_gui.errors import Cancelled, ShapeSearchError
+from shapesearch_gui.progress import Progress
+
+T = TypeVar("T")
+Failed = Callable[[str], object]
+log = logging.getLogger(__name__)
+
+
+class Job(Progress):
+    def __init__(self, lane: str, name: str, say: Callable[[str], None]) -> None:
+        super().__init__()
+        self.lane = lane
+        self.name = name  # a job with a name shows in the status bar
+        self._say = say
+
+    def say(self, message: str) -> None:
+        self._say(message)
+
+
+class Jobs(QObject):
+    changed = Signal()  # a job with a name was queued or has ended, in whatever way
+    said = Signal(str)  # a job has something to tell the user
+    failed = Signal(str)  # a job with no `failed` of its own has failed
+    _call = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.active: list[Job] = []  # running or waiting, oldest first
+        self._lanes: dict[str, ThreadPoolExecutor] = {}
+        self._closed = False
+        self._call.connect(self._called, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        lane: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Failed | None = None,
+        name: str = "",
+    ) -> Job:
+        """Run `work` after what its lane already holds. A cancelled job calls nothing back."""
+        job = Job(lane, name, lambda message: self.post(partial(self.said.emit, message)))
+        if self._closed:
+            job.cancel()
+            return job
+        if lane not in self._lanes:
+            self._lanes[lane] = ThreadPoolExecutor(1, f"gui-{lane}")
+        self.active.append(job)
+        self._lanes[lane].submit(self._run, job, work, done, failed or self.failed.emit)
+        if name:
+            self.changed.emit()
+        return job
+
+    def latest(
+        self,
+        lane: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Failed | None = None,
+        name: str = "",
+    ) -> Job:
+        """As `start`, in place of whatever the lane holds: the newest request wins."""
+        self.cancel(lane)
+        return self.start(lane, work, done, failed, name)
+
+    def post(self, call: Callable[[], object]) -> None:
+        """From any thread, have `call` made on the GUI thread."""
+        self._call.emit(call)
+
+    def cancel(self, lane: str) -> None:
+        for job in self.active:
+            if job.lane == lane:
+                job.cancel()
+
+    def busy(self, lane: str) -> bool:
+        return any(job.lane == lane for job in self.active)
+
+    def close(self) -> None:
+        """Cancel everything and wait for the threads. Nothing is called back afterwards."""
+        self._closed = True
+        for job in self.active:
+            job.cancel()
+        for lane in self._lanes.values():
+            lane.shutdown()
+        self.active.clear()
+
+    def _run(
+        self,
+        job: Job,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object] | None,
+        failed: Failed,
+    ) -> None:
+        callback, outcome = None, None
+        try:
+            job.check()
+            callback, outcome = done, work(job)
+        except Cancelled:
+            pass
+        except (ShapeSearchError, OSError) as error:
+            callback, outcome = failed, str(error)
+        except Exception as error:  # The boundary: a fault in one job must not go unseen.
+            log.exception("A job in the lane %r failed", job.lane)
+            callback, outcome = failed, f"Something went wrong: {error!r}"
+        self.post(partial(self._end, job, callback, outcome))
+
+    def _end(self, job: Job, callback: Callable[[Any], object] | None, outcome: object) -> None:
+        self.active.remove(job)
+        if callback and not job.cancelled:
+            callback(outcome)
+        if job.name:
+            self.changed.emit()
+
+    def _called(self, call: Callable[[], object]) -> None:
+        if not self._closed:
+            call()

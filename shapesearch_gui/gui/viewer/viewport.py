@@ -1,0 +1,165 @@
+"""A model in 3D, under a caption. A still stands in until VTK has loaded, or without OpenGL."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QImage, QOpenGLContext, QPainter, QPaintEvent, QSurfaceFormat
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from shapesearch_gui.gui.jobs import Jobs
+from shapesearch_gui.gui.theme import colours, icon, ink, theme
+from shapesearch_gui.gui.viewer.subject import Subject
+from shapesearch_gui.gui.widgets import ElidedLabel, column, label, row, styled
+from shapesearch_gui.progress import Progress
+
+if TYPE_CHECKING:
+    from shapesearch_gui.gui.viewer.scene import Scene
+    from shapesearch_gui.gui.viewer.surface import Surface
+
+NO_OPENGL = "Turning a model needs OpenGL 3.2. Update your graphics driver."
+
+
+@cache
+def has_opengl() -> bool:
+    """Ask for the OpenGL that VTK needs. Wayland wants this done before any window exists."""
+    wanted = QSurfaceFormat()
+    wanted.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
+    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    wanted.setVersion(3, 2)
+    context = QOpenGLContext()
+    context.setFormat(wanted)
+    if not context.create() or context.format().version() < (3, 2):
+        return False
+    QSurfaceFormat.setDefaultFormat(wanted)
+    return True
+
+
+def load_vtk(_: Progress) -> None:
+    import_module("shapesearch_gui.gui.viewer.scene")
+
+
+class _Still(QWidget):
+    """A picture or an icon, over a line of text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture: QImage | None = None
+        self.glyph = self.text = ""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        box = self.rect().adjusted(14, 0, -14, -10)
+        side = min(box.width(), box.height() - 36 * bool(self.text)) if self.picture else 32
+        square = QRect(0, 0, side, side)
+        square.moveCenter(box.center())
+        square.translate(0, -(18 if self.picture else 26) * bool(self.text))
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            if self.picture:
+                painter.drawImage(square, self.picture)
+            elif self.glyph:
+                icon(self.glyph, "faint").paint(painter, square)
+            painter.setPen(ink("muted"))
+            box.setTop(square.bottom() + 8)
+            painter.drawText(
+                box, Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap, self.text
+            )
+
+
+class Viewport(QWidget):
+    """To draw over the model, add actors to `plotter` and call its `update`.
+
+    `plotter` exists whenever there is a `subject`, unless the machine has no OpenGL.
+    """
+
+    changed = Signal()  # `subject` is another model, or None
+    started = Signal()  # `plotter` now exists
+
+    def __init__(self, jobs: Jobs, caption: str, colour: str = "model") -> None:
+        super().__init__()
+        self.subject: Subject | None = None
+        self.plotter: Scene | None = None
+        self.name = ElidedLabel()
+        self.still = _Still()
+        self._jobs, self._lane = jobs, f"surface-{caption}"
+        self._colour, self._opacity = colour, 1.0
+        self._stack = QStackedLayout()
+        self._stack.addWidget(self.still)
+        head = row(label(caption.upper(), "caption"), self.name, margins=(12, 10, 12, 2))
+        head.setStretch(1, 1)
+        body = column(head, self._stack, spacing=0)
+        body.setStretch(1, 1)
+        styled(self, "tile").setLayout(body)
+        self.setAccessibleName(caption)
+        self.setMinimumSize(150, 150)
+        theme().changed.connect(self._tint)
+
+    def start(self) -> None:
+        """Make the plotter, once `load_vtk` has run."""
+        if self.plotter is None:
+            from shapesearch_gui.gui.viewer.scene import Scene
+
+            self.plotter = Scene(self)
+            self.plotter.setAccessibleName(f"{self.accessibleName()} in 3D")
+            self._stack.addWidget(self.plotter)
+            self._tint()
+            self.started.emit()
+
+    def say(self, glyph: str, text: str, name: str = "") -> None:
+        """Show no model, and why."""
+        self._clear(name, None, glyph, text)
+
+    def expect(self, name: str, picture: QImage | None) -> None:
+        """Show a model's thumbnail while it is being read."""
+        self._clear(name, picture, "", "" if has_opengl() else NO_OPENGL)
+
+    def show_subject(self, subject: Subject) -> None:
+        if not has_opengl():
+            self._become(subject)
+            return
+
+        def build(progress: Progress) -> Surface:
+            load_vtk(progress)
+            from shapesearch_gui.gui.viewer.surface import surface
+
+            return surface(subject.pose.apply(subject.shape.vertices), subject.shape.faces)
+
+        def show(built: Surface) -> None:
+            self.start()
+            assert self.plotter is not None
+            self.plotter.show_surface(built)
+            self._stack.setCurrentWidget(self.plotter)
+            self._become(subject)
+
+        self._jobs.latest(self._lane, build, show)
+
+    def set_opacity(self, opacity: float) -> None:
+        """Of the model itself: 0 hides it, for an overlay that takes its place."""
+        self._opacity = opacity
+        self._tint()
+
+    def shut(self) -> None:
+        """Free OpenGL's resources, which must happen before the window goes."""
+        if self.plotter is not None:
+            self.plotter.close()
+            self.plotter = None
+
+    def _clear(self, name: str, picture: QImage | None, glyph: str, text: str) -> None:
+        self._jobs.cancel(self._lane)
+        self.name.setText(name)
+        self.still.picture, self.still.glyph, self.still.text = picture, glyph, text
+        self.still.update()
+        self._stack.setCurrentWidget(self.still)
+        self._become(None)
+
+    def _become(self, subject: Subject | None) -> None:
+        if subject is not self.subject:
+            self.subject = subject
+            self.changed.emit()
+
+    def _tint(self) -> None:
+        if self.plotter is not None:
+            self.plotter.tint(colours().tile, getattr(colours(), self._colour), self._opacity)

@@ -1,0 +1,118 @@
+"""Small widgets and layouts that every pane is built from. All of them show text as plain text."""
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from shapesearch_gui.gui.theme import icon
+
+W = TypeVar("W", bound=QWidget)
+L = TypeVar("L", bound=QBoxLayout)
+Margins = tuple[int, int, int, int]  # left, top, right, bottom
+STRETCH = None  # a gap that grows, in `row` and `column`
+
+
+def styled(widget: W, role: str) -> W:
+    """Give a widget one of the looks in theme.qss."""
+    restyle = widget.property("role") is not None
+    widget.setProperty("role", role)
+    widget.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+    if restyle:
+        widget.style().polish(widget)
+    return widget
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    made = styled(QLabel(), role)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setWordWrap(wrap)
+    made.setText(text)
+    return made
+
+
+def tooltip(text: str) -> str:
+    """Qt reads markup in tooltips, and a file's name may look like markup."""
+    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    """Menus and buttons take an ampersand for a shortcut's mark."""
+    return text.replace("&", "&&")
+
+
+class ElidedLabel(QLabel):
+    """One line that gives up its middle instead of widening its pane."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__()
+        styled(self, role).setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        box = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, box.width())
+        with QPainter(self) as painter:
+            painter.drawText(box, self.alignment(), text)
+
+
+def button(
+    text: str, clicked: Callable[[], object], role: str = "", glyph: str = ""
+) -> QPushButton:
+    made = styled(QPushButton(f" {text}" if glyph else text), role)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if glyph:
+        made.setIcon(icon(glyph, "on_accent" if role == "primary" else "text"))
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def tool(action: QAction) -> QToolButton:
+    """An action as a bare icon."""
+    made = QToolButton()
+    made.setDefaultAction(action)
+    made.setIconSize(QSize(18, 18))
+    made.setAccessibleName(action.iconText())
+    return made
+
+
+def row(
+    *parts: QWidget | QLayout | None, spacing: int = 8, margins: Margins = (0, 0, 0, 0)
+) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), parts, spacing, margins)
+
+
+def column(
+    *parts: QWidget | QLayout | None, spacing: int = 8, margins: Margins = (0, 0, 0, 0)
+) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, margins)
+
+
+def _filled(
+    layout: L, parts: tuple[QWidget | QLayout | None, ...], spacing: int, margins: Margins
+) -> L:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*margins)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout

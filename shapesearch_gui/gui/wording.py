@@ -1,0 +1,34 @@
+"""Numbers as people read them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    """As roughly as an estimate deserves."""
+    if seconds < 55:
+        return f"{max(5 * round(seconds / 5), 5)} s"
+    hours, minutes = divmod(max(round(seconds / 60), 1), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def progress_text(stage: str, done: int, total: int | None, seconds_left: float | None) -> str:
+    if not total:
+        return f"{stage}: {done:,}" if done else f"{stage}…"
+    left = f", about {duration(seconds_left)} left" if seconds_left and done > 2 else ""
+    return f"{stage} {done:,} of {total:,}{left}"
+
+
+def length(value: float) -> str:
+    """Four significant digits, and no exponent."""
+    return np.format_float_positional(value, precision=4, unique=False, fractional=False, trim="-")
+
+
+def dimensions(extents: Sequence[float], unit: str | None) -> str:
+    sides = " \N{MULTIPLICATION SIGN} ".join(length(side) for side in extents)
+    return f"{sides} {unit}" if unit else sides
