@@ -22,7 +22,7 @@ def mesh(vertices: np.ndarray, faces: np.ndarray, unit: Literal["mm"] | None = N
         raise refusals.no_geometry()
     limits.check_counts(len(faces), len(vertices))
     faces = polygons.indices(faces, len(vertices))
-    vertices = _doubles(vertices)
+    vertices = doubles(vertices)
     vertex_count, face_count = _compact(vertices, faces)
     if not face_count:
         raise ReadError("The model has no surface: none of its triangles has an area.")
@@ -34,7 +34,7 @@ def cloud(
 ) -> Shape:
     """Leave out points that are not finite, which is how scanners mark a missed sample."""
     limits.check_counts(vertices=len(points))
-    points = _doubles(points)
+    points = doubles(points)
     if len(points) and not -_HUGE < points.min() <= points.max() < _HUGE:
         finite = (np.abs(points) < _HUGE).all(axis=1)
         points, normals = points[finite], None if normals is None else normals[finite]
@@ -45,14 +45,15 @@ def cloud(
     return Shape(points, unit=unit, normals=None if normals is None else _directions(normals))
 
 
-def _doubles(array: np.ndarray) -> np.ndarray:
+def doubles(array: np.ndarray) -> np.ndarray:
+    """The one layout that the compiled functions take, so that each is compiled once."""
     with np.errstate(invalid="ignore"):  # a signalling NaN
         return array.astype(np.float64, order="C", copy=not array.flags.writeable)
 
 
 def _directions(normals: np.ndarray) -> np.ndarray | None:
     """Unit normals, or None when some are missing: many writers fill the columns with zeros."""
-    normals = _doubles(normals)
+    normals = doubles(normals)
     lengths = np.sqrt(np.einsum("ij,ij->i", normals, normals))
     if not 1 / _HUGE < lengths.min() <= lengths.max() < _HUGE:
         return None

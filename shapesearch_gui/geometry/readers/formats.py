@@ -10,11 +10,22 @@ _READERS = {
     ".off": "off",
     ".ply": "ply",
     ".xyz": "xyz",
+    ".gltf": "gltf",
+    ".glb": "gltf",
+    ".3mf": "threemf",
+    ".dae": "dae",
+    ".step": "step",
+    ".stp": "step",
+    ".fbx": "fbx",
 }
 SUFFIXES = frozenset(_READERS)  # lower case, with the dot
 
 _SIGNATURES = {
     "ply": rb"ply\s+(format|comment) ",
+    "gltf": rb"glTF[\x01\x02]\0\0\0",
+    "threemf": rb"PK\x03\x04",
+    "step": rb"ISO-10303-21;",
+    "fbx": rb"Kaydara FBX Binary",
 }
 _IMPOSTORS = {
     rb"version https://git-lfs": "This is a Git LFS pointer, not the model. Run `git lfs pull`.",

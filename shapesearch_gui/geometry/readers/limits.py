@@ -30,3 +30,12 @@ def check_counts(faces: int = 0, vertices: int = 0) -> None:
         raise ReadError(f"The model has more than the limit of {FACES:,} triangles.")
     if vertices > VERTICES:
         raise ReadError(f"The model has more than the limit of {VERTICES:,} vertices.")
+
+
+def check_placements(count: int) -> None:
+    if count > PLACEMENTS:
+        raise ReadError(f"The scene places more than the limit of {PLACEMENTS:,} parts.")
+
+
+def too_deep() -> ReadError:
+    return ReadError(f"The scene is nested deeper than the limit of {SCENE_DEPTH}.")

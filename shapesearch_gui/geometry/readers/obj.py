@@ -7,6 +7,7 @@ import numpy as np
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import cleaning, polygons, refusals, tokens
+from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.shape import Shape
 
 _KEYWORDS = ("v", "f", "fo", "surf", "l", "curv")
@@ -18,7 +19,7 @@ _COMPILED = (b"L\x01", b"d\x86", b"d\xaa", b"\0\0\xff\xff", b"\x7fELF", b"\xcf\x
 def read(data: bytes, path: Path) -> Shape:
     if data.startswith(_COMPILED):
         raise ReadError("This is a compiler's object file, not a Wavefront OBJ model.")
-    rows = tokens.split(tokens.narrow(data), _KEYWORDS)
+    rows = tokens.split(narrow(data), _KEYWORDS)
     vertex_rows = np.flatnonzero(rows.keywords == _VERTEX)
     face_rows = np.flatnonzero((rows.keywords == _FACE) | (rows.keywords == _OUTLINE))
     if not len(vertex_rows):

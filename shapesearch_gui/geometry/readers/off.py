@@ -7,6 +7,7 @@ import numpy as np
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals, tokens
+from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.shape import Shape
 
 # The keyword is optional, and ModelNet glues the counts to it.
@@ -14,7 +15,7 @@ _KEYWORD = re.compile(rb"(?i)(?:\s|#[^\r\n]*)*+(?:(?:ST)?C?(N?)C?(4?n?)OFF([ \t]
 
 
 def read(data: bytes, path: Path) -> Shape:
-    text = tokens.narrow(data)
+    text = narrow(data)
     keyword = _KEYWORD.match(text)
     assert keyword is not None  # every part of the pattern is optional
     has_normals, other_dimension, binary = keyword.groups()

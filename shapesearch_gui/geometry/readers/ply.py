@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals, tokens
+from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals
+from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.ply_records import (
     BinaryBody,
     Column,
@@ -42,7 +43,7 @@ _HEADER_BYTES = 1 << 20
 
 
 def read(data: bytes, path: Path) -> Shape:
-    data = tokens.narrow(data)
+    data = narrow(data)
     with refusals.malformed("its PLY header is not valid"):
         elements, body = _header(data)
     if any(element.name == "chunk" for element in elements):

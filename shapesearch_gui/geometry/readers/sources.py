@@ -9,6 +9,7 @@ import io
 import os
 import posixpath
 import stat
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import limits
+from shapesearch_gui.geometry.readers import limits, references
 from shapesearch_gui.geometry.readers.archives import Archive
 from shapesearch_gui.geometry.readers.formats import SUFFIXES
 
@@ -111,8 +112,29 @@ def content_hash(path: Path) -> str:
     return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder, for a library that reads nothing but files."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="shapesearch-") as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise ReadError(f"A temporary copy cannot be written: {error.strerror}.") from error
+
+
 def _dependencies(path: Path) -> list[Path]:
-    return []
+    """The files that a model refers to, and those that they refer to, as far as they exist."""
+    found = [path]
+    for file in found:
+        if find := references.FINDERS.get(file.suffix.lower()):
+            names: list[str] = []
+            with suppress(ReadError):  # loading reports it
+                names = find(read_bytes(file))
+            for name in names:
+                with suppress(ReadError):
+                    if (other := companion(file, name)) not in found:
+                        found.append(other)
+    return found[1:]
 
 
 def _beside(path: Path, relative: str) -> Path | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals, tokens
+from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.shape import Shape
 
 _HEADER, _FACET = 84, 50  # bytes
@@ -19,7 +20,7 @@ def read(data: bytes, path: Path) -> Shape:
     if len(data) != _HEADER + _FACET * declared:
         # Binary facets are full of control bytes, and so are UTF-16's, but in a regular pattern.
         wide = re.search(rb"(?i)s\0+o\0+l\0+i\0+d", data[:80])
-        text = tokens.narrow(data) if wide or b"\0" not in data[:4] else data
+        text = narrow(data) if wide or b"\0" not in data[:4] else data
         if not _CONTROL.search(text[80:1024].rstrip(b"\0") or text[80:_HEADER]):
             return _text(text)
     return _binary(data, declared)

@@ -1,6 +1,5 @@
 """The compiled tokenizer that all text formats share: text in, rows of numbers out."""
 
-import codecs
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -61,17 +60,6 @@ class Rows:
         return refusals.damaged(f"line {number} ({line!r}) {problem}")
 
 
-def narrow(data: bytes) -> bytes:
-    """Text in an encoding of which ASCII is a part. Only keywords and numbers matter to us."""
-    if b"\0" in data[:4]:
-        import charset_normalizer
-
-        wide = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-        if match := charset_normalizer.from_bytes(data, cp_isolation=wide, threshold=1).best():
-            data = str(match).encode(errors="replace")
-    return data.removeprefix(codecs.BOM_UTF8)
-
-
 def split(text: bytes, keywords: tuple[str, ...] = (), start: int = 0) -> Rows:
     """Tokenize `text` from the byte `start`.
 
@@ -102,8 +90,8 @@ def _at(text: np.ndarray, i: int) -> int:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _number(text: np.ndarray, i: int) -> tuple[float, int]:
-    """The token at `i`, and the position after it."""
+def number_at(text: np.ndarray, i: int, quote: int) -> tuple[float, int]:
+    """The token at `i`, which `quote` may close, and the position after it."""
     c = _at(text, i)
     negative = c == _MINUS
     if negative or c == _PLUS:
@@ -150,11 +138,11 @@ def _number(text: np.ndarray, i: int) -> tuple[float, int]:
         value = np.nan if pair in (_N << 8 | _A, _I << 8 | _N) else WORD
     elif c == _HASH and _at(text, i - 1) in (_POINT, _COMMA):  # Visual C++ writes -1.#IND00
         value = np.nan
-    elif c in (_HASH, _BACKSLASH):
+    elif c == quote or c in (_HASH, _BACKSLASH):
         return value, i
     elif c > _SPACE and c != _SLASH and (c != _COMMA or _at(text, i + 1) > _SPACE):
         value = WORD
-    while _at(text, i) > _SPACE:
+    while _at(text, i) > _SPACE and _at(text, i) != quote:
         i += 1
         if _at(text, i) == _BACKSLASH:
             break
@@ -200,7 +188,7 @@ def _scan(text: np.ndarray, i: int, wanted: np.ndarray) -> tuple[np.ndarray, ...
                 while i < len(text) and _at(text, i) <= _SPACE:
                     i += 1
             else:
-                values[count], i = _number(text, i)
+                values[count], i = number_at(text, i, _SPACE)
                 count += 1
             c = _at(text, i)
         while i < len(text) and c != _LF and c != _CR:

@@ -7,6 +7,7 @@ import numpy as np
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import cleaning, refusals, tokens
+from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.shape import Shape
 
 _SAMPLE_BYTES = 1 << 16
@@ -15,7 +16,7 @@ _ATOM = re.compile(rb"\s*\d+[ \t]*\r?\n.*\n\s*[A-Z][a-z]?\d*(?:[ \t]+[-+.\deE]+)
 
 
 def read(data: bytes, path: Path) -> Shape:
-    text = tokens.narrow(data)
+    text = narrow(data)
     if _ATOM.match(text):
         raise ReadError("This is a molecule in chemistry's XYZ format, not a point cloud.")
     separators = b';|"' + b"," * _commas_separate(text[:_SAMPLE_BYTES])

@@ -1,0 +1,134 @@
+"""glTF 2.0 and GLB: the default scene, at rest, in metres."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from shapesearch_gui.geometry.readers import limits, polygons, references, refusals, scene
+from shapesearch_gui.geometry.readers.gltf_data import Arrays, Json, extension, item
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, Part
+from shapesearch_gui.geometry.shape import Shape
+
+_POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
+_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+
+_Key = tuple[str, int, int | None]  # a kind of object, its index, and for a mesh its skin
+
+
+def read(data: bytes, path: Path) -> Shape:
+    document, embedded = references.gltf_document(data)
+    model = _Model(document, Arrays(document, embedded, path))
+    with refusals.malformed("its glTF description is not valid"), np.errstate(all="ignore"):
+        return scene.flatten(("scenes", document.get("scene") or 0, None), model.expand, 1000)
+
+
+class _Model:
+    def __init__(self, document: Json, arrays: Arrays) -> None:
+        self._document, self._arrays = document, arrays
+        self._nodes: list[Json] = document.get("nodes") or []
+
+    def expand(self, key: _Key) -> Node[_Key]:
+        kind, index, skin = key
+        if kind == "scenes":
+            return Node(children=self._roots(index))
+        owner = item(self._document, kind, index)
+        if kind == "meshes":
+            parts = (self._part(primitive, skin) for primitive in owner["primitives"])
+            return Node(scene.gather(part for part in parts if part))
+        children = self._placed(owner.get("children") or [])
+        if owner.get("mesh") is not None:
+            children.append((("meshes", owner["mesh"], owner.get("skin")), self._copies(owner)))
+        return Node(children=children)
+
+    def _roots(self, index: int) -> list[tuple[_Key, np.ndarray]]:
+        """A file without a scene is a collection of nodes, or else of meshes."""
+        if not self._nodes:
+            meshes = range(len(self._document.get("meshes") or []))
+            return [(("meshes", mesh, None), IDENTITY) for mesh in meshes]
+        if self._document.get("scenes") and (
+            roots := item(self._document, "scenes", index).get("nodes")
+        ):
+            return self._placed(list(dict.fromkeys(roots)))
+        return self._placed([n for n in range(len(self._nodes)) if n not in self._parents])
+
+    def _placed(self, nodes: list[int]) -> list[tuple[_Key, np.ndarray]]:
+        return [(("nodes", node, None), _matrix(self._nodes[node])) for node in nodes]
+
+    def _copies(self, node: Json) -> np.ndarray:
+        if not (instancing := extension(node, "EXT_mesh_gpu_instancing")):
+            return IDENTITY
+        given = {name.lower(): index for name, index in instancing["attributes"].items()}
+        arrays = {name: self._arrays.accessor(given[name]) for name in _REST if name in given}
+        count = len(self._arrays.accessor(min(given.values())))
+        limits.check_placements(count)
+        columns = [arrays.get(name, np.tile(rest, (count, 1))).T for name, rest in _REST.items()]
+        matrices = np.tile(IDENTITY, (count, 1, 1))
+        matrices[:, :3] = np.moveaxis(scene.compose(*(c.astype(float) for c in columns)), 2, 0)
+        return matrices
+
+    def _part(self, primitive: Json, skin: int | None) -> Part | None:
+        mode, attributes = primitive.get("mode", _TRIANGLES), primitive["attributes"]
+        if "POSITION" not in attributes or mode not in (_POINTS, _TRIANGLES, _STRIP, _FAN):
+            return None
+        names = [
+            n for n in attributes if n.startswith(("JOINTS_", "WEIGHTS_")) and skin is not None
+        ]
+        arrays = self._arrays.primitive(primitive, ["POSITION", *names])
+        vertices = arrays["POSITION"]
+        if vertices.shape[1:] != (3,):
+            raise refusals.damaged("its positions are not three-dimensional")
+        if names and skin is not None:
+            vertices = self._skinned(arrays, item(self._document, "skins", skin))
+        corners = arrays["indices"] if "indices" in arrays else np.arange(len(vertices))
+        if mode == _POINTS:
+            return Part(vertices[corners], None, bool(names))
+        if mode == _TRIANGLES or extension(primitive, "KHR_draco_mesh_compression"):
+            faces = corners[: len(corners) // 3 * 3].reshape(-1, 3)
+        else:
+            limits.check_counts(faces=len(corners))
+            faces = polygons.strip(corners) if mode == _STRIP else polygons.fan(corners)
+        return scene.part(vertices, faces, bool(names))
+
+    def _skinned(self, arrays: dict[str, np.ndarray], skin: Json) -> np.ndarray:
+        """The positions where the skeleton holds them, which also sets their scale."""
+        joints = np.array([self._world(joint) for joint in skin["joints"]])
+        if "inverseBindMatrices" in skin:
+            inverses = self._arrays.accessor(skin["inverseBindMatrices"])[: len(joints)]
+            joints = joints @ inverses.reshape(-1, 4, 4).transpose(0, 2, 1)
+        points = np.column_stack([arrays["POSITION"], np.ones(len(arrays["POSITION"]))])
+        total = np.zeros(points.shape)
+        for name in (name for name in arrays if name.startswith("JOINTS_")):
+            weights = arrays[name.replace("JOINTS", "WEIGHTS")]
+            for joint, weight in zip(arrays[name].T, weights.T, strict=True):
+                matrices = joints.take(joint.astype(int), axis=0, mode="clip")
+                total += weight[:, None] * np.einsum("nij,nj->ni", matrices, points)
+        loose = total[:, 3] == 0  # the last column sums the weights
+        total[loose] = points[loose] @ joints[0].T
+        return total[:, :3] / total[:, 3:]
+
+    def _world(self, node: int) -> np.ndarray:
+        matrix = IDENTITY
+        for _ in range(limits.SCENE_DEPTH):
+            matrix = _matrix(self._nodes[node]) @ matrix
+            if node not in self._parents:
+                return matrix
+            node = self._parents[node]
+        raise limits.too_deep()
+
+    @cached_property
+    def _parents(self) -> dict[int, int]:
+        nodes = enumerate(self._nodes)
+        return {child: index for index, node in nodes for child in node.get("children") or []}
+
+
+def _matrix(node: Json) -> np.ndarray:
+    if node.get("matrix"):
+        matrix = np.array(node["matrix"], float).reshape(4, 4).T
+        if node.keys().isdisjoint(_REST) or (matrix != IDENTITY).any():
+            return matrix
+    if node.keys().isdisjoint(_REST):
+        return IDENTITY
+    return np.array(
+        [*scene.compose(*(node.get(n) or rest for n, rest in _REST.items())), (0, 0, 0, 1)], float
+    )
