@@ -22,6 +22,8 @@ def load(path: str | os.PathLike[str]) -> Shape:
     Raises `ReadError` with the cause, which does not repeat the path.
     """
     path = Path(path)
+    if not os.path.isdir(path):  # noqa: PTH112 (never raises)
+        formats.check_suffix(path.suffix)
     try:
         data = sources.read_bytes(path)
         reader = import_module(f"{__name__}.{formats.identify(data, path.suffix)}")

@@ -38,6 +38,7 @@ class Archive:
         info = self.files[name]
         if info.flag_bits & _ENCRYPTED:
             raise ReadError("The archive is locked with a password. Unpack it first.")
+        limits.check_bytes(info.file_size)
         limits.check_expansion(info.compress_size, info.file_size)
         try:
             with self._zip.open(info) as stream:

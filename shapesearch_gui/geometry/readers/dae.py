@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import markup, polygons, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, Part
@@ -67,8 +66,8 @@ class _Model:
             for tag in _TARGETS[link.tag]:
                 if name in self._ids(tag):
                     return self._ids(tag)[name]
-        if file := url.partition("#")[0]:
-            raise ReadError(f"It takes parts from {unquote(file)}. Export it as a single file.")
+        if url.partition("#")[0]:
+            raise refusals.in_other_files()
         return None  # exporters leave links to the empty meshes that they dropped
 
     def _ids(self, tag: str) -> dict[str | None, Element]:

@@ -1,5 +1,6 @@
 """Which reader a file needs, and what the file is when it is no model at all."""
 
+import codecs
 import re
 
 from shapesearch_gui.errors import ReadError
@@ -21,34 +22,41 @@ _READERS = {
 SUFFIXES = frozenset(_READERS)  # lower case, with the dot
 
 _SIGNATURES = {
-    "ply": rb"ply\s+(format|comment) ",
+    "ply": rb"ply\s+(?:format|comment) ",
+    "stl": rb"solid\b[^\n]*\s+facet normal",
     "gltf": rb"glTF[\x01\x02]\0\0\0",
     "threemf": rb"PK\x03\x04",
     "step": rb"ISO-10303-21;",
     "fbx": rb"Kaydara FBX Binary",
 }
 _IMPOSTORS = {
+    rb"\Z": "The file is empty.",
+    rb"\0{2048}|\0{85,}\Z": "The file holds only zeros: its download or copy did not finish.",
     rb"version https://git-lfs": "This is a Git LFS pointer, not the model. Run `git lfs pull`.",
-    rb"(?is:(<\?xml[^>]*>\s*|<!--.*?-->\s*){0,3}<(!doctype html|html|head|body|script|meta)\b)": (
+    rb"(?is:(?:<\?xml[^>]*>\s*|<!--.*?-->\s*){0,3}<(?:!doctype html|html|head|body|script)\b)": (
         "This is a web page saved under a model's name. Download the model itself."
     ),
+    rb"\x1f\x8b\x08|Rar!\x1a|7z\xbc\xaf": "This is an archive under a model's name. Unpack it.",
+    rb"\x89PNG\r|\xff\xd8\xff[\xdb\xe0\xe1]|%PDF-": "This is a picture or a PDF, not a model.",
     rb"\x00\x05\x16\x07": "This is a macOS companion file, not the model.",
 }
-_START = rb"(?:\xef\xbb\xbf)?\s*"
+
+
+def check_suffix(suffix: str) -> None:
+    if suffix.lower() == ".zip":
+        return  # reading it says what is wrong with the archive, or how to name a model in it
+    if suffix.lower() not in SUFFIXES:
+        names = ", ".join(sorted(SUFFIXES))
+        raise ReadError(f"This is not a kind of file that ShapeSearch reads ({names}).")
 
 
 def identify(data: bytes, suffix: str) -> str:
     """The name of the reader's module. A signature in the content outranks the suffix."""
-    head = data[:2048]
-    if suffix.lower() not in _READERS:
-        names = ", ".join(sorted(SUFFIXES))
-        raise ReadError(f"This is not a kind of file that ShapeSearch reads ({names}).")
-    if len(data) == len(head) and not head.strip(b" \t\r\n\xef\xbb\xbf"):
-        raise ReadError("The file is empty.")
+    head = data[:4096]
+    if b"\0" not in head:  # what follows a binary STL's blank header could be any signature
+        head = head.removeprefix(codecs.BOM_UTF8).lstrip() or data[4096:8192].strip()
     for pattern, cause in _IMPOSTORS.items():
-        if re.match(_START + pattern, head):
+        if re.match(pattern, head):
             raise ReadError(cause)
-    for reader, pattern in _SIGNATURES.items():
-        if re.match(_START + pattern, head):
-            return reader
-    return _READERS[suffix.lower()]
+    signed = (reader for reader, pattern in _SIGNATURES.items() if re.match(pattern, head))
+    return next(signed, _READERS[suffix.lower()])

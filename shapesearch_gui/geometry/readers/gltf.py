@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.geometry.readers import limits, polygons, references, refusals, scene
-from shapesearch_gui.geometry.readers.gltf_data import Arrays, Json, extension, item
+from shapesearch_gui.geometry.readers import gltf_container, limits, polygons, refusals, scene
+from shapesearch_gui.geometry.readers.gltf_container import Json
+from shapesearch_gui.geometry.readers.gltf_data import Arrays, extension, item
 from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, Part
 from shapesearch_gui.geometry.shape import Shape
 
@@ -17,7 +18,7 @@ _Key = tuple[str, int, int | None]  # a kind of object, its index, and for a mes
 
 
 def read(data: bytes, path: Path) -> Shape:
-    document, embedded = references.gltf_document(data)
+    document, embedded = gltf_container.unpack(data)
     model = _Model(document, Arrays(document, embedded, path))
     with refusals.malformed("its glTF description is not valid"), np.errstate(all="ignore"):
         return scene.flatten(("scenes", document.get("scene") or 0, None), model.expand, 1000)

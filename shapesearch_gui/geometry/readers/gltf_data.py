@@ -2,15 +2,13 @@
 
 import binascii
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote, unquote_to_bytes
 
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import limits, refusals, sources
-
-Json = dict[str, Any]
+from shapesearch_gui.geometry.readers.gltf_container import Json
 
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5124: "<i4", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
@@ -109,12 +107,7 @@ class Arrays:
             if kind.endswith("base64"):
                 return memoryview(binascii.a2b_base64(content + "=="))
             return memoryview(unquote_to_bytes(content))
-        try:
-            file = sources.companion(self._path, unquote(uri))
-        except ReadError:
-            if unquote(uri) == uri:
-                raise
-            file = sources.companion(self._path, uri)  # the % is part of the name
+        file = sources.companion(self._path, uri)
         data = sources.read_bytes(file)
         if data.startswith(b"version https://git-lfs"):
             raise ReadError(f"Its file {file.name} is a Git LFS pointer. Run `git lfs pull`.")
@@ -122,6 +115,7 @@ class Arrays:
         return memoryview(data)
 
     def _charge(self, packed: int, unpacked: int) -> None:
+        limits.check_bytes(unpacked)
         self._packed, self._unpacked = self._packed + packed, self._unpacked + unpacked
         limits.check_expansion(self._packed, self._unpacked)
 

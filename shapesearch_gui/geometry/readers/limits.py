@@ -2,24 +2,27 @@
 
 from shapesearch_gui.errors import ReadError
 
-FILE_BYTES = 4 * 1024**3  # of a file, and of a member of an archive once unpacked
+FILE_BYTES = 2_500_000_000  # also of an archive's member; a binary STL reaches FACES at this size
 FACES = 50_000_000  # triangles, every placed copy counted
 VERTICES = 3 * FACES
 PLACEMENTS = 1_000_000  # nodes of a scene, every use counted
-SCENE_DEPTH = 200
+SCENE_DEPTH = 500
 ARCHIVE_DEPTH = 3  # a ZIP in a ZIP in a ZIP
 EXPANSION = 200  # unpacked bytes for each packed one; real models reach about 30
-EXPANSION_FREE_BYTES = 64 * 1024**2  # below this size any ratio is harmless
+EXPANSION_FREE_BYTES = 64_000_000  # below this size any ratio is harmless
 
 
 def check_bytes(size: int) -> None:
     if size > FILE_BYTES:
-        raise ReadError(f"The model is larger than the limit of {FILE_BYTES / 1024**3:g} GB.")
+        raise ReadError(f"The model is larger than the limit of {FILE_BYTES / 1e9:g} GB.")
+
+
+def expands_fairly(packed: int, unpacked: int) -> bool:
+    return unpacked <= max(EXPANSION_FREE_BYTES, EXPANSION * packed)
 
 
 def check_expansion(packed: int, unpacked: int) -> None:
-    check_bytes(unpacked)
-    if unpacked > max(EXPANSION_FREE_BYTES, EXPANSION * packed):
+    if not expands_fairly(packed, unpacked):
         raise ReadError(
             f"The data would unpack to more than the limit of {EXPANSION} times its size."
         )

@@ -46,11 +46,11 @@ class Document:
     def _skeleton(self, bulky: tuple[str, ...]) -> bytes:
         """The text with the content of each bulky element replaced by @ and its number."""
         names = "|".join(bulky).encode()
-        opening = re.compile(rb"<(?:!--|((?:\w++:)?(?:%s))(?:\s[^<>]*)?(?<!/)>)" % names)
+        opening = re.compile(rb"<(?:!--|!\[CDATA\[|((?:\w++:)?(?:%s))(?:\s[^<>]*)?(?<!/)>)" % names)
         data, pieces, copied, position = self._data, [], 0, 0
         while match := opening.search(data, position):
             if not match[1]:
-                position = data.find(b"-->", match.end())
+                position = data.find(b"-->" if match[0] == b"<!--" else b"]]>", match.end())
             else:
                 position = data.find(b"<", match.end())  # a single byte is found much faster
                 position = data.find(b"</" + match[1], position) if position >= 0 else -1

@@ -38,7 +38,7 @@ _SURFACES = ("face", "tristrips")
 _SYNONYMS = {"vertices": "vertex", "faces": "face", "polygon": "face"} | {
     f"normal_{axis}": f"n{axis}" for axis in _POSITION
 }
-_HEADER_END = re.compile(rb"(?i)end_header[ \t]*(?:[\r\n]|\Z)")
+_HEADER_END = re.compile(rb"(?i)[\r\n][ \t]*end_header[ \t]*(?:[\r\n]|\Z)")
 _HEADER_BYTES = 1 << 20
 
 

@@ -22,6 +22,10 @@ def not_a(format_name: str) -> ReadError:
     return ReadError(f"The content is not {format_name}, whatever the file's name says.")
 
 
+def in_other_files() -> ReadError:
+    return ReadError("This assembly keeps its parts in other files. Export it as a single file.")
+
+
 @contextmanager
 def malformed(what: str) -> Iterator[None]:
     """Refuse a document whose fields are missing, of the wrong type or out of range.

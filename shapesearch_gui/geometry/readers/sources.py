@@ -16,9 +16,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, cast
+from urllib.parse import unquote
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import limits, references
+from shapesearch_gui.geometry.readers import gltf_container, limits
 from shapesearch_gui.geometry.readers.archives import Archive
 from shapesearch_gui.geometry.readers.formats import SUFFIXES
 
@@ -58,21 +59,28 @@ def members(zip_path: Path) -> list[Member]:
 
     An inner ZIP that cannot be opened is listed itself, so that loading it gives the cause.
     """
-    found = []
+    found, pending, unpacked = [], [Member(zip_path, 0)], 0
     with _disk_errors():
-        files = _archive(zip_path).files
-    for name, info in sorted(files.items()):
-        if any(is_litter(part) for part in name.split("/")):
-            continue
-        member = Member(zip_path / name, info.file_size)
-        if _is_zip(name):
+        packed = _status(container(zip_path)).st_size
+        for archive in pending:
             try:
-                found += members(member.path)
+                files = _archive(archive.path).files
             except ReadError:
-                found.append(member)
-        elif member.path.suffix.lower() in SUFFIXES:
-            found.append(member)
-    return found
+                if archive is pending[0]:
+                    raise
+                found.append(archive)
+                continue
+            for name, info in files.items():
+                member = Member(archive.path / name, info.file_size)
+                wanted = _is_zip(name) or member.path.suffix.lower() in SUFFIXES
+                if wanted and not any(map(is_litter, name.split("/"))):
+                    (pending if _is_zip(name) else found).append(member)
+                    # One that expands too far is refused alone, and so costs nothing.
+                    unpacked += info.file_size * limits.expands_fairly(
+                        info.compress_size, info.file_size
+                    )
+            limits.check_expansion(packed, unpacked)
+    return sorted(found, key=lambda member: member.path)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -84,21 +92,21 @@ def read_bytes(path: Path) -> bytes:
 
 
 def companion(path: Path, reference: str) -> Path:
-    """The file that a model refers to, which must lie in its folder tree or in its archive.
+    """The file that a model's URI names, which must lie in its folder tree or in its archive.
 
     Exporters leave backslashes, the wrong case and paths of the author's disk in references, so
     a file of the same name beside the model also answers.
     """
-    wanted = posixpath.normpath(reference.replace("\\", "/"))
-    name = posixpath.basename(wanted)
-    absolute = wanted.startswith("/") or ":" in wanted
+    decoded = posixpath.normpath(unquote(reference).replace("\\", "/"))
+    name = posixpath.basename(decoded)
+    absolute = decoded.startswith("/") or ":" in decoded
     with _disk_errors():
-        for candidate in (name,) if absolute else (wanted, name):
+        for candidate in (name,) if absolute else (decoded, name, posixpath.basename(reference)):
             if found := _beside(path, candidate):
                 return found
-    if absolute or wanted.startswith("../"):
+    if absolute or decoded.startswith("../"):
         raise ReadError(f"It needs {name}, which lies outside its folder. Copy that beside it.")
-    raise ReadError(f"It needs the file {wanted}, which is missing.")
+    raise ReadError(f"It needs the file {decoded}, which is missing.")
 
 
 def companions(path: Path) -> list[Path]:
@@ -123,18 +131,15 @@ def scratch() -> Iterator[Path]:
 
 
 def _dependencies(path: Path) -> list[Path]:
-    """The files that a model refers to, and those that they refer to, as far as they exist."""
-    found = [path]
-    for file in found:
-        if find := references.FINDERS.get(file.suffix.lower()):
-            names: list[str] = []
-            with suppress(ReadError):  # loading reports it
-                names = find(read_bytes(file))
-            for name in names:
-                with suppress(ReadError):
-                    if (other := companion(file, name)) not in found:
-                        found.append(other)
-    return found[1:]
+    """The buffer files of a glTF, as far as they exist. Loading reports what is wrong."""
+    references, found = [], []
+    if path.suffix.lower() in (".gltf", ".glb"):
+        with suppress(ReadError):
+            references = gltf_container.buffer_files(read_bytes(path))
+    for reference in dict.fromkeys(references):
+        with suppress(ReadError):
+            found.append(companion(path, reference))
+    return list(dict.fromkeys(found))
 
 
 def _beside(path: Path, relative: str) -> Path | None:

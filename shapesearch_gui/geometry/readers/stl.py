@@ -12,16 +12,18 @@ from shapesearch_gui.geometry.shape import Shape
 _HEADER, _FACET = 84, 50  # bytes
 _KEYWORDS = ("vertex", "endloop", "endfacet", "endsolid")
 _VERTEX, _ENDLOOP, _ENDFACET, _ENDSOLID = range(4)
+_NEXT_FACET = re.compile(rb"(?i)[\r\n][ \t]*f(?:acet|\w*\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
 def read(data: bytes, path: Path) -> Shape:
     declared = int.from_bytes(data[80:_HEADER], "little")
     if len(data) != _HEADER + _FACET * declared:
-        # Binary facets are full of control bytes, and so are UTF-16's, but in a regular pattern.
-        wide = re.search(rb"(?i)s\0+o\0+l\0+i\0+d", data[:80])
+        wide = re.search(rb"(?i)v\0+e\0+r\0+t\0+e\0+x", data[:4096])
         text = narrow(data) if wide or b"\0" not in data[:4] else data
-        if not _CONTROL.search(text[80:1024].rstrip(b"\0") or text[80:_HEADER]):
+        # A binary file is full of control bytes from its count on. A text may have some in a name.
+        sample = text[80:2048]
+        if not _CONTROL.search(sample.rstrip(b"\0") or sample[:4]) or b"outer loop" in sample:
             return _text(text)
     return _binary(data, declared)
 
@@ -73,10 +75,7 @@ def _text(text: bytes) -> Shape:
             raise refusals.no_geometry()
         raise refusals.cut_short() if b"solid" in text[:80].lower() else refusals.not_a("STL")
     # "endsolid" is often left out, so a file is whole if it stops right after a facet.
-    last = text[rows.offsets[-1] :].lower()
-    if rows.keywords[-1] < _ENDFACET or re.search(
-        rb"\s(f|s\w*\s*$|solid)", last.partition(b"endsolid")[0]
-    ):
+    if rows.keywords[-1] < _ENDFACET or _NEXT_FACET.search(text, rows.offsets[-1]):
         raise refusals.cut_short()
     vertices = rows.table(corners, 3)
     ends = np.flatnonzero(~is_vertex[corners + 1])

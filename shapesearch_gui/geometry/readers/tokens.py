@@ -179,7 +179,6 @@ def _scan(text: np.ndarray, i: int, wanted: np.ndarray) -> tuple[np.ndarray, ...
             for k in range(len(wanted)):
                 if word == wanted[k] and i - offsets[rows] <= 8:
                     keywords[rows], keep = k, True
-        rows += keep
         while keep and i < len(text) and c != _LF and c != _CR and c != _HASH:
             if c <= _SPACE:
                 i += 1
@@ -191,6 +190,7 @@ def _scan(text: np.ndarray, i: int, wanted: np.ndarray) -> tuple[np.ndarray, ...
                 values[count], i = number_at(text, i, _SPACE)
                 count += 1
             c = _at(text, i)
+        rows += keep and (len(wanted) > 0 or count > starts[rows])
         while i < len(text) and c != _LF and c != _CR:
             i += 1
             c = _at(text, i)

@@ -10,52 +10,80 @@ from shapesearch_gui.geometry.readers import cleaning, refusals, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.shape import Shape
 
-_SAMPLE_BYTES = 1 << 16
-_NUMERIC_LINE = re.compile(rb"(?m)^[ \t\"]*[-+]?[.,]?\d[-+.,;|\deE \t\"]*$")
 _ATOM = re.compile(rb"\s*\d+[ \t]*\r?\n.*\n\s*[A-Z][a-z]?\d*(?:[ \t]+[-+.\deE]+){3}")
+_EMPTY_CELL = re.compile(rb"(?<![^|\r\n])(?=\|)")
+_MOST_COLUMNS = 16  # that are searched for normals
 
 
 def read(data: bytes, path: Path) -> Shape:
     text = narrow(data)
     if _ATOM.match(text):
         raise ReadError("This is a molecule in chemistry's XYZ format, not a point cloud.")
-    separators = b';|"' + b"," * _commas_separate(text[:_SAMPLE_BYTES])
-    if any(mark in text for mark in separators):
-        text = text.translate(bytes.maketrans(separators, b" " * len(separators)))
-    rows = tokens.split(text)
-    sizes = rows.sizes
-    # Titles, column names and counts of points stand on lines without three leading numbers.
-    points = np.flatnonzero(sizes >= 3)
-    leading = rows.values[rows.starts[points]]
-    points = points[leading != tokens.WORD]
-    while len(points) and tokens.WORD in rows.values[rows.starts[points[0]] :][:3]:
-        points = points[1:]
+    cells = _with_one_separator(text)
+    rows = tokens.split(cells.translate(bytes.maketrans(b'|"', b"  ")) if cells != text else text)
+    points, first = _point_rows(rows)
+    width = min(int(rows.sizes[points].min()), _MOST_COLUMNS)
+    columns = _named_columns(cells[: rows.offsets[points[0]]], width)
+    if not columns:
+        # Surveyors and data frames put a point's number before its coordinates.
+        numbers = rows.values[rows.starts[points]] if width > 3 and not first else ()
+        first += len(numbers) > 3 and bool((np.diff(numbers.clip(max=1e18)) == 1).all())
+        columns = [first, first + 1, first + 2]
+    positions = np.hstack([rows.table(points, 1, column) for column in columns])
+    return cleaning.cloud(positions, _normals(rows, points, range(max(columns) + 1, width - 2)))
+
+
+def _with_one_separator(text: bytes) -> bytes:
+    """Put | between cells, and "nan" in empty ones so that the columns stay in place."""
+    if not any(mark in text for mark in (b",", b";", b"|", b'"')):
+        return text
+    text = text.replace(b'","', b"|")
+    middle = text[len(text) // 2 :][:2048].splitlines()
+    lines = middle[1:-1] if len(middle) > 4 else text[:4096].splitlines()
+    # Commas are decimal marks where the lines fall into three numbers without them.
+    fields = [len(re.findall(rb"\d[^ \t;|\"]*", line)) for line in lines if b"," in line]
+    marks = b";" if 2 * sum(count >= 3 for count in fields) > len(fields) else b";,"
+    text = text.translate(bytes.maketrans(marks, b"|" * len(marks)))
+    if any(gap in text for gap in (b"||", b"\n|", b"\r|")):
+        text = _EMPTY_CELL.sub(b"nan", text)
+    return text + b" "
+
+
+def _point_rows(rows: tokens.Rows) -> tuple[np.ndarray, int]:
+    """The rows of points, and whether each begins with a label.
+
+    Titles, column names and counts are left out. A broken line among the points is refused.
+    """
+    sizes, starts = rows.sizes, rows.starts[:-1]
+    is_number = np.append(rows.values != tokens.WORD, [False] * 4)
+    a, b, c, d = (is_number[starts + k] & (sizes > k) for k in range(4))
+    plain, labelled = a & b & c, ~a & b & c & d
+    first = int(labelled.sum() > plain.sum())
+    whole = labelled if first else plain
+    points = np.flatnonzero(whole)
     if not len(points):
         raise refusals.not_a("a list of x, y and z")
-    short = np.flatnonzero((sizes < 3) & (rows.values[rows.starts[:-1]] != tokens.WORD))
-    short = short[(short > points[0]) & ((sizes[short] == 2) | (short > points[-1]))]
-    if len(short):
-        raise rows.fault(short[0])
-    width = sizes[points].min()
-    first = int(width > 3 and _counts_up(rows.table(points[:1000], 1).ravel()))
-    return cleaning.cloud(rows.table(points, 3, first), _normals(rows, points, width))
+    broken = ~whole & (a.astype(np.int8) + b + c > 1)
+    broken[-1] |= a[-1] & ~whole[-1]
+    broken[: points[0]] = False
+    if broken.any():
+        raise rows.fault(int(broken.argmax()))
+    return points, first
 
 
-def _commas_separate(sample: bytes) -> bool:
-    """Whether commas stand between numbers, rather than inside them as decimal marks."""
-    lines = _NUMERIC_LINE.findall(sample.replace(b"\r", b"\n"))
-    fields = [len(re.findall(rb"[^ \t;|\"]*\d[^ \t;|\"]*", line)) for line in lines]
-    return 2 * sum(count >= 3 for count in fields) <= len(lines)
+def _named_columns(head: bytes, width: int) -> list[int] | None:
+    """Where a line of column names puts x, y and z."""
+    for line in reversed(head[-4096:].lower().splitlines()):
+        line = re.sub(rb"^\s*(#|//)|\(.*?\)|\[.*?\]|\"", b"", line)
+        names = [name.strip() for name in line.split(b"|" if b"|" in line else None)]
+        if {b"x", b"y", b"z"} <= set(names) and min(len(names), _MOST_COLUMNS) == width:
+            return [names.index(axis) for axis in (b"x", b"y", b"z")]
+    return None
 
 
-def _counts_up(column: np.ndarray) -> bool:
-    """Surveyors and data frames put a point's number before its coordinates."""
-    return len(column) > 3 and bool((np.diff(column) == 1).all())
-
-
-def _normals(rows: tokens.Rows, points: np.ndarray, width: int) -> np.ndarray | None:
+def _normals(rows: tokens.Rows, points: np.ndarray, firsts: range) -> np.ndarray | None:
     """The three further columns that hold unit vectors; others are colours or intensities."""
-    for first in range(3, min(width, 12) - 2):
+    for first in firsts:
         sample = rows.values[rows.starts[points[:100], None] + np.arange(first, first + 3)]
         if (np.abs(np.linalg.norm(sample.clip(-2, 2), axis=1) - 1) < 0.02).all():
             return rows.table(points, 3, first)
