@@ -21,12 +21,15 @@ def load(path: str | os.PathLike[str]) -> Shape:
 
     Raises `ReadError` with the cause, which does not repeat the path.
     """
-    path = Path(path)
-    if not os.path.isdir(path):  # noqa: PTH112 (never raises)
-        formats.check_suffix(path.suffix)
+    path = path if isinstance(path, Path) else Path(path)
+    suffix = path.suffix.lower()
+    # Reading a ZIP or a folder says what to do with it.
+    if suffix not in SUFFIXES and suffix != ".zip" and not os.path.isdir(path):  # noqa: PTH112
+        names = ", ".join(sorted(SUFFIXES))
+        raise ReadError(f"This is not a kind of file that ShapeSearch reads ({names}).")
     try:
         data = sources.read_bytes(path)
-        reader = import_module(f"{__name__}.{formats.identify(data, path.suffix)}")
+        reader = import_module(f"{__name__}.{formats.identify(data, suffix)}")
         return reader.read(data, path)
     except MemoryError:
         raise ReadError("There is not enough memory to read this model.") from None

@@ -1,5 +1,6 @@
 """The last step of every reader: arrays become a `Shape` that keeps its guarantees."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -40,15 +41,20 @@ def cloud(
         points, normals = points[finite], None if normals is None else normals[finite]
     if not len(points):
         raise refusals.no_geometry()
-    if not any(np.abs(some - points[0]).max() > 1 / _HUGE for some in (points[-1], points)):
+    if (
+        math.dist(points[0], points[-1]) < 1 / _HUGE
+        and np.abs(points - points[0]).max() < 1 / _HUGE
+    ):
         raise ReadError("The model has no extent: all its points are in one place.")
     return Shape(points, unit=unit, normals=None if normals is None else _directions(normals))
 
 
 def doubles(array: np.ndarray) -> np.ndarray:
     """The one layout that the compiled functions take, so that each is compiled once."""
+    if array.dtype == np.float64 and array.flags.carray:
+        return array
     with np.errstate(invalid="ignore"):  # a signalling NaN
-        return array.astype(np.float64, order="C", copy=not array.flags.writeable)
+        return array.astype(np.float64, order="C")
 
 
 def _directions(normals: np.ndarray) -> np.ndarray | None:
@@ -63,16 +69,18 @@ def _directions(normals: np.ndarray) -> np.ndarray | None:
 @njit(cache=True, nogil=True)
 def _compact(vertices: np.ndarray, faces: np.ndarray) -> tuple[int, int]:
     """Move what stays to the front of both arrays, and count it."""
-    finite = np.empty(len(vertices), np.bool_)
-    for i in range(len(vertices)):
-        finite[i] = abs(vertices[i, 0]) + abs(vertices[i, 1]) + abs(vertices[i, 2]) < _HUGE
     used = np.zeros(len(vertices), np.bool_)
+    for i in range(len(vertices)):
+        if not abs(vertices[i, 0]) + abs(vertices[i, 1]) + abs(vertices[i, 2]) < _HUGE:
+            vertices[i, 0] = np.nan  # so that its triangles fail the test below
     face_count = 0
     for i in range(len(faces)):
-        a, b, c = faces[i, 0], faces[i, 1], faces[i, 2]
+        # Unsigned indices spare the test for a negative one.
+        a, b, c = np.uint32(faces[i, 0]), np.uint32(faces[i, 1]), np.uint32(faces[i, 2])
         x, y, z = normal(vertices, a, b, c)
-        if finite[a] and finite[b] and finite[c] and x * x + y * y + z * z > 0:
-            faces[face_count, 0], faces[face_count, 1], faces[face_count, 2] = a, b, c
+        if x * x + y * y + z * z > 0:
+            if face_count < i:
+                faces[face_count, 0], faces[face_count, 1], faces[face_count, 2] = a, b, c
             used[a] = used[b] = used[c] = True
             face_count += 1
     if used.all():

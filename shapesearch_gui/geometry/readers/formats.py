@@ -40,14 +40,7 @@ _IMPOSTORS = {
     rb"\x89PNG\r|\xff\xd8\xff[\xdb\xe0\xe1]|%PDF-": "This is a picture or a PDF, not a model.",
     rb"\x00\x05\x16\x07": "This is a macOS companion file, not the model.",
 }
-
-
-def check_suffix(suffix: str) -> None:
-    if suffix.lower() == ".zip":
-        return  # reading it says what is wrong with the archive, or how to name a model in it
-    if suffix.lower() not in SUFFIXES:
-        names = ", ".join(sorted(SUFFIXES))
-        raise ReadError(f"This is not a kind of file that ShapeSearch reads ({names}).")
+_KNOWN = re.compile(b"|".join(b"(%s)" % p for p in (*_IMPOSTORS, *_SIGNATURES.values())))
 
 
 def identify(data: bytes, suffix: str) -> str:
@@ -55,8 +48,9 @@ def identify(data: bytes, suffix: str) -> str:
     head = data[:4096]
     if b"\0" not in head:  # what follows a binary STL's blank header could be any signature
         head = head.removeprefix(codecs.BOM_UTF8).lstrip() or data[4096:8192].strip()
-    for pattern, cause in _IMPOSTORS.items():
-        if re.match(pattern, head):
-            raise ReadError(cause)
-    signed = (reader for reader, pattern in _SIGNATURES.items() if re.match(pattern, head))
-    return next(signed, _READERS[suffix.lower()])
+    if not (match := _KNOWN.match(head)):
+        return _READERS[suffix]
+    number = (match.lastindex or 1) - 1
+    if number < len(_IMPOSTORS):
+        raise ReadError(list(_IMPOSTORS.values())[number])
+    return list(_SIGNATURES)[number - len(_IMPOSTORS)]

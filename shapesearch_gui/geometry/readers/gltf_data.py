@@ -1,10 +1,10 @@
 """The arrays of a glTF file: buffers, views, accessors and their compressions."""
 
-import binascii
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
 
 import numpy as np
+import pybase64
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import limits, refusals, sources
@@ -105,7 +105,10 @@ class Arrays:
         if uri.startswith("data:"):
             kind, _, content = uri.partition(",")
             if kind.endswith("base64"):
-                return memoryview(binascii.a2b_base64(content + "=="))
+                try:
+                    return memoryview(pybase64.b64decode(content, validate=True))
+                except ValueError:  # line breaks or missing padding take the slow, lenient path
+                    return memoryview(pybase64.b64decode(content + "=="))
             return memoryview(unquote_to_bytes(content))
         file = sources.companion(self._path, uri)
         data = sources.read_bytes(file)

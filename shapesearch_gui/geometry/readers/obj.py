@@ -30,7 +30,7 @@ def read(data: bytes, path: Path) -> Shape:
     sizes = rows.sizes[face_rows]
     if _stops_in_a_face(rows, sizes):
         raise refusals.cut_short()
-    corners = rows.runs(face_rows, sizes)
+    corners = rows.runs(face_rows, sizes, np.array([0]))
     lowest = corners.min(initial=1)
     if lowest < 0:  # counted back from the vertices that precede the face
         before = np.searchsorted(vertex_rows, face_rows).repeat(sizes)

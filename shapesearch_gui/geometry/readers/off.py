@@ -36,7 +36,7 @@ def read(data: bytes, path: Path) -> Shape:
         return cleaning.cloud(vertices, rows.table(vertex_rows, 3, 3) if has_normals else None)
     face_rows = np.arange(1 + vertex_count, 1 + vertex_count + face_count)
     sizes = polygons.integers(rows.table(face_rows, 1).ravel())
-    corners = rows.runs(face_rows, sizes, first=1)
+    corners = rows.runs(face_rows, sizes, np.array([1]))
     if len(corners) and corners.max() == vertex_count and corners.min() == 1:
         corners -= 1  # MATLAB scripts count from 1
     return cleaning.mesh(vertices, polygons.triangulate(vertices, corners, sizes))

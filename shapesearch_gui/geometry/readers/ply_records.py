@@ -43,8 +43,7 @@ class TextBody:
         rows = np.arange(self._next, self._next + element.count)
         self._next += element.count
         columns = {}
-        ones = np.ones(len(rows), np.int64)
-        first = np.zeros(len(rows), np.int64)
+        ones, first = np.array([1]), np.array([0])
         left = sum(p.name in wanted for p in element.properties)
         for prop in element.properties:
             if not left:
@@ -52,11 +51,11 @@ class TextBody:
             sizes = ones
             if prop.count_type is not None:
                 sizes = polygons.integers(self._rows.runs(rows, ones, first))
-                first += 1
+                first = first + 1
             if prop.name in wanted:
                 columns[prop.name] = Column(self._rows.runs(rows, sizes, first), sizes)
                 left -= 1
-            first += sizes
+            first = first + sizes
         return columns
 
 
@@ -93,12 +92,18 @@ class BinaryBody:
             sizes = np.empty(0, np.uint8)
             if (counter := prop.count_type) is not None:
                 sizes = np.ndarray(element.count, counter, data, offset - counter.itemsize, stride)
+                sizes = sizes.copy()
                 if (sizes != size).any():
                     return None
             if prop.name in wanted:
-                strides = (stride, prop.type.itemsize)
-                values = np.ndarray((element.count, size), prop.type, data, offset, strides)
-                columns[prop.name] = Column(values.reshape(-1), sizes)
+                values = np.empty(0, prop.type)
+                if prop.count_type is None:
+                    values = np.ndarray(element.count, prop.type, data, offset, stride)
+                elif size:  # numpy copies a list much faster as one opaque item
+                    opaque = np.dtype((np.void, size * prop.type.itemsize))
+                    lists = np.ndarray(element.count, opaque, data, offset, stride)
+                    values = lists.copy().view(prop.type)
+                columns[prop.name] = Column(values, sizes)
         self._next = end
         return columns
 

@@ -40,7 +40,7 @@ def triangulate(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) ->
     sizes = sizes.astype(np.int64)
     count = int(np.maximum(sizes - 2, 0).sum())
     limits.check_counts(faces=count)
-    vertices = np.require(vertices, np.float64, "CW")
+    vertices = np.require(vertices, np.float64, "CWA")
     faces, concave = _fan(vertices, corners, sizes, count)
     for begin, end, row, axis in concave.tolist():
         ring = corners[begin:end]
@@ -78,7 +78,7 @@ def _clip(points: np.ndarray, ring_ends: list[int], axis: int) -> np.ndarray:
     return triangulate_float64(flat - flat[0], np.array(ring_ends, np.uint32)).reshape(-1, 3)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, forceinline=True)
 def normal(v: np.ndarray, a: int, b: int, c: int) -> tuple[float, float, float]:
     """A triangle's normal, as long as twice its area."""
     px, py, pz = v[b, 0] - v[a, 0], v[b, 1] - v[a, 1], v[b, 2] - v[a, 2]

@@ -172,7 +172,8 @@ def _digest(path: Path) -> bytes:
 def _read(path: Path) -> bytes:
     if container(path) == path:
         limits.check_bytes(_status(path).st_size)
-        return path.read_bytes()
+        with path.open("rb", buffering=0) as stream:
+            return stream.read()
     holder, name = _holder(path)
     archive = _archive(holder)
     if name not in archive.files:

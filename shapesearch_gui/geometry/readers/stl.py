@@ -19,11 +19,11 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 def read(data: bytes, path: Path) -> Shape:
     declared = int.from_bytes(data[80:_HEADER], "little")
     if len(data) != _HEADER + _FACET * declared:
-        wide = re.search(rb"(?i)v\0+e\0+r\0+t\0+e\0+x", data[:4096])
+        wide = b"\0" in data[:4096] and re.search(rb"v\0+e\0+r\0+t\0+e\0+x", data[:4096].lower())
         text = narrow(data) if wide or b"\0" not in data[:4] else data
         # A binary file is full of control bytes from its count on. A text may have some in a name.
-        sample = text[80:2048]
-        if not _CONTROL.search(sample.rstrip(b"\0") or sample[:4]) or b"outer loop" in sample:
+        sample = text[80:1024]
+        if b"outer loop" in sample or not _CONTROL.search(sample.rstrip(b"\0") or sample[:4]):
             return _text(text)
     return _binary(data, declared)
 
@@ -65,7 +65,7 @@ def _are_facets(data: bytes, first: int, end: int) -> bool:
 
 
 def _text(text: bytes) -> Shape:
-    if re.search(rb"(?i)loop[ \t]+vertex\s|\d[ \t]+endloop", text[:4096]):  # facets on one line
+    if re.search(rb"loop[ \t]+vertex", text[:1024].lower()):  # a whole facet on each line
         text = re.sub(rb"(?i)[ \t](?=vertex\s|end(?:loop|facet|solid))", b"\n", text)
     rows = tokens.split(text, _KEYWORDS)
     is_vertex = rows.keywords == _VERTEX
@@ -79,7 +79,8 @@ def _text(text: bytes) -> Shape:
         raise refusals.cut_short()
     vertices = rows.table(corners, 3)
     ends = np.flatnonzero(~is_vertex[corners + 1])
-    sizes = np.diff(ends, prepend=-1)
+    sizes = ends + 1
+    sizes[1:] -= ends[:-1] + 1
     if sizes.min() < 3:
         raise rows.fault(corners[ends[sizes.argmin()]], "ends a facet of fewer than 3 corners")
     order = np.arange(len(vertices), dtype=np.int32)

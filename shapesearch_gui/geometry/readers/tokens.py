@@ -39,12 +39,13 @@ class Rows:
 
     def table(self, rows: np.ndarray, columns: int, first: int = 0) -> np.ndarray:
         """`columns` numbers of each of `rows`, from its `first`, as (len(rows), columns)."""
-        counts = np.full(len(rows), columns)
-        return self.runs(rows, counts, first).reshape(-1, columns)
+        return self.runs(rows, np.array([columns]), np.array([first])).reshape(-1, columns)
 
-    def runs(self, rows: np.ndarray, counts: np.ndarray, first: int | np.ndarray = 0) -> np.ndarray:
-        """`counts[i]` numbers of each row `rows[i]`, from its `first`, end to end."""
-        firsts = np.full(len(rows), first) if isinstance(first, int) else first
+    def runs(self, rows: np.ndarray, counts: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+        """`counts[i]` numbers of each row `rows[i]`, from its `firsts[i]`, end to end.
+
+        A single count or first holds for all rows.
+        """
         numbers, bad = _gather(self.values, self.starts, rows, counts, firsts)
         if bad >= 0:
             raise self.fault(bad)
@@ -83,13 +84,13 @@ def _packed(keywords: tuple[str, ...]) -> np.ndarray:
     return np.array([int.from_bytes(word.encode()) for word in keywords], np.int64)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True, forceinline=True)
 def _at(text: np.ndarray, i: int) -> int:
     # An unsigned index spares the test for a negative one.
     return np.int64(text[np.uint64(i)]) if i < len(text) else _END  # type: ignore[return-value]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True, forceinline=True)
 def number_at(text: np.ndarray, i: int, quote: int) -> tuple[float, int]:
     """The token at `i`, which `quote` may close, and the position after it."""
     c = _at(text, i)
@@ -204,17 +205,19 @@ def _gather(
 ) -> tuple[np.ndarray, int]:
     """The numbers, and the first row that is too short or holds a word, or -1."""
     total = 0
-    for k in range(len(rows)):
-        if not 0 <= counts[k] <= starts[rows[k] + 1] - starts[rows[k]] - firsts[k]:
-            return np.empty(0), rows[k]
-        total += counts[k]
+    count_step, first_step = len(counts) > 1, len(firsts) > 1
+    for k, row in enumerate(rows):
+        count = counts[k * count_step]
+        if not 0 <= count <= starts[row + 1] - starts[row] - firsts[k * first_step]:
+            return np.empty(0), row
+        total += count
     out = np.empty(total)
     total = 0
-    for k in range(len(rows)):
-        begin = starts[rows[k]] + firsts[k]
-        for j in range(begin, begin + counts[k]):
-            if values[j] == WORD:
-                return out, rows[k]
-            out[total] = values[j]
+    for k, row in enumerate(rows):
+        begin = starts[row] + firsts[k * first_step]
+        for j in range(begin, begin + counts[k * count_step]):
+            out[np.uint64(total)] = value = values[np.uint64(j)]
+            if value == WORD:
+                return out, row
             total += 1
     return out, -1

@@ -12,6 +12,7 @@ from shapesearch_gui.geometry.shape import Shape
 
 _ATOM = re.compile(rb"\s*\d+[ \t]*\r?\n.*\n\s*[A-Z][a-z]?\d*(?:[ \t]+[-+.\deE]+){3}")
 _EMPTY_CELL = re.compile(rb"(?<![^|\r\n])(?=\|)")
+_BLANKS = bytes.maketrans(b'|"', b"  ")
 _MOST_COLUMNS = 16  # that are searched for normals
 
 
@@ -20,7 +21,9 @@ def read(data: bytes, path: Path) -> Shape:
     if _ATOM.match(text):
         raise ReadError("This is a molecule in chemistry's XYZ format, not a point cloud.")
     cells = _with_one_separator(text)
-    rows = tokens.split(cells.translate(bytes.maketrans(b'|"', b"  ")) if cells != text else text)
+    rows = tokens.split(cells.translate(_BLANKS) if b"|" in cells or b'"' in cells else cells)
+    if len(rows) and (rows.sizes == 3).all() and rows.values.max() < tokens.WORD:
+        return cleaning.cloud(rows.values.reshape(-1, 3))
     points, first = _point_rows(rows)
     width = min(int(rows.sizes[points].min()), _MOST_COLUMNS)
     columns = _named_columns(cells[: rows.offsets[points[0]]], width)
@@ -35,7 +38,7 @@ def read(data: bytes, path: Path) -> Shape:
 
 def _with_one_separator(text: bytes) -> bytes:
     """Put | between cells, and "nan" in empty ones so that the columns stay in place."""
-    if not any(mark in text for mark in (b",", b";", b"|", b'"')):
+    if not any(mark in text for mark in b",;|"):
         return text
     text = text.replace(b'","', b"|")
     middle = text[len(text) // 2 :][:2048].splitlines()
@@ -46,7 +49,7 @@ def _with_one_separator(text: bytes) -> bytes:
     text = text.translate(bytes.maketrans(marks, b"|" * len(marks)))
     if any(gap in text for gap in (b"||", b"\n|", b"\r|")):
         text = _EMPTY_CELL.sub(b"nan", text)
-    return text + b" "
+    return text
 
 
 def _point_rows(rows: tokens.Rows) -> tuple[np.ndarray, int]:

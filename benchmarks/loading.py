@@ -1,0 +1,140 @@
+"""Load time for each format, beside trimesh.
+
+    python benchmarks/loading.py                  # generated files, small and large
+    python benchmarks/loading.py FOLDER ...       # the real files under some folders
+    python benchmarks/loading.py --scan           # a 1 GB scan of 20 million triangles
+
+Both readers are warm and run in one process, and each file counts with its best time. trimesh
+runs as fast as it can: it neither welds vertices (`process=False`) nor loads materials. A file
+counts only if both read it.
+"""
+
+import argparse
+import logging
+import resource
+import sys
+import tempfile
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import trimesh
+
+from shapesearch_gui.geometry.readers import SUFFIXES, load
+
+SIZES = {"small": 3, "large": 7}  # subdivisions of an icosphere: 1,280 and 327,680 triangles
+EXPORTS: dict[str, Callable[[trimesh.Trimesh], bytes | str]] = {
+    "binary.stl": lambda mesh: mesh.export(file_type="stl"),
+    "text.stl": lambda mesh: mesh.export(file_type="stl_ascii"),
+    "text.obj": lambda mesh: mesh.export(file_type="obj"),
+    "text.off": lambda mesh: mesh.export(file_type="off"),
+    "binary.ply": lambda mesh: mesh.export(file_type="ply"),
+    "text.ply": lambda mesh: mesh.export(file_type="ply", encoding="ascii"),
+    "text.xyz": lambda mesh: trimesh.PointCloud(mesh.vertices).export(file_type="xyz"),
+    "binary.glb": lambda mesh: mesh.export(file_type="glb"),
+    "embedded.gltf": lambda mesh: mesh.export(file_type="gltf", embed_buffers=True)["model.gltf"],
+    "zipped.3mf": lambda mesh: mesh.export(file_type="3mf"),
+    "text.dae": lambda mesh: mesh.export(file_type="dae"),
+}
+
+
+def with_trimesh(path: Path) -> None:
+    if path.suffix == ".xyz":
+        trimesh.load(path, process=False)
+    elif path.suffix.lower() in (".stl", ".ply", ".off"):  # one mesh: no scene to flatten
+        trimesh.load_scene(path, process=False, skip_materials=True)
+    else:
+        trimesh.load_mesh(path, process=False, skip_materials=True)
+
+
+def best_seconds(read: Callable[[Path], object], path: Path, budget: float) -> float:
+    times: list[float] = []
+    while sum(times) < budget and len(times) < 50:
+        start = time.perf_counter()
+        read(path)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def generated(folder: Path) -> Iterator[tuple[str, Path]]:
+    for size, subdivisions in SIZES.items():
+        mesh = trimesh.creation.icosphere(subdivisions, radius=50)
+        for name, export in EXPORTS.items():
+            content, path = export(mesh), folder / f"{size}_{name}"
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            if size == "small":  # imports and compiled code
+                load(path)
+                with_trimesh(path)
+            yield f"{name}, {size}", path
+
+
+def found(folders: list[Path], most: int) -> Iterator[tuple[str, Path]]:
+    for folder in folders:
+        groups = defaultdict(list)
+        for path in sorted(folder.rglob("*")):
+            if (suffix := path.suffix.lower()) in SUFFIXES and path.is_file():
+                groups[{".stp": ".step"}.get(suffix, suffix)].append(path)
+        for suffix, paths in sorted(groups.items()):
+            with suppress(Exception):  # imports and compiled code
+                load(paths[0])
+                with_trimesh(paths[0])
+            for path in paths[:: -(-len(paths) // most)]:
+                yield f"{folder.name}, {suffix}", path
+
+
+def compare(files: Iterator[tuple[str, Path]], budget: float) -> None:
+    groups = defaultdict(list)
+    for label, path in files:
+        with suppress(Exception):  # trimesh's errors have no common base
+            times = [best_seconds(read, path, budget) for read in (load, with_trimesh)]
+            groups[label].append([path.stat().st_size, *times])
+    print("| Files | Count | MB | ShapeSearch, ms | trimesh, ms | Times as fast | Worst file |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for label, rows in groups.items():
+        size, ours, theirs = np.sum(rows, axis=0)
+        worst = min(row[2] / row[1] for row in rows)
+        print(
+            f"| {label} | {len(rows)} | {size / 1e6:.2f} | {ours * 1e3:.2f} | {theirs * 1e3:.2f} "
+            f"| {theirs / ours:.1f} | {worst:.1f} |"
+        )
+
+
+def scan(folder: Path) -> None:
+    path, facets, chunks = folder / "scan.stl", 1_000_000, 20
+    records = np.zeros(facets, [("numbers", "<f4", 12), ("attribute", "<u2")])
+    records["numbers"] = np.random.default_rng(0).random((facets, 12), np.float32)
+    with path.open("wb") as stream:
+        stream.write(bytes(80) + (facets * chunks).to_bytes(4, "little"))
+        for _ in range(chunks):
+            stream.write(records.data)
+    start = time.perf_counter()
+    shape = load(path)
+    seconds = time.perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak *= 1 if sys.platform == "darwin" else 1024
+    print(f"{len(shape.faces):,} triangles in {seconds:.1f} s, peak memory {peak / 1e9:.1f} GB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Load time for each format, beside trimesh.")
+    parser.add_argument("folders", nargs="*", type=Path)
+    parser.add_argument("--most", type=int, default=40, help="files of a format in a folder")
+    parser.add_argument("--scan", action="store_true")
+    options = parser.parse_args()
+    logging.disable(logging.CRITICAL)
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.scan:
+            scan(Path(scratch))
+        elif options.folders:
+            compare(found(options.folders, options.most), budget=0.02)
+        else:
+            compare(generated(Path(scratch)), budget=0.25)
+
+
+if __name__ == "__main__":
+    main()
