@@ -1,0 +1,114 @@
+"""Whether two aligned surfaces are the same one.
+
+They must lie within the tolerance of each other everywhere. That alone would pass two slender
+screws or thin-walled tubes of neighbouring sizes, so they must also not be *offset*. Meshing a
+surface anew leaves triangles that touch or cross it, while a change of dimensions moves whole
+triangles clear of it.
+"""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from shapesearch_gui.geometry.alignment.motion import Motion
+from shapesearch_gui.geometry.alignment.nearest import Tree, unit_normals
+from shapesearch_gui.geometry.alignment.relation import ROUNDING, TOLERANCE, round_scale
+from shapesearch_gui.geometry.alignment.surface import Surface, spread
+
+Witnesses = tuple[np.ndarray, np.ndarray]  # points of the moving and of the fixed surface
+
+PATCH_SHARE = 0.02  # of the area: the most that filling holes may add
+# Of the area: how much may stand clear, and how much of that in parallel.
+_OFFSET_SHARES = (0.12, 0.015)
+# Standard parts come in series that are nearly to scale, so a new size must agree more closely.
+_RESIZED_OFFSET_SHARES = (0.004, 0.004)
+_SAFE_FACTORS = (1.0, 25.4, 1 / 25.4, 1000.0, 0.001)  # no series of sizes has these steps
+_FACES = 600  # looked at for an offset
+_WITNESSES = 6
+# A triangle's corners and the middles of its edges, as weights of its corners
+_SPOTS = np.vstack([np.eye(3), (1 - np.eye(3)) / 2])
+
+
+def objection(moving: Surface, fixed: Surface, motion: Motion) -> Witnesses | None:
+    """Some points of each that the other does not account for, or None if they agree."""
+    sides = ((moving, fixed, motion), (fixed, moving, motion.inverse()))
+    strays = [_strays(*side) for side in sides]
+    amiss = [points for points, _ in strays]
+    # A repair only adds surface, so one of the two must lie wholly on the other.
+    if any(map(len, amiss)) and not any(
+        not len(amiss[1 - i]) and share <= PATCH_SHARE and _fill_holes(points, *sides[i])
+        for i, (points, share) in enumerate(strays)
+    ):
+        return spread(amiss[0], _WITNESSES), spread(amiss[1], _WITNESSES)
+    if moving.is_cloud:
+        return None
+    resized = round_scale(moving.size / fixed.size / motion.scale, ROUNDING) not in _SAFE_FACTORS
+    shares = _RESIZED_OFFSET_SHARES if resized else _OFFSET_SHARES
+    # The finer of two meshes may stand clear of the coarser one's chords, but not both ways.
+    if len(own := _offset(*sides[0], shares)) and len(other := _offset(*sides[1], shares)):
+        return spread(own, _WITNESSES), spread(other, _WITNESSES)
+    return None
+
+
+def deviation(moving: Surface, fixed: Surface, motion: Motion) -> float:
+    """The largest distance between the two, over a sample."""
+    return max(
+        float(other.tree.nearest(way.apply(spread(points, 500)), enough=1e-6).distances.max())
+        for one, other, way in ((moving, fixed, motion), (fixed, moving, motion.inverse()))
+        for points in (one.samples, one.vertices)
+    )
+
+
+def _strays(one: Surface, other: Surface, motion: Motion) -> tuple[np.ndarray, float]:
+    """Points of `one` that are too far from `other`, and their share of its area."""
+    for points in (spread(one.samples, 200), one.samples):
+        far = other.tree.misses(motion.apply(points), TOLERANCE)
+        if far.mean() > 2 * PATCH_SHARE:
+            return points[far], float(far.mean())
+    loose = other.tree.misses(motion.apply(one.vertices), TOLERANCE)
+    return np.vstack([points[far], one.vertices[loose]]), float(far.mean())
+
+
+def _fill_holes(strays: np.ndarray, one: Surface, other: Surface, motion: Motion) -> bool:
+    """Whether these points of `one` lie across holes of `other`, and `one` is closed there."""
+    is_open = other.edge_uses == 1
+    closed = (one.edge_uses == 2).all(axis=1)
+    if not is_open.any() or _off_faces(strays, one, closed).any():
+        return False
+    starts, stops = other.faces[is_open], np.roll(other.faces, -1, axis=1)[is_open]
+    ends = other.vertices[starts], other.vertices[stops]
+    # A patch either joins vertices of the hole's rim...
+    on_rim = ~Tree.of_points(ends[0]).misses(motion.apply(one.vertices), ROUNDING)
+    strays = strays[_off_faces(strays, one, on_rim[one.faces].all(axis=1))]
+    # ...or lies close to a fan from the rim to its middle.
+    links = coo_array((np.ones(len(starts)), (starts, stops)), shape=(len(other.vertices),) * 2)
+    holes = connected_components(links, directed=False)[1][starts]
+    sums = np.column_stack([np.bincount(holes, column) for column in (ends[0] + ends[1]).T])
+    fans = np.stack([*ends, sums[holes] / (2 * np.bincount(holes)[holes, None])], axis=1)
+    return not Tree(fans, unit_normals(fans)).misses(motion.apply(strays), TOLERANCE).any()
+
+
+def _off_faces(points: np.ndarray, surface: Surface, chosen: np.ndarray) -> np.ndarray:
+    """Which of a surface's own points lie on none of the `chosen` faces."""
+    if not chosen.any():
+        return np.ones(len(points), bool)
+    return Tree(surface.triangles[chosen], surface.normals[chosen]).misses(points, 1e-6)
+
+
+def _offset(
+    one: Surface, other: Surface, motion: Motion, shares: tuple[float, float]
+) -> np.ndarray:
+    """The middles of triangles of `one` that stand clear of `other`, if they are too many."""
+    least = np.clip(0.003 * one.thickness, 6e-5, 3e-4)
+    faces, weights = np.unique(one.faces_by_area(_FACES), return_counts=True)
+    spots = _SPOTS @ one.vertices[one.faces[faces]]  # (faces, 6, 3)
+    placed = motion.apply(spots.reshape(-1, 3))
+    normals = np.repeat(one.normals[faces] @ motion.turn.T, len(_SPOTS), axis=0)
+    near = other.tree.nearest(placed, 2 * TOLERANCE, least / 2, normals)
+    gaps = ((near.feet - placed) * normals).sum(axis=1) * (near.distances < 2 * TOLERANCE)
+    gaps = gaps.reshape(len(faces), -1)
+    gaps *= np.sign(gaps[:, :1])
+    low, high = gaps.min(axis=1), gaps.max(axis=1)
+    clear, parallel = (low > least) & (low > 0.5 * high), (low > least) & (low > 0.9 * high)
+    too_many = weights @ clear > shares[0] * _FACES or weights @ parallel > shares[1] * _FACES
+    return spots[clear & too_many].mean(axis=1)

@@ -1,0 +1,139 @@
+"""Any two shapes laid on each other, and the distances that remain."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapesearch_gui.geometry.alignment import starts
+from shapesearch_gui.geometry.alignment.matching import fit_copy
+from shapesearch_gui.geometry.alignment.motion import Motion
+from shapesearch_gui.geometry.alignment.refine import refine
+from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.geometry.alignment.surface import Surface
+from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.progress import Progress
+
+_COMPARABLE = 2.0  # models whose sizes differ by more are taken to be at different scales
+_RESIZE_GAIN = 0.5  # resizing must cut the mean distance to this share, or true sizes are kept
+_STARTS = 8
+_EDGE = 0.012  # of the size: distances are measured at vertices about this far apart...
+_FACE_BUDGET = 60_000  # ...as far as this many faces allow
+_NOISE = 1e-6  # of the size: what single-precision files cannot tell apart
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One of the two, in the reference's coordinates, cut finely enough to be coloured."""
+
+    vertices: np.ndarray
+    faces: np.ndarray
+    # From each vertex to the other model. None for a mesh against a point cloud, where it would
+    # only show the gaps between the points.
+    distances: np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Lengths are in the reference's units."""
+
+    match: Match | None  # when the other is a copy
+    motion: Motion  # from the other's file to the reference's
+    reference: Side
+    other: Side
+    largest: float
+    mean: float  # over the area of both
+    size: float  # the reference's: the diameter of its bounding sphere
+    unit: str | None
+
+    @property
+    def resized(self) -> bool:
+        return abs(self.motion.scale - 1) > 1e-4
+
+
+def compare(
+    reference: Shape, other: Shape, resize: bool | None = None, progress: Progress | None = None
+) -> Comparison:
+    """Align `other` on `reference`. Left to itself, it resizes only if that fits far better."""
+    progress = progress or Progress()
+    fixed, moving = Surface(reference), Surface(other)
+    fit = fit_copy(fixed, moving)
+    progress.check()
+    if fit and (resize is not False or fit.match.scale == 1):
+        motion = fit.motion
+    else:
+        motion = _best_motion(moving, fixed, resize, progress)
+    to_file = fixed.from_file.inverse()
+    sides, largest, means = [], 0.0, []
+    for one, onto, way, home in (
+        (fixed, moving, motion.inverse(), to_file),
+        (moving, fixed, motion, motion.then(to_file)),
+    ):
+        progress.check()
+        vertices, faces = _cut_finely(one)
+        distances = None
+        if one.is_cloud or not onto.is_cloud:
+            near = onto.tree.nearest(way.apply(np.vstack([one.samples, vertices])), enough=_NOISE)
+            lengths = near.distances * (near.distances > _NOISE) * home.scale / way.scale
+            largest = max(largest, float(lengths.max()))
+            means.append(lengths[: len(one.samples)].mean())
+            distances = lengths[len(one.samples) :]
+        sides.append(Side(home.apply(vertices), faces, distances))
+    whole = moving.from_file.then(motion).then(to_file)
+    unit = reference.unit or (other.unit if abs(whole.scale - 1) <= 1e-4 else None)
+    mean = float(np.mean(means))
+    return Comparison(fit and fit.match, whole, sides[0], sides[1], largest, mean, fixed.size, unit)
+
+
+def _best_motion(
+    moving: Surface, fixed: Surface, resize: bool | None, progress: Progress
+) -> Motion:
+    true_scale = moving.size / fixed.size
+    if resize is None and not 1 / _COMPARABLE < true_scale < _COMPARABLE:
+        resize = True
+    matched = float(np.linalg.norm(fixed.spreads) / np.linalg.norm(moving.spreads))
+    options = []
+    if resize is not True:
+        options.append(_aligned(moving, fixed, true_scale, False, progress))
+    if resize is not False:
+        motion, distance = _aligned(moving, fixed, matched, True, progress)
+        options.append((motion, (distance + 1e-4) / _RESIZE_GAIN))
+    return min(options, key=lambda option: option[1])[0]
+
+
+def _aligned(
+    moving: Surface, fixed: Surface, scale: float, rescale: bool, progress: Progress
+) -> tuple[Motion, float]:
+    # Two versions of one design often lie alike in their files, which is the best start of all.
+    as_saved = moving.from_file.inverse().then(fixed.from_file)
+    turns = starts.of_hand(starts.axis_turns(fixed, any_order=True), False)
+    costs = starts.misfits(turns, scale * starts.probes(moving, 60), fixed.tree, 0.2).mean(axis=1)
+    motions = [Motion(as_saved.turn, scale=scale)]
+    motions += [Motion(turns[i], scale=scale) for i in np.argsort(costs)[:_STARTS]]
+    if not rescale:
+        motions.insert(0, as_saved)
+    for count, steps, keep in ((120, 8, 2), (800, 20, 1)):
+        progress.check()
+        points = (starts.probes(moving, count), starts.probes(fixed, count))
+        results = [refine(moving, fixed, motion, points, steps, rescale) for motion in motions]
+        results.sort(key=lambda result: round(result[1], 5))
+        motions = [motion for motion, _ in results[:keep]]
+    return results[0]
+
+
+def _cut_finely(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+    """Halve the longest edges, since a large flat face may differ in its middle only."""
+    vertices, faces = surface.vertices, surface.faces
+    while 0 < len(faces) < _FACE_BUDGET:
+        corners = vertices[faces]
+        lengths = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2)
+        longest = lengths.max(axis=1)
+        cut = longest > max(_EDGE, 0.6 * longest.max())
+        if not cut.any():
+            break
+        order = (lengths[cut].argmax(axis=1)[:, None] + np.arange(3)) % 3
+        a, b, c = np.take_along_axis(faces[cut], order, axis=1).T
+        middles = len(vertices) + np.arange(len(a))
+        vertices = np.vstack([vertices, (vertices[a] + vertices[b]) / 2])
+        halves = np.column_stack([a, middles, c]), np.column_stack([middles, b, c])
+        faces = np.vstack([faces[~cut], *halves])
+    return vertices, faces

@@ -1,0 +1,167 @@
+"""Whether one shape is a copy of another, and of which kind."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shapesearch_gui.geometry.alignment import starts
+from shapesearch_gui.geometry.alignment.agreement import deviation, objection
+from shapesearch_gui.geometry.alignment.motion import Motion, best_fit
+from shapesearch_gui.geometry.alignment.refine import refine
+from shapesearch_gui.geometry.alignment.relation import (
+    ROUNDING,
+    TOLERANCE,
+    Match,
+    Relation,
+    round_scale,
+)
+from shapesearch_gui.geometry.alignment.surface import Surface, spread
+
+PROPORTION = 0.04  # how much a principal spread may differ, as a share of itself
+_NEAR = 0.04  # of the size: a start's distances count up to this
+_HOPELESS = 0.008  # a mean distance that refining does not make good
+_ROUNDS = 5  # starts refined for each hand
+_GAIN = 0.6  # the next start must leave less than this share of what was amiss
+_VERTEX_ROUNDS = 12
+
+
+@dataclass(frozen=True)
+class Fit:
+    match: Match
+    motion: Motion  # from the copy's own frame to the original's
+
+
+def fit_copy(original: Surface, copy: Surface) -> Fit | None:
+    """The simplest relation that explains the pair, or None if they are different models."""
+    if original.is_cloud != copy.is_cloud or not _in_proportion(original, copy):
+        return None
+    turns = starts.anchor_turns(copy, original, ROUNDING) if _alike_counts(original, copy) else None
+
+    def exact(mirrors: bool) -> Motion | None:
+        found = () if turns is None else _vertex_fits(copy, original, turns, mirrors)
+        return next((m for m in found if not objection(copy, original, m)), None)
+
+    if motion := exact(False):
+        return _named(original, copy, motion, same_mesh=True)
+    mirror = exact(True)
+    if original.is_cloud:
+        return mirror and _named(original, copy, mirror, same_mesh=True)
+    turns = np.concatenate(
+        [starts.axis_turns(original), starts.anchor_turns(copy, original, TOLERANCE, 0.02)]
+    )
+    # A symmetric part fits its mirror image unmirrored, even if its triangles then do not.
+    motion = _surface_fit(copy, original, starts.of_hand(turns, False))
+    if mirror:
+        fit = _named(original, copy, mirror, same_mesh=True, symmetric=motion is not None)
+        return replace(fit, motion=motion or mirror)
+    motion = motion or _surface_fit(copy, original, starts.of_hand(turns, True))
+    if motion is None:
+        return None
+    same_mesh = _alike_counts(original, copy) and not len(_loose_vertices(copy, original, motion))
+    return _named(original, copy, motion, same_mesh)
+
+
+def _in_proportion(a: Surface, b: Surface) -> bool:
+    own, other = (s.spreads / np.linalg.norm(s.spreads) for s in (a, b))
+    return bool((np.abs(own - other) <= PROPORTION * np.maximum(own, other) + 1e-4).all())
+
+
+def _alike_counts(a: Surface, b: Surface) -> bool:
+    """Rounding may merge a few vertices, so counts need not be equal."""
+    pairs = ((len(a.vertices), len(b.vertices)), (len(a.faces), len(b.faces)))
+    return all(min(pair) >= 0.9 * max(pair) for pair in pairs)
+
+
+def _named(
+    original: Surface, copy: Surface, motion: Motion, same_mesh: bool, symmetric: bool = False
+) -> Fit:
+    largest = deviation(copy, original, motion)
+    # The same vertices with a hole filled are a repair.
+    areas = original.areas.sum(), copy.areas.sum() * motion.scale**2
+    same_mesh &= len(original.faces) == len(copy.faces) or bool(np.isclose(*areas, rtol=2e-4))
+    scale = copy.size / (motion.scale * original.size)
+    scale = round_scale(scale, ROUNDING) or float(f"{scale:.5g}")
+    mirrored = motion.mirrors and not symmetric
+    relation: Relation = "remeshed"
+    if same_mesh:
+        relation = "mirrored" if mirrored else "same-shape" if scale == 1 else "scaled"
+    return Fit(Match(relation, scale, mirrored, largest), motion)
+
+
+def _loose_vertices(moving: Surface, fixed: Surface, motion: Motion) -> np.ndarray:
+    """Vertices that meet none of the other's. Those of `fixed` count only if all others meet."""
+    loose = moving.vertices[fixed.vertex_tree.misses(motion.apply(moving.vertices), ROUNDING)]
+    if len(loose):
+        return loose
+    back = motion.inverse().apply(fixed.vertices)
+    return back[moving.vertex_tree.misses(back, ROUNDING)]
+
+
+def _vertex_fits(
+    moving: Surface, fixed: Surface, turns: np.ndarray, mirrors: bool
+) -> Iterator[Motion]:
+    """Motions that bring every vertex onto a vertex."""
+    if len(moving.vertices) == len(fixed.vertices):
+        motion = best_fit(moving.vertices, fixed.vertices, mirrors)
+        if np.abs(motion.apply(moving.vertices) - fixed.vertices).max() < ROUNDING / 2:
+            yield motion
+    turns = starts.of_hand(turns, mirrors)
+    some, witnesses = spread(moving.vertices, 200), spread(moving.vertices, 8)
+    for _ in range(_VERTEX_ROUNDS):
+        # A vertex that refuted one turn, such as a gear's keyway, refutes most of the others.
+        for witness in witnesses:
+            turns = turns[~fixed.vertex_tree.misses(turns @ witness, 3 * ROUNDING)]
+        if not len(turns):
+            return
+        motion = best_fit(some, fixed.vertex_tree.nearest(some @ turns[0].T).feet, mirrors)
+        loose = _loose_vertices(moving, fixed, motion)
+        if not len(loose):
+            yield motion
+        turns = turns[1:]
+        witnesses = spread(loose[fixed.vertex_tree.misses(motion.apply(loose), ROUNDING)], 4)
+
+
+def _surface_fit(moving: Surface, fixed: Surface, turns: np.ndarray) -> Motion | None:
+    """Refine the most promising turns until one passes.
+
+    Where a turn fails, as at the one hole of an otherwise round part, is where the remaining
+    turns are judged next.
+    """
+    scale = float(np.linalg.norm(fixed.spreads) / np.linalg.norm(moving.spreads))
+    for count, keep in ((8, 160), (40, 160)):
+        fits = starts.misfits(turns, scale * starts.probes(moving, count), fixed.tree, _NEAR)
+        costs = fits.mean(axis=1)
+        best = np.argsort(costs, kind="stable")[: max(keep, np.sum(costs < TOLERANCE / 2))]
+        best = best[costs[best] <= _HOPELESS * (2 if count == 8 else 1)]
+        turns, costs = turns[best], costs[best]
+        if not len(turns):
+            return None
+    points = (starts.probes(moving, 160), starts.probes(fixed, 160))
+    for _ in range(_ROUNDS):
+        pick = int(costs.argmin())
+        motion = _refined(moving, fixed, Motion(turns[pick], scale=scale), points)
+        found = objection(moving, fixed, motion)
+        if found is None:
+            return motion
+        own, other = found
+        there = starts.misfits(turns, scale * own, fixed.tree, _NEAR)
+        back = starts.misfits(turns.transpose(0, 2, 1), other / scale, moving.tree, _NEAR)
+        amiss = np.hstack([there, back]).mean(axis=1)
+        better = amiss < _GAIN * amiss[pick]
+        if not better.any():
+            break
+        turns, costs = turns[better], (costs + amiss / 4)[better]
+        points = (np.vstack([points[0], own]), np.vstack([points[1], other]))
+    return None
+
+
+def _refined(
+    moving: Surface, fixed: Surface, start: Motion, points: tuple[np.ndarray, np.ndarray]
+) -> Motion:
+    """Chords make a coarse mesh seem a little small, so a scale near a round one is taken as it."""
+    motion, _ = refine(moving, fixed, start, points, 8, rescale=True)
+    ratio = moving.size / fixed.size
+    if factor := round_scale(ratio / motion.scale, 2 * TOLERANCE):
+        motion, _ = refine(moving, fixed, replace(motion, scale=ratio / factor), points, 5, False)
+    return motion

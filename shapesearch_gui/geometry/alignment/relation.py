@@ -1,0 +1,55 @@
+"""How a copy relates to its original."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Relation = Literal["original", "identical", "same-shape", "scaled", "mirrored", "remeshed"]
+
+# Both are shares of a model's size: the diameter of its bounding sphere about its centroid.
+TOLERANCE = 0.005  # how far a copy's surface may lie from the original's
+ROUNDING = 0.001  # how far saving may move a vertex
+
+# The factors that a mistake about units brings.
+UNIT_FACTORS = {25.4: "inches to mm", 10.0: "cm to mm", 100.0: "m to cm", 1000.0: "m to mm"}
+UNIT_FACTORS |= {1 / f: " to ".join(text.split(" to ")[::-1]) for f, text in UNIT_FACTORS.items()}
+
+
+@dataclass(frozen=True)
+class Match:
+    relation: Relation
+    scale: float = 1.0  # the copy's size over the original's
+    mirrored: bool = False
+    deviation: float = 0.0  # the largest distance found between the two, as a share of the size
+
+    @property
+    def units(self) -> str | None:
+        """The change of units that would explain the scale, such as "inches to mm"."""
+        return UNIT_FACTORS.get(self.scale)
+
+    @property
+    def factor(self) -> str:
+        """The scale as people write it: "×2", or "÷25.4" for a change of units."""  # noqa: RUF002
+        if self.units and self.scale < 1:
+            return f"\N{DIVISION SIGN}{1 / self.scale:.4g}"
+        return f"\N{MULTIPLICATION SIGN}{self.scale:.4g}"
+
+    @property
+    def badge(self) -> str:
+        """A word or two, such as "Mirrored"."""
+        name = self.relation.replace("-", " ").capitalize()
+        return f"{name} {self.factor}" if self.relation == "scaled" else name
+
+    @property
+    def description(self) -> str:
+        """The badge, with all else that differs."""
+        words = [self.badge]
+        if self.mirrored and self.relation != "mirrored":
+            words.append("mirrored")
+        if self.scale != 1 and self.relation != "scaled":
+            words.append(f"scaled {self.factor}")
+        return ", ".join(words) + (f" ({self.units})" if self.units else "")
+
+
+def round_scale(scale: float, slack: float) -> float | None:
+    """1 or a unit's factor, if `scale` is within a share `slack` of it."""
+    return next((f for f in (1.0, *UNIT_FACTORS) if abs(scale / f - 1) <= slack), None)

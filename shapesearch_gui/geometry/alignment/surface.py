@@ -1,0 +1,113 @@
+"""A shape made ready for alignment."""
+
+from functools import cached_property
+
+import numpy as np
+
+from shapesearch_gui.geometry.alignment.motion import Motion
+from shapesearch_gui.geometry.alignment.nearest import Tree, unit_normals
+from shapesearch_gui.geometry.sampling import sample_points
+from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.signature import moments
+
+SAMPLES = 12_000
+_NEEDLE = 2e-6  # of the size. Rounding turns a triangle with no area into one about this wide.
+
+
+class Surface:
+    """A shape in its own frame: centred, of size 1, along its principal axes, thinnest first.
+
+    Vertices are welded and repeated faces dropped, so that how it was saved does not matter.
+    What only some comparisons need is made on first use.
+    """
+
+    def __init__(self, shape: Shape) -> None:
+        clean = _cleaned(shape)
+        centre, covariance, radius = moments(clean)
+        variances, axes = np.linalg.eigh(covariance)
+        turn = axes.T * np.sign(np.linalg.det(axes))
+        self.size = 2 * radius  # in the file's units
+        self.from_file = Motion(turn, -turn @ centre / self.size, 1 / self.size)
+        self.spreads = np.sqrt(np.maximum(variances, 0)) / self.size
+        self.vertices, self.faces = self.from_file.apply(clean.vertices), clean.faces
+        self.areas = clean.face_areas / self.size**2
+        self.is_cloud = clean.kind == "points"
+
+    @property
+    def triangles(self) -> np.ndarray:
+        return self.vertices[self.faces]
+
+    @cached_property
+    def normals(self) -> np.ndarray:
+        return unit_normals(self.triangles)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self.vertex_tree if self.is_cloud else Tree(self.triangles, self.normals)
+
+    @cached_property
+    def vertex_tree(self) -> Tree:
+        return Tree.of_points(self.vertices)
+
+    @cached_property
+    def samples(self) -> np.ndarray:
+        """Points spread evenly by area, in the faces' order."""
+        if self.is_cloud:
+            return spread(self.vertices, SAMPLES)
+        return sample_points(Shape(self.vertices, self.faces), SAMPLES)[0]
+
+    @cached_property
+    def thickness(self) -> float:
+        """The width along the thinnest principal axis."""
+        return float(np.ptp(self.vertices[:, 0]))
+
+    @cached_property
+    def edge_uses(self) -> np.ndarray:
+        """(m, 3): how many faces share the edge that leaves each corner. One is an open edge."""
+        starts, stops = self.faces.astype(np.int64), np.roll(self.faces, -1, axis=1)
+        keys = np.minimum(starts, stops) * len(self.vertices) + np.maximum(starts, stops)
+        _, edges, uses = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
+        return uses[edges].reshape(-1, 3)
+
+    def faces_by_area(self, count: int) -> np.ndarray:
+        """`count` faces, each standing for an equal share of the area."""
+        covered = np.cumsum(self.areas)
+        return np.searchsorted(covered, (np.arange(count) + 0.5) * covered[-1] / count)
+
+
+def spread(rows: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` rows from all over. Golden steps cannot fall in with a mesh's own rhythm."""
+    if len(rows) <= count:
+        return rows
+    return rows[np.sort((np.arange(count) * 0.6180339887498949 % 1 * len(rows)).astype(int))]
+
+
+def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For (n, 3) 64-bit numbers: where each distinct row first occurs, and each row's number."""
+    # Sorting one 64-bit hash a row is many times quicker than sorting rows.
+    keys = np.zeros(len(rows), np.uint64)
+    for column in np.ascontiguousarray(rows).view(np.uint64).T:
+        keys = (keys ^ column ^ (column >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+    _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    numbers = np.empty_like(order)
+    numbers[order] = np.arange(len(order))
+    return first[order], numbers[groups]
+
+
+def _cleaned(shape: Shape) -> Shape:
+    """Vertices are numbered as the faces come to them, which conversions seldom change."""
+    first, numbers = distinct(shape.vertices + 0.0)  # The sum makes -0.0 into 0.0.
+    if shape.kind == "points":
+        return Shape(shape.vertices[first])
+    vertices, faces = shape.vertices[first], numbers[shape.faces]
+    lengths = np.abs(vertices[faces[:, 1:]] - vertices[faces[:, :1]]).reshape(-1, 6).max(axis=1)
+    solid = shape.face_areas > _NEEDLE * shape.extents.max() * lengths / 2
+    faces = faces[solid] if solid.any() else faces
+    faces = faces[distinct(np.sort(faces))[0]]
+    met = np.full(len(vertices), faces.size)
+    met[faces.ravel()[::-1]] = np.arange(faces.size)[::-1]
+    used = np.argsort(met)[: np.count_nonzero(met < faces.size)]
+    met[used] = np.arange(len(used))
+    return Shape(vertices[used], met[faces].astype(np.int32))
