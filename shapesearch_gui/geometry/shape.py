@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+_CHUNK = 16384  # faces at a time: the temporaries stay in cache, however large the mesh
+
 
 @dataclass(frozen=True, eq=False)
 class Shape:
@@ -31,8 +33,13 @@ class Shape:
 
     @cached_property
     def face_areas(self) -> np.ndarray:
-        a, b, c = (self.vertices[corner] for corner in self.faces.T)
-        return np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2
+        areas = np.empty(len(self.faces))
+        for start in range(0, len(areas), _CHUNK):
+            a, b, c = (self.vertices.take(i, 0).T for i in self.faces[start : start + _CHUNK].T)
+            (ux, uy, uz), (vx, vy, vz) = b - a, c - a
+            doubled = (uy * vz - uz * vy) ** 2 + (uz * vx - ux * vz) ** 2 + (ux * vy - uy * vx) ** 2
+            areas[start : start + _CHUNK] = np.sqrt(doubled) / 2
+        return areas
 
     @property
     def area(self) -> float:

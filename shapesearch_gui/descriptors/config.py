@@ -1,0 +1,74 @@
+"""What a set of weights is: the networks' sizes, their preprocessing, and how they rank.
+
+This is the content of `config.json`. The defaults are the bundled weights' own.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from shapesearch_gui.rendering.cameras import Camera
+
+FORMAT = 1
+METHODS = ("gvcnn", "dlan")
+
+# Three cameras take the pose's word for what is up, and three doubt it. A model that was stood
+# up wrongly then still shares views with its kind.
+DEFAULT_CAMERAS = (
+    Camera(305, 25),
+    Camera(220, 25),
+    Camera(280, 8),
+    Camera(125, 25, "y"),
+    Camera(125, 25, "x"),
+)
+
+
+@dataclass(frozen=True)
+class GvcnnConfig:
+    backbone: str = "vit_small_patch14_dinov2.lvd142m"  # timm's name
+    cameras: tuple[Camera, ...] = DEFAULT_CAMERAS
+    image: int = 154  # pixels along a view's side
+    patch: int = 14  # a transformer's patch side
+    patches: int = 46  # how many a transformer reads of each view; 0 for all
+    early: int = 4  # the backbone's stages up to the raw view descriptor
+    tuned: int = 0  # its last stages, whose weights are ours and not the pretrained ones
+    fusion: Literal["groups", "counted", "max"] = "counted"  # see gvcnn/grouping.py
+    metric: bool = True
+    size: int = 128
+    hidden: int = 0  # the classifier's hidden layer, if any
+
+
+@dataclass(frozen=True)
+class DlanConfig:
+    points: int = 3000
+    spheres: int = 100
+    radii: tuple[float, float] = (0.3, 1.4)  # as shares of the bounding sphere's radius
+    rotation: Literal["pca", "none", "random"] = "pca"
+    context: bool = True  # also tell the network each sphere's size and proportions
+    filters: tuple[int, ...] = (48, 64)
+    layers: tuple[int, ...] = (512, 512, 512)
+    compression: int = 256
+    size: int = 128
+    batch_norm: bool = True
+    dropout: float = 0.0
+    pooling: Literal["mean", "max"] = "mean"
+    linear_output: bool = True  # the paper ends on a ReLU
+    hidden: int = 0  # with a hidden layer, the classifier reads the pooled feature
+
+
+@dataclass(frozen=True)
+class Config:
+    gvcnn: GvcnnConfig | None = field(default_factory=GvcnnConfig)
+    dlan: DlanConfig | None = field(default_factory=DlanConfig)
+    dlan_share: float = 0.25  # of the combined similarity
+    classes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by descriptor
+    evidence: float = 0.0  # the weight of the class evidence, beside 1 for the shape
+    description: str = ""
+    format: int = FORMAT
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return tuple(method for method in METHODS if getattr(self, method))
+
+    def evidence_size(self, method: str) -> int:
+        """How many numbers of class evidence end the descriptor's embeddings."""
+        return len(self.classes.get(method, ())) if self.evidence else 0

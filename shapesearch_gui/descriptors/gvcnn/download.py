@@ -1,0 +1,64 @@
+"""Finds a backbone's pretrained weights: in the user's folder, in the cache, or on Hugging Face."""
+
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+from tqdm import tqdm
+
+from shapesearch_gui.errors import BackboneUnavailable, Cancelled
+from shapesearch_gui.progress import Progress
+
+FOLDER_VARIABLE = "SHAPESEARCH_BACKBONES"
+_FILE = "model.safetensors"
+
+
+def read_pretrained(name: str, progress: Progress) -> dict[str, Tensor]:
+    """The state of timm's model `name`. A damaged copy in the cache is fetched again."""
+    if folder := os.environ.get(FOLDER_VARIABLE):
+        own = Path(folder, name, _FILE)
+        if own.is_file():
+            return _read(own)
+    cached = try_to_load_from_cache(f"timm/{name}", _FILE)
+    if isinstance(cached, str):
+        try:
+            return _read(Path(cached))
+        except BackboneUnavailable:
+            progress.say("The downloaded backbone is damaged; fetching it again.")
+    return _read(_download(name, progress, again=isinstance(cached, str)))
+
+
+def _read(path: Path) -> dict[str, Tensor]:
+    try:
+        return load_file(path)
+    except (SafetensorError, OSError) as error:
+        raise BackboneUnavailable(f"The backbone file {path} is damaged ({error}).") from error
+
+
+def _download(name: str, progress: Progress, again: bool) -> Path:
+    class Bar(tqdm):
+        """Passes the hub client's byte counts on, in megabytes, and lets Cancel stop it."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(*args, **{**options, "file": io.StringIO(), "disable": False})
+            progress.stage("Downloading the backbone (MB)", int(self.total or 0) >> 20 or None)
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            progress.advance((int(self.n) >> 20) - progress.done)
+
+    try:
+        return Path(hf_hub_download(f"timm/{name}", _FILE, force_download=again, tqdm_class=Bar))
+    except Cancelled:
+        raise
+    except Exception as error:  # the client lets its HTTP library's own errors through
+        raise BackboneUnavailable(
+            f"GVCNN's backbone could not be fetched from huggingface.co/timm/{name}. Connect to "
+            f"the network, or put its {_FILE} in FOLDER/{name}/ and set {FOLDER_VARIABLE}=FOLDER."
+        ) from error

@@ -1,0 +1,83 @@
+"""GVCNN's network: raw view descriptors, scores, groups, fusion, and the metric.
+
+Feng, Zhang, Zhao, Ji and Gao, "GVCNN: Group-View Convolutional Neural Networks for 3D Shape
+Recognition", CVPR 2018, section 3. Our departures: the raw view descriptor is pooled and
+standardised before the scorer; the metric has an offset; and embeddings have unit length, so
+that the Euclidean distance of Eq. 5 gives the same order as the cosine.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from shapesearch_gui.descriptors.classes import Classifier
+from shapesearch_gui.descriptors.config import GvcnnConfig
+from shapesearch_gui.descriptors.gvcnn.backbone import Backbone
+from shapesearch_gui.descriptors.gvcnn.grouping import discrimination, group
+from shapesearch_gui.descriptors.network import Network
+from shapesearch_gui.errors import WeightsError
+
+
+class Gvcnn(Network):
+    """Runs as `trunk`, which stays pretrained, `tail`, which training may tune, and `head`."""
+
+    def __init__(
+        self, config: GvcnnConfig, backbone: Backbone, classes: int = 0, evidence: float = 0.0
+    ) -> None:
+        super().__init__()
+        self.config, self.backbone, self.evidence = config, backbone.eval(), evidence
+        self.frozen = len(backbone.stages) - config.tuned
+        if not 0 < config.early <= self.frozen:
+            stages = len(backbone.stages)
+            raise WeightsError(f"Of {config.backbone}'s {stages} stages, too many are asked for.")
+        with torch.no_grad():
+            raw, features = self.trunk(torch.zeros(1, 1, config.image, config.image))
+            width = self.tail(features).shape[-1]
+        self.standardise = nn.BatchNorm1d(raw.shape[-1], affine=False)
+        self.scorer = nn.Linear(raw.shape[-1], 1)
+        # O starts near 1, a score of one half. Near 0, Eq. 1 would put every view in one group.
+        nn.init.ones_(self.scorer.bias)
+        self.metric = nn.Linear(width, config.size) if config.metric else nn.Identity()
+        size = config.size if config.metric else width
+        self.classifier = Classifier(width, config.hidden, classes, size) if classes else None
+
+    def forward(self, views: Tensor) -> dict[str, Tensor]:
+        """`views` is (batch, views, side, side), from 0 to 255."""
+        raw, features = self.trunk(views)
+        return self.head(raw, self.tail(features))
+
+    def trunk(self, views: Tensor) -> tuple[Tensor, Tensor]:
+        """The raw view descriptors (section 3.1), and the features that enter the tail."""
+        features = self.backbone.stem(views.flatten(0, 1)[:, None] / 255)
+        features = self.backbone.stages[: self.config.early](features)
+        raw = self.backbone.raw(features)
+        features = self.backbone.stages[self.config.early : self.frozen](features)
+        return _by_shape(raw, views), _by_shape(features, views)
+
+    def tail(self, features: Tensor) -> Tensor:
+        """The final view descriptors, (batch, views, width)."""
+        finished = self.backbone.stages[self.frozen :](features.flatten(0, 1))
+        return _by_shape(self.backbone.describe(finished), features)
+
+    def head(self, raw: Tensor, descriptors: Tensor) -> dict[str, Tensor]:
+        outputs = self.scorer(self.standardise(raw.flatten(0, 1)))
+        scores = discrimination(outputs.float()).reshape(raw.shape[0], -1)
+        grouping = group(scores, counted=self.config.fusion == "counted")
+        if self.config.fusion == "max":  # MVCNN's view pooling, for comparison
+            pooled = descriptors.amax(1)
+        else:
+            pooled = (grouping["shares"][..., None] * descriptors).sum(1)
+        return {"scores": scores, **grouping, **self.outputs(pooled, self.metric(pooled), pooled)}
+
+    def own_state(self) -> dict[str, Tensor]:
+        """All but the pretrained part of the backbone."""
+        tuned = tuple(f"backbone.stages.{self.frozen + i}." for i in range(self.config.tuned))
+        return {
+            name: tensor
+            for name, tensor in self.state_dict().items()
+            if not name.startswith("backbone.") or name.startswith(tuned)
+        }
+
+
+def _by_shape(rows: Tensor, like: Tensor) -> Tensor:
+    """(batch * views, ...) to (batch, views, ...)."""
+    return rows.reshape(like.shape[0], like.shape[1], *rows.shape[1:])

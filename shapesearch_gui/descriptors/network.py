@@ -1,0 +1,33 @@
+"""What DLAN and GVCNN have in common, as torch modules."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from shapesearch_gui.descriptors.classes import Classifier
+
+
+class Network(nn.Module):
+    """A descriptor. `forward` gives named tensors whose first axis is the batch.
+
+    Among them are always `pooled`, the aggregated feature; `shape`, the unit vector that the
+    paper ranks by; `embedding`, which is `shape` followed by any class evidence, at unit length;
+    and `logits` if there are classes.
+    """
+
+    classifier: Classifier | None
+    evidence: float  # the weight of the class evidence
+
+    def outputs(self, pooled: Tensor, compressed: Tensor, classified: Tensor) -> dict[str, Tensor]:
+        shape = normalize(compressed.float(), dim=-1)
+        found = {"pooled": pooled, "shape": shape, "embedding": shape}
+        if self.classifier is not None:
+            found["logits"] = self.classifier(classified).float()
+            if self.evidence:
+                evidence = self.evidence * self.classifier.evidence(found["logits"], shape)
+                found["embedding"] = normalize(torch.cat([shape, evidence], -1), dim=-1)
+        return found
+
+    def own_state(self) -> dict[str, Tensor]:
+        """The tensors that a set of weights stores."""
+        return self.state_dict()

@@ -1,0 +1,46 @@
+"""The grey pictures that GVCNN is shown."""
+
+from collections.abc import Sequence
+
+import numba
+import numpy as np
+
+from shapesearch_gui.rendering.cameras import Camera
+from shapesearch_gui.rendering.scene import Scene
+
+_FILL = 0.96  # of the picture's side, at most
+_PROBE = 48  # pixels along the side of the rough picture that sets the zoom
+
+
+def render_views(
+    scene: Scene, cameras: Sequence[Camera], size: int, patch: int = 0, patches: int = 0
+) -> np.ndarray:
+    """(views, size, size) uint8, on white.
+
+    With `patches`, each view is zoomed until the shape touches about that many squares of side
+    `patch`. A transformer that reads only those sees a thin shape in as much detail as a bulky one.
+    """
+    views = np.empty((len(cameras), size, size), np.uint8)
+    for view, camera in zip(views, cameras, strict=True):
+        basis, span = camera.basis, size * _FILL
+        if patches:
+            covered = scene.draw(basis, _PROBE, _PROBE)[..., 1] > 0
+            span = _zoom(np.argwhere(covered) / _PROBE + (0.5 / _PROBE - 0.5), size, patch, patches)
+        picture = scene.draw(basis, size, span)
+        view[:] = (picture[..., 0] - picture[..., 1]) * 255 + 255.5
+    return views
+
+
+@numba.njit(cache=True, nogil=True)
+def _zoom(spots: np.ndarray, size: int, patch: int, patches: int) -> float:
+    """The largest span at which `spots` (n, 2), in -0.5..0.5, touch at most `patches` squares."""
+    span = size * _FILL
+    while span > 2 * patch:
+        touched = np.zeros((size // patch, size // patch), np.bool_)
+        for i in range(len(spots)):
+            row, column = spots[i, 0] * span + size / 2, spots[i, 1] * span + size / 2
+            touched[int(row / patch), int(column / patch)] = True
+        if touched.sum() <= patches:
+            break
+        span *= 0.96
+    return span

@@ -1,0 +1,1 @@
+"""Builds the bundled weights from openly licensed models that have no labels."""
