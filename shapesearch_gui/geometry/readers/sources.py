@@ -9,7 +9,6 @@ import io
 import os
 import posixpath
 import stat
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -118,16 +117,6 @@ def content_hash(path: Path) -> str:
     """A digest of the bytes that decide the shape, those of its companions included."""
     digests = [_digest(file) for file in (path, *_dependencies(path))]
     return hashlib.sha256(b"".join(digests)).hexdigest()
-
-
-@contextmanager
-def scratch() -> Iterator[Path]:
-    """A temporary folder, for a library that reads nothing but files."""
-    try:
-        with tempfile.TemporaryDirectory(prefix="shapesearch-") as folder:
-            yield Path(folder)
-    except OSError as error:
-        raise ReadError(f"A temporary copy cannot be written: {error.strerror}.") from error
 
 
 def _dependencies(path: Path) -> list[Path]:

@@ -11,7 +11,7 @@ from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.shape import Shape
 
 _ATOM = re.compile(rb"\s*\d+[ \t]*\r?\n.*\n\s*[A-Z][a-z]?\d*(?:[ \t]+[-+.\deE]+){3}")
-_EMPTY_CELL = re.compile(rb"(?<![^|\r\n])(?=\|)")
+_EMPTY_CELL = re.compile(rb"(?<![^|\r\n])(?=\|)|(?<=\|)(?![^\r\n])")
 _BLANKS = bytes.maketrans(b'|"', b"  ")
 _MOST_COLUMNS = 16  # that are searched for normals
 
