@@ -1,0 +1,67 @@
+"""FBX as a tree of (name, values, children), and that tree as text or as binary."""
+
+import struct
+import zlib
+
+import numpy as np
+
+from tests.geometry.readers.writers import words
+
+HEADER = b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<I", 7400)
+
+
+def tree(vertices, faces, nodes=(("part", 0, {}),), centimetres=1.0):
+    """Each node is (name, parent, properties) and holds the mesh. The first has the id 2."""
+
+    def block(properties):
+        entries = [
+            ("P", [k, "", "", "A", *np.ravel(v).tolist()], []) for k, v in properties.items()
+        ]
+        return [("Properties70", [], entries)]
+
+    corners = np.int32([i for face in faces for i in (*face[:-1], ~face[-1])])
+    mesh = [("Vertices", [np.ravel(vertices) * 1.0], []), ("PolygonVertexIndex", [corners], [])]
+    objects, links = [("Geometry", [1, "Geometry::", "Mesh"], mesh)], []
+    for n, (name, parent, properties) in enumerate(nodes, 2):
+        objects.append(("Model", [n, f"Model::{name}", "Mesh"], block(properties)))
+        links += [("C", ["OO", n, parent], []), ("C", ["OO", 1, n], [])]
+    return [
+        ("FBXHeaderExtension", [], [("FBXVersion", [np.int32(7400)], [])]),
+        ("GlobalSettings", [], block({"UnitScaleFactor": centimetres})),
+        ("Objects", [], objects),
+        ("Connections", [], links),
+    ]
+
+
+def as_text(nodes):
+    def spell(value):
+        if isinstance(value, np.ndarray):
+            return f"*{len(value)} {{\na: {words(value).replace(' ', ',')}\n}}"
+        return f'"{value}"' if isinstance(value, str) else str(value)
+
+    return "".join(
+        f"{name}: {', '.join(map(spell, values))}"
+        + (f" {{\n{as_text(inner)}}}\n" if inner else "\n")
+        for name, values, inner in nodes
+    )
+
+
+def as_binary(nodes, start=HEADER):
+    def pack(value):
+        if isinstance(value, np.ndarray):
+            data = zlib.compress(value.tobytes())
+            return value.dtype.char.encode() + struct.pack("<3I", len(value), 1, len(data)) + data
+        if isinstance(value, str):
+            data = "\0\1".join(reversed(value.split("::"))).encode()
+            return b"S" + struct.pack("<I", len(data)) + data
+        kind, code = {int: ("L", "q"), float: ("D", "d"), np.int32: ("I", "i")}[type(value)]
+        return kind.encode() + struct.pack(f"<{code}", value)
+
+    for name, values, inner in nodes:
+        data = b"".join(map(pack, values))
+        whole = (
+            start + struct.pack("<4xIIB", len(values), len(data), len(name)) + name.encode() + data
+        )
+        whole = as_binary(inner, whole) if inner else whole
+        start += struct.pack("<I", len(whole)) + whole[len(start) + 4 :]
+    return start + bytes(13)
