@@ -4,14 +4,13 @@
     python benchmarks/loading.py FOLDER ...       # the real files under some folders
     python benchmarks/loading.py --scan           # a 1 GB scan of 20 million triangles
 
-Both readers are warm and run in one process, and each file counts with its best time. trimesh
-runs as fast as it can: it neither welds vertices (`process=False`) nor loads materials. A file
-counts only if both read it.
+Both readers are warm and run in one process, and each file counts with its best time. A file
+counts only if both read it. trimesh loads no materials, and runs in two ways: as it comes, which
+like us drops broken vertices and also welds the rest, and unchecked (`process=False`).
 """
 
 import argparse
 import logging
-import resource
 import sys
 import tempfile
 import time
@@ -19,7 +18,9 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import trimesh
@@ -27,7 +28,7 @@ import trimesh
 from shapesearch_gui.geometry.readers import SUFFIXES, load
 
 SIZES = {"small": 3, "large": 7}  # subdivisions of an icosphere: 1,280 and 327,680 triangles
-EXPORTS: dict[str, Callable[[trimesh.Trimesh], bytes | str]] = {
+EXPORTS: dict[str, Callable[[Any], bytes | str]] = {
     "binary.stl": lambda mesh: mesh.export(file_type="stl"),
     "text.stl": lambda mesh: mesh.export(file_type="stl_ascii"),
     "text.obj": lambda mesh: mesh.export(file_type="obj"),
@@ -42,13 +43,14 @@ EXPORTS: dict[str, Callable[[trimesh.Trimesh], bytes | str]] = {
 }
 
 
-def with_trimesh(path: Path) -> None:
-    if path.suffix == ".xyz":
-        trimesh.load(path, process=False)
-    elif path.suffix.lower() in (".stl", ".ply", ".off"):  # one mesh: no scene to flatten
-        trimesh.load_scene(path, process=False, skip_materials=True)
+def with_trimesh(path: Path, process: bool = True) -> None:
+    if path.suffix.lower() in (".stl", ".ply", ".off", ".xyz"):  # no scene to flatten
+        trimesh.load_scene(path, process=process, skip_materials=True)
     else:
-        trimesh.load_mesh(path, process=False, skip_materials=True)
+        trimesh.load_mesh(path, process=process, skip_materials=True)
+
+
+READERS: list[Callable[[Path], object]] = [load, with_trimesh, partial(with_trimesh, process=False)]
 
 
 def best_seconds(read: Callable[[Path], object], path: Path, budget: float) -> float:
@@ -90,20 +92,24 @@ def compare(files: Iterator[tuple[str, Path]], budget: float) -> None:
     groups = defaultdict(list)
     for label, path in files:
         with suppress(Exception):  # trimesh's errors have no common base
-            times = [best_seconds(read, path, budget) for read in (load, with_trimesh)]
+            times = [best_seconds(read, path, budget) for read in READERS]
             groups[label].append([path.stat().st_size, *times])
-    print("| Files | Count | MB | ShapeSearch, ms | trimesh, ms | Times as fast | Worst file |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("| Files | MB | Ours, ms | trimesh, ms | Ratio | Unchecked, ms | Ratio | Worst file |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     for label, rows in groups.items():
-        size, ours, theirs = np.sum(rows, axis=0)
-        worst = min(row[2] / row[1] for row in rows)
-        print(
-            f"| {label} | {len(rows)} | {size / 1e6:.2f} | {ours * 1e3:.2f} | {theirs * 1e3:.2f} "
-            f"| {theirs / ours:.1f} | {worst:.1f} |"
-        )
+        size, ours, *others = np.sum(rows, axis=0)
+        cells = [
+            label + f" ({len(rows)})" * (len(rows) > 1),
+            f"{size / 1e6:.2f}",
+            f"{ours * 1e3:.2f}",
+        ]
+        cells += [f"{theirs * 1e3:.2f} | {theirs / ours:.1f}" for theirs in others]
+        print("|", " | ".join(cells), f"| {min(min(row[2:]) / row[1] for row in rows):.1f} |")
 
 
 def scan(folder: Path) -> None:
+    import resource  # not on Windows
+
     path, facets, chunks = folder / "scan.stl", 1_000_000, 20
     records = np.zeros(facets, [("numbers", "<f4", 12), ("attribute", "<u2")])
     records["numbers"] = np.random.default_rng(0).random((facets, 12), np.float32)
@@ -133,7 +139,7 @@ def main() -> None:
         elif options.folders:
             compare(found(options.folders, options.most), budget=0.02)
         else:
-            compare(generated(Path(scratch)), budget=0.25)
+            compare(generated(Path(scratch)), budget=0.15)
 
 
 if __name__ == "__main__":

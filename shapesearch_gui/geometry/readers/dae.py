@@ -97,8 +97,8 @@ class _Model:
         links = {link.get("semantic"): link.attrib["source"] for link in inputs}
         name = links["POSITION"].removeprefix("#")
         known = {source.get("id"): source for source in mesh.findall("source")}
-        source = [s for n in (name, unquote(name)) if (s := known.get(n)) is not None]
-        source = (source or [self._ids("source")[name]])[0]
+        name = name if name in known else unquote(name)
+        source = known[name] if name in known else self._ids("source")[name]
         array = source.find("float_array")
         values = self._numbers(source.find("int_array") if array is None else array)
         accessor = _first(source, "technique_common", "accessor")

@@ -116,7 +116,8 @@ class _Binary:
         return records
 
     def _values(self, position: int, count: int) -> list[Any]:
-        data, values = self._data, []
+        data = self._data
+        values: list[Any] = []
         for _ in range(count):
             kind, position = data[position : position + 1], position + 1
             if kind in _SCALARS:

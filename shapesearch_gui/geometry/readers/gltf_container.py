@@ -30,7 +30,7 @@ def unpack(data: bytes) -> tuple[Json, memoryview]:
     if not text.startswith("{"):
         raise refusals.not_a("glTF")
     try:
-        document = json.loads(text, strict=False)
+        document = json.loads(text, strict=False, parse_float=_number)
     except (ValueError, RecursionError) as error:
         if text.count("{") > text.count("}"):
             raise refusals.cut_short() from error
@@ -40,6 +40,11 @@ def unpack(data: bytes) -> tuple[Json, memoryview]:
     if "asset" not in document and "meshes" not in document:
         raise refusals.not_a("glTF")
     return document, chunks.get(b"BIN\0", memoryview(b""))
+
+
+def _number(text: str) -> float:
+    """Some writers spell an index 2.0."""
+    return int(text[:-2]) if text.endswith(".0") else float(text)
 
 
 def buffer_files(data: bytes) -> list[str]:

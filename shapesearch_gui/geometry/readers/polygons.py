@@ -5,7 +5,7 @@ from numba import njit
 
 from shapesearch_gui.geometry.readers import limits, refusals
 
-_FAR = 2**31 - 1  # more than any count that the limits allow
+_Index = int | np.integer
 
 
 def integers(values: np.ndarray) -> np.ndarray:
@@ -19,7 +19,7 @@ def integers(values: np.ndarray) -> np.ndarray:
 
 def indices(corners: np.ndarray, vertex_count: int) -> np.ndarray:
     """`corners` as int32, once each is known to name a vertex."""
-    if corners.size and not 0 <= corners.min() <= corners.max() < min(vertex_count, _FAR):
+    if corners.size and not 0 <= corners.min() <= corners.max() < vertex_count:
         raise refusals.damaged("a face uses a vertex that does not exist")
     whole = corners.astype(np.int32, order="C", copy=not corners.flags.writeable)
     if corners.dtype.kind == "f" and not (whole == corners).all():
@@ -40,7 +40,7 @@ def triangulate(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) ->
     sizes = sizes.astype(np.int64)
     count = int(np.maximum(sizes - 2, 0).sum())
     limits.check_counts(faces=count)
-    vertices = np.require(vertices, np.float64, "CWA")
+    vertices = np.require(vertices, np.float64, ["C", "W", "A"])
     faces, concave = _fan(vertices, corners, sizes, count)
     for begin, end, row, axis in concave.tolist():
         ring = corners[begin:end]
@@ -79,7 +79,7 @@ def _clip(points: np.ndarray, ring_ends: list[int], axis: int) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, forceinline=True)
-def normal(v: np.ndarray, a: int, b: int, c: int) -> tuple[float, float, float]:
+def normal(v: np.ndarray, a: _Index, b: _Index, c: _Index) -> tuple[float, float, float]:
     """A triangle's normal, as long as twice its area."""
     px, py, pz = v[b, 0] - v[a, 0], v[b, 1] - v[a, 1], v[b, 2] - v[a, 2]
     qx, qy, qz = v[c, 0] - v[a, 0], v[c, 1] - v[a, 1], v[c, 2] - v[a, 2]

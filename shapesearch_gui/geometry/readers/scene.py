@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numba import njit
@@ -77,7 +77,7 @@ def gather(parts: Iterable[Part]) -> list[Part]:
     return listed
 
 
-def flatten(root: Key, expand: Callable[[Key], Node[Key]], millimetres: float) -> Shape:
+def flatten(root: Any, expand: Callable[[Key], Node[Key]], millimetres: float) -> Shape:
     """The shape of the scene under `root`, given how many millimetres its unit is.
 
     Each node is expanded once however often it is used, and the copies are counted against the

@@ -10,8 +10,8 @@ from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.shape import Shape
 
 _HEADER, _FACET = 84, 50  # bytes
-_KEYWORDS = ("vertex", "endloop", "endfacet", "endsolid")
-_VERTEX, _ENDLOOP, _ENDFACET, _ENDSOLID = range(4)
+_KEYWORDS = ("vertex", "outer", "endloop", "endfacet", "endsolid", "end")  # "end facet" occurs
+_VERTEX, _ENDFACET = 0, 3
 _NEXT_FACET = re.compile(rb"(?i)[\r\n][ \t]*f(?:acet|\w*\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 

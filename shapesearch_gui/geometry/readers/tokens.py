@@ -91,7 +91,7 @@ def _at(text: np.ndarray, i: int) -> int:
 
 
 @njit(cache=True, nogil=True, forceinline=True)
-def number_at(text: np.ndarray, i: int, quote: int) -> tuple[float, int]:
+def number_at(text: np.ndarray, i: int, quote: int | np.int64) -> tuple[float, int]:
     """The token at `i`, which `quote` may close, and the position after it."""
     c = _at(text, i)
     negative = c == _MINUS

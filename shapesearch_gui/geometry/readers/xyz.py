@@ -12,7 +12,6 @@ from shapesearch_gui.geometry.shape import Shape
 
 _ATOM = re.compile(rb"\s*\d+[ \t]*\r?\n.*\n\s*[A-Z][a-z]?\d*(?:[ \t]+[-+.\deE]+){3}")
 _EMPTY_CELL = re.compile(rb"(?<![^|\r\n])(?=\|)|(?<=\|)(?![^\r\n])")
-_BLANKS = bytes.maketrans(b'|"', b"  ")
 _MOST_COLUMNS = 16  # that are searched for normals
 
 
@@ -21,7 +20,7 @@ def read(data: bytes, path: Path) -> Shape:
     if _ATOM.match(text):
         raise ReadError("This is a molecule in chemistry's XYZ format, not a point cloud.")
     cells = _with_one_separator(text)
-    rows = tokens.split(cells.translate(_BLANKS) if b"|" in cells or b'"' in cells else cells)
+    rows = tokens.split(cells.replace(b"|", b" "))
     if len(rows) and (rows.sizes == 3).all() and rows.values.max() < tokens.WORD:
         return cleaning.cloud(rows.values.reshape(-1, 3))
     points, first = _point_rows(rows)
@@ -29,8 +28,8 @@ def read(data: bytes, path: Path) -> Shape:
     columns = _named_columns(cells[: rows.offsets[points[0]]], width)
     if not columns:
         # Surveyors and data frames put a point's number before its coordinates.
-        numbers = rows.values[rows.starts[points]] if width > 3 and not first else ()
-        first += len(numbers) > 3 and bool((np.diff(numbers.clip(max=1e18)) == 1).all())
+        if width > 3 and len(points) > 3 and not first:
+            first = int((np.diff(rows.values[rows.starts[points]]) == 1).all())
         columns = [first, first + 1, first + 2]
     positions = np.hstack([rows.table(points, 1, column) for column in columns])
     return cleaning.cloud(positions, _normals(rows, points, range(max(columns) + 1, width - 2)))
@@ -40,11 +39,13 @@ def _with_one_separator(text: bytes) -> bytes:
     """Put | between cells, and "nan" in empty ones so that the columns stay in place."""
     if not any(mark in text for mark in b",;|"):
         return text
-    text = text.replace(b'","', b"|")
+    if b'"' in text:  # a comma in a quoted cell marks thousands, or else decimals
+        comma = b"" if re.search(rb"\d\.\d", text[-4096:]) else b"."
+        text = re.sub(rb'"([^"\r\n]*)"', lambda cell: cell[1].replace(b",", comma), text)
     middle = text[len(text) // 2 :][:2048].splitlines()
     lines = middle[1:-1] if len(middle) > 4 else text[:4096].splitlines()
     # Commas are decimal marks where the lines fall into three numbers without them.
-    fields = [len(re.findall(rb"\d[^ \t;|\"]*", line)) for line in lines if b"," in line]
+    fields = [len(re.findall(rb"\d[^ \t;|]*", line)) for line in lines if b"," in line]
     marks = b";" if 2 * sum(count >= 3 for count in fields) > len(fields) else b";,"
     text = text.translate(bytes.maketrans(marks, b"|" * len(marks)))
     if any(gap in text for gap in (b"||", b"\n|", b"\r|")):
@@ -77,7 +78,7 @@ def _point_rows(rows: tokens.Rows) -> tuple[np.ndarray, int]:
 def _named_columns(head: bytes, width: int) -> list[int] | None:
     """Where a line of column names puts x, y and z."""
     for line in reversed(head[-4096:].lower().splitlines()):
-        line = re.sub(rb"^\s*(#|//)|\(.*?\)|\[.*?\]|\"", b"", line)
+        line = re.sub(rb"^\s*(#|//)|\(.*?\)|\[.*?\]", b"", line)
         names = [name.strip() for name in line.split(b"|" if b"|" in line else None)]
         if {b"x", b"y", b"z"} <= set(names) and min(len(names), _MOST_COLUMNS) == width:
             return [names.index(axis) for axis in (b"x", b"y", b"z")]

@@ -28,6 +28,7 @@ POINTS = "v 0 0 0\nv 2 0 0\nv 0 3 0\n"
         ("stl", STL.replace("\n", " ").replace("part ", "part\n"), 3),
         ("stl", STL.replace("solid part\n", "solid " + "\0" * 90 + "\n", 1), 3),
         ("stl", STL.replace("part", "vertex 1 2 3") + "\x1a", 3),
+        ("stl", writers.stl_text(*TWICE).replace("end", "end "), 6),
         ("obj", POINTS + "f 0 1 2\n", 3),
         ("obj", POINTS + "f 1 2\nf 1.0 2.0 3.0#last", 3),
         ("obj", "f 1 2 3\n" + POINTS, 3),
@@ -97,6 +98,10 @@ def test_refuses(read, suffix, content, cause):
 )
 def test_clouds_as_people_write_them(read, text):
     assert read("xyz", text).vertices.tolist() == [[1.5, 2, 3], [4, 5, 6]]
+
+
+def test_thousands_in_a_quoted_cell(read):
+    assert read("xyz", '"2,045.5",1,2\n"1,000",3,4.5\n').extents.tolist() == [1045.5, 2, 2.5]
 
 
 def test_point_numbers_are_not_coordinates(read):

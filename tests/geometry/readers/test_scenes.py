@@ -53,6 +53,10 @@ def test_gltf_without_a_scene(read, changes):
     assert read("gltf", gltf(*TRIANGLE, **changes)).area == 3e6
 
 
+def test_gltf_indices_written_as_floats(read):
+    assert read("gltf", json.dumps(json.loads(gltf(*TRIANGLE), parse_int=float))).area == 3e6
+
+
 def test_gltf_points_count_only_without_a_surface(read):
     points, triangles = ({"attributes": {"POSITION": 0}, "mode": mode} for mode in (0, 4))
     assert read("gltf", gltf(*TRIANGLE, meshes=[{"primitives": [points]}])).kind == "points"

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from shapesearch_gui.errors import ReadError
@@ -13,6 +15,13 @@ ASSEMBLY = (ORDINARY / "step_assembly.step").read_text()
 )
 def test_step_as_people_save_it(read, content):
     assert read("stp", content).area == pytest.approx(5696.75, rel=1e-5)
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "gbk"])
+def test_product_names_in_an_old_encoding(read, encoding):
+    named = re.sub(r"PRODUCT\('[^']*',\s*'[^']*'", "PRODUCT('Tür','Tür'", ASSEMBLY)
+    assert named != ASSEMBLY
+    assert read("stp", named.encode(encoding)).area == pytest.approx(5696.75, rel=1e-5)
 
 
 def test_step_refusals(read):
