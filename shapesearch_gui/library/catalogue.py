@@ -4,9 +4,9 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,8 +14,12 @@ from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import schema
 from shapesearch_gui.library.places import DATABASE
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 Connection = sqlite3.Connection
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes `id_list(...)`, of any length
+REVISION = "(SELECT value FROM settings WHERE key = 'revision')"  # of this transaction
 BUSY_SECONDS = 120
 CHECKED_BYTES = 256 << 20  # reading every page of a larger database would hold up each rescan
 
@@ -68,15 +72,18 @@ class Catalogue:
             yield db
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, held: Connection | None = None) -> Iterator[Connection]:
         """A transaction that is committed whole or not at all. Keep it short."""
-        with self.connection() as db:
-            db.execute("BEGIN IMMEDIATE")
-            db.execute("UPDATE settings SET value = value + 1 WHERE key = 'revision'")
-            before = db.total_changes
-            yield db
-            if db.total_changes != before:
-                db.commit()
+        with nullcontext(held) if held else self.connection() as db:
+            try:
+                db.execute("BEGIN IMMEDIATE")
+                db.execute("UPDATE settings SET value = value + 1 WHERE key = 'revision'")
+                before = db.total_changes
+                yield db
+                if db.total_changes != before:
+                    db.commit()
+            finally:
+                db.rollback()
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
@@ -104,6 +111,12 @@ class Catalogue:
             yield
         except (OSError, sqlite3.Error) as error:
             raise self._explain(error) from error
+
+    def indexing_lock(self) -> "BaseFileLock":
+        """Held by whoever indexes or builds Annoy. The system frees it if they are killed."""
+        from filelock import FileLock
+
+        return FileLock(self.folder / "index.lock")
 
     def revision(self) -> int:
         with self.connection() as db:

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.library import export, folders, listing, marks, setups, tasks
+from shapesearch_gui.library import export, folders, listing, marks, setups, tasks, turning
 from shapesearch_gui.library.catalogue import Catalogue
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.indexing import Indexing
@@ -25,6 +25,10 @@ from shapesearch_gui.library.records import (
 )
 from shapesearch_gui.library.search import Searcher
 from shapesearch_gui.progress import Progress
+
+if TYPE_CHECKING:
+    from shapesearch_gui.descriptors.embedder import Embedder
+    from shapesearch_gui.descriptors.weights import Weights
 
 AnyPath = str | os.PathLike[str]
 EVERYTHING = Filter()
@@ -100,8 +104,8 @@ class Library:
         Indexing(self.catalogue, self.engine, progress or Progress()).forget(Path(path))
 
     def set_up(self, entry: Entry, up: str | None, progress: Progress | None = None) -> Entry:
-        """Correct a model's up direction, or clear the correction; it is embedded and drawn anew."""
-        Indexing(self.catalogue, self.engine, progress or Progress()).turn(entry, up)
+        """Correct a model's up direction, or clear that with None. It is embedded anew."""
+        turning.set_up(self.catalogue, self.engine, entry, up, progress or Progress())
         return self.entries_by_id([entry.id])[0]
 
     # Searching
@@ -137,6 +141,15 @@ class Library:
     def warm_up(self, progress: Progress | None = None) -> None:
         """Load the networks, the index and a reader, so that the first search is quick too."""
         self._searcher.warm_up(progress or Progress())
+
+    def weights(self) -> "Weights":
+        """The weights that search uses."""
+        with self.catalogue.read() as db:
+            return self.engine.weights(setups.stored(db).current)
+
+    def embedder(self, progress: Progress | None = None) -> "Embedder":
+        """The networks of those weights, loaded if they are not yet."""
+        return self.engine.embedder(self.weights(), progress or Progress())
 
     def read_shape(self, path: AnyPath, progress: Progress | None = None) -> Shape:
         """Load any model in a worker process, so that a reader's crash is only a `ReadError`."""

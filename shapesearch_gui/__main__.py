@@ -1,0 +1,28 @@
+"""The `shapesearch` program: a command if one is given, else the window."""
+
+import os
+import sys
+
+
+def main() -> int:
+    from shapesearch_gui import cli
+
+    arguments = sys.argv[1:]
+    if not _asks_for_window(arguments, cli.COMMANDS):
+        return cli.main(arguments)
+    from shapesearch_gui.gui import app
+
+    return app.main(arguments)
+
+
+def _asks_for_window(arguments: list[str], commands: tuple[str, ...]) -> bool:
+    """The window takes --library, and models or folders as a file manager hands them over."""
+    if not arguments:
+        return True
+    if any(argument in commands for argument in arguments):
+        return False
+    return arguments[0].partition("=")[0] == "--library" or os.path.lexists(arguments[0])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

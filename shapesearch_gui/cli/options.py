@@ -1,0 +1,88 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from shapesearch_gui.errors import LibraryError
+
+if TYPE_CHECKING:
+    from shapesearch_gui.library.library import Library
+    from shapesearch_gui.library.records import Entry, Filter
+
+
+class Method(StrEnum):
+    COMBINED = "combined"
+    GVCNN = "gvcnn"
+    DLAN = "dlan"
+
+
+def _device(name: str) -> str:
+    from shapesearch_gui.descriptors.device import DEVICES
+
+    if name not in DEVICES:
+        raise typer.BadParameter(f"choose one of {', '.join(DEVICES)}.")
+    return name
+
+
+LibraryOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--library",
+        metavar="DIR",
+        help="The library's folder. Default: $SHAPESEARCH_LIBRARY, else your data folder.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+DeviceOption = Annotated[
+    str, typer.Option("--device", metavar="NAME", callback=_device, help="auto, cpu, cuda or mps.")
+]
+WeightsOption = Annotated[
+    str | None,
+    typer.Option("--weights", metavar="DIR", help="A folder, or a bundled or saved set's name."),
+]
+NameOption = Annotated[
+    str, typer.Option("--name", metavar="WORDS", help="Only models with these words in the name.")
+]
+FolderOption = Annotated[
+    Path | None, typer.Option("--folder", metavar="DIR", help="Only models in this folder.")
+]
+TagOption = Annotated[
+    str | None, typer.Option("--tag", metavar="TAG", help="Only models with this tag.")
+]
+FavouritesOption = Annotated[bool, typer.Option("--favourites", help="Only favourites.")]
+AboutOption = Annotated[
+    str | None,
+    typer.Option(
+        "--about", metavar="MM", help="Only models about this big, such as 40 or 40x20x5."
+    ),
+]
+
+
+def make_filter(
+    name: str, folder: Path | None, tag: str | None, favourites: bool, about: str | None
+) -> "Filter":
+    from shapesearch_gui.library.records import Filter
+
+    try:
+        text = (about or "").lower().removesuffix("mm").replace("\N{MULTIPLICATION SIGN}", "x")
+        sides = tuple(float(side) for side in text.split("x")) if about else ()
+    except ValueError:
+        raise typer.BadParameter(
+            "give a size such as 40 or 40x20x5.", param_hint="--about"
+        ) from None
+    return Filter(name=name, folder=folder, tag=tag, favourite=favourites, about=sides)
+
+
+def entries_named(library: "Library", paths: list[Path]) -> "list[Entry]":
+    """The entries at these paths, or beneath them."""
+    from shapesearch_gui.library.records import Filter
+
+    entries = []
+    for path in paths:
+        if not (found := library.entries(Filter(folder=path))):
+            raise LibraryError(f"{path} is not in the library.")
+        entries += found
+    return entries

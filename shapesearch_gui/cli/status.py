@@ -1,0 +1,36 @@
+"""shapesearch status"""
+
+from dataclasses import asdict
+
+from shapesearch_gui.cli.options import JsonOption, LibraryOption
+from shapesearch_gui.cli.output import print_json, print_line, print_table
+
+
+def command(library: LibraryOption = None, as_json: JsonOption = False) -> None:
+    """Show what the library holds, and its problem files."""
+    from shapesearch_gui.library.library import Library
+
+    with Library(library) as opened:
+        status, folders, problems = opened.status(), opened.folders(), opened.problems()
+    if as_json:
+        listed = {"problems": list(map(asdict, problems)), "folders": list(map(asdict, folders))}
+        print_json({**asdict(status), **listed, "library": opened.folder})
+        return
+    facts = [
+        ("Models", f"{status.models:,}" + f" ({status.offline:,} offline)" * bool(status.offline)),
+        ("Weights", status.weights),
+        ("Switching to", status.next_weights and f"{status.next_weights}; `index` finishes it"),
+        ("Descriptors", ", ".join(status.methods)),
+        ("Up", status.up),
+    ]
+    print_table(("Library", str(opened.folder)), [fact for fact in facts if fact[1]])
+    if folders:
+        print_line()
+        rows = [
+            (f"{f.models:,}", f"{f.path}" + " (offline)" * f.offline, " ".join(f.excludes))
+            for f in folders
+        ]
+        print_table(("Models", "Folder", "Excludes" * any(row[2] for row in rows)), rows)
+    if problems:
+        print_line()
+        print_table(("Problem", "Cause"), [(problem.path, problem.reason) for problem in problems])

@@ -1,0 +1,32 @@
+"""shapesearch tag"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shapesearch_gui.cli.options import LibraryOption, entries_named
+from shapesearch_gui.cli.output import say
+
+
+def command(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Models or folders.")],
+    add: Annotated[list[str] | None, typer.Option(metavar="TAG", help="A tag to add.")] = None,
+    remove: Annotated[list[str] | None, typer.Option(metavar="TAG", help="One to remove.")] = None,
+    favourite: Annotated[bool | None, typer.Option(help="Set or clear the mark.")] = None,
+    library: LibraryOption = None,
+) -> None:
+    """Tag models, or mark them as favourites."""
+    from shapesearch_gui.library.library import Library
+
+    if not add and not remove and favourite is None:
+        raise typer.BadParameter("give --add, --remove, --favourite or --no-favourite.")
+    with Library(library) as opened:
+        ids = [entry.id for entry in entries_named(opened, paths)]
+        for tag in add or ():
+            opened.add_tag(ids, tag)
+        for tag in remove or ():
+            opened.remove_tag(ids, tag)
+        if favourite is not None:
+            opened.set_favourite(ids, favourite)
+    say(f"Models marked: {len(ids):,}.")

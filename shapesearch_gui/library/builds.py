@@ -1,0 +1,179 @@
+"""Annoy's files: a cache of the embeddings, built whole under a new name and then published."""
+
+import json
+import os
+import shutil
+import uuid
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapesearch_gui.errors import LibraryError, ReadError
+from shapesearch_gui.library import contents, ranking, setups
+from shapesearch_gui.library.catalogue import (
+    Catalogue,
+    Connection,
+    integers,
+    put_setting,
+    scalar,
+    setting,
+)
+from shapesearch_gui.library.setups import Setup
+from shapesearch_gui.library.workers import Workers
+from shapesearch_gui.progress import Progress
+
+if TYPE_CHECKING:
+    from annoy import AnnoyIndex
+    from filelock import BaseFileLock
+
+    from shapesearch_gui.descriptors.weights import Weights
+
+FORMAT = 1  # raise it when the files or `ranking.Space` change, and builds are made anew
+TREES = 16
+SAMPLE = 5000  # contents that the whitening is fitted on
+MOST_CHANGES = 5000  # that a search compares exactly before a build is due
+VISIBLE = "EXISTS (SELECT 1 FROM entries WHERE content = c.id AND hidden = 0)"  # of contents c
+_SECONDS = 6 * 3600.0
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str  # of its folder
+    revision: int  # contents of a later revision are not in it
+    size: int
+    widths: dict[str, int]  # of the vectors, by method
+    files: dict[str, list[int]]  # size and time of each: Annoy crashes on a damaged file
+
+    def folder(self, catalogue: Catalogue) -> Path:
+        return _home(catalogue) / self.name
+
+
+def methods_of(setup: Setup) -> list[str]:
+    return [*setup.fingerprints, *(["combined"] if len(setup.fingerprints) > 1 else [])]
+
+
+def published(catalogue: Catalogue, db: Connection, setup: Setup) -> Build | None:
+    """The setup's build, unless it is missing or damaged."""
+    if record := setting(db, _key(setup)):
+        build = Build(**json.loads(record))
+        if _marks(build.folder(catalogue)) == build.files:
+            return build
+    return None
+
+
+def is_due(catalogue: Catalogue, db: Connection, setup: Setup, force: bool = False) -> bool:
+    """With `force` any change calls for a build; otherwise it takes a tenth of the library."""
+    build = published(catalogue, db, setup)
+    if not setup.fingerprints or not scalar(db, "SELECT 1 FROM entries WHERE hidden = 0"):
+        return False
+    if not build or force:
+        return True
+    sql = f"SELECT count(*) FROM contents c WHERE revision > ? AND {VISIBLE}"
+    newer = scalar(db, sql, build.revision)
+    visible = scalar(db, "SELECT count(DISTINCT content) FROM entries WHERE +hidden = 0")
+    lost = max(build.size + newer - visible, 0)
+    return newer > min(max(build.size // 10, 2), MOST_CHANGES) or lost > max(build.size // 10, 2)
+
+
+def make(catalogue: Catalogue, workers: Workers, setup: Setup, progress: Progress) -> None:
+    """The caller holds the indexing lock.
+
+    A worker does it: Annoy cannot be interrupted, and a full disk kills whoever writes its files.
+    """
+    sweep(catalogue)
+    folder = _home(catalogue) / uuid.uuid4().hex
+    weights = setups.open_weights(setup, exact=False)
+    try:
+        build = workers.call(_write, folder, setup, weights, seconds=_SECONDS, progress=progress)
+    except ReadError as error:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise LibraryError(
+            f"Cannot write the search index in {folder.parent}. Is the disk full?"
+        ) from error
+    with catalogue.write() as db:
+        put_setting(db, _key(setup), json.dumps(asdict(build)))
+
+
+def sweep(catalogue: Catalogue) -> None:
+    """Delete builds that were replaced or cut short. The caller holds the indexing lock."""
+    with catalogue.read() as db:
+        builds = [published(catalogue, db, setup) for setup in setups.stored(db).all]
+    kept = {build.name for build in builds if build}
+    for folder in _home(catalogue).glob("[0-9a-f]" * 32):
+        if folder.name not in kept:
+            shutil.rmtree(folder, ignore_errors=True)  # Windows keeps a file that is in use
+
+
+def try_lock(lock: "BaseFileLock", seconds: float = 0) -> bool:
+    try:
+        lock.acquire(timeout=seconds)
+    except TimeoutError:
+        return False
+    return True
+
+
+def fit_space(db: Connection, setup: Setup, weights: "Weights") -> ranking.Space:
+    """The order of the hashes is both stable and as good as random."""
+    sql = f"SELECT id FROM contents c WHERE {VISIBLE} ORDER BY hash LIMIT {SAMPLE}"
+    found, sample = contents.embeddings(db, integers(db, sql), setup.spaces)
+    if not len(found):
+        sample = {m: np.empty((0, weights.size(m)), np.float32) for m in setup.spaces}
+    return ranking.Space.fit(weights, sample)
+
+
+def open_tree(file: Path, width: int) -> "AnnoyIndex":
+    from annoy import AnnoyIndex
+
+    tree = AnnoyIndex(width, "angular")
+    tree.load(str(file))
+    return tree
+
+
+def _write(folder: Path, setup: Setup, weights: "Weights") -> Build:
+    from annoy import AnnoyIndex
+
+    folder.mkdir(parents=True)
+    trees: dict[str, AnnoyIndex] = {}
+    items: list[int] = []  # Annoy's ids must be dense, so this maps them to contents
+    with closing(Catalogue(folder.parent.parent)) as catalogue, catalogue.read() as db:
+        revision = setting(db, "revision")
+        space = fit_space(db, setup, weights)
+        wanted = integers(db, f"SELECT id FROM contents c WHERE {VISIBLE}")
+        for found, embeddings in contents.pages(db, wanted, setup.spaces):
+            for method in methods_of(setup):
+                vectors = space.project(embeddings, method)
+                if method not in trees:
+                    trees[method] = AnnoyIndex(vectors.shape[1], "angular")
+                    trees[method].on_disk_build(str(folder / f"{method}.ann"))
+                for item, vector in enumerate(vectors.tolist(), len(items)):
+                    trees[method].add_item(item, vector)
+            items += found.tolist()
+    for tree in trees.values():
+        tree.build(TREES)
+        tree.unload()
+    np.savez(folder / "space.npz", allow_pickle=False, **space.arrays())
+    np.save(folder / "contents.npy", np.array(items, np.int64))
+    for file in folder.iterdir():
+        with file.open("r+b") as stream:
+            os.fsync(stream.fileno())
+    widths = {method: tree.f for method, tree in trees.items()}
+    return Build(folder.name, revision, len(items), widths, _marks(folder))
+
+
+def _marks(folder: Path) -> dict[str, list[int]]:
+    try:
+        found = {file.name: file.stat() for file in folder.iterdir() if file.name[0] != "."}
+    except OSError:
+        return {}
+    return {name: [status.st_size, status.st_mtime_ns] for name, status in found.items()}
+
+
+def _home(catalogue: Catalogue) -> Path:
+    return catalogue.folder / "annoy"
+
+
+def _key(setup: Setup) -> str:
+    return f"annoy {FORMAT} {setup.key}"

@@ -1,0 +1,154 @@
+"""What is stored once for each distinct file: its measures, embeddings and thumbnail."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapesearch_gui.library import paths, setups
+from shapesearch_gui.library.catalogue import AMONG, REVISION, Connection, id_list, scalar
+from shapesearch_gui.library.scan import File
+from shapesearch_gui.library.schema import GONE
+from shapesearch_gui.library.setups import Setup
+from shapesearch_gui.library.tasks import Description, Embeddings
+
+FLOAT = np.dtype("<f4")
+_PAGE = 2000
+# Of a row `c` of contents. Takes `_needs(setup)`.
+_COMPLETE = f"""(SELECT count(*) FROM embeddings WHERE content = c.id AND +space {AMONG}) = ?
+    AND EXISTS (SELECT 1 FROM thumbnails t WHERE t.content = c.id AND t.up = coalesce(c.up, ?))"""
+
+
+@dataclass(frozen=True)
+class Content:
+    id: int
+    up: str | None
+    complete: bool  # it has the setup's embeddings and thumbnail
+    signature: np.ndarray
+
+
+def find(db: Connection, digest: str, setup: Setup) -> Content | None:
+    sql = f"SELECT id, up, {_COMPLETE}, signature FROM contents c WHERE hash = ?"
+    row = db.execute(sql, (*_needs(setup), digest)).fetchone()
+    return row and Content(row[0], row[1], bool(row[2]), np.frombuffer(row[3], FLOAT))
+
+
+def count_incomplete(db: Connection, setup: Setup, offline: bool = False) -> int:
+    """Of the contents that have a file within reach or, with `offline`, any file."""
+    sql = f"""SELECT count(*) FROM contents c WHERE NOT ({_COMPLETE}) AND EXISTS
+        (SELECT 1 FROM entries WHERE content = c.id AND hidden < {GONE} AND offline <= ?)"""
+    return scalar(db, sql, *_needs(setup), offline)
+
+
+def incomplete(db: Connection, setup: Setup) -> Iterator[File]:
+    """One file within reach for each incomplete content."""
+    sql = f"""SELECT c.id, path, stamp, size FROM contents c JOIN entries e ON e.id =
+        (SELECT id FROM entries WHERE content = c.id AND hidden < {GONE} AND NOT offline)
+        WHERE c.id > ? AND NOT ({_COMPLETE}) ORDER BY c.id LIMIT {_PAGE}"""
+    last = 0
+    while page := db.execute(sql, (last, *_needs(setup))).fetchall():
+        yield from (File(paths.decode(path), stamp, size) for _, path, stamp, size in page)
+        last = page[-1][0]
+
+
+def save(
+    db: Connection,
+    digest: str,
+    described: Description,
+    setup: Setup,
+    up: str | None,
+) -> int:
+    """Store what was computed with the correction `up`, unless the user has changed that since."""
+    signature = described.signature.astype(FLOAT)
+    measures = (described.kind, described.vertices, described.faces, described.area)
+    db.execute(
+        """INSERT INTO contents
+        (hash, kind, vertices, faces, area, x, y, z, unit, signature_key, signature, up)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (hash) DO UPDATE
+        SET signature_key = excluded.signature_key, signature = excluded.signature""",
+        (
+            digest,
+            *measures,
+            *described.extents,
+            described.unit,
+            float(signature[0]),
+            signature.tobytes(),
+            up,
+        ),
+    )
+    content, stored_up = db.execute(
+        "SELECT id, up FROM contents WHERE hash = ?", (digest,)
+    ).fetchone()
+    if stored_up == up:
+        db.executemany(
+            "REPLACE INTO embeddings VALUES (?, ?, ?)",
+            [
+                (content, space, described.embeddings[m].astype(FLOAT).tobytes())
+                for m, space in setup.spaces.items()
+            ],
+        )
+        db.execute(
+            "REPLACE INTO thumbnails VALUES (?, ?, ?)",
+            (content, up or setup.up, described.thumbnail),
+        )
+        if setup.agrees(setups.stored(db).current):
+            touch(db, content)
+    return content
+
+
+def touch(db: Connection, content: int) -> None:
+    """Have search look at this content exactly until Annoy is next built."""
+    db.execute(f"UPDATE contents SET revision = {REVISION} WHERE id = ?", (content,))
+
+
+def correct(db: Connection, content: int, up: str | None) -> None:
+    db.execute("UPDATE contents SET up = ? WHERE id = ?", (up, content))
+    db.execute("DELETE FROM embeddings WHERE content = ?", (content,))
+
+
+def embeddings(
+    db: Connection, wanted: np.ndarray, spaces: dict[str, int]
+) -> tuple[np.ndarray, Embeddings]:
+    """Those of the contents that have all the embeddings, in their order, and (n, size) arrays."""
+    columns = ", ".join(f"e{n}.vector" for n in range(len(spaces)))
+    joins = " ".join(
+        f"CROSS JOIN embeddings e{n} ON e{n}.content = value AND e{n}.space = {space}"
+        for n, space in enumerate(spaces.values())
+    )
+    sql = f"SELECT value, {columns} FROM json_each(?) {joins}"
+    rows = db.execute(sql, (id_list(wanted),)).fetchall()
+    if not rows:
+        return np.empty(0, np.int64), {}
+    found, *vectors = zip(*rows, strict=True)
+    return np.array(found), {
+        method: np.frombuffer(b"".join(column), FLOAT).reshape(len(found), -1)
+        for method, column in zip(spaces, vectors, strict=True)
+    }
+
+
+def pages(
+    db: Connection, wanted: np.ndarray, spaces: dict[str, int]
+) -> Iterator[tuple[np.ndarray, Embeddings]]:
+    """The same as `embeddings`, a bounded piece at a time."""
+    for start in range(0, len(wanted), _PAGE):
+        found, arrays = embeddings(db, wanted[start : start + _PAGE], spaces)
+        if len(found):
+            yield found, arrays
+
+
+def with_signature(db: Connection, signature: np.ndarray) -> np.ndarray:
+    """The contents that are likely copies of a shape with this signature."""
+    from shapesearch_gui.geometry.signature import TOLERANCE, same
+
+    key = float(signature[0])
+    rows = db.execute(
+        """SELECT id, signature FROM contents
+        WHERE signature_key BETWEEN ? AND ? AND length(signature) = ?""",
+        (key - TOLERANCE, key + TOLERANCE, len(signature) * FLOAT.itemsize),
+    ).fetchall()
+    many = np.frombuffer(b"".join(row[1] for row in rows), FLOAT).reshape(-1, len(signature))
+    return np.array([row[0] for row in rows], np.int64)[same(signature, many)]
+
+
+def _needs(setup: Setup) -> tuple[str, int, str]:
+    return id_list(setup.spaces.values()), len(setup.spaces), setup.up

@@ -1,0 +1,160 @@
+"""One run of indexing: scan, embed what lacks embeddings, take in files, refresh Annoy."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.library import builds, contents, entries, folders, listing, setups
+from shapesearch_gui.library.catalogue import Catalogue, Connection
+from shapesearch_gui.library.crew import Crew, LocalCrew
+from shapesearch_gui.library.engine import Engine
+from shapesearch_gui.library.ingest import Ingest
+from shapesearch_gui.library.records import IndexReport
+from shapesearch_gui.library.scan import File, Scan
+from shapesearch_gui.library.setups import Setup
+from shapesearch_gui.progress import Progress
+
+_FIRST_BUILD = 2000  # a long run builds Annoy here, and again whenever it has half as many more
+
+
+class Indexing:
+    def __init__(
+        self, catalogue: Catalogue, engine: Engine, progress: Progress, scheduler: str | None = None
+    ) -> None:
+        self._catalogue, self._engine, self._progress = catalogue, engine, progress
+        self._scheduler = scheduler
+        self._counts: Counter[str] = Counter()
+        self._setup = Setup()
+        self._saves, self._next_build = 0, _FIRST_BUILD
+        self._built_early = False
+
+    def run(
+        self,
+        paths: list[Path],
+        exclude: Sequence[str] | None,
+        weights: str | os.PathLike[str] | None,
+        up: str | None,
+        retry: bool,
+    ) -> IndexReport:
+        with self._turn(), self._catalogue.connection() as db, self._crew(db, weights, up) as crew:
+            scan = Scan(self._catalogue, db, self._progress)
+            starts = self._starts(db, paths, [exclude] if isinstance(exclude, str) else exclude)
+            setups.begin(self._catalogue, self._setup)
+            self._progress.stage("Looking for models")
+            for start in starts:
+                scan.run(start, retry)
+            self._complete(db, crew)
+            self._counts["unchanged"] = scan.counts["seen"] - scan.total
+            self._ingest(crew, "Indexing", scan.work(), scan.total, live=True)
+            self._counts["deleted"] = max(scan.counts["gone"] - self._counts["moved"], 0)
+            return self._finish(db)
+
+    def switch(self, weights: str | os.PathLike[str]) -> IndexReport:
+        with (
+            self._turn(),
+            self._catalogue.connection() as db,
+            self._crew(db, weights, None) as crew,
+        ):
+            setups.begin(self._catalogue, self._setup)
+            self._complete(db, crew)
+            return self._finish(db)
+
+    def forget(self, path: Path) -> None:
+        with self._turn(), self._catalogue.write() as db:
+            folders.forget(db, path)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        lock = self._catalogue.indexing_lock()
+        with self._catalogue.explained():
+            if not builds.try_lock(lock):
+                self._progress.stage("Waiting for other indexing of this library to end")
+                while not builds.try_lock(lock, seconds=0.1):
+                    self._progress.check()
+        try:
+            self._catalogue.check_pages()
+            yield
+        finally:
+            lock.release()
+
+    def _crew(
+        self, db: Connection, name: str | os.PathLike[str] | None, up: str | None
+    ) -> closing[Crew]:
+        self._setup, weights = setups.choose(setups.stored(db), name, up)
+        if not self._scheduler:
+            return closing(LocalCrew(self._engine, weights))
+        from shapesearch_gui.library.cluster import ClusterCrew
+
+        return closing(ClusterCrew(self._scheduler, self._setup, weights))
+
+    def _starts(
+        self, db: Connection, paths: list[Path], exclude: Sequence[str] | None
+    ) -> list[Path]:
+        chosen = paths or folders.outermost(list(folders.patterns(db)))
+        with self._catalogue.write(db):
+            return folders.outermost([folders.add(db, path, exclude) for path in chosen])
+
+    def _complete(self, db: Connection, crew: Crew) -> None:
+        """Embed the known models that lack the setup's embeddings, and only then switch to it."""
+        lacking = contents.count_incomplete(db, self._setup)
+        if lacking:
+            self._setup = self._setup.keeping(crew.load(self._progress))
+            lacking = contents.count_incomplete(db, self._setup)
+        files = contents.incomplete(db, self._setup)
+        self._ingest(crew, "Embedding the library", files, lacking, live=False)
+        if self._setup == setups.stored(db).current:
+            return
+        self._build(force=True)
+        setups.finish(self._catalogue, self._setup)
+        if left := contents.count_incomplete(db, self._setup, offline=True):
+            self._progress.say(
+                f"Search cannot find {left:,} of the models until their files are back and indexed."
+            )
+
+    def _ingest(
+        self, crew: Crew, title: str, files: Iterator[File], total: int, live: bool
+    ) -> None:
+        if total:
+            self._progress.stage(title, total)
+            saved = self._saved if live else lambda: None
+            job = Ingest(self._catalogue, crew, self._setup, self._progress, self._narrowed, saved)
+            job.run(files)
+            self._counts.update(job.counts)
+
+    def _narrowed(self, setup: Setup) -> None:
+        self._setup = setup
+        setups.finish(self._catalogue, setup)
+
+    def _saved(self) -> None:
+        """Searches meanwhile compare the query with everything newer than the last build."""
+        self._saves += 1
+        if self._saves >= self._next_build:
+            with self._catalogue.read() as db:
+                models = listing.status(db).models
+            self._next_build = self._saves + max(_FIRST_BUILD, models // 2)
+            if self._saves >= models // 3:
+                self._build(force=True, announce=False)
+                self._built_early = True
+
+    def _build(self, force: bool, announce: bool = True) -> None:
+        with self._catalogue.read() as db:
+            if not builds.is_due(self._catalogue, db, self._setup, force):
+                return
+        if announce:
+            self._progress.stage("Building the search index")
+        try:
+            builds.make(self._catalogue, self._engine.index_workers, self._setup, self._progress)
+        except LibraryError as error:
+            self._progress.say(f"{error} Search works without it, but more slowly.")
+
+    def _finish(self, db: Connection) -> IndexReport:
+        with self._catalogue.write(db):
+            entries.prune(db, replaced=self._counts["changed"] > 0)
+        self._build(force=self._built_early)
+        builds.sweep(self._catalogue)
+        status = listing.status(db)
+        tallies = ("added", "changed", "moved", "deleted", "unchanged", "problems", "embedded")
+        return IndexReport(offline=status.offline, **{name: self._counts[name] for name in tallies})

@@ -1,0 +1,61 @@
+"""What the user says about entries: tags, favourites and removal."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.library import paths
+from shapesearch_gui.library.catalogue import AMONG, REVISION, Connection, id_list
+from shapesearch_gui.library.schema import REMOVED
+
+MARKED = "(favourite OR id IN (SELECT entry FROM tags))"  # of a row of entries
+
+
+def clean_tag(tag: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(paths.shown(tag).replace("\0", "").split()))
+
+
+def tag_counts(db: Connection) -> dict[str, int]:
+    rows = db.execute(
+        """SELECT tag, count(*) FROM tags CROSS JOIN entries ON id = entry
+        WHERE hidden = 0 GROUP BY tag"""
+    )
+    return dict(sorted(rows, key=lambda row: paths.sort_name(row[0])))
+
+
+def add_tag(db: Connection, ids: Iterable[int], tag: str) -> None:
+    if not clean_tag(tag):
+        raise LibraryError("A tag cannot be empty.")
+    sql = f"INSERT OR IGNORE INTO tags SELECT id, ? FROM entries WHERE id {AMONG}"
+    db.execute(sql, (clean_tag(tag), id_list(ids)))
+
+
+def remove_tag(db: Connection, ids: Iterable[int], tag: str) -> None:
+    db.execute(f"DELETE FROM tags WHERE tag = ? AND entry {AMONG}", (clean_tag(tag), id_list(ids)))
+
+
+def set_favourite(db: Connection, ids: Iterable[int], favourite: bool) -> None:
+    db.execute(f"UPDATE entries SET favourite = ? WHERE id {AMONG}", (favourite, id_list(ids)))
+
+
+def remove(db: Connection, ids: Iterable[int]) -> None:
+    db.execute(f"UPDATE entries SET hidden = hidden | {REMOVED} WHERE id {AMONG}", (id_list(ids),))
+
+
+def restore(db: Connection, ids: Iterable[int]) -> None:
+    chosen = (id_list(ids),)
+    db.execute(f"UPDATE entries SET hidden = hidden & ~{REMOVED} WHERE id {AMONG}", chosen)
+    db.execute(
+        f"""UPDATE contents SET revision = {REVISION}
+        WHERE id IN (SELECT content FROM entries WHERE id {AMONG})""",
+        chosen,
+    )
+
+
+def inherit(db: Connection, heir: int, source: int) -> None:
+    db.execute("INSERT OR IGNORE INTO tags SELECT ?, tag FROM tags WHERE entry = ?", (heir, source))
+    db.execute(
+        """UPDATE entries SET favourite = 1
+        WHERE id = ? AND (SELECT favourite FROM entries WHERE id = ?)""",
+        (heir, source),
+    )

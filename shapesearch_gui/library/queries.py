@@ -1,0 +1,125 @@
+"""From a file or an entry to the embeddings to search with, using stored ones where they exist."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.readers import sources
+from shapesearch_gui.library import contents, listing, paths, setups, tasks
+from shapesearch_gui.library.catalogue import Catalogue, Connection, scalar
+from shapesearch_gui.library.engine import Engine
+from shapesearch_gui.library.records import Entry
+from shapesearch_gui.library.setups import Setup
+from shapesearch_gui.library.tasks import Description, Embeddings, Identity
+from shapesearch_gui.progress import Progress
+
+if TYPE_CHECKING:
+    from shapesearch_gui.descriptors.config import Config
+
+_LEAST_EVIDENCE = 0.25  # of the most that a class can have
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    entry: Entry | None  # the library's entry at the query's path
+    content: int | None  # the library's content with the same bytes
+    embeddings: Embeddings  # (1, size) each
+    signature: np.ndarray
+
+    def predicted_class(self, config: "Config") -> str | None:
+        """The class with most evidence, unless the shape is like none that was trained on."""
+        votes: defaultdict[str, float] = defaultdict(float)
+        voters = [method for method in self.embeddings if config.evidence_size(method)]
+        for method in voters:
+            shape, evidence = np.split(self.embeddings[method][0], [-config.evidence_size(method)])
+            shares = evidence / np.linalg.norm(shape) / config.evidence / len(voters)
+            for name, share in zip(config.classes[method], shares, strict=True):
+                votes[name] += share
+        best = max(votes, key=votes.__getitem__, default=None)
+        return best if best and votes[best] > _LEAST_EVIDENCE else None
+
+
+def resolve(
+    catalogue: Catalogue,
+    engine: Engine,
+    target: Path | Entry,
+    setup: Setup,
+    up: str | None,
+    progress: Progress,
+) -> Query:
+    with catalogue.read() as db:
+        if isinstance(target, Entry):
+            entry = next(iter(listing.by_id(db, [target.id])), None)
+            path = (entry or target).path
+        else:
+            entry, path = listing.at(db, target), target.absolute()
+        trusted = entry and (isinstance(target, Entry) or _as_indexed(db, entry))
+    identity = None if trusted else identify(engine, path, progress)
+    with catalogue.read() as db:
+        digest = identity.hash if identity else entry.hash if entry else ""
+        known = contents.find(db, digest, setup)
+        usual = (known and known.up) or setup.up
+        up = setups.check_up(up or usual)
+        if known and up == usual and setup.spaces:
+            _, stored = contents.embeddings(db, np.array([known.id]), setup.spaces)
+            if stored:
+                return Query(entry, known.id, stored, known.signature)
+    described = describe(engine, identity or identify(engine, path, progress), setup, up, progress)
+    fresh = {method: vector[None] for method, vector in described.embeddings.items()}
+    return Query(entry, known.id if known else None, fresh, described.signature)
+
+
+def identify(engine: Engine, path: Path, progress: Progress) -> Identity:
+    with _naming(path):
+        return engine.workers.call(tasks.identify, path, progress=progress)
+
+
+def describe(
+    engine: Engine,
+    identity: Identity,
+    setup: Setup,
+    up: str,
+    progress: Progress,
+    draw: bool = False,
+) -> Description:
+    """Read and embed one file with the least delay: the networks load while it is read."""
+    weights = engine.weights(setup)
+    with _naming(identity.path), ThreadPoolExecutor(1) as thread:
+        reading = thread.submit(
+            engine.workers.call,
+            tasks.describe,
+            *(identity, weights.config, up, draw),
+            seconds=tasks.time_limit(identity.size),
+            progress=progress,
+        )
+        embedder = engine.embedder(weights, progress)
+        described = reading.result()
+    assert described.inputs
+    return described.embedded(embedder.embed_now(described.inputs))
+
+
+def _as_indexed(db: Connection, entry: Entry) -> bool:
+    """Whether the stored content is still the file's. An offline model is taken to be."""
+    now = paths.stamp_now(sources.container(entry.path))
+    if not now:
+        return entry.offline
+    key = paths.encode(entry.path)
+    companions = db.execute("SELECT path, stamp FROM companions WHERE model = ?", (key,))
+    return now == scalar(db, "SELECT stamp FROM entries WHERE id = ?", entry.id) and all(
+        paths.stamp_now(paths.decode(path)) == stamp for path, stamp in companions
+    )
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ReadError as error:
+        raise ReadError(f"{paths.shown(path.name)}: {error}") from error

@@ -1,0 +1,170 @@
+"""Compare the disk with the catalogue: note what is gone or offline, and list what to read.
+
+The lists live in SQLite's temporary tables, so that memory does not grow with the library.
+"""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.readers import sources
+from shapesearch_gui.library import folders, paths
+from shapesearch_gui.library.catalogue import Catalogue, Connection, scalar
+from shapesearch_gui.library.paths import WITHIN
+from shapesearch_gui.library.schema import GONE
+from shapesearch_gui.library.walk import Walk
+from shapesearch_gui.progress import Progress
+
+_TABLES = """
+DROP TABLE IF EXISTS temp.seen; DROP TABLE IF EXISTS temp.away; DROP TABLE IF EXISTS temp.work;
+DROP TABLE IF EXISTS temp.flips;
+CREATE TEMP TABLE seen (path BLOB PRIMARY KEY, stamp TEXT, size INTEGER) WITHOUT ROWID;
+CREATE TEMP TABLE away (path BLOB PRIMARY KEY, reason TEXT) WITHOUT ROWID;
+CREATE TEMP TABLE flips (id INTEGER PRIMARY KEY, gone INTEGER, offline INTEGER);
+-- `known` is 0 for a new path, 1 for an entry's and 2 for a problem's.
+CREATE TEMP TABLE work (known INTEGER, path BLOB, stamp TEXT, size INTEGER,
+    PRIMARY KEY (known, path)) WITHOUT ROWID;
+"""
+_PAGE = 1000
+
+
+@dataclass(frozen=True)
+class File:
+    """A model on disk that has to be looked at."""
+
+    path: Path
+    stamp: str
+    size: int
+    was_problem: bool = False
+
+
+class Scan:
+    def __init__(self, catalogue: Catalogue, db: Connection, progress: Progress) -> None:
+        self._catalogue, self._db, self._progress = catalogue, db, progress
+        self.counts: Counter[str] = Counter()
+        db.executescript(_TABLES)
+
+    def run(self, start: Path, retry: bool) -> None:
+        db, span = self._db, paths.span(start)
+        rows = db.execute(f"SELECT path, identity FROM mounts WHERE {WITHIN}", span)
+        mounts = {os.fsdecode(path): identity for path, identity in rows}
+        walk = Walk(folders.patterns(db), mounts, self._progress)
+        db.executescript("DELETE FROM seen; DELETE FROM away; DELETE FROM flips")
+        models = self._models(walk, start)
+        while page := list(islice(models, _PAGE)):
+            db.execute("BEGIN")
+            db.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", page)
+            db.commit()
+            self._progress.advance(len(page))
+        if walk.mounts.get(str(start)) and not os.path.exists(start):  # noqa: PTH110
+            walk.unreachable[str(start)] = None  # unplugged during the walk
+        self._compare(walk, span, retry)
+        self._record(walk, start, mounts)
+
+    @property
+    def total(self) -> int:
+        return scalar(self._db, "SELECT count(*) FROM work")
+
+    def work(self) -> Iterator[File]:
+        """New paths come first: one may be a tagged file that was moved aside for a new version."""
+        sql = "SELECT * FROM work WHERE (known, path) > (?, ?) ORDER BY known, path LIMIT ?"
+        last = (-1, b"")
+        while page := self._db.execute(sql, (*last, _PAGE)).fetchall():
+            for known, path, stamp, size in page:
+                yield File(paths.decode(path), stamp, size, was_problem=known == 2)
+            last = page[-1][:2]
+
+    def _models(self, walk: Walk, start: Path) -> Iterator[tuple[bytes, str, int]]:
+        for path, status in walk.files(start):
+            stamp = paths.stamp(status)
+            if not path.lower().endswith(".zip"):
+                yield paths.encode(path), stamp, status.st_size
+                continue
+            for name, size in self._members(walk, Path(path), stamp, status.st_size):
+                if not walk.skips(member := Path(path, name)):
+                    yield paths.encode(member), stamp, size
+
+    def _members(self, walk: Walk, archive: Path, stamp: str, size: int) -> list[tuple[str, int]]:
+        key = paths.encode(archive)
+        sql = "SELECT members FROM archives WHERE path = ? AND stamp = ?"
+        if known := scalar(self._db, sql, key, stamp):
+            return json.loads(known)
+        try:
+            members = [(str(m.path.relative_to(archive)), m.size) for m in sources.members(archive)]
+        except ReadError as error:
+            if isinstance(error.__cause__, OSError):
+                walk.unreachable[str(archive)] = str(error)
+                return []
+            members = [("", size)]  # reading the archive as a model will name the cause
+        with self._catalogue.write() as db:
+            db.execute("REPLACE INTO archives VALUES (?, ?, ?)", (key, stamp, json.dumps(members)))
+        return members
+
+    def _compare(self, walk: Walk, span: tuple[bytes, ...], retry: bool) -> None:
+        """Only temporary tables are written here, so that nobody waits while this takes long."""
+        db = self._db
+        db.execute("BEGIN")
+        for path, reason in walk.unreachable.items():
+            db.execute(
+                f"INSERT OR IGNORE INTO away SELECT path, NULL FROM entries WHERE {WITHIN}",
+                paths.span(path),
+            )
+            if reason:
+                db.execute("REPLACE INTO away VALUES (?, ?)", (paths.encode(path), reason))
+        companions = "SELECT * FROM companions WHERE model >= ? AND model < ?"
+        for model, file, stamp in db.execute(companions, span[:2]):
+            if paths.stamp_now(paths.decode(file)) != stamp:
+                db.execute(
+                    "INSERT OR IGNORE INTO work SELECT 1, * FROM seen WHERE path = ?", (model,)
+                )
+        db.execute(
+            f"""INSERT INTO flips SELECT id, NOT (here OR away), away FROM (
+                SELECT id, offline, path IN (SELECT path FROM seen) AS here,
+                    path IN (SELECT path FROM away) AS away
+                FROM entries WHERE {WITHIN} AND NOT hidden & {GONE})
+            WHERE NOT (here OR away) OR away != offline""",
+            span,
+        )
+        db.execute(
+            f"""INSERT OR IGNORE INTO work SELECT iif(p.path NOT NULL, 2, e.id NOT NULL), s.*
+            FROM seen s LEFT JOIN entries e USING (path) LEFT JOIN problems p USING (path)
+            WHERE CASE WHEN p.path IS NOT NULL THEN ? OR p.stamp != s.stamp
+                ELSE e.stamp IS NOT s.stamp OR e.hidden & {GONE} END""",
+            (retry,),
+        )
+        self.counts["seen"] += scalar(db, "SELECT count(*) FROM seen")
+        self.counts["gone"] += scalar(db, "SELECT count(*) FROM flips WHERE gone")
+        db.commit()
+
+    def _record(self, walk: Walk, start: Path, known_mounts: dict[str, str]) -> None:
+        span = paths.span(start)
+        with self._catalogue.write(self._db) as db:
+            db.execute(
+                f"""UPDATE entries SET hidden = hidden | {GONE}, gone_at = ?, offline = 0
+                WHERE id IN (SELECT id FROM flips WHERE gone)""",
+                (time.time(),),
+            )
+            db.execute(
+                """UPDATE entries SET offline = NOT offline
+                WHERE id IN (SELECT id FROM flips WHERE NOT gone)"""
+            )
+            db.execute(
+                f"""DELETE FROM problems WHERE {WITHIN} AND path NOT IN (SELECT path FROM seen)
+                AND path NOT IN (SELECT path FROM away WHERE reason NOT NULL)""",
+                span,
+            )
+            db.execute(
+                """REPLACE INTO problems SELECT path, '', reason FROM away WHERE reason NOT NULL
+                EXCEPT SELECT * FROM problems"""
+            )
+            for path in known_mounts.keys() - walk.mounts.keys() - walk.unreachable.keys():
+                db.execute("DELETE FROM mounts WHERE path = ?", (paths.encode(path),))
+            for path, identity in walk.mounts.items() - known_mounts.items():
+                db.execute("REPLACE INTO mounts VALUES (?, ?)", (paths.encode(path), identity))
+            folders.note_reach(db, start, offline=str(start) in walk.unreachable)

@@ -1,0 +1,207 @@
+"""Answering a query: candidates from the index, copies first, the rest re-ranked."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.library import builds, contents, listing, queries, ranking, setups, tasks
+from shapesearch_gui.library.catalogue import Catalogue, Connection, scalar, setting
+from shapesearch_gui.library.engine import Engine
+from shapesearch_gui.library.index import Index, joined
+from shapesearch_gui.library.queries import Query
+from shapesearch_gui.library.records import METHODS, Entry, Filter, Hit, Results
+from shapesearch_gui.library.setups import Setup
+from shapesearch_gui.progress import Progress
+
+_KEPT_ENTRIES = 20_000
+_WITHOUT_GVCNN = (
+    "Searched with DLAN alone, since GVCNN's backbone has not been downloaded. "
+    "Index again with a network connection to add it."
+)
+
+
+class Searcher:
+    def __init__(self, catalogue: Catalogue, engine: Engine) -> None:
+        self._catalogue, self._engine = catalogue, engine
+        self._lock = threading.Lock()  # over the index and the entries; not held while embedding
+        self._index: Index | None = None
+        self._cannot_build = False
+        self._entries: dict[int, list[Entry]] = {}
+        self._entries_key: object = None
+
+    def search(
+        self,
+        target: Path | Entry,
+        k: int,
+        method: str,
+        rerank: bool,
+        where: Filter,
+        up: str | None,
+        progress: Progress,
+    ) -> Results:
+        if method not in METHODS:
+            raise LibraryError(f"The method must be one of {', '.join(METHODS)}, not {method!r}.")
+        if k < 1:
+            raise LibraryError("The number of hits must be at least 1.")
+        path = target.path if isinstance(target, Entry) else target
+        with self._catalogue.read() as db:
+            setup = setups.stored(db).current
+            k = min(k, scalar(db, "SELECT coalesce(max(id), 0) FROM entries"))
+        if not k or not setup.fingerprints:
+            return Results(path, None, (), method)
+        query = queries.resolve(self._catalogue, self._engine, target, setup, up, progress)
+        progress.check()
+        with self._indexed(setup, progress) as (db, index):
+            used, notice = _usable(method, index, query)
+            hits = self._hits(db, index, query, k, used, rerank, where)
+        predicted = query.predicted_class(index.weights.config)
+        return Results(path, query.entry, hits, used, notice, predicted)
+
+    def neighbours(self, content: int, k: int) -> list[tuple[int, float]]:
+        with self._indexed(None, Progress()) as (db, index):
+            spaces = index.setup.spaces
+            query = contents.embeddings(db, np.array([content]), spaces)[1] if spaces else {}
+            if not query:
+                return []
+            method = builds.methods_of(index.setup)[-1]
+            found, vectors = index.nearest(db, query, method, k + 1, Filter())
+        similar = vectors @ index.space.project(query, method)[0] if len(found) else found
+        ranked = [(int(found[i]), float(similar[i])) for i in np.argsort(-similar)]
+        return [pair for pair in ranked if pair[0] != content][:k]
+
+    def likely_copies(self, content: int) -> list[int]:
+        with self._catalogue.read() as db:
+            stored = scalar(db, "SELECT signature FROM contents WHERE id = ?", content)
+            if stored is None:
+                return []
+            found = contents.with_signature(db, np.frombuffer(stored, contents.FLOAT))
+            return listing.passing(db, found[found != content], Filter()).tolist()
+
+    def warm_up(self, progress: Progress) -> None:
+        with self._catalogue.read() as db:
+            setup, first = (
+                setups.stored(db).current,
+                listing.ids(db, Filter(), "name", False, limit=1),
+            )
+            some = listing.by_id(db, first)
+        for entry in some:
+            self.search(entry, 1, "combined", True, Filter(), None, progress)
+        sample = queries.identify(self._engine, tasks.sample(), progress)
+        queries.describe(self._engine, sample, setup, "auto", progress)
+
+    def close(self) -> None:
+        with self._lock:
+            self._index = None
+
+    @contextmanager
+    def _indexed(
+        self, setup: Setup | None, progress: Progress
+    ) -> Iterator[tuple[Connection, Index]]:
+        catalogue = self._catalogue
+        with self._lock:
+            with catalogue.read() as db:
+                setup = setup or setups.stored(db).current
+                build = builds.published(catalogue, db, setup)
+                due = not build and builds.is_due(catalogue, db, setup)
+            if due and not self._cannot_build:
+                self._rebuild(setup, progress)
+            with catalogue.read() as db:
+                build = builds.published(catalogue, db, setup) if due else build
+                index = self._index
+                if not index or (index.setup, index.build) != (setup, build) or index.outgrown(db):
+                    weights = setups.open_weights(setup, exact=False)
+                    try:
+                        index = Index(catalogue, db, setup, weights, build)
+                    except OSError:  # another process has replaced the build this very moment
+                        index = Index(catalogue, db, setup, weights, None)
+                    self._index = index
+                yield db, index
+
+    def _rebuild(self, setup: Setup, progress: Progress) -> None:
+        """If indexing is under way it will do so itself, and until then search is exact."""
+        lock = self._catalogue.indexing_lock()
+        try:
+            with self._catalogue.explained():
+                if not builds.try_lock(lock):
+                    return
+            progress.stage("Building the search index")
+            builds.make(self._catalogue, self._engine.workers, setup, progress)
+        except LibraryError:  # a full or read-only disk
+            self._cannot_build = True
+        finally:
+            lock.release()
+
+    def _hits(
+        self,
+        db: Connection,
+        index: Index,
+        query: Query,
+        k: int,
+        method: str,
+        rerank: bool,
+        where: Filter,
+    ) -> tuple[Hit, ...]:
+        plain = not rerank
+        count = max(k + 2, ranking.SHORTLIST)  # two for the query's bytes and its stale entry
+        found, vectors = index.nearest(db, query.embeddings, method, count, where, plain)
+        copies = contents.with_signature(db, query.signature)
+        if len(missed := np.setdiff1d(copies, found)):
+            missed = listing.passing(db, missed, where)[:count]
+            found, vectors = joined((found, vectors), index.vectors(db, missed, method, plain))
+        # With the same bytes left out, a query ranks alike from inside and outside the library.
+        others = found != query.content
+        found, vectors = found[others], vectors[others]
+        ranked = [(query.content, 1.0, True)] if query.content else []
+        if len(found):
+            vector = index.projection(method, plain)(query.embeddings)[0]
+            is_copy = np.isin(found, copies)
+            if rerank:
+                order, scores = ranking.rerank(vector, vectors, is_copy)
+            else:
+                similar = np.minimum(vectors @ vector, 1)
+                order = np.argsort(-similar, kind="stable")
+                scores = similar[order]
+            order = order[: k + 1]
+            ranked += zip(
+                found[order].tolist(), scores.tolist(), is_copy[order].tolist(), strict=False
+            )
+        entries = self._entries_of(db, [item[0] for item in ranked], where)
+        own = query.entry.id if query.entry else None
+        return tuple(
+            Hit(entry, score, copy)
+            for content, score, copy in ranked
+            for entry in entries[content]
+            if entry.id != own
+        )[:k]
+
+    def _entries_of(
+        self, db: Connection, wanted: list[int], where: Filter
+    ) -> dict[int, list[Entry]]:
+        key = (setting(db, "revision"), where)
+        if key != self._entries_key or len(self._entries) > _KEPT_ENTRIES:
+            self._entries, self._entries_key = {}, key
+        if missing := [content for content in wanted if content not in self._entries]:
+            fetched = defaultdict(list)
+            for entry in listing.by_content(db, missing, where):
+                fetched[entry.content].append(entry)
+            self._entries.update((content, fetched[content]) for content in missing)
+        return self._entries
+
+
+def _usable(method: str, index: Index, query: Query) -> tuple[str, str | None]:
+    """The method to use, which is a single descriptor when only one is to be had, and a notice."""
+    have = [name for name in index.setup.fingerprints if name in query.embeddings]
+    if method in have or (method == "combined" and len(have) > 1):
+        return method, None
+    if method == "combined" and have:
+        return have[0], _WITHOUT_GVCNN if len(index.weights.methods) > 1 else None
+    if method != "combined" and method not in index.weights.methods:
+        raise LibraryError(f"The weights {index.setup.weights} have no {method.upper()}.")
+    raise LibraryError(
+        "GVCNN's backbone has not been downloaded. Index again with a network connection."
+    )

@@ -1,0 +1,163 @@
+"""Which weights and up direction a library is embedded with, and changing from one to another."""
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from shapesearch_gui.errors import Cancelled, LibraryError, WeightsError
+from shapesearch_gui.library.catalogue import (
+    AMONG,
+    Catalogue,
+    Connection,
+    id_list,
+    put_setting,
+    scalar,
+    setting,
+)
+
+if TYPE_CHECKING:
+    from shapesearch_gui.descriptors.weights import Weights
+
+
+@dataclass(frozen=True)
+class Setup:
+    weights: str = "default"  # a name, or an absolute folder
+    up: str = "auto"
+    fingerprints: dict[str, str] = field(default_factory=dict)  # by descriptor
+
+    @property
+    def spaces(self) -> dict[str, int]:
+        """Each descriptor's key in the table of embeddings."""
+        return {m: _number(m, mark, self.up) for m, mark in self.fingerprints.items()}
+
+    @property
+    def key(self) -> str:
+        return f"{_number(*sorted(self.spaces.values())):x}"
+
+    def keeping(self, methods: tuple[str, ...]) -> "Setup":
+        kept = {method: mark for method, mark in self.fingerprints.items() if method in methods}
+        return replace(self, fingerprints=kept)
+
+    def agrees(self, other: "Setup") -> bool:
+        """Whether the two are the same but for a descriptor that one has yet to add."""
+        mine, theirs = self.fingerprints.items(), other.fingerprints.items()
+        same_choice = (self.weights, self.up) == (other.weights, other.up)
+        return same_choice and (mine <= theirs or theirs <= mine)
+
+    def fits(self, weights: "Weights") -> bool:
+        return all(
+            method in weights.methods and weights.fingerprint(method) == mark
+            for method, mark in self.fingerprints.items()
+        )
+
+
+@dataclass(frozen=True)
+class Setups:
+    current: Setup = field(default_factory=Setup)  # what search uses
+    previous: Setup | None = None  # its embeddings are kept, for going back
+    next: Setup | None = None  # being computed
+
+    @property
+    def all(self) -> list[Setup]:
+        return [setup for setup in (self.current, self.previous, self.next) if setup]
+
+
+def stored(db: Connection) -> Setups:
+    saved = json.loads(setting(db, "setups") or "{}")
+    return Setups(**{role: Setup(**setup) for role, setup in saved.items() if setup})
+
+
+def open_weights(setup: Setup, exact: bool = True) -> "Weights":
+    """The setup's weights, even if renamed. Unless `exact`, changed ones of its name will do."""
+    from shapesearch_gui.descriptors import weights as sets
+
+    try:
+        weights = sets.open_weights(setup.weights)
+    except WeightsError as error:
+        trouble = f"This library's weights cannot be opened. {error} Choose other weights."
+    else:
+        if not exact or setup.fits(weights):
+            return weights
+        trouble = f"The weights {setup.weights} have changed. Index the library again."
+    for weights in sets.list_weights() if setup.fingerprints else ():
+        if setup.fits(weights):
+            return weights
+    raise WeightsError(trouble)
+
+
+def choose(
+    setups: Setups, name: str | os.PathLike[str] | None, up: str | None
+) -> tuple[Setup, "Weights"]:
+    """The setup that the user asks for; what they leave out is as the library remembers."""
+    from shapesearch_gui.descriptors import weights as sets
+
+    last = setups.next or setups.current
+    weights = sets.open_weights(os.fspath(name)) if name else open_weights(last, exact=False)
+    # Bundled and saved sets go by name, which outlives a move of the program or its data.
+    named = weights.bundled or weights.folder.parent == sets.saved_folder().resolve()
+    reference = weights.name if named else str(weights.folder)
+    marks = {method: weights.fingerprint(method) for method in weights.methods}
+    return Setup(reference, check_up(up or last.up), marks), weights
+
+
+def check_up(up: str) -> str:
+    if up != "auto":
+        from shapesearch_gui.geometry.pose import UPS
+
+        up = up.lower() if len(up) > 1 else f"+{up.lower()}"
+        if up not in UPS:
+            raise LibraryError(f"Up must be auto or one of {', '.join(UPS)}, not {up!r}.")
+    return up
+
+
+def begin(catalogue: Catalogue, target: Setup) -> None:
+    """Note that the library is on its way to `target`, so that a later run carries on."""
+    with catalogue.write() as db:
+        setups = stored(db)
+        _store(db, replace(setups, next=None if target.agrees(setups.current) else target))
+
+
+def finish(catalogue: Catalogue, target: Setup) -> None:
+    """Let search use `target` from now on."""
+    with catalogue.write() as db:
+        setups = stored(db)
+        if target.agrees(setups.current):
+            _store(db, replace(setups, current=target))
+        elif setups.next and target.agrees(setups.next):
+            old = setups.current
+            # Weights that were overwritten under the same name are not there to go back to.
+            replaced = (old.weights, old.up) == (target.weights, target.up)
+            worth_keeping = not replaced and scalar(db, "SELECT 1 FROM entries")
+            setups = Setups(target, old if worth_keeping else None)
+            _store(db, setups)
+            kept = id_list(space for setup in setups.all for space in setup.spaces.values())
+            db.execute(
+                f"""DELETE FROM embeddings WHERE rowid IN
+                (SELECT rowid FROM embeddings WHERE space NOT {AMONG})""",
+                (kept,),
+            )
+        else:
+            raise Cancelled("The switch of weights was given up.")
+
+
+def go_back(catalogue: Catalogue) -> None:
+    with catalogue.write() as db:
+        setups = stored(db)
+        if setups.next:
+            _store(db, replace(setups, next=None))
+        elif setups.previous:
+            open_weights(setups.previous)
+            _store(db, Setups(setups.previous, setups.current))
+        else:
+            raise LibraryError("This library has no previous weights to go back to.")
+
+
+def _store(db: Connection, setups: Setups) -> None:
+    if setups != stored(db):
+        put_setting(db, "setups", json.dumps(asdict(setups)))
+
+
+def _number(*parts: object) -> int:
+    return int.from_bytes(hashlib.sha256(json.dumps(parts).encode()).digest()[:6])
