@@ -70,9 +70,9 @@ def _directions(normals: np.ndarray) -> np.ndarray | None:
 def _compact(vertices: np.ndarray, faces: np.ndarray) -> tuple[int, int]:
     """Move what stays to the front of both arrays, and count it."""
     used = np.zeros(len(vertices), np.bool_)
-    for i in range(len(vertices)):
-        if not abs(vertices[i, 0]) + abs(vertices[i, 1]) + abs(vertices[i, 2]) < _HUGE:
-            vertices[i, 0] = np.nan  # so that its triangles fail the test below
+    flat = vertices.reshape(-1)
+    for i in range(len(flat)):
+        flat[i] = flat[i] if abs(flat[i]) < _HUGE else np.nan  # whose triangles fail the test below
     face_count = 0
     for i in range(len(faces)):
         # Unsigned indices spare the test for a negative one.

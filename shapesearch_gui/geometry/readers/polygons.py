@@ -32,9 +32,9 @@ def triangulate(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) ->
 
     `corners` holds the vertex indices of all polygons end to end, `sizes` how many each has.
     """
-    corners = indices(corners, len(vertices))
     if len(corners) == 3 * len(sizes) and (sizes == 3).all():
-        return corners.reshape(-1, 3)
+        return corners.reshape(-1, 3)  # the indices are checked when they become a shape
+    corners = indices(corners, len(vertices))
     if (sizes < 0).any() or sizes.sum() != len(corners):
         raise refusals.damaged("the faces do not have the corners that they declare")
     sizes = sizes.astype(np.int64)

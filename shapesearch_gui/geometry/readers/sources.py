@@ -96,11 +96,12 @@ def companion(path: Path, reference: str) -> Path:
     Exporters leave backslashes, the wrong case and paths of the author's disk in references, so
     a file of the same name beside the model also answers.
     """
-    decoded = posixpath.normpath(unquote(reference).replace("\\", "/"))
+    decoded, literal = (text.replace("\\", "/") for text in (unquote(reference), reference))
+    decoded = posixpath.normpath(decoded)
     name = posixpath.basename(decoded)
     absolute = decoded.startswith("/") or ":" in decoded
     with _disk_errors():
-        for candidate in (name,) if absolute else (decoded, name, posixpath.basename(reference)):
+        for candidate in (name,) if absolute else (decoded, name, posixpath.basename(literal)):
             if found := _beside(path, candidate):
                 return found
     if absolute or decoded.startswith("../"):
@@ -140,6 +141,8 @@ def _beside(path: Path, relative: str) -> Path | None:
         return None
     found = path.parent
     with suppress(OSError, RuntimeError):  # a name too long for the disk; a loop of links
+        if "/" not in relative and (plain := found / relative).is_file() and not plain.is_symlink():
+            return plain
         for part in relative.split("/"):
             alike = (p for p in found.iterdir() if p.name.casefold() == part.casefold())
             found = found / part if (found / part).exists() else min(alike, default=found / part)

@@ -39,8 +39,8 @@ def _binary(data: bytes, declared: int) -> Shape:
         count = present
         if spare > 2 and data[-spare:].strip(b"\0"):
             raise refusals.cut_short()
-    elif not spare and declared in (3 * present, len(data), len(data) - _HEADER):
-        count = present  # the writer counted corners or bytes
+    elif not spare and declared in (len(data), len(data) - _HEADER):
+        count = present  # the writer counted bytes
     elif declared > present + (spare == _FACET - 2):  # the last attribute word may be absent
         raise refusals.cut_short() if declared <= 4 * limits.FACES else refusals.not_a("STL")
     else:

@@ -37,7 +37,7 @@ def read(data: bytes, path: Path) -> Shape:
 
 def _with_one_separator(text: bytes) -> bytes:
     """Put | between cells, and "nan" in empty ones so that the columns stay in place."""
-    if not any(mark in text for mark in b",;|"):
+    if not any(mark in text for mark in b',;|"'):
         return text
     if b'"' in text:  # a comma in a quoted cell marks thousands, or else decimals
         comma = b"" if re.search(rb"\d\.\d", text[-4096:]) else b"."

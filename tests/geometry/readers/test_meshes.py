@@ -20,7 +20,7 @@ POINTS = "v 0 0 0\nv 2 0 0\nv 0 3 0\n"
     ("suffix", "content", "area"),
     [
         ("stl", writers.stl_binary(*TWICE, order=">"), 6),
-        ("stl", writers.stl_binary(*TWICE, count=6), 6),
+        ("stl", writers.stl_binary(*TWICE, count=100), 6),
         ("stl", writers.stl_binary(*TWICE, count=1), 6),
         ("stl", writers.stl_binary(*TWICE)[:-2], 6),
         ("stl", writers.stl_binary(*TWICE) + b"\xcd" * 100, 6),
@@ -57,6 +57,7 @@ def test_encodings_and_line_ends(read, encoding, end):
 @pytest.mark.parametrize(
     ("suffix", "content", "cause"),
     [
+        ("stl", writers.stl_binary(*TWICE, count=6), "cut short"),
         ("stl", STL.replace("vertex 2 0 0", "vertex 2 0"), r"line 5 \('vertex 2 0'\)"),
         ("stl", STL.replace("  vertex 2 0 0\n", ""), "fewer than 3 corners"),
         ("stl", STL.replace("endsolid part", "facet normal 0 0 1"), "cut short"),
@@ -93,6 +94,7 @@ def test_refuses(read, suffix, content, cause):
         "1,5\t2\t3\n4\t5\t6\n",
         '"1,5","2","3"\n"4","5","6"\n',
         "id,Z (mm),note,X (mm),Y (mm)\n7,3,,1.5,2\n9,6,0,4,5\n",
+        '"1.5" "2" "3"\n"4" "5" "6"\n',
         "P1 1.5 2 3\nP2 4 5 6\n",
     ],
 )
