@@ -1,0 +1,53 @@
+import json
+import os
+
+import pytest
+
+from shapesearch_gui.cli import info, main
+from tests.geometry.readers.writers import ORDINARY, TRIANGLE, obj, zipped
+
+
+def crash_on_off(path):
+    if path.suffix == ".off":
+        os._exit(9)
+    return info.measure(path)
+
+
+def test_one_json_line_for_each_model_and_nothing_else(tmp_path, capfd):
+    pack, noisy = tmp_path / "pack.zip", tmp_path / "noisy.step"
+    pack.write_bytes(zipped({"a/b.obj": obj(*TRIANGLE), "notes.txt": ""}))
+    noisy.write_text(
+        "ISO-10303-21;\nHEADER;\n((\nEND-ISO-10303-21;"
+    )  # Open CASCADE prints about it
+    files = [pack, noisy, tmp_path / "gone.zip", ORDINARY / "3mf_inch.3mf"]
+    assert main(["info", "--json", *map(str, files)]) == 1
+    inside, broken, gone, inches = map(json.loads, capfd.readouterr().out.splitlines())
+    assert inside == {
+        "path": str(pack / "a" / "b.obj"),
+        "kind": "mesh",
+        "vertices": 3,
+        "faces": 1,
+        "area": 3,
+        "extents": [2, 3, 0],
+        "unit": None,
+    }
+    assert broken == {
+        "path": str(noisy),
+        "error": "The STEP file holds no surface that can be built.",
+    }
+    assert gone["error"] == "The file does not exist."
+    assert (inches["unit"], inches["extents"]) == ("mm", pytest.approx([40.5, 25.75, 19.25]))
+
+
+def test_a_table_for_people(capfd):
+    assert main(["info", str(ORDINARY / "ply_points.ply")]) == 0
+    row = capfd.readouterr().out.splitlines()[1]
+    assert row.split()[-8:] == ["points", "20", "0", "40.5", "x", "25.75", "x", "19.25"]
+
+
+def test_a_crash_costs_one_file(monkeypatch, capfd):
+    monkeypatch.setattr(info, "measure", crash_on_off)
+    assert main(["info", str(ORDINARY / "off_plain.off"), str(ORDINARY / "obj_plain.obj")]) == 1
+    output = capfd.readouterr()
+    assert "off_plain.off: The reader crashed" in output.err
+    assert "obj_plain.obj  mesh" in output.out
