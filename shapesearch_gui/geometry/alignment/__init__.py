@@ -1,4 +1,4 @@
 """Laying one surface on another: to tell whether it is a copy, and to measure how it differs.
 
-Importing `relation` is cheap. The other modules load compiled code.
+Importing `relation`, `motion` and `difference` is cheap. The other modules load compiled code.
 """

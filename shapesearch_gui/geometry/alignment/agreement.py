@@ -12,7 +12,12 @@ from scipy.sparse.csgraph import connected_components
 
 from shapesearch_gui.geometry.alignment.motion import Motion
 from shapesearch_gui.geometry.alignment.nearest import Tree, unit_normals
-from shapesearch_gui.geometry.alignment.relation import ROUNDING, TOLERANCE, round_scale
+from shapesearch_gui.geometry.alignment.relation import (
+    PLAIN_FACTORS,
+    ROUNDING,
+    TOLERANCE,
+    round_scale,
+)
 from shapesearch_gui.geometry.alignment.surface import Surface, spread
 
 Witnesses = tuple[np.ndarray, np.ndarray]  # points of the moving and of the fixed surface
@@ -22,7 +27,6 @@ PATCH_SHARE = 0.02  # of the area: the most that filling holes may add
 _OFFSET_SHARES = (0.12, 0.015)
 # Standard parts come in series that are nearly to scale, so a new size must agree more closely.
 _RESIZED_OFFSET_SHARES = (0.004, 0.004)
-_SAFE_FACTORS = (1.0, 25.4, 1 / 25.4, 1000.0, 0.001)  # no series of sizes has these steps
 _FACES = 600  # looked at for an offset
 _WITNESSES = 6
 # A triangle's corners and the middles of its edges, as weights of its corners
@@ -42,7 +46,7 @@ def objection(moving: Surface, fixed: Surface, motion: Motion) -> Witnesses | No
         return spread(amiss[0], _WITNESSES), spread(amiss[1], _WITNESSES)
     if moving.is_cloud:
         return None
-    resized = round_scale(moving.size / fixed.size / motion.scale, ROUNDING) not in _SAFE_FACTORS
+    resized = round_scale(moving.size / fixed.size / motion.scale, ROUNDING) not in PLAIN_FACTORS
     shares = _RESIZED_OFFSET_SHARES if resized else _OFFSET_SHARES
     # The finer of two meshes may stand clear of the coarser one's chords, but not both ways.
     if len(own := _offset(*sides[0], shares)) and len(other := _offset(*sides[1], shares)):

@@ -1,17 +1,15 @@
 """Any two shapes laid on each other, and the distances that remain."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from shapesearch_gui.geometry.alignment import starts
+from shapesearch_gui.geometry.alignment.difference import Comparison, Side
 from shapesearch_gui.geometry.alignment.matching import fit_copy
 from shapesearch_gui.geometry.alignment.motion import Motion
 from shapesearch_gui.geometry.alignment.refine import refine
-from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.geometry.alignment.relation import ROUNDING
 from shapesearch_gui.geometry.alignment.surface import Surface
 from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.progress import Progress
 
 _COMPARABLE = 2.0  # models whose sizes differ by more are taken to be at different scales
 _RESIZE_GAIN = 0.5  # resizing must cut the mean distance to this share, or true sizes are kept
@@ -21,54 +19,20 @@ _FACE_BUDGET = 60_000  # ...as far as this many faces allow
 _NOISE = 1e-6  # of the size: what single-precision files cannot tell apart
 
 
-@dataclass(frozen=True, eq=False)
-class Side:
-    """One of the two, in the reference's coordinates, cut finely enough to be coloured."""
-
-    vertices: np.ndarray
-    faces: np.ndarray
-    # From each vertex to the other model. None for a mesh against a point cloud, where it would
-    # only show the gaps between the points.
-    distances: np.ndarray | None
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    """Lengths are in the reference's units."""
-
-    match: Match | None  # when the other is a copy
-    motion: Motion  # from the other's file to the reference's
-    reference: Side
-    other: Side
-    largest: float
-    mean: float  # over the area of both
-    size: float  # the reference's: the diameter of its bounding sphere
-    unit: str | None
-
-    @property
-    def resized(self) -> bool:
-        return abs(self.motion.scale - 1) > 1e-4
-
-
-def compare(
-    reference: Shape, other: Shape, resize: bool | None = None, progress: Progress | None = None
-) -> Comparison:
+def compare(reference: Shape, other: Shape, resize: bool | None = None) -> Comparison:
     """Align `other` on `reference`. Left to itself, it resizes only if that fits far better."""
-    progress = progress or Progress()
     fixed, moving = Surface(reference), Surface(other)
     fit = fit_copy(fixed, moving)
-    progress.check()
     if fit and (resize is not False or fit.match.scale == 1):
         motion = fit.motion
     else:
-        motion = _best_motion(moving, fixed, resize, progress)
+        motion = _best_motion(moving, fixed, resize)
     to_file = fixed.from_file.inverse()
     sides, largest, means = [], 0.0, []
     for one, onto, way, home in (
         (fixed, moving, motion.inverse(), to_file),
         (moving, fixed, motion, motion.then(to_file)),
     ):
-        progress.check()
         vertices, faces = _cut_finely(one)
         distances = None
         if one.is_cloud or not onto.is_cloud:
@@ -79,30 +43,28 @@ def compare(
             distances = lengths[len(one.samples) :]
         sides.append(Side(home.apply(vertices), faces, distances))
     whole = moving.from_file.then(motion).then(to_file)
-    unit = reference.unit or (other.unit if abs(whole.scale - 1) <= 1e-4 else None)
+    resized = abs(whole.scale - 1) > ROUNDING
+    unit = reference.unit or (None if resized else other.unit)
     mean = float(np.mean(means))
-    return Comparison(fit and fit.match, whole, sides[0], sides[1], largest, mean, fixed.size, unit)
+    match = fit.match if fit else None
+    return Comparison(match, whole, resized, sides[0], sides[1], largest, mean, fixed.size, unit)
 
 
-def _best_motion(
-    moving: Surface, fixed: Surface, resize: bool | None, progress: Progress
-) -> Motion:
+def _best_motion(moving: Surface, fixed: Surface, resize: bool | None) -> Motion:
     true_scale = moving.size / fixed.size
     if resize is None and not 1 / _COMPARABLE < true_scale < _COMPARABLE:
         resize = True
     matched = float(np.linalg.norm(fixed.spreads) / np.linalg.norm(moving.spreads))
     options = []
     if resize is not True:
-        options.append(_aligned(moving, fixed, true_scale, False, progress))
+        options.append(_aligned(moving, fixed, true_scale, False))
     if resize is not False:
-        motion, distance = _aligned(moving, fixed, matched, True, progress)
+        motion, distance = _aligned(moving, fixed, matched, True)
         options.append((motion, (distance + 1e-4) / _RESIZE_GAIN))
     return min(options, key=lambda option: option[1])[0]
 
 
-def _aligned(
-    moving: Surface, fixed: Surface, scale: float, rescale: bool, progress: Progress
-) -> tuple[Motion, float]:
+def _aligned(moving: Surface, fixed: Surface, scale: float, rescale: bool) -> tuple[Motion, float]:
     # Two versions of one design often lie alike in their files, which is the best start of all.
     as_saved = moving.from_file.inverse().then(fixed.from_file)
     turns = starts.of_hand(starts.axis_turns(fixed, any_order=True), False)
@@ -112,7 +74,6 @@ def _aligned(
     if not rescale:
         motions.insert(0, as_saved)
     for count, steps, keep in ((120, 8, 2), (800, 20, 1)):
-        progress.check()
         points = (starts.probes(moving, count), starts.probes(fixed, count))
         results = [refine(moving, fixed, motion, points, steps, rescale) for motion in motions]
         results.sort(key=lambda result: round(result[1], 5))

@@ -15,6 +15,11 @@ class Motion:
     def mirrors(self) -> bool:
         return bool(np.linalg.det(self.turn) < 0)
 
+    @property
+    def matrix(self) -> np.ndarray:
+        """(4, 4), for column vectors."""
+        return np.vstack([np.column_stack([self.scale * self.turn, self.shift]), [0, 0, 0, 1]])
+
     def apply(self, points: np.ndarray) -> np.ndarray:
         return points @ (self.scale * self.turn.T) + self.shift
 

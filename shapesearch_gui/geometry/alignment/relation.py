@@ -1,6 +1,6 @@
 """How a copy relates to its original."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Relation = Literal["original", "identical", "same-shape", "scaled", "mirrored", "remeshed"]
@@ -12,6 +12,8 @@ ROUNDING = 0.001  # how far saving may move a vertex
 # The factors that a mistake about units brings.
 UNIT_FACTORS = {25.4: "inches to mm", 10.0: "cm to mm", 100.0: "m to cm", 1000.0: "m to mm"}
 UNIT_FACTORS |= {1 / f: " to ".join(text.split(" to ")[::-1]) for f, text in UNIT_FACTORS.items()}
+# A model at any other scale may be the next size of a series, and is looked at more strictly.
+PLAIN_FACTORS = (1.0, 25.4, 1 / 25.4, 1000.0, 1 / 1000.0)
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Match:
     mirrored: bool = False
     deviation: float = 0.0  # the largest distance found between the two, as a share of the size
 
+    def reversed(self) -> "Match":
+        """The original as a copy of the copy."""
+        return replace(self, scale=round_scale(1 / self.scale, 1e-9) or 1 / self.scale)
+
     @property
     def units(self) -> str | None:
         """The change of units that would explain the scale, such as "inches to mm"."""
@@ -28,7 +34,7 @@ class Match:
 
     @property
     def factor(self) -> str:
-        """The scale as people write it: "×2", or "÷25.4" for a change of units."""  # noqa: RUF002
+        """The scale as people write it: a change of units that shrinks is a division."""
         if self.units and self.scale < 1:
             return f"\N{DIVISION SIGN}{1 / self.scale:.4g}"
         return f"\N{MULTIPLICATION SIGN}{self.scale:.4g}"

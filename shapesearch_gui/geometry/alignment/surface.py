@@ -6,9 +6,9 @@ import numpy as np
 
 from shapesearch_gui.geometry.alignment.motion import Motion
 from shapesearch_gui.geometry.alignment.nearest import Tree, unit_normals
+from shapesearch_gui.geometry.moments import moments
 from shapesearch_gui.geometry.sampling import sample_points
 from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.geometry.signature import moments
 
 SAMPLES = 12_000
 _NEEDLE = 2e-6  # of the size. Rounding turns a triangle with no area into one about this wide.
@@ -32,6 +32,11 @@ class Surface:
         self.vertices, self.faces = self.from_file.apply(clean.vertices), clean.faces
         self.areas = clean.face_areas / self.size**2
         self.is_cloud = clean.kind == "points"
+
+    @property
+    def footprint(self) -> int:
+        """About how many bytes it takes once all its parts are made."""
+        return 24 * SAMPLES + 220 * (len(self.faces) + len(self.vertices))
 
     @property
     def triangles(self) -> np.ndarray:
