@@ -1,0 +1,71 @@
+"""`shapesearch compare`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shapesearch_gui.cli.options import JsonOption
+from shapesearch_gui.cli.output import print_json, print_table
+from shapesearch_gui.errors import ReadError
+
+
+def command(
+    reference: Annotated[Path, typer.Argument(metavar="A", help="The model to measure from.")],
+    other: Annotated[Path, typer.Argument(metavar="B", help="The model to lay on it.")],
+    resize: Annotated[
+        bool | None,
+        typer.Option(
+            "--match-sizes/--true-sizes",
+            help="Scale B to fit A, or do not. By default it is scaled if that fits far better.",
+            show_default=False,
+        ),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Align B on A, say whether it is a copy, and measure how far their surfaces differ."""
+    from shapesearch_gui.geometry.alignment.relation import Match
+    from shapesearch_gui.geometry.readers.sources import content_hash
+    from shapesearch_gui.library.duplicates.tasks import compare
+    from shapesearch_gui.library.tasks import read
+    from shapesearch_gui.library.workers import Workers
+
+    with Workers() as workers:
+        shapes, digests = [], []
+        for path in (reference, other):
+            try:
+                shapes.append(workers.call(read, path.absolute()))
+                digests.append(content_hash(path))
+            except ReadError as error:
+                raise ReadError(f"{path}: {error}") from error
+        found = workers.call(compare, *shapes, resize)
+    if found.match and digests[0] == digests[1]:
+        found = replace(found, match=Match("identical"))
+    if as_json:
+        print_json(
+            {
+                "a": str(reference),
+                "b": str(other),
+                "relation": found.match.relation if found.match else None,
+                "scale": found.match.scale if found.match else 1 / found.motion.scale,
+                "mirrored": found.motion.mirrors,
+                "largest": found.largest,
+                "mean": found.mean,
+                "size": found.size,
+                "unit": found.unit,
+                "transform": found.motion.matrix.tolist(),
+            }
+        )
+        return
+    unit = found.unit or "in the units of A"
+    rows = [
+        (
+            name,
+            f"{value:.4g} {unit} ({value / found.size:.2%} of its size)",
+        )
+        for name, value in (("Largest deviation", found.largest), ("Mean deviation", found.mean))
+    ]
+    if found.resized:
+        rows.append(("Measured with", f"B at {found.motion.scale:.4g} times its size"))
+    print_table(("Relation", found.verdict), rows)

@@ -1,0 +1,45 @@
+"""Which pairs are worth aligning, judged from what the catalogue holds and without any file."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shapesearch_gui.geometry.alignment.relation import PLAIN_FACTORS
+from shapesearch_gui.library.duplicates.records import Model
+
+# How far remeshing or a repair moves each element of the signature, with a margin.
+_SLACK = np.array([0.03, 0.015, 0.022, 0.035, 0.025, 0.07])
+_RESIZED = 0.2  # of the slack, at a scale that is not one of the plain factors
+_SIZE_SLACK = 0.02
+
+
+class Signatures:
+    """Models sorted by their signatures' first element, so that each meets only a narrow band."""
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self.models = sorted(models, key=lambda model: model.signature[0])
+        rows = [model.signature for model in self.models]
+        self._rows = np.array(rows, np.float64).reshape(-1, len(_SLACK))
+        self._sizes = _log_sizes(self._rows, np.array([model.area for model in self.models]))
+
+    def near(self, model: Model) -> list[Model]:
+        """The others that may be copies of `model`, the likeliest and then the oldest first."""
+        own = model.signature.astype(np.float64)
+        start, stop = np.searchsorted(self._rows[:, 0], [own[0] - _SLACK[0], own[0] + _SLACK[0]])
+        distances = (np.abs(self._rows[start:stop] - own) / _SLACK).max(axis=1, initial=0)
+        inside = np.flatnonzero(distances <= 1)
+        distances, inside = distances[inside], inside + start
+        growth = self._sizes[inside] - _log_sizes(own[None], np.array([model.area]))
+        plain = (np.abs(growth[:, None] - np.log(PLAIN_FACTORS)) < _SIZE_SLACK).any(axis=1)
+        distances[~plain] /= _RESIZED
+        ranked = sorted(
+            (round(distance, 2), self.models[i].age, i)
+            for distance, i in zip(distances.tolist(), inside.tolist(), strict=True)
+            if distance <= 1 and self.models[i] is not model
+        )
+        return [self.models[i] for *_, i in ranked]
+
+
+def _log_sizes(signatures: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """The last element is log(1 + area / spread squared). A cloud has no area, and gets 0."""
+    return np.log((areas + 1e-300) / (np.expm1(signatures[:, -1]) + 1e-300)) / 2

@@ -1,0 +1,183 @@
+"""The duplicates of one library."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.library.duplicates import grouping, store, tasks
+from shapesearch_gui.library.duplicates.candidates import Signatures
+from shapesearch_gui.library.duplicates.judge import Judge
+from shapesearch_gui.library.duplicates.records import Findings, Group, Member, Model
+from shapesearch_gui.library.export import write_csv
+from shapesearch_gui.library.library import AnyPath, Library
+from shapesearch_gui.library.records import Entry, Results
+from shapesearch_gui.progress import Progress
+
+_BY_SIGNATURE = 5  # candidates aligned for one model
+# The index finds what the signature cannot: faces saved twice change a surface's moments.
+_BY_INDEX, _SIMILARITY = 2, 0.97
+_RUN = 16  # models that one thread checks in a row. They share candidates, which stay loaded.
+_MOST_THREADS = 8
+
+
+class Duplicates:
+    """Verdicts are stored, so that only what is new to the library costs time.
+
+    Making one is free. Its methods may be slow, and may be called from any thread.
+    """
+
+    def __init__(self, library: Library) -> None:
+        self._library, self._catalogue = library, library.catalogue
+        self._judge = Judge(library)
+
+    def pending(self) -> int:
+        """How many models `find` has yet to check."""
+        store.prepare(self._catalogue)
+        return len(store.unchecked(self._catalogue))
+
+    def find(self, progress: Progress | None = None) -> Findings:
+        """Check what is new, and give all groups. What was checked before a cancel is kept."""
+        progress = progress or Progress()
+        store.prepare(self._catalogue)
+        try:
+            unchecked = self._check(store.unchecked(self._catalogue), progress)
+            return self._gather(unchecked, progress)
+        finally:
+            self._library.engine.index_workers.trim()
+
+    def among_hits(
+        self, results: Results, progress: Progress | None = None
+    ) -> Iterator[tuple[Entry, Match]]:
+        """The hits that are copies of the query, as each is verified."""
+        progress = progress or Progress()
+        store.prepare(self._catalogue)
+        entries, own = [hit.entry for hit in results.hits], results.entry
+        with self._catalogue.read() as db:
+            wanted = [entry.content for entry in (*entries, own) if entry]
+            models = {model.content: model for model in store.models(db, wanted)}
+            dismissals = store.Dismissals(db)
+        if not entries or (own and dismissals.exclude(own)):
+            return
+        try:
+            query = models.get(own.content) if own else None
+            query = query or self._library.engine.index_workers.call(
+                tasks.describe, results.query, progress=progress
+            )
+        except ReadError:
+            return
+        near = set(Signatures(list(models.values())).near(query))
+        for place, entry in enumerate(entries):
+            model = models.get(entry.content)
+            if not model or dismissals.exclude(entry) or dismissals.part(query.hash, entry.hash):
+                continue
+            if entry.hash == query.hash:
+                yield entry, Match("identical")
+            elif model in near or place < _BY_INDEX:
+                with suppress(ReadError):
+                    if match := self._judge.match(query, model, progress):
+                        yield entry, match
+
+    def dismiss(self, group: Group, entry: Entry) -> None:
+        """Remember that `entry` is not a duplicate of the rest of its group."""
+        others = {member.entry.hash for member in group.members} - {entry.hash}
+        twins = [member for member in group.members if member.match.relation == "identical"]
+        with self._catalogue.write() as db:
+            if twins and entry.hash == group.original.hash:
+                store.dismiss_file(db, entry)
+            else:
+                store.dismiss_pairs(db, entry.hash, others)
+
+    def restore(self, entry: Entry | None = None) -> None:
+        """Undo `dismiss`, for one entry or for all."""
+        store.prepare(self._catalogue)
+        with self._catalogue.write() as db:
+            store.restore(db, entry)
+
+    def export(self, findings: Findings, file: AnyPath) -> None:
+        """Write the groups as CSV, a row a file."""
+
+        def cells(member: Member) -> tuple[object, ...]:
+            entry, match = member.entry, member.match
+            hand = "yes" if match.mirrored else "no"
+            return match.relation, f"{match.scale:.5g}", hand, entry.size, entry.name, entry.path
+
+        header = ("group", "relation", "scale", "mirrored", "bytes", "name", "path")
+        numbered = enumerate(findings.groups, 1)
+        write_csv(Path(file), header, ((n, *cells(m)) for n, g in numbered for m in g.members))
+
+    def _check(self, new: set[int], progress: Progress) -> set[int | None]:
+        """Link each new content to an earlier one that it matches. Gives those left unchecked."""
+        if not new:
+            return set()
+        with self._catalogue.read() as db:
+            models = {model.content: model for model in store.models(db)}
+        signatures = Signatures(list(models.values()))
+        queue = [model for model in signatures.models if model.content in new]
+        unchecked: set[int | None] = set()
+
+        def candidates(model: Model) -> Iterator[Model]:
+            def earlier(other: Model) -> bool:
+                return other.content not in new or other.age < model.age
+
+            yield from islice(filter(earlier, signatures.near(model)), _BY_SIGNATURE)
+            assert model.content is not None
+            for content, similarity in self._library.neighbours(model.content, _BY_INDEX):
+                if similarity > _SIMILARITY and content in models and earlier(models[content]):
+                    yield models[content]
+
+        def link(model: Model) -> int | None:
+            for other in candidates(model):
+                try:
+                    if self._judge.match(other, model, progress):
+                        unchecked.discard(model.content)
+                        return other.content
+                except ReadError:
+                    unchecked.add(model.content)
+            return None
+
+        def check(run: list[Model]) -> int:
+            progress.check()
+            checks = [(model.content, link(model)) for model in run]
+            with store.quietly(self._catalogue) as db:
+                store.save_checks(db, [check for check in checks if check[0] not in unchecked])
+            return len(run)
+
+        progress.stage("Finding duplicates", len(queue))
+        runs = [queue[start : start + _RUN] for start in range(0, len(queue), _RUN)]
+        # Starting a process costs as much as several runs.
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS, len(runs) // 8 + 1))
+        try:
+            for count in pool.map(check, runs):
+                progress.advance(count)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return unchecked
+
+    def _gather(self, unchecked: set[int | None], progress: Progress) -> Findings:
+        with self._catalogue.read() as db:
+            links, dismissals = store.links(db), store.Dismissals(db)
+            contents = {*store.repeated(db), *chain.from_iterable(links)}
+            models = store.models(db, contents)
+        entries = [e for e in self._library.entries_of(contents) if not dismissals.exclude(e)]
+        shown = {entry.content for entry in entries}
+
+        def match(original: Model, copy: Model) -> Match | None:
+            progress.check()
+            try:
+                return self._judge.match(original, copy, progress)
+            except ReadError:
+                unchecked.add(copy.content)
+                return None
+
+        cliques = (
+            clique
+            for linked in grouping.connected([m for m in models if m.content in shown], links)
+            for clique in grouping.cliques(linked, match, dismissals.part)
+        )
+        groups = sorted(grouping.groups(cliques, entries), key=lambda group: -group.spare)
+        return Findings(tuple(groups), len(unchecked), len(dismissals))

@@ -1,0 +1,66 @@
+"""Groups of duplicates, and the models that they are made from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.library.records import Entry
+
+
+@dataclass(frozen=True)
+class Member:
+    entry: Entry
+    match: Match  # to the group's original
+
+
+@dataclass(frozen=True)
+class Group:
+    members: tuple[Member, ...]  # the original first
+
+    @property
+    def original(self) -> Entry:
+        return self.members[0].entry
+
+    @property
+    def spare(self) -> int:
+        """The bytes that the copies take."""
+        return sum(member.entry.size for member in self.members[1:])
+
+
+@dataclass(frozen=True)
+class Findings:
+    groups: tuple[Group, ...]  # those that waste the most space first
+    unchecked: int  # models that could not be compared, since a file is out of reach or has changed
+    dismissed: int  # how often the user has said "not a duplicate"
+
+    @property
+    def copies(self) -> int:
+        return sum(len(group.members) - 1 for group in self.groups)
+
+    @property
+    def spare(self) -> int:
+        return sum(group.spare for group in self.groups)
+
+    def group_of(self, entry: Entry) -> Group | None:
+        holding = (g for g in self.groups if any(m.entry.id == entry.id for m in g.members))
+        return next(holding, None)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Model:
+    """One content of the library, or a query from outside it."""
+
+    content: int | None
+    hash: str
+    paths: tuple[Path, ...]  # its files that are within reach
+    elements: int  # faces, or a cloud's points
+    area: float
+    signature: np.ndarray
+    age: tuple[int, int, str]  # its oldest file's `seniority`
+
+
+def seniority(path: Path, modified: float) -> tuple[int, int, str]:
+    """The least is the original: the oldest file and, within a minute, the shortest name."""
+    return int(modified // 60), len(path.name), str(path)

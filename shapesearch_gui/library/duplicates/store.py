@@ -1,0 +1,188 @@
+"""The tables of duplicates: verdicts, which can be made again, and the user's dismissals."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import groupby
+
+import numpy as np
+
+from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.library import paths
+from shapesearch_gui.library.catalogue import (
+    AMONG,
+    Catalogue,
+    Connection,
+    id_list,
+    integers,
+    put_setting,
+    scalar,
+    setting,
+)
+from shapesearch_gui.library.contents import FLOAT
+from shapesearch_gui.library.duplicates.records import Model, seniority
+from shapesearch_gui.library.records import Entry
+
+VERSION = 1
+RULES = 1  # Raise it when alignment or the choice of candidates would decide otherwise.
+_TABLES = (
+    # A null relation means that the two are different models.
+    """CREATE TABLE duplicate_verdicts (
+        original INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
+        copy INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
+        relation TEXT, scale REAL, mirrored INTEGER, deviation REAL,
+        PRIMARY KEY (original, copy)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX duplicate_verdicts_by_copy ON duplicate_verdicts (copy)",
+    # A content that has been held against those checked before it, and the one that it matched.
+    """CREATE TABLE duplicate_checks (
+        content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+        matched INTEGER
+    )""",
+    "CREATE INDEX duplicate_checks_by_match ON duplicate_checks (matched)",
+    # By hash, so that a dismissal outlasts moving the files, or removing and adding their folder.
+    """CREATE TABLE duplicate_dismissed_pairs (
+        hash TEXT NOT NULL, other TEXT NOT NULL, PRIMARY KEY (hash, other)
+    ) WITHOUT ROWID""",
+    # A file with the original's own bytes can only be told from it by its entry.
+    """CREATE TABLE duplicate_dismissed_files (
+        entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
+        hash TEXT NOT NULL
+    )""",
+)
+_LIVE = "SELECT content FROM entries WHERE hidden = 0"
+_KNOWN = "EXISTS (SELECT 1 FROM contents WHERE id = ?{})"
+
+
+def prepare(catalogue: Catalogue) -> None:
+    catalogue.extend("duplicates", VERSION, _TABLES)
+    with catalogue.read() as db:
+        if setting(db, "rules of duplicates") == RULES:
+            return
+    with quietly(catalogue) as db:
+        db.execute("DELETE FROM duplicate_verdicts")
+        db.execute("DELETE FROM duplicate_checks")
+        put_setting(db, "rules of duplicates", RULES)
+
+
+@contextmanager
+def quietly(catalogue: Catalogue) -> Iterator[Connection]:
+    """A write that is no change to the library, so that open windows need not search again."""
+    with catalogue.connection() as db:
+        db.execute("BEGIN IMMEDIATE")
+        yield db
+        db.commit()
+
+
+def models(db: Connection, wanted: Iterable[int] | None = None) -> list[Model]:
+    """The contents that have an entry, oldest first."""
+    among, values = ("", ()) if wanted is None else (f"AND c.id {AMONG}", (id_list(wanted),))
+    rows = db.execute(
+        f"""SELECT c.id, hash, max(c.faces, vertices), area, signature, path, modified, offline
+        FROM contents c JOIN entries ON content = c.id WHERE hidden = 0 {among} ORDER BY c.id""",
+        values,
+    )
+    found = []
+    for (content, digest, elements, area, signature), own in groupby(rows, lambda row: row[:5]):
+        files = [(paths.decode(path), modified, offline) for *_, path, modified, offline in own]
+        reachable = tuple(path for path, _, offline in files if not offline)
+        age = min(seniority(path, modified) for path, modified, _ in files)
+        numbers = np.frombuffer(signature, FLOAT)
+        found.append(Model(content, digest, reachable, elements, area, numbers, age))
+    return sorted(found, key=lambda model: model.age)
+
+
+def unchecked(catalogue: Catalogue) -> set[int]:
+    """The contents still to check: new ones, and those that hung on one that has left."""
+    with catalogue.read() as db:
+        stale = integers(
+            db,
+            f"""WITH RECURSIVE stale(content) AS (
+                SELECT content FROM duplicate_checks
+                WHERE content NOT IN ({_LIVE}) OR matched NOT IN ({_LIVE})
+                UNION SELECT c.content FROM stale JOIN duplicate_checks c ON matched = stale.content
+            ) SELECT content FROM stale""",
+        )
+    if len(stale):
+        with quietly(catalogue) as db:
+            db.execute(f"DELETE FROM duplicate_checks WHERE content {AMONG}", (id_list(stale),))
+    with catalogue.read() as db:
+        return set(integers(db, f"{_LIVE} EXCEPT SELECT content FROM duplicate_checks").tolist())
+
+
+def save_checks(db: Connection, checks: Iterable[tuple[int | None, int | None]]) -> None:
+    sql = f"REPLACE INTO duplicate_checks SELECT ?1, ?2 WHERE {_KNOWN.format(1)}"
+    db.executemany(sql, checks)
+
+
+def links(db: Connection) -> list[tuple[int, int]]:
+    """Pairs of contents that match. Every group lies within one connected set of them."""
+    return db.execute("SELECT * FROM duplicate_checks WHERE matched IS NOT NULL").fetchall()
+
+
+def repeated(db: Connection) -> list[int]:
+    """The contents that have several entries."""
+    return integers(db, f"{_LIVE} GROUP BY content HAVING count(*) > 1").tolist()
+
+
+def verdict(db: Connection, original: Model, copy: Model) -> tuple[bool, Match | None]:
+    """Whether the pair has been verified, either way round, and what was found."""
+    for first, second in ((original, copy), (copy, original)):
+        row = db.execute(
+            """SELECT relation, scale, mirrored, deviation FROM duplicate_verdicts
+            WHERE original = ? AND copy = ?""",
+            (first.content, second.content),
+        ).fetchone()
+        if row and row[0] is None:
+            return True, None
+        if row:
+            match = Match(row[0], row[1], bool(row[2]), row[3])
+            return True, match if first is original else match.reversed()
+    return False, None
+
+
+def save_verdict(db: Connection, original: Model, copy: Model, match: Match | None) -> None:
+    facts = (match.relation, match.scale, match.mirrored, match.deviation) if match else (None,) * 4
+    db.execute(
+        f"""REPLACE INTO duplicate_verdicts SELECT ?1, ?2, ?3, ?4, ?5, ?6
+        WHERE {_KNOWN.format(1)} AND {_KNOWN.format(2)}""",
+        (original.content, copy.content, *facts),
+    )
+
+
+class Dismissals:
+    """What the user has called "not a duplicate"."""
+
+    def __init__(self, db: Connection) -> None:
+        self._pairs = set(db.execute("SELECT hash, other FROM duplicate_dismissed_pairs"))
+        self._files = set(db.execute("SELECT entry, hash FROM duplicate_dismissed_files"))
+
+    def __len__(self) -> int:
+        return len({digest for digest, _ in self._pairs}) + len(self._files)
+
+    def part(self, one: str, other: str) -> bool:
+        """Whether the contents with these hashes are to be kept apart."""
+        return (one, other) in self._pairs or (other, one) in self._pairs
+
+    def exclude(self, entry: Entry) -> bool:
+        return (entry.id, entry.hash) in self._files
+
+
+def dismiss_pairs(db: Connection, digest: str, others: Iterable[str]) -> None:
+    rows = [(digest, other) for other in others]
+    db.executemany("INSERT OR IGNORE INTO duplicate_dismissed_pairs VALUES (?, ?)", rows)
+
+
+def dismiss_file(db: Connection, entry: Entry) -> None:
+    if scalar(db, "SELECT 1 FROM entries WHERE id = ?", entry.id):
+        db.execute("REPLACE INTO duplicate_dismissed_files VALUES (?, ?)", (entry.id, entry.hash))
+
+
+def restore(db: Connection, entry: Entry | None) -> None:
+    """Take back the dismissals of one entry, or all of them."""
+    number, digest = (entry.id, entry.hash) if entry else (None, None)
+    files = db.execute(
+        "DELETE FROM duplicate_dismissed_files WHERE ?1 IS NULL OR entry = ?1", (number,)
+    )
+    if entry is None or not files.rowcount:
+        sql = "DELETE FROM duplicate_dismissed_pairs WHERE ?1 IS NULL OR hash = ?1"
+        db.execute(sql, (digest,))

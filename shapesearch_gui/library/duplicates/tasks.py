@@ -1,0 +1,64 @@
+"""Alignment as it runs in a worker process. Only that process loads the compiled code."""
+
+from collections import OrderedDict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.alignment.difference import Comparison
+from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.geometry.readers import load, sources
+from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.library.duplicates.records import Model
+from shapesearch_gui.library.worker import PassingError
+
+if TYPE_CHECKING:
+    from shapesearch_gui.geometry.alignment.surface import Surface
+
+_KEPT_BYTES = 80 << 20
+_kept: OrderedDict[str, "Surface"] = OrderedDict()  # by hash; a model meets several in a row
+
+
+def verify(original: Model, copy: Model) -> Match | None:
+    from shapesearch_gui.geometry.alignment.matching import fit_copy
+
+    fit = fit_copy(_surface(original), _surface(copy))
+    return fit.match if fit else None
+
+
+def compare(reference: Shape, other: Shape, resize: bool | None) -> Comparison:
+    from shapesearch_gui.geometry.alignment import comparison
+
+    return comparison.compare(reference, other, resize)
+
+
+def describe(path: Path) -> Model:
+    """A file that the library does not hold."""
+    from shapesearch_gui.geometry.signature import signature
+
+    shape, digest = load(path), sources.content_hash(path)
+    elements = max(len(shape.faces), len(shape.vertices))
+    return Model(None, digest, (path,), elements, shape.area, signature(shape), (0, 0, ""))
+
+
+def _surface(model: Model) -> "Surface":
+    from shapesearch_gui.geometry.alignment.surface import Surface
+
+    surface = _kept.pop(model.hash, None) or Surface(_shape(model))
+    if surface.footprint < _KEPT_BYTES:
+        _kept[model.hash] = surface
+    while sum(kept.footprint for kept in _kept.values()) > _KEPT_BYTES:
+        _kept.popitem(last=False)
+    return surface
+
+
+def _shape(model: Model) -> Shape:
+    """From a file that still holds the bytes that were indexed, as the verdict is kept for them."""
+    for path in model.paths:
+        try:
+            shape = load(path)
+            if sources.content_hash(path) == model.hash:
+                return shape
+        except ReadError:
+            continue
+    raise PassingError("The file is out of reach, or has changed since it was indexed.")

@@ -1,0 +1,179 @@
+import csv
+import os
+import shutil
+import zipfile
+
+import pytest
+import trimesh
+
+from shapesearch_gui.errors import Cancelled
+from shapesearch_gui.library.duplicates import Duplicates, tasks
+from shapesearch_gui.library.library import Library
+from shapesearch_gui.progress import Progress
+from tests.geometry.alignment.parts import box, changed, chiral, resaved, screw
+
+
+class Shelf:
+    """A folder in a real library, in which each file saved is younger than the one before."""
+
+    def __init__(self, library, folder):
+        self.library, self.folder, self.clock = library, folder, 1_600_000_000
+        self.duplicates = Duplicates(library)
+        folder.mkdir()
+
+    def save(self, name, model):
+        path = self.folder / name
+        shutil.copy(self.folder / model, path) if isinstance(model, str) else model.export(path)
+        self.clock += 3600
+        os.utime(path, (self.clock, self.clock))
+
+    def groups(self, index=True):
+        if index:
+            self.library.index(self.folder)
+        self.found = self.duplicates.find()
+        return sorted(
+            [(member.entry.name, member.match.relation) for member in group.members]
+            for group in self.found.groups
+        )
+
+    def dismiss(self, name):
+        entry = self.library.entry_at(self.folder / name)
+        self.duplicates.dismiss(self.found.group_of(entry), entry)
+        return entry
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory, tiny_weights):
+    """One for all the tests, since its worker processes are slow to start."""
+    with Library(tmp_path_factory.mktemp("library")) as library:
+        library.index(weights=tiny_weights)
+        yield library
+
+
+@pytest.fixture
+def shelf(library, tmp_path):
+    shelf = Shelf(library, tmp_path / "models")
+    yield shelf
+    shelf.duplicates.restore()
+    library.remove_folder(shelf.folder)
+
+
+@pytest.fixture
+def alignments(library, monkeypatch):
+    """The pairs that are sent to be aligned."""
+    sent, workers = [], library.engine.index_workers
+    call = workers.call
+
+    def watched(function, *arguments, **options):
+        if function is tasks.verify:
+            sent.append(sorted(model.paths[0].name for model in arguments))
+        return call(function, *arguments, **options)
+
+    monkeypatch.setattr(workers, "call", watched)
+    return sent
+
+
+def test_every_kind_of_copy_is_grouped_and_exported(shelf, tmp_path):
+    shelf.save("z first.stl", chiral())
+    shelf.save("=again.stl", "z first.stl")
+    shelf.save("bed.obj", resaved(chiral()))
+    shelf.save("inch.ply", changed(chiral(), 1 / 25.4))
+    shelf.save("left.off", changed(chiral(), (-1, 1, 1)))
+    shelf.save("fine.glb", resaved(chiral().subdivide()))
+    shelf.save("longer.stl", changed(chiral(), (1.1, 1, 1)))
+    for length in (20, 25):
+        shelf.save(f"M6x{length}.stl", screw(6, length))
+    relations = ["original", "identical", "same-shape", "scaled", "mirrored", "remeshed"]
+    names = ["z first.stl", "=again.stl", "bed.obj", "inch.ply", "left.off", "fine.glb"]
+    assert shelf.groups() == [list(zip(names, relations, strict=True))]
+    assert shelf.found.spare == sum((shelf.folder / name).stat().st_size for name in names[1:])
+    shelf.duplicates.export(shelf.found, tmp_path / "groups.csv")
+    rows = list(csv.DictReader((tmp_path / "groups.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["relation"] for row in rows] == relations
+    assert (rows[1]["name"], rows[3]["scale"]) == ("'=again.stl", "0.03937")
+
+
+def test_only_what_is_new_is_aligned_and_a_group_outlives_its_original(shelf, alignments):
+    shelf.save("a.stl", screw(5, 16))
+    shelf.save("b.stl", changed(screw(5, 16), 2))
+    shelf.groups()
+    shelf.save("c.stl", changed(screw(5, 16), 6))
+    assert shelf.groups() == [[("a.stl", "original"), ("b.stl", "scaled"), ("c.stl", "scaled")]]
+    assert Duplicates(shelf.library).find() == shelf.found
+    assert alignments == [["a.stl", "b.stl"], ["a.stl", "c.stl"]]
+    (shelf.folder / "a.stl").unlink()
+    assert shelf.groups() == [[("b.stl", "original"), ("c.stl", "scaled")]]
+    assert shelf.found.groups[0].members[1].match.scale == 3
+    shelf.save("c.stl", screw(5, 30))
+    assert shelf.groups() == []
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (0, 2, 1)])
+def test_a_chain_of_small_steps_does_not_join_its_ends(shelf, order):
+    for step in order:
+        # Each step is 0.36% of the size: within the tolerance, while two steps are not.
+        stud = box((1, 1, 1), (5, 3, 5.2 + 0.18 * step))
+        shelf.save(f"{step}.stl", trimesh.util.concatenate([box((40, 28, 10)), stud]))
+    (group,) = shelf.groups()
+    assert {name for name, _ in group} in ({"0.stl", "1.stl"}, {"1.stl", "2.stl"})
+
+
+def test_not_a_duplicate_is_remembered_through_a_move_and_can_be_undone(shelf):
+    shelf.save("a.stl", chiral())
+    shelf.save("twin.stl", "a.stl")
+    shelf.save("left.stl", changed(chiral(), (-1, 1, 1)))
+    whole = shelf.groups()
+    left = shelf.dismiss("left.stl")
+    assert shelf.groups() == [[("a.stl", "original"), ("twin.stl", "identical")]]
+    shelf.dismiss("twin.stl")
+    for name in ("left.stl", "twin.stl"):
+        (shelf.folder / name).rename(shelf.folder / f"my {name}")
+    assert shelf.groups() == [] and shelf.found.dismissed == 2
+    shelf.duplicates.restore(left)
+    assert shelf.groups() == [[("a.stl", "original"), ("my left.stl", "mirrored")]]
+    shelf.duplicates.restore()
+    assert len(shelf.groups()[0]) == len(whole[0]) == 3
+
+
+def test_a_file_changed_since_indexing_gets_no_verdict(shelf):
+    shelf.save("a.stl", screw(4, 9))
+    shelf.save("b.stl", resaved(screw(4, 9)))
+    shelf.library.index(shelf.folder)
+    kept = (shelf.folder / "b.stl").read_bytes()
+    shelf.save("b.stl", chiral())
+    assert shelf.groups(index=False) == [] and shelf.found.unchecked == 1
+    (shelf.folder / "b.stl").write_bytes(kept)
+    assert len(shelf.groups(index=False)) == 1 and shelf.found.unchecked == 0
+
+
+def test_a_cancelled_check_goes_on_later_and_looks_inside_archives(shelf):
+    shelf.save("a.stl", screw(3, 11))
+    with zipfile.ZipFile(shelf.folder / "pack.zip", "w") as archive:
+        archive.writestr("in/b.stl", resaved(screw(3, 11)).export(file_type="stl"))
+    shelf.library.index(shelf.folder)
+    progress = Progress()
+    progress.changed = progress.cancel
+    with pytest.raises(Cancelled):
+        shelf.duplicates.find(progress)
+    assert shelf.duplicates.pending() == 2
+    assert shelf.groups() == [[("a.stl", "original"), ("b.stl", "same-shape")]]
+
+
+def test_hits_are_verified_against_a_query_inside_or_outside_the_library(shelf, tmp_path):
+    shelf.save("a.stl", chiral())
+    shelf.save("twin.stl", "a.stl")
+    shelf.save("big.stl", changed(chiral(), 25.4))
+    shelf.save("longer.stl", changed(chiral(), (1.1, 1, 1)))
+    shelf.groups()
+    changed(chiral(), (1, -1, 1)).export(tmp_path / "outside.stl")
+
+    def badges(query):
+        hits = shelf.duplicates.among_hits(shelf.library.search(query))
+        return {entry.name: match.badge for entry, match in hits}
+
+    shrunk = "Scaled \N{DIVISION SIGN}25.4"
+    assert badges(shelf.folder / "big.stl") == {"a.stl": shrunk, "twin.stl": shrunk}
+    everything = dict.fromkeys(("a.stl", "twin.stl", "big.stl"), "Mirrored")
+    assert badges(tmp_path / "outside.stl") == everything
+    shelf.dismiss("big.stl")
+    assert badges(shelf.folder / "a.stl") == {"twin.stl": "Identical"}
