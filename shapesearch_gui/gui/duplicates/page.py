@@ -1,0 +1,208 @@
+"""The Duplicates page. It keeps itself up to date, also while another page is shown."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFileDialog, QListView, QStackedLayout, QWidget
+
+from shapesearch_gui.geometry.alignment.relation import TOLERANCE
+from shapesearch_gui.gui.duplicates.rows import Row, RowDelegate, RowModel
+from shapesearch_gui.gui.empty import EmptyState, Message, Step
+from shapesearch_gui.gui.files import ask_for_path
+from shapesearch_gui.gui.jobs import Job
+from shapesearch_gui.gui.session import INDEXING, Session
+from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, column, label, row, styled
+from shapesearch_gui.gui.wording import counted, file_size, name_of
+from shapesearch_gui.library.duplicates import Duplicates, Findings
+from shapesearch_gui.library.records import Entry
+
+LANE = "duplicates"
+_QUIET = 8  # so few models are checked without a word in the status bar
+_RULE = f"Copies lie within {TOLERANCE:.1%} of the model's size. No file is ever deleted."
+
+
+class DuplicatesPage(QWidget):
+    counted = Signal(int)  # groups
+    compare_asked = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._duplicates = Duplicates(session.library)
+        self.findings: Findings | None = None
+        self._job: Job | None = None
+        self._outdated = True
+        self._trouble = ""  # why the last check did not end; none starts by itself meanwhile
+
+        self.model = RowModel(self)
+        self.list = QListView(uniformItemSizes=True)
+        self.list.setModel(self.model)
+        self.list.setItemDelegate(RowDelegate(self.model, session.thumbnails, self))
+        self.list.setAccessibleName("Duplicates")
+        self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.summary, self.note = ElidedLabel(role="muted"), label(role="muted", wrap=True)
+        self.compare = button("Compare", self.compare_asked.emit, glyph="intersect")
+        self.dismiss = button("Not a duplicate", self._dismiss, glyph="x")
+        self.export = button("Export", self._choose_file, glyph="export")
+        self.export.setToolTip("Save the groups as CSV")
+        self.restore = button("", self._restore, "link")
+        self.resume = button("Resume", self.refresh, "link")
+        title = row(label("Duplicates", "heading"), self.summary)
+        title.setStretch(1, 1)
+        commands = row(self.compare, self.dismiss, STRETCH, self.export, spacing=6)
+        foot = row(self.note, self.resume, self.restore)
+        foot.setStretch(0, 1)
+        listing = styled(QWidget(), "canvas")
+        listing.setLayout(column(title, commands, self.list, foot, margins=(16, 14, 16, 8)))
+        self.empty = EmptyState()
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(listing)
+        self._stack.addWidget(self.empty)
+
+        self.list.selectionModel().currentChanged.connect(self._preview)
+        self.list.activated.connect(self._find_similar)
+        session.thumbnails.loaded.connect(self.list.viewport().update)
+        session.library_changed.connect(self._outdate)
+        session.jobs.changed.connect(self._catch_up)
+        session.place_changed.connect(self._preview)
+        self._show()
+
+    @property
+    def current(self) -> Row | None:
+        index = self.list.currentIndex()
+        return self.model.rows[index.row()] if index.isValid() else None
+
+    def refresh(self) -> None:
+        """Check again, even after a cancel or a failure."""
+        self._trouble = ""
+        self._outdate()
+
+    def _outdate(self) -> None:
+        self._outdated = True
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        jobs = self._session.jobs
+        if self._job and self._job not in jobs.active:
+            if self._job.cancelled:
+                self._trouble = "The check was stopped. What it had done is kept."
+            self._job = None
+        # Indexing has the processor first.
+        waiting = self._trouble or jobs.busy(LANE) or jobs.busy(INDEXING)
+        if self._outdated and self._session.overview and not waiting:
+            self._outdated = False
+            jobs.start(LANE, lambda _: self._duplicates.pending(), self._find, self._failed)
+        self._show()
+
+    def _find(self, pending: int) -> None:
+        name = "Finding duplicates" if pending > _QUIET else ""
+        self._job = self._session.jobs.start(
+            LANE, self._duplicates.find, self._found, self._failed, name
+        )
+        self._show()
+
+    def _failed(self, reason: str) -> None:
+        self._trouble = reason
+        self._catch_up()
+
+    def _found(self, findings: Findings) -> None:
+        before, self.findings = self.findings, findings
+        if before is None or before.groups != findings.groups:
+            current, place = self.current, self.list.currentIndex().row()
+            scrolled = self.list.verticalScrollBar().value()
+            self.model.set_groups(findings.groups)
+            self.list.doItemsLayout()
+            self.list.verticalScrollBar().setValue(scrolled)
+            if current and (ids := [line.member.entry.id for line in self.model.rows]):
+                own = current.member.entry.id
+                place = ids.index(own) if own in ids else min(place, len(ids) - 1)
+                self.list.setCurrentIndex(self.model.index(place))
+            self._preview()
+            self.counted.emit(len(findings.groups))
+        self._catch_up()
+
+    def _show(self) -> None:
+        findings = self.findings
+        self._stack.setCurrentIndex(0 if findings and findings.groups else 1)
+        if not findings or not findings.groups:
+            self.empty.say(self._nothing())
+            return
+        copies = counted(findings.copies, "copy", "copies")
+        models = counted(len(findings.groups), "model")
+        self.summary.setText(f"{copies} of {models}, taking {file_size(findings.spare)}")
+        self.note.setText(self._trouble or _unchecked(findings) or _RULE)
+        self.resume.setVisible(bool(self._trouble))
+        self.restore.setVisible(findings.dismissed > 0)
+        self.restore.setText(f"Restore {findings.dismissed:,} dismissed")
+        for command in (self.compare, self.dismiss):
+            command.setEnabled(self.current is not None)
+
+    def _nothing(self) -> Message:
+        steps: list[Step] = [("Show all models", self._leave)]
+        if self._trouble:
+            return Message("warning", "Not checked", self._trouble, [("Resume", self.refresh)])
+        if self._session.jobs.busy(INDEXING):
+            return Message("copy", "Waiting for indexing", "Duplicates are found next.", steps)
+        if self.findings is None or (self._job and self._job.name):
+            return Message("copy", "Finding duplicates…", "You can search meanwhile.", steps)
+        if self.findings.dismissed:
+            steps.append((f"Restore {self.findings.dismissed:,} dismissed", self._restore))
+        text = "A model saved again, even if moved, scaled, mirrored or remeshed, would show here."
+        return Message("check", "No duplicates", _unchecked(self.findings) or text, steps)
+
+    def _leave(self) -> None:
+        self._session.go(Place())
+
+    def _preview(self) -> None:
+        """Show a copy beside its original, or an original alone."""
+        if self._session.place.page == "duplicates":
+            line = self.current
+            beside = line.group.original if line and not line.leads else None
+            self._session.select(line.member.entry if line else None, beside)
+        self._show()
+
+    def _find_similar(self) -> None:
+        if line := self.current:
+            self._session.search(line.member.entry.path)
+
+    def _dismiss(self) -> None:
+        if line := self.current:
+            entry = line.member.entry
+            self._write(lambda: self._duplicates.dismiss(line.group, entry))
+            undo = ("Undo", lambda: self._restore(entry))
+            self._session.tell(f"“{entry.name}” no longer counts as a duplicate.", undo)
+
+    def _restore(self, entry: Entry | None = None) -> None:
+        self._write(lambda: self._duplicates.restore(entry))
+
+    def _write(self, change: Callable[[], None]) -> None:
+        # Not in the lane of the check, which may be long.
+        jobs = self._session.jobs
+        jobs.start("dismissals", lambda _: change(), lambda _: self.refresh(), keep=True)
+
+    def _choose_file(self) -> None:
+        start = Path(self._session.settings.last_folder or Path.home(), "Duplicates.csv")
+        mode = QFileDialog.FileMode.AnyFile
+        ask_for_path(self, "Export duplicates", str(start), mode, self.export_to, "CSV (*.csv)")
+
+    def export_to(self, file: Path) -> None:
+        session, findings = self._session, self.findings
+        assert findings is not None
+        session.settings.last_folder = str(file.parent)
+        saved = f"Saved {counted(len(findings.groups), 'group')} in {name_of(file)}."
+        session.jobs.start(
+            "export",
+            lambda _: self._duplicates.export(findings, file),
+            lambda _: session.tell(saved),
+            keep=True,
+        )
+
+
+def _unchecked(findings: Findings) -> str:
+    if not findings.unchecked:
+        return ""
+    models = counted(findings.unchecked, "model")
+    return f"{models} could not be checked: files are out of reach, or have changed."

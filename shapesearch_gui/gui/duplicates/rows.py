@@ -1,0 +1,127 @@
+"""The groups as one list: an original, then its copies set in beneath it."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QRect, QSize, Qt
+from PySide6.QtGui import QFont, QFontMetrics, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from shapesearch_gui.gui.grid.delegate import draw_picture
+from shapesearch_gui.gui.grid.view import Index
+from shapesearch_gui.gui.state.fetcher import Thumbnails
+from shapesearch_gui.gui.theme import ink
+from shapesearch_gui.gui.widgets import tooltip
+from shapesearch_gui.gui.wording import counted, file_size
+from shapesearch_gui.library.duplicates import Group, Member
+from shapesearch_gui.library.paths import shown
+
+_ROOT = QModelIndex()
+_Role = Qt.ItemDataRole
+_Align = Qt.AlignmentFlag
+_INDENT = 28
+
+
+@dataclass(frozen=True)
+class Row:
+    group: Group
+    member: Member
+
+    @property
+    def leads(self) -> bool:
+        return self.member is self.group.members[0]
+
+
+class RowModel(QAbstractListModel):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.rows: list[Row] = []
+
+    def set_groups(self, groups: tuple[Group, ...]) -> None:
+        self.beginResetModel()
+        self.rows = [Row(group, member) for group in groups for member in group.members]
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> str | None:
+        member = self.rows[index.row()].member
+        if role == _Role.DisplayRole:
+            return f"{member.entry.name}: {member.match.description}"
+        if role == _Role.ToolTipRole:
+            return tooltip(f"{shown(member.entry.path)}\n{member.match.description}")
+        return None
+
+
+class RowDelegate(QStyledItemDelegate):
+    def __init__(self, model: RowModel, thumbnails: Thumbnails, parent: QObject) -> None:
+        super().__init__(parent)
+        self._model, self._thumbnails = model, thumbnails
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, 2 * option.fontMetrics.height() + 28)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        row = self._model.rows[index.row()]
+        entry, cell = row.member.entry, option.rect
+        painter.save()
+        if row.leads and index.row():
+            painter.fillRect(QRect(cell.x(), cell.y(), cell.width(), 1), ink("line"))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        card = cell.adjusted(0, 3, 0, -2)
+        if QStyle.StateFlag.State_Selected in option.state:
+            painter.setBrush(ink("tint"))
+            painter.drawRoundedRect(card, 8, 8)
+        body = card.adjusted(4 if row.leads else _INDENT, 3, -10, -3)
+        square = QRect(body.topLeft(), QSize(body.height(), body.height()))
+        painter.setBrush(ink("tile"))
+        painter.drawRoundedRect(square, 6, 6)
+        if picture := self._thumbnails.get(entry):
+            draw_picture(painter, square.adjusted(3, 3, -3, -3), picture)
+
+        upper = QRect(square.right() + 12, 0, 0, option.fontMetrics.height() + 4)
+        upper.setRight(body.right())
+        upper.moveBottom(body.center().y())
+        lower = upper.translated(0, upper.height())
+        small, strong = QFont(option.font), QFont(option.font)
+        small.setPointSizeF(small.pointSizeF() * 0.88)
+        strong.setWeight(QFont.Weight.DemiBold if row.leads else QFont.Weight.Normal)
+        amount = counted(entry.faces or entry.vertices, "face" if entry.faces else "point")
+        facts = f"{'Drive absent' if entry.offline else amount} · {file_size(entry.size)}"
+        pill = self._pill(painter, upper, small, row)
+        _write(painter, upper.adjusted(0, 0, -pill - 10, 0), strong, "text", entry.name)
+        _write(painter, lower, small, "muted", facts, _Align.AlignRight)
+        lower.setRight(lower.right() - QFontMetrics(small).horizontalAdvance(facts) - 14)
+        # A folder's last names tell copies apart, so its start gives way.
+        folder = shown(entry.path.parent)
+        _write(painter, lower, small, "muted", folder, elide=Qt.TextElideMode.ElideLeft)
+        painter.restore()
+
+    @staticmethod
+    def _pill(painter: QPainter, line: QRect, font: QFont, row: Row) -> int:
+        """Draw the relation at the line's end, and give its width."""
+        match, metrics = row.member.match, QFontMetrics(font)
+        roomy = metrics.horizontalAdvance(match.description) < 0.5 * line.width()
+        text = match.description if roomy else match.badge
+        pill = QRect(line)
+        pill.setLeft(line.right() - metrics.horizontalAdvance(text) - 14)
+        painter.setBrush(ink("tile" if row.leads else "warning_tint"))
+        painter.drawRoundedRect(pill, 5, 5)
+        _write(painter, pill, font, "muted" if row.leads else "warning", text, _Align.AlignHCenter)
+        return pill.width()
+
+
+def _write(
+    painter: QPainter,
+    box: QRect,
+    font: QFont,
+    colour: str,
+    text: str,
+    align: Qt.AlignmentFlag = _Align.AlignLeft,
+    elide: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle,
+) -> None:
+    painter.setFont(font)
+    painter.setPen(ink(colour))
+    fitted = QFontMetrics(font).elidedText(text, elide, box.width())
+    painter.drawText(box, align | _Align.AlignVCenter | Qt.TextFlag.TextSingleLine, fitted)
