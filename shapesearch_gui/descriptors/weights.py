@@ -1,6 +1,7 @@
 """A set of weights on disk: `config.json`, and a safetensors file for each descriptor."""
 
 import hashlib
+import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -105,7 +106,7 @@ def write_config(config: Config, folder: Path) -> None:
 
 def replace_file(path: Path, content: bytes) -> None:
     """Write all or nothing: after a kill or on a full disk, the old file is still whole."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
     try:
         partial.write_bytes(content)
         partial.replace(path)

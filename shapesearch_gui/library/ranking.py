@@ -1,4 +1,4 @@
-"""From stored embeddings to ranked hits: fusion, centring and re-ranking.
+"""From stored embeddings to ranked hits: centring and re-ranking.
 
 Stored embeddings never depend on the library. What does depend on it is here: the centre of its
 embeddings, refitted with each Annoy index, and the neighbourhood of each query.
@@ -9,14 +9,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shapesearch_gui.descriptors.fusion import Embeddings, fuse, parts, unit
 from shapesearch_gui.descriptors.weights import Weights
 
-SHORTLIST = 256
+SHORTLIST = 200  # the nearest candidates, which are re-ranked among themselves
 _PRIOR = 100  # a library of this many models moves the centre half way to its own
 _NEIGHBOURS = 8
+_ONE_WAY = 0.1  # the strength of a link between models of which only one names the other
 _DIFFUSION = 0.8
-
-Embeddings = Mapping[str, np.ndarray]  # by descriptor, (n, size)
+_DIRECT = 0.3  # the share of a score that is plain similarity
+_CLOSE = 0.9  # from this similarity up, a hit's place is never changed
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,7 @@ class Space:
     @classmethod
     def fit(cls, weights: Weights, embeddings: Embeddings) -> "Space":
         centres = {
-            method: _parts(weights, method, rows)[0].sum(0) / (len(rows) + _PRIOR)
+            method: parts(weights.config, method, rows)[0].sum(0) / (len(rows) + _PRIOR)
             for method, rows in embeddings.items()
             if len(rows)
         }
@@ -44,48 +46,52 @@ class Space:
 
     def project(self, embeddings: Embeddings, method: str) -> np.ndarray:
         """(n, d) unit rows, whose dot products are similarities."""
-        config = self.weights.config
-        methods = [m for m in config.methods if m in embeddings and method in (m, "combined")]
-        shares = np.array(
-            [config.dlan_share if m == "dlan" else 1 - config.dlan_share for m in methods]
-        )
-        columns, evidence = [], []
-        for m, share in zip(methods, shares / shares.sum(), strict=True):
-            shape, classes = _parts(self.weights, m, embeddings[m])
-            columns.append(_unit(shape - self.centres.get(m, 0)) * float(share) ** 0.5)
-            evidence.append(classes)
-        if len({config.classes.get(m) for m in methods}) == 1:  # the two vote on the same classes
-            evidence = [np.mean(evidence, 0)]
-        return _unit(np.hstack([*columns, *evidence]))
+        return fuse(self.weights.config, embeddings, method, self.centres)
 
 
 def plain(weights: Weights, embeddings: Embeddings, method: str) -> np.ndarray:
     """Like `Space.project`, with nothing taken from the library."""
-    return Space(weights, {}).project(embeddings, method)
+    return fuse(weights.config, embeddings, method)
 
 
 def rerank(
     query: np.ndarray, candidates: np.ndarray, copies: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The candidates' order, and their falling scores in 0..1. `copies` come first."""
+    """The candidates' order, and their falling scores in 0..1.
+
+    `copies` come first, and then near copies. Further down, a model rises if it shares its
+    neighbours with the query.
+    """
     direct = candidates @ query
-    order = np.lexsort((-direct, ~copies))
-    scores = np.clip(direct[order], 0, 1)
-    scores[copies[order]] = 1
-    return order, scores
+    near = np.argsort(-direct, kind="stable")[:SHORTLIST]
+    scores = np.minimum(direct, 1)
+    mixed = _DIRECT * direct[near] + (1 - _DIRECT) * _diffused(query, candidates[near])
+    # Between `floor` and `_CLOSE`, so that the shortlist stays ahead of the rest.
+    floor = min(direct[near[-1]], _CLOSE)
+    top = max(min(direct[near[0]], _CLOSE), floor)
+    mixed = floor + (top - floor) * (mixed - mixed.min()) / max(np.ptp(mixed), 1e-6)
+    scores[near] = np.where(direct[near] >= _CLOSE, scores[near], mixed)
+    scores[copies] = 1
+    order = np.lexsort((-direct, -scores, ~copies))
+    return order, np.clip(scores[order], 0, 1)
 
 
-def _parts(weights: Weights, method: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Embeddings as their shape part, at unit length, and their class evidence, to that scale."""
-    rows = np.asarray(rows, np.float32)
-    size = rows.shape[1] - weights.config.evidence_size(method)
-    rows = rows / _lengths(rows[:, :size])
-    return rows[:, :size], rows[:, size:]
+def _diffused(query: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """Similarities after each vector has soaked up its neighbours', along the neighbour graph.
 
-
-def _lengths(rows: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1e-12)[:, None]
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / _lengths(rows)
+    This is the diffusion of Zhou et al., "Ranking on Data Manifolds", applied to the vectors.
+    """
+    nodes = np.vstack([query, candidates])
+    similar = nodes @ nodes.T
+    np.fill_diagonal(similar, -1)
+    count = min(_NEIGHBOURS, len(nodes) // 8)  # in a tiny library everything is a neighbour
+    if not count:
+        return similar[0, 1:]
+    named = similar >= np.partition(similar, -count, axis=1)[:, [-count]]
+    links = np.where(named & named.T, 1, _ONE_WAY / 2 * (named | named.T)).astype(np.float32)
+    clipped = np.maximum(similar, 1e-3)
+    links *= clipped * clipped * clipped
+    scale = links.sum(1) ** -0.5
+    system = np.eye(len(nodes), dtype=np.float32) - _DIFFUSION * links * scale * scale[:, None]
+    soaked = unit(np.linalg.solve(system, nodes))
+    return soaked[1:] @ soaked[0]

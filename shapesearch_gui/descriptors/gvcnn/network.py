@@ -17,6 +17,24 @@ from shapesearch_gui.descriptors.network import Network
 from shapesearch_gui.errors import WeightsError
 
 
+class Standardisation(nn.Module):
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("spread", torch.ones(width))
+
+    def fit(self, rows: Tensor) -> None:
+        spread = rows.flatten(0, -2).std(0)
+        self.mean.copy_(rows.flatten(0, -2).mean(0))
+        self.spread.copy_(spread + 0.05 * spread.mean() + 1e-8)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return (rows - self.mean) / self.spread
+
+
 class Gvcnn(Network):
     """Runs as `trunk`, which stays pretrained, `tail`, which training may tune, and `head`."""
 
@@ -32,7 +50,7 @@ class Gvcnn(Network):
         with torch.no_grad():
             raw, features = self.trunk(torch.zeros(1, 1, config.image, config.image))
             width = self.tail(features).shape[-1]
-        self.standardise = nn.BatchNorm1d(raw.shape[-1], affine=False)
+        self.standardise = Standardisation(raw.shape[-1])
         self.scorer = nn.Linear(raw.shape[-1], 1)
         # O starts near 1, a score of one half. Near 0, Eq. 1 would put every view in one group.
         nn.init.ones_(self.scorer.bias)
@@ -59,8 +77,7 @@ class Gvcnn(Network):
         return _by_shape(self.backbone.describe(finished), features)
 
     def head(self, raw: Tensor, descriptors: Tensor) -> dict[str, Tensor]:
-        outputs = self.scorer(self.standardise(raw.flatten(0, 1)))
-        scores = discrimination(outputs.float()).reshape(raw.shape[0], -1)
+        scores = discrimination(self.scorer(self.standardise(raw))[..., 0].float())
         grouping = group(scores, counted=self.config.fusion == "counted")
         if self.config.fusion == "max":  # MVCNN's view pooling, for comparison
             pooled = descriptors.amax(1)

@@ -1,0 +1,37 @@
+"""shapesearch evaluate"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shapesearch_gui.cli.options import DeviceOption, JsonOption, Method, WeightsOption
+from shapesearch_gui.cli.output import print_json, print_table, progress_bar
+from shapesearch_gui.errors import WeightsError
+
+
+def command(
+    dataset: Annotated[Path, typer.Argument(help="A folder with a subfolder for each class.")],
+    weights: WeightsOption = None,
+    method: Annotated[
+        Method | None, typer.Option(help="Report only this one. Default: all three.")
+    ] = None,
+    up: Annotated[
+        str, typer.Option(metavar="AXIS", help="auto, or the models' up axis, such as +z.")
+    ] = "auto",
+    device: DeviceOption = "auto",
+    as_json: JsonOption = False,
+) -> None:
+    """Score weights on labelled models: on their test folders, if they have any."""
+    from shapesearch_gui.training.evaluation import evaluate
+
+    with progress_bar() as progress:
+        results = evaluate(dataset, weights or "default", up=up, device=device, progress=progress)
+    if method and method not in results:
+        raise WeightsError(f"These weights have no {method.upper()} that can be used here.")
+    chosen = [results[method]] if method else list(results.values())
+    if as_json:
+        for result in chosen:
+            print_json({**result.summary(), "classes": result.per_class()})
+    else:
+        print_table(list(chosen[0].summary()), [list(r.summary().values()) for r in chosen])

@@ -1,0 +1,98 @@
+"""shapesearch train"""
+
+import json
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from shapesearch_gui.cli.options import DeviceOption, JsonOption, Method
+from shapesearch_gui.cli.output import print_json, print_line, progress_bar
+
+if TYPE_CHECKING:
+    from shapesearch_gui.training.workspace import Epoch
+
+
+class RecipeName(StrEnum):
+    FAST = "fast"
+    LONG = "long"
+    PAPER = "paper"
+
+
+def command(
+    dataset: Annotated[
+        Path, typer.Argument(help="A folder with a subfolder for each class, or a JSON list.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the weights.")],
+    method: Annotated[Method, typer.Option(help="Both descriptors, or one.")] = Method.COMBINED,
+    recipe: Annotated[
+        RecipeName, typer.Option(help="Ours, ours with more time, or the published sizes.")
+    ] = RecipeName.FAST,
+    init: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WEIGHTS",
+            help="Starting weights, or none. Default: the bundled ones; none for paper.",
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed repeats a run.")] = 0,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on with the unfinished run in --out.")
+    ] = False,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="Change a setting, such as dlan_whole.epochs=60."
+        ),
+    ] = None,
+    cache: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the models' features here for other runs."),
+    ] = None,
+    device: DeviceOption = "auto",
+    as_json: JsonOption = False,
+) -> None:
+    """Train DLAN and GVCNN on labelled models. Test folders are never read."""
+    from shapesearch_gui.training.run import train
+
+    def report(epoch: "Epoch") -> None:
+        if as_json:
+            print_json(asdict(epoch))
+        elif epoch.loss is not None:
+            print_line(
+                f"{epoch.method.upper():5} {epoch.stage:6} {epoch.epoch:3}/{epoch.epochs:<3}  "
+                f"loss {epoch.loss:6.3f}  validation mAP {epoch.map:5.1f}"
+            )
+
+    with progress_bar() as progress:
+        weights = train(
+            dataset,
+            out,
+            method=method.value,
+            recipe=recipe.value,
+            init=init,
+            seed=seed,
+            resume=resume,
+            settings=dict(map(_setting, settings or ())),
+            device=device,
+            cache=cache,
+            progress=progress,
+            on_epoch=report,
+        )
+    if as_json:
+        print_json({"weights": weights.folder})
+    else:
+        print_line(f"The weights are in {weights.folder}. Give that folder to index --weights.")
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """A value is JSON, or else a bare word."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise typer.BadParameter(f"write NAME=VALUE, not {text!r}.", param_hint="--set")
+    try:
+        return name, json.loads(value)
+    except json.JSONDecodeError:
+        return name, value

@@ -1,0 +1,115 @@
+"""Labelled models: finding them, and splitting them without letting a copy cross the line."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from shapesearch_gui.errors import ReadError, TrainingError
+from shapesearch_gui.geometry import signature
+from shapesearch_gui.geometry.readers import SUFFIXES, sources
+
+LEAST_PER_CLASS = 3  # two to learn from and one to validate on
+_PARTS: dict[str, Literal["train", "test"]] = {"train": "train", "test": "test"}
+
+
+@dataclass(frozen=True)
+class Example:
+    path: str
+    label: str
+    part: Literal["train", "test"] = "train"
+
+
+def read_dataset(source: str | Path) -> list[Example]:
+    """A folder with a subfolder for each class, or a JSON list of examples.
+
+    `train` and `test` folders may stand above or below the classes' folders. In a list, paths
+    are taken from the list's own folder.
+    """
+    source = Path(source).expanduser().absolute()
+    if source.is_file():
+        try:
+            listed = msgspec.json.decode(source.read_bytes(), type=list[Example])
+        except (msgspec.DecodeError, OSError) as error:
+            raise TrainingError(
+                f"{source} is no JSON list of paths and labels ({error})."
+            ) from error
+        return [Example(str(source.parent / e.path), e.label, e.part) for e in listed]
+    if not source.is_dir():
+        raise TrainingError(f"There is no folder {source}.")
+    examples = []
+    for path in _models(source):
+        folders = path.relative_to(source).parts[:-1]
+        names = [name for name in folders if name.lower() not in _PARTS]
+        part = next((_PARTS[name.lower()] for name in folders if name.lower() in _PARTS), "train")
+        if names:
+            label = os.fsencode(names[0]).decode(errors="replace")
+            examples.append(Example(str(path), label, part))
+    if not examples:
+        raise TrainingError(
+            f"{source} has no subfolders with 3D models. Put each class in a folder of its own."
+        )
+    return examples
+
+
+def write_dataset(examples: Sequence[Example], file: Path) -> None:
+    """The list that `read_dataset` takes."""
+    file.write_bytes(msgspec.json.format(msgspec.json.encode(examples)))
+
+
+def originals(signatures: np.ndarray) -> np.ndarray:
+    """For each shape, the index of the first one that it is a likely copy of, or its own."""
+    first = np.arange(len(signatures))
+    order = np.argsort(signatures[:, 0], kind="stable")
+    keys = signatures[order, 0]
+    for i, one in enumerate(signatures):
+        low, high = np.searchsorted(keys, one[0] + np.array([-2, 2]) * signature.TOLERANCE)
+        near = order[low:high]
+        first[i] = first[near[signature.same(one, signatures[near])].min()]
+    return first
+
+
+def small_classes(labels: Sequence[str], families: np.ndarray) -> list[str]:
+    """The classes with too few different models. `families` come from `originals`."""
+    counts = Counter(label for label, _ in set(zip(labels, families, strict=True)))
+    return sorted(label for label, count in counts.items() if count < LEAST_PER_CLASS)
+
+
+def hold_out(
+    labels: np.ndarray, families: np.ndarray, share: float, most: int, seed: int
+) -> np.ndarray:
+    """A mask of about `share` of each class: at least one model, and at most `most`.
+
+    Copies stay together, and each class keeps two models that are not held out.
+    """
+    random, held = np.random.default_rng(seed), np.zeros(len(labels), bool)
+    shared = [family for family in np.unique(families) if len(set(labels[families == family])) > 1]
+    for label in np.unique(labels):
+        own = np.unique(families[labels == label])
+        count = min(max(round(share * len(own)), 1), most, max(len(own) - 2, 0))
+        held |= np.isin(families, random.permutation(np.setdiff1d(own, shared))[:count])
+    return held
+
+
+def _models(root: Path) -> Iterator[Path]:
+    seen = set()
+    for folder, folders, names in os.walk(root, followlinks=True):
+        real = os.path.realpath(folder)
+        folders[:] = [] if real in seen else sorted(f for f in folders if not sources.is_litter(f))
+        for name in [] if real in seen else sorted(names):
+            path = Path(folder, name)
+            if sources.is_litter(name):
+                continue
+            if path.suffix.lower() in SUFFIXES:
+                yield path
+            elif path.suffix.lower() == ".zip":
+                try:
+                    yield from (Path(member.path) for member in sources.members(path))
+                except ReadError:
+                    yield path  # reading it names the cause
+        seen.add(real)

@@ -1,0 +1,105 @@
+"""Scores a set of weights on labelled models, with plain embeddings, as the papers do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from shapesearch_gui.descriptors.embedder import Embedder
+from shapesearch_gui.descriptors.fusion import fuse
+from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.errors import ReadError, TrainingError
+from shapesearch_gui.geometry.readers import load
+from shapesearch_gui.progress import Progress
+from shapesearch_gui.training.dataset import Example, read_dataset
+from shapesearch_gui.training.features import each
+from shapesearch_gui.training.metrics import Retrieval, retrieval
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    method: str
+    examples: list[Example]  # the queries, and then any other models that were searched among
+    vectors: np.ndarray  # a unit row for each
+    retrieval: Retrieval
+    predicted: list[str] | None  # each query's class by the classifier, if it knows them all
+
+    @property
+    def accuracy(self) -> float | None:
+        if self.predicted is None:
+            return None
+        right = [guess == e.label for guess, e in zip(self.predicted, self.examples, strict=False)]
+        return round(100 * float(np.mean(right)), 2)
+
+    def per_class(self) -> dict[str, float]:
+        """Each class's mAP."""
+        labels = np.array([self.examples[query].label for query in self.retrieval.queries])
+        precision = self.retrieval.average_precision
+        return {
+            str(c): round(100 * float(precision[labels == c].mean()), 2) for c in np.unique(labels)
+        }
+
+    def summary(self) -> dict[str, object]:
+        counts = {"method": self.method, "queries": len(self.retrieval.queries)}
+        return {**counts, **self.retrieval.summary(), "accuracy": self.accuracy}
+
+
+def evaluate(
+    dataset: str | Path | Sequence[Example],
+    weights: str | Path = "default",
+    *,
+    among: Sequence[Example] = (),
+    up: str = "auto",
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> dict[str, Evaluation]:
+    """Search with each model for the others, by "combined" and by each descriptor.
+
+    The models are the `test` part of `dataset`, or all of it if it has none. The models of
+    `among` can be found too, but are not searched with.
+    """
+    progress = progress or Progress()
+    examples = read_dataset(dataset) if isinstance(dataset, str | Path) else list(dataset)
+    queries = [example for example in examples if example.part == "test"] or examples
+    embedder = Embedder(open_weights(weights), device, progress)
+    config = embedder.weights.config
+
+    def run(example: Example) -> dict[str, dict[str, np.ndarray]] | ReadError:
+        try:
+            inputs = prepare(load(example.path), config, up)
+        except ReadError as error:
+            return error
+        found = {
+            method: embedder.run(method, [inputs.arrays(method)])[0] for method in embedder.methods
+        }
+        return {m: {k: v[k] for k in ("embedding", "logits") if k in v} for m, v in found.items()}
+
+    listed, kept, outputs, asked = [*queries, *among], [], [], 0
+    progress.stage("Evaluating", len(listed))
+    for i, result in enumerate(each(run, listed, progress)):
+        if isinstance(result, ReadError):
+            progress.say(f"Left out {listed[i].path}: {result}")
+            continue
+        kept.append(listed[i])
+        outputs.append(result)
+        asked += i < len(queries)
+    classes, labels = np.unique([example.label for example in kept], return_inverse=True)
+    if len(classes) < 2 or not (np.bincount(labels)[labels[:asked]] > 1).any():
+        raise TrainingError("Evaluation needs two classes or more, and two readable models in one.")
+    embeddings = {m: np.array([one[m]["embedding"] for one in outputs]) for m in embedder.methods}
+    results = {}
+    for method in ("combined", *embedder.methods):
+        vectors, predicted = fuse(config, embeddings, method), None
+        voters = [
+            m for m in embedder.methods if method in (m, "combined") and config.classes.get(m)
+        ]
+        names = {config.classes[m] for m in voters}
+        if len(names) == 1 and set(classes) <= set(known := names.pop()):
+            logits = sum(np.array([one[m]["logits"] for one in outputs[:asked]]) for m in voters)
+            predicted = [known[best] for best in np.argmax(logits, 1)]
+        results[method] = Evaluation(
+            method, kept, vectors, retrieval(vectors, labels, asked), predicted
+        )
+    return results

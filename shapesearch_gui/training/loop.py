@@ -1,0 +1,160 @@
+"""The training loop that every stage of both networks runs in."""
+
+import math
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from shapesearch_gui.descriptors.device import mixed_precision
+from shapesearch_gui.errors import TrainingError
+from shapesearch_gui.progress import Progress
+from shapesearch_gui.training import checkpoints
+from shapesearch_gui.training.checkpoints import Checkpoint, State
+from shapesearch_gui.training.recipes import Schedule
+from shapesearch_gui.training.workspace import Epoch
+
+_MOST_EPOCHS = 25  # that `least_steps` may add; beyond it, epochs grow longer instead
+_WARM_UP = 0.08  # of the steps
+
+
+@dataclass(frozen=True)
+class Stage:
+    method: str
+    step: int
+    name: str
+    title: str
+    schedule: Schedule
+    size: int  # what an epoch covers, in the unit of `schedule.batch`
+    module: nn.Module  # everything that the stage runs
+    learners: Sequence[tuple[nn.Module, float]]  # what it changes, each with a share of the rate
+    loss: Callable[[np.random.Generator], Tensor]  # of one new batch
+    validate: Callable[[], float]  # higher is better
+
+
+def extent(schedule: Schedule, size: int) -> tuple[int, int]:
+    """The number of epochs, and of batches in each."""
+    batches = math.ceil(size / schedule.batch)
+    if schedule.epochs == 0 or schedule.epochs * batches >= schedule.least_steps:
+        return schedule.epochs, batches
+    epochs = max(schedule.epochs, min(math.ceil(schedule.least_steps / batches), _MOST_EPOCHS))
+    return epochs, math.ceil(schedule.least_steps / epochs)
+
+
+@dataclass
+class Trainer:
+    """Runs stages, each from its checkpoint if it has one."""
+
+    folder: Path
+    device: str
+    seed: int
+    progress: Progress
+    on_epoch: Callable[[Epoch], None] = lambda epoch: None
+    history: list[Epoch] = field(default_factory=list)
+
+    def fit(self, stage: Stage) -> None:
+        """Leave the stage's learners at their best epoch, even if it is cancelled."""
+        epochs, batches = extent(stage.schedule, stage.size)
+        if not epochs:
+            return
+        learners = nn.ModuleList(module for module, _ in stage.learners)
+        stage.module.to(self.device).requires_grad_(False)
+        learners.to(self.device).requires_grad_(True)
+        optimiser = _optimiser(stage)
+        file = self.folder / f"{stage.method}-{stage.name}.safetensors"
+        if file.exists():
+            stored = Checkpoint.read(file)
+            history, best = stored.history, stored.best
+            learners.load_state_dict(stored.latest)
+            checkpoints.restore_optimiser(optimiser, stored.optimiser)
+        else:
+            history = [self._record(stage, 0, epochs, None, 0.0)]
+            best = checkpoints.snapshot(learners.state_dict())
+        try:
+            for record in history:
+                self._tell(record)
+            self.progress.stage(stage.title, (epochs - history[-1].epoch) * batches)
+            scaler = torch.amp.GradScaler(self.device, enabled=self.device != "cpu")
+            for epoch in range(history[-1].epoch, epochs):
+                started = time.monotonic() - history[-1].seconds
+                loss = self._epoch(stage, optimiser, scaler, epoch, epochs, batches)
+                record = self._record(stage, epoch + 1, epochs, loss, time.monotonic() - started)
+                latest: State = checkpoints.snapshot(learners.state_dict())
+                if record.map >= max(earlier.map for earlier in history):
+                    best = latest
+                history.append(record)
+                moments = checkpoints.optimiser_state(optimiser) if epoch + 1 < epochs else {}
+                Checkpoint(history, checkpoints.snapshot(best), latest, moments).write(file)
+                self._tell(record)
+        finally:
+            learners.load_state_dict(best)
+            stage.module.eval()
+
+    def _epoch(
+        self,
+        stage: Stage,
+        optimiser: torch.optim.Optimizer,
+        scaler: torch.amp.GradScaler,
+        epoch: int,
+        epochs: int,
+        batches: int,
+    ) -> float:
+        # Seeded by its place in the run, so that a resumed run equals an unbroken one.
+        random = np.random.default_rng([self.seed, zlib.crc32(stage.name.encode()), epoch])
+        torch.manual_seed(int(random.integers(2**31)))
+        stage.module.eval()
+        for module, _ in stage.learners:
+            module.train()
+        total = 0.0
+        for batch in range(batches):
+            done = (epoch * batches + batch + 0.5) / (epochs * batches)
+            pace = min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * (pace if stage.schedule.optimiser == "adamw" else 1)
+            with mixed_precision(self.device):
+                loss = stage.loss(random)
+            optimiser.zero_grad()
+            scaler.scale(loss).backward()
+            scaler.step(optimiser)
+            scaler.update()
+            total += loss.item()
+            self.progress.advance()
+        if not math.isfinite(total):
+            raise TrainingError(f"{stage.title}: the loss is no number. Try a lower rate.")
+        return total / batches
+
+    def _record(
+        self, stage: Stage, epoch: int, epochs: int, loss: float | None, seconds: float
+    ) -> Epoch:
+        stage.module.eval()
+        with torch.no_grad(), mixed_precision(self.device):
+            score = stage.validate()
+        return Epoch(
+            stage.method, stage.step, stage.name, epoch, epochs, loss, score, round(seconds, 1)
+        )
+
+    def _tell(self, record: Epoch) -> None:
+        self.history.append(record)
+        self.on_epoch(record)
+
+
+def _optimiser(stage: Stage) -> torch.optim.Optimizer:
+    schedule = stage.schedule
+    groups = [
+        {
+            "params": parameters,
+            "peak": schedule.rate * share,
+            "weight_decay": schedule.decay * matrices,
+        }
+        for module, share in stage.learners
+        for matrices in (False, True)  # biases and norms do not decay
+        if (parameters := [p for p in module.parameters() if (p.ndim > 1) == matrices])
+    ]
+    if schedule.optimiser == "adagrad":
+        return torch.optim.Adagrad(groups)
+    return torch.optim.AdamW(groups, fused=True)

@@ -1,0 +1,130 @@
+"""The settings of a training run. Every recipe runs the same code."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import msgspec
+
+from shapesearch_gui.descriptors.config import DEFAULT_CAMERAS, DlanConfig, GvcnnConfig
+from shapesearch_gui.errors import TrainingError
+from shapesearch_gui.rendering.cameras import Camera, ring
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """One stage. It runs for `epochs`, or for as many more as `least_steps` needs."""
+
+    epochs: int
+    batch: int  # models; grids in DLAN's first step
+    rate: float
+    least_steps: int = 0
+    decay: float = 0.05
+    optimiser: Literal["adamw", "adagrad"] = "adamw"  # AdamW's rate warms up and then falls
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str = "fast"
+    init: str = "default"  # the starting weights, or "none"
+    validation: float = 0.12  # the share of each class that is held out
+    balance: float = 0.5  # a class is drawn by its size to this power
+    smoothing: float = 0.05  # of the labels
+    stretch: float = 0.08  # how much DLAN's shapes are distorted; they are mirrored too
+    keep: float = 1.0  # how firmly the shape embedding is held to that of the starting weights
+    evidence: float = 1.5  # see Config.evidence
+    dlan: DlanConfig = field(default_factory=lambda: DlanConfig(hidden=256))
+    grids: int = 16  # of each model, in an epoch of either step
+    dlan_grids: Schedule = Schedule(12, 256, 3e-3, least_steps=120)
+    dlan_whole: Schedule = Schedule(40, 32, 2e-3, least_steps=400)
+    gvcnn: GvcnnConfig = field(
+        default_factory=lambda: GvcnnConfig(
+            cameras=(*DEFAULT_CAMERAS, Camera(125, 25), Camera(40, 25), Camera(100, -15)),
+            tuned=1,
+            hidden=512,
+        )
+    )
+    views: int = 4  # of each model in a batch, drawn at random; 0 for all
+    gvcnn_head: Schedule = Schedule(30, 64, 2e-3, least_steps=600)
+    gvcnn_tune: Schedule = Schedule(3, 32, 3e-4)
+    backbone_rate: float = 0.3  # as a share of the head's
+    gvcnn_metric: Schedule = Schedule(10, 128, 3e-4, least_steps=200, decay=0)
+
+
+_FAST = Recipe()
+RECIPES = {
+    "fast": _FAST,
+    "long": replace(
+        _FAST,
+        name="long",
+        dlan_grids=replace(_FAST.dlan_grids, epochs=40, least_steps=400),
+        dlan_whole=replace(_FAST.dlan_whole, epochs=160, least_steps=1600),
+        gvcnn=replace(_FAST.gvcnn, tuned=4),
+        gvcnn_tune=replace(_FAST.gvcnn_tune, epochs=10, least_steps=100),
+    ),
+    "paper": Recipe(
+        name="paper",
+        init="none",
+        balance=1,
+        smoothing=0,
+        stretch=0,
+        keep=0,
+        evidence=0,
+        dlan=DlanConfig(
+            context=False,
+            filters=(256, 512),
+            layers=(3072, 2048, 512),
+            batch_norm=False,
+            dropout=0.5,
+            linear_output=False,
+        ),
+        grids=100,
+        # AdaGrad's first step moves every weight by the whole rate. The published 0.1 suits the
+        # paper's weights of size 1, and kills every ReLU at the sizes that we start from.
+        dlan_grids=Schedule(200, 30, 1e-3, decay=0, optimiser="adagrad"),
+        dlan_whole=Schedule(200, 30, 1e-3, decay=0, optimiser="adagrad"),
+        gvcnn=GvcnnConfig(
+            "inception_v3.tv_in1k", ring(12), 224, patches=0, early=6, tuned=12, fusion="groups"
+        ),
+        views=0,
+        gvcnn_head=Schedule(30, 32, 1e-3, least_steps=300),
+        gvcnn_tune=Schedule(30, 8, 1e-4),
+        backbone_rate=1,
+        gvcnn_metric=Schedule(30, 128, 1e-3, least_steps=200, decay=0),
+    ),
+}
+
+
+def choose_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
+    """A recipe with some of its `flat_settings` changed."""
+    if name not in RECIPES:
+        raise TrainingError(f"The recipe must be one of {', '.join(RECIPES)}, not {name!r}.")
+    tree, known = msgspec.to_builtins(RECIPES[name]), flat_settings(RECIPES[name])
+    for key, value in (settings or {}).items():
+        if key not in known:
+            raise TrainingError(f"There is no setting {key}. There are: {', '.join(known)}.")
+        if key == "gvcnn.cameras" and isinstance(value, int):
+            value = msgspec.to_builtins(ring(value))
+        group, _, leaf = key.rpartition(".")
+        (tree[group] if group else tree)[leaf] = value
+    try:
+        recipe = msgspec.convert(tree, Recipe)
+    except msgspec.ValidationError as error:
+        raise TrainingError(f"A setting has the wrong kind of value: {error}.") from error
+    for key, value in flat_settings(recipe).items():
+        needed = key.endswith(("batch", "grids", "points", "spheres", "size", "image", "cameras"))
+        if (isinstance(value, int | float) and value < 0) or (needed and not value):
+            raise TrainingError(f"The setting {key} cannot be {json.dumps(value)}.")
+    return recipe
+
+
+def flat_settings(recipe: Recipe) -> dict[str, Any]:
+    """Every setting by its dotted name, such as `dlan_whole.epochs`, as JSON would hold it."""
+    flat = {}
+    for name, value in msgspec.to_builtins(recipe).items():
+        if isinstance(value, dict):
+            flat |= {f"{name}.{leaf}": inner for leaf, inner in value.items()}
+        elif name not in ("name", "init"):
+            flat[name] = value
+    return flat

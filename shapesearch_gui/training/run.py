@@ -1,0 +1,192 @@
+"""One training run, from labelled models to a folder of weights."""
+
+import errno
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import torch
+from filelock import FileLock, Timeout
+
+from shapesearch_gui.descriptors.config import METHODS, Config
+from shapesearch_gui.descriptors.device import choose_device, out_of_memory
+from shapesearch_gui.descriptors.dlan.network import Dlan
+from shapesearch_gui.descriptors.inputs import draw_views
+from shapesearch_gui.descriptors.network import Network
+from shapesearch_gui.descriptors.networks import save_network
+from shapesearch_gui.descriptors.weights import (
+    Weights,
+    open_weights,
+    replace_file,
+    tensor_file,
+    write_config,
+)
+from shapesearch_gui.errors import Cancelled, TrainingError
+from shapesearch_gui.geometry.pose import find_pose
+from shapesearch_gui.progress import Progress
+from shapesearch_gui.training.dataset import Example, read_dataset
+from shapesearch_gui.training.dlan import DlanTraining
+from shapesearch_gui.training.gvcnn import GvcnnTraining
+from shapesearch_gui.training.loop import Trainer
+from shapesearch_gui.training.recipes import Recipe, choose_recipe
+from shapesearch_gui.training.roster import Roster, make_roster
+from shapesearch_gui.training.start import config_for, learn_the_familiar, start_network
+from shapesearch_gui.training.views import fill, view_store
+from shapesearch_gui.training.workspace import REPORT_FILE, Epoch, Report, Workspace
+
+
+@dataclass(frozen=True)
+class _Run:
+    recipe: Recipe
+    roster: Roster
+    init: Weights | None
+    cache: Path
+    trainer: Trainer
+
+
+def train(
+    dataset: str | Path | Sequence[Example],
+    out: str | Path,
+    *,
+    method: str = "combined",
+    recipe: str = "fast",
+    init: str | Path | None = None,
+    seed: int = 0,
+    resume: bool = False,
+    settings: Mapping[str, Any] | None = None,
+    device: str = "auto",
+    cache: str | Path | None = None,
+    progress: Progress | None = None,
+    on_epoch: Callable[[Epoch], None] = lambda epoch: None,
+) -> Weights:
+    """Train on all but the `test` part of `dataset`, and write the weights to `out`.
+
+    `init` names the starting weights, or is "none"; by default the recipe decides. `settings`
+    change the recipe (see `recipes.flat_settings`). `cache` keeps the models' features for other
+    runs. A cancelled run writes its best weights so far, and then raises `Cancelled`.
+    """
+    if method not in ("combined", *METHODS):
+        raise TrainingError(f"The method must be combined, gvcnn or dlan, not {method!r}.")
+    methods = METHODS if method == "combined" else (method,)
+    progress, chosen = progress or Progress(), choose_recipe(recipe, settings)
+    init = init or chosen.init
+    start = None if init == "none" else open_weights(init)
+    examples = read_dataset(dataset) if isinstance(dataset, str | Path) else list(dataset)
+    workspace, device = Workspace(Path(out).expanduser()), choose_device(device)
+    plan = (methods, replace(chosen, init=""), start and start.fingerprints, seed)
+    with _explained(), _alone(workspace, resume):
+        features = Path(cache) if cache else workspace.folder / "features"
+        roster = make_roster(examples, chosen, features, seed, progress)
+        workspace.commit_to((plan, roster.contents, roster.labels.tolist()))
+        trainer = Trainer(workspace.folder, device, seed, progress, on_epoch)
+        _train(_Run(chosen, roster, start, features, trainer), methods, workspace.out)
+    workspace.remove()
+    return open_weights(workspace.out)
+
+
+def _train(run: _Run, methods: Sequence[str], out: Path) -> None:
+    config, trained = config_for(run.recipe, run.init, run.roster.classes), {}
+    try:
+        for method in methods:
+            torch.manual_seed(run.trainer.seed)
+            network, fresh = start_network(config, method, run.init, run.trainer.progress)
+            training = _training(run, network, fresh)
+            try:
+                for stage in training.stages():
+                    run.trainer.fit(stage)
+            finally:
+                # DLAN's classifier is untrained until its second step.
+                begun = {(e.method, e.stage) for e in run.trainer.history if e.epoch}
+                if run.trainer.progress.cancelled and begun & {(method, "head"), (method, "whole")}:
+                    learn_the_familiar(network, run.roster, training.shapes)
+                    trained[method] = network
+            learn_the_familiar(network, run.roster, training.shapes)
+            trained[method] = network
+    except Cancelled:
+        if trained:
+            _write(run, config, trained, out, finished=False)
+        raise
+    _write(run, config, trained, out, finished=True)
+
+
+def _training(run: _Run, network: Network, fresh: bool) -> DlanTraining | GvcnnTraining:
+    device, progress = run.trainer.device, run.trainer.progress
+    if isinstance(network, Dlan):
+        return DlanTraining(network, run.roster, run.recipe, fresh, device, progress)
+    from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
+
+    assert isinstance(network, Gvcnn)
+    config, inherited = network.config, None
+    if run.init and run.init.config.gvcnn and run.init.config.gvcnn.tuned:
+        inherited = run.init.fingerprint("gvcnn")
+    seen = replace(config, fusion="groups", metric=True, size=0, hidden=0)  # these come later
+    views = view_store(
+        network,
+        lambda shape: draw_views(shape, find_pose(shape), config),
+        run.cache,
+        (seen, inherited),
+        device,
+    )
+    fill(views, run.roster.paths, run.roster.contents, progress)
+    return GvcnnTraining(network, run.roster, run.recipe, views, fresh, device, progress)
+
+
+def _write(
+    run: _Run, config: Config, trained: dict[str, Network], out: Path, finished: bool
+) -> None:
+    """A descriptor that was not trained is taken over from the starting weights, if it is there."""
+    roster, parts, classes = run.roster, dict[str, Any](), {}
+    for method in METHODS:
+        if method in trained:
+            save_network(trained[method], out, method)
+            parts[method], classes[method] = getattr(config, method), roster.classes
+        elif run.init and method in run.init.methods and _takes_over(run.init, method, config):
+            shutil.copyfile(run.init.file(method), tensor_file(out, method))
+            parts[method] = getattr(run.init.config, method)
+            classes[method] = run.init.config.classes.get(method, ())
+        else:
+            parts[method] = None
+    held = [Example(roster.paths[i], roster.classes[roster.labels[i]]) for i in roster.held]
+    report = Report(run.recipe, run.trainer.seed, finished, held, run.trainer.history)
+    replace_file(out / REPORT_FILE, msgspec.json.format(msgspec.json.encode(report)))
+    about = f"{len(roster.classes)} classes, {len(roster.paths):,} models, {run.recipe.name} recipe"
+    write_config(replace(config, **parts, classes=classes, description=about), out)
+
+
+def _takes_over(init: Weights, method: str, config: Config) -> bool:
+    return not init.config.classes.get(method) or init.config.evidence == config.evidence
+
+
+@contextmanager
+def _alone(workspace: Workspace, resume: bool) -> Iterator[None]:
+    workspace.open(resume)
+    try:
+        lock = FileLock(workspace.folder / "lock").acquire(timeout=0)
+    except Timeout:
+        raise TrainingError(f"Another run is training into {workspace.out} right now.") from None
+    with lock:
+        yield
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Running out of room is no bug, and costs no checkpoint."""
+    kept = "The finished epochs are kept: resume the run"
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise TrainingError(
+                f"Training cannot use {error.filename}: {error.strerror}."
+            ) from error
+        raise TrainingError(f"The disk is full. {kept} when there is room.") from error
+    except RuntimeError as error:
+        if not out_of_memory(error):
+            raise
+        raise TrainingError(
+            f"The GPU ran out of memory. {kept} on the CPU or when it is free."
+        ) from error
