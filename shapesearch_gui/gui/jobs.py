@@ -5,6 +5,7 @@ does one job at a time in order. Its `done` or `failed` is called back on the GU
 """
 
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -25,10 +26,30 @@ class Job(Progress):
         super().__init__()
         self.lane = lane
         self.name = name  # a job with a name shows in the status bar
+        self.keep = False
+        self.queued = time.monotonic()
         self._say = say
 
     def say(self, message: str) -> None:
         self._say(message)
+
+
+class Patient(Progress):
+    """A job that heeds a cancel only after a second.
+
+    Cancelling a read kills its worker process. Most reads end far sooner than a new process starts.
+    """
+
+    def __init__(self, job: Progress) -> None:
+        super().__init__()
+        self._job, self._until = job, time.monotonic() + 1
+
+    @property
+    def cancelled(self) -> bool:
+        return self._job.cancelled and time.monotonic() > self._until
+
+    def say(self, message: str) -> None:
+        self._job.say(message)
 
 
 class Jobs(QObject):
@@ -51,9 +72,14 @@ class Jobs(QObject):
         done: Callable[[T], object] | None = None,
         failed: Failed | None = None,
         name: str = "",
+        keep: bool = False,
     ) -> Job:
-        """Run `work` after what its lane already holds. A cancelled job calls nothing back."""
+        """Run `work` after what its lane already holds. A cancelled job calls nothing back.
+
+        `keep` is for a short write, which must happen even if the window closes first.
+        """
         job = Job(lane, name, lambda message: self.post(partial(self.said.emit, message)))
+        job.keep = keep
         if self._closed:
             job.cancel()
             return job
@@ -93,7 +119,8 @@ class Jobs(QObject):
         """Cancel everything and wait for the threads. Nothing is called back afterwards."""
         self._closed = True
         for job in self.active:
-            job.cancel()
+            if not job.keep:
+                job.cancel()
         for lane in self._lanes.values():
             lane.shutdown()
         self.active.clear()

@@ -1,26 +1,31 @@
 """The status bar: jobs with their stage, count, time left and Cancel; the device; the tile size."""
 
+import time
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QSlider, QStatusBar, QWidget
 
-from shapesearch_gui.gui.jobs import Job, Jobs
+from shapesearch_gui.gui.jobs import Job
+from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, label, row
-from shapesearch_gui.gui.wording import progress_text
+from shapesearch_gui.gui.wording import counted, progress_text
 
 TILE_SIDES = (96, 280)  # pixels
+GRACE = 0.25  # seconds; a shorter job would only flicker
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._jobs = jobs
+        self._session, self._jobs = session, session.jobs
         self.text = ElidedLabel(role="muted")
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedWidth(140)
         self.cancel = button("Cancel", self._cancel, "link")
         self.device = label(role="caption")
         self.device.setToolTip("Where the networks run")
-        self.tile_side = QSlider(Qt.Orientation.Horizontal, singleStep=24, pageStep=48)
+        self.tile_side = QSlider(Qt.Orientation.Horizontal)
+        self.tile_side.setSingleStep(24)
         self.tile_side.setRange(*TILE_SIDES)
         self.tile_side.setFixedWidth(110)
         self.tile_side.setToolTip("Thumbnail size")
@@ -31,20 +36,30 @@ class StatusBar(QStatusBar):
         body.setFixedHeight(self.fontMetrics().height() + 12)
         self.addPermanentWidget(body, 1)
         self.setSizeGripEnabled(False)
-        self._idle = ""
         # Jobs count thousands of steps a second. Looking is cheaper than being told.
         self._timer = QTimer(self, interval=150)
         self._timer.timeout.connect(self._show)
-        jobs.changed.connect(self._show)
+        for signal in (session.jobs.changed, session.library_changed, session.listed):
+            signal.connect(self._show)
         self._show()
 
-    def say(self, text: str) -> None:
-        """Shown while no job is."""
-        self._idle = text
-        self._show()
+    def _idle(self) -> str:
+        overview, results = self._session.overview, self._session.results
+        if results and results.notice:
+            return results.notice
+        if results and results.predicted_class:
+            return f"The query looks like: {results.predicted_class}"
+        if overview is None or not overview.folders:
+            return ""
+        status = overview.status
+        parts = [f"{counted(status.models, 'model')} in {counted(len(overview.folders), 'folder')}"]
+        if status.offline:
+            parts.append(f"{status.offline:,} on an absent drive")
+        return "  ·  ".join(parts)
 
     def _named(self) -> list[Job]:
-        return [job for job in self._jobs.active if job.name]
+        since = time.monotonic() - GRACE
+        return [job for job in self._jobs.active if job.name and job.queued < since]
 
     def _cancel(self) -> None:
         for job in self._named()[:1]:
@@ -53,13 +68,16 @@ class StatusBar(QStatusBar):
 
     def _show(self) -> None:
         jobs = self._named()
+        self.device.setText((self._session.library.engine.device or "").upper())
         self.bar.setVisible(bool(jobs))
         self.cancel.setVisible(bool(jobs))
-        if not jobs:
+        if any(job.name for job in self._jobs.active):
+            self._timer.start()
+        else:
             self._timer.stop()
-            self.text.setText(self._idle)
+        if not jobs:
+            self.text.setText(self._idle())
             return
-        self._timer.start()
         job = jobs[0]
         self.bar.setRange(0, 1000 if job.total else 0)
         self.bar.setValue(min(1000 * job.done // job.total, 1000) if job.total else 0)

@@ -35,6 +35,7 @@ class Colours:
     tint: str  # behind what is selected
     warning: str
     warning_tint: str
+    star: str
     model: str  # a surface in 3D
     query: str  # the query's surface
 
@@ -54,7 +55,8 @@ LIGHT = Colours(
     tint="#e0eafe",
     warning="#a35a00",
     warning_tint="#fdf3dc",
-    model="#9db6d9",
+    star="#f0a81c",
+    model="#b4c6e0",
     query="#eeb06a",
 )
 DARK = Colours(
@@ -72,7 +74,8 @@ DARK = Colours(
     tint="#22334f",
     warning="#f2b65a",
     warning_tint="#382d19",
-    model="#9db6d9",
+    star="#f0a81c",
+    model="#b4c6e0",
     query="#eeb06a",
 )
 

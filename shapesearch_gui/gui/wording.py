@@ -1,8 +1,12 @@
-"""Numbers as people read them."""
+"""Numbers and names as people read them."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
+from PySide6.QtCore import QDateTime, QLocale
+
+from shapesearch_gui.library.paths import shown
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -32,3 +36,15 @@ def length(value: float) -> str:
 def dimensions(extents: Sequence[float], unit: str | None) -> str:
     sides = " \N{MULTIPLICATION SIGN} ".join(length(side) for side in extents)
     return f"{sides} {unit}" if unit else sides
+
+
+def file_size(size: int) -> str:
+    return QLocale().formattedDataSize(size, 1, QLocale.DataSizeFormat.DataSizeSIFormat)
+
+
+def date(seconds: float) -> str:
+    return QLocale().toString(QDateTime.fromSecsSinceEpoch(int(seconds)), "d MMM yyyy, HH:mm")
+
+
+def name_of(path: Path) -> str:
+    return shown(Path(path.name or path))

@@ -27,6 +27,7 @@ MARGIN = 10  # around the grid; tiles keep their own distance from each other
 class GridView(QAbstractItemView):
     chosen = Signal()  # Enter or a double click, whatever the platform counts as activation
     typed = Signal(str)  # a letter typed with the focus here
+    dragged = Signal()  # the user is pulling the selection away
 
     def __init__(self) -> None:
         super().__init__()
@@ -65,7 +66,9 @@ class GridView(QAbstractItemView):
 
     def selected_rows(self) -> list[range]:
         """As ranges, which stay small when everything is selected."""
-        return [range(part.top(), part.bottom() + 1) for part in self.selectionModel().selection()]
+        selection = self.selectionModel().selection()
+        parts = map(selection.at, range(selection.count()))
+        return [range(part.top(), part.bottom() + 1) for part in parts]
 
     def _columns(self, width: int) -> int:
         return max(round((width - 2 * MARGIN) / self._side), 1)
@@ -153,6 +156,9 @@ class GridView(QAbstractItemView):
     def keyboardSearch(self, search: str) -> None:
         if search.strip():
             self.typed.emit(search)
+
+    def startDrag(self, actions: Qt.DropAction) -> None:
+        self.dragged.emit()
 
     # Events.
 

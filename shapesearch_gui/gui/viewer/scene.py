@@ -9,7 +9,7 @@ from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper
 
 from shapesearch_gui.gui.viewer.surface import Surface
 
-HOME = (2.05, -3.0, 1.75)  # where the camera starts; the whole unit sphere is in view from here
+HOME = (2.07, -2.96, 1.61)  # the thumbnails' direction, and far enough to see the unit sphere
 _TURNS = {  # degrees of azimuth and elevation
     Qt.Key.Key_Left: (15, 0),
     Qt.Key.Key_Right: (-15, 0),
@@ -54,7 +54,7 @@ class Scene(QtInteractor):
     def tint(self, background: str, colour: str, opacity: float) -> None:
         rgb = pyvista.Color(colour).float_rgb
         self.renderer.SetBackground(pyvista.Color(background).float_rgb)
-        self.model_actor.GetProperty().SetColor(rgb)
+        self.model_actor.GetProperty().SetColor(*rgb)
         self.model_actor.GetProperty().SetOpacity(opacity)
         self.model_actor.SetVisibility(opacity > 0)
         self.crease_actor.GetProperty().SetColor([0.45 * channel for channel in rgb])
@@ -85,7 +85,7 @@ class Scene(QtInteractor):
 
         self._link = (camera, camera.AddObserver("ModifiedEvent", moved))
 
-    def close(self) -> None:
+    def close(self) -> None:  # type: ignore[override]
         if link := self.__dict__.pop("_link", None):
             link[0].RemoveObserver(link[1])
         super().close()

@@ -1,14 +1,11 @@
-"""What a viewport shows."""
-
-from __future__ import annotations
+"""What a viewport shows, and how it is read. Worker processes import this, so it has no Qt."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from shapesearch_gui.geometry.pose import Pose
-    from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.pose import Pose, find_pose
+from shapesearch_gui.geometry.readers import load
+from shapesearch_gui.geometry.shape import Shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,3 +16,27 @@ class Subject:
     shape: Shape
     pose: Pose
     up: str = "auto"  # or the user's correction, from which `pose` came
+
+
+@dataclass(frozen=True)
+class Facts:
+    """For a file from outside the library, what an `Entry` would tell."""
+
+    extents: tuple[float, ...]
+    unit: str | None
+    faces: int
+    vertices: int
+    area: float
+    thumbnail: bytes
+
+
+def read_subject(path: Path, up: str, outside: bool) -> tuple[Subject, Facts | None]:
+    from shapesearch_gui.rendering.thumbnails import thumbnail
+
+    shape = load(path)
+    pose = find_pose(shape, up)
+    facts = None
+    if outside:
+        counts = len(shape.faces), len(shape.vertices)
+        facts = Facts(tuple(shape.extents), shape.unit, *counts, shape.area, thumbnail(shape, pose))
+    return Subject(path, shape, pose, up), facts

@@ -1,6 +1,7 @@
 """Shapes as VTK data. Importing this is slow, and so is calling it: do both in a job."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyvista
@@ -19,10 +20,10 @@ class Surface:
 
 def polydata(vertices: np.ndarray, faces: np.ndarray) -> pyvista.PolyData:
     """A mesh, or points if there are no faces, with its vertices in the order given."""
-    points = np.ascontiguousarray(vertices, np.float32)
+    points: Any = np.ascontiguousarray(vertices, np.float32)
     if not len(faces):
         return pyvista.PolyData(points)
-    return pyvista.PolyData.from_regular_faces(points, faces.astype(pyvista.ID_TYPE), deep=True)
+    return pyvista.PolyData.from_regular_faces(points, faces, deep=True)
 
 
 def surface(vertices: np.ndarray, faces: np.ndarray) -> Surface:

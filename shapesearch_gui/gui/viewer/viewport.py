@@ -14,6 +14,7 @@ from shapesearch_gui.gui.jobs import Jobs
 from shapesearch_gui.gui.theme import colours, icon, ink, theme
 from shapesearch_gui.gui.viewer.subject import Subject
 from shapesearch_gui.gui.widgets import ElidedLabel, column, label, row, styled
+from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
@@ -110,11 +111,17 @@ class Viewport(QWidget):
 
     def say(self, glyph: str, text: str, name: str = "") -> None:
         """Show no model, and why."""
+        self.hold()
         self._clear(name, None, glyph, text)
 
-    def expect(self, name: str, picture: QImage | None) -> None:
-        """Show a model's thumbnail while it is being read."""
-        self._clear(name, picture, "", "" if has_opengl() else NO_OPENGL)
+    def expect(self, name: str, picture: QImage | None, trouble: str = "") -> None:
+        """Show a model's thumbnail while it is being read, or since it cannot be."""
+        text = trouble or ("" if has_opengl() else NO_OPENGL)
+        self._clear(name, picture, "warning" if trouble else "", text)
+
+    def hold(self) -> None:
+        """Give up a model that `show_subject` has not yet shown."""
+        self._jobs.cancel(self._lane)
 
     def show_subject(self, subject: Subject) -> None:
         if not has_opengl():
@@ -131,6 +138,7 @@ class Viewport(QWidget):
             self.start()
             assert self.plotter is not None
             self.plotter.show_surface(built)
+            self.name.setText(name_of(subject.path))
             self._stack.setCurrentWidget(self.plotter)
             self._become(subject)
 
@@ -148,7 +156,6 @@ class Viewport(QWidget):
             self.plotter = None
 
     def _clear(self, name: str, picture: QImage | None, glyph: str, text: str) -> None:
-        self._jobs.cancel(self._lane)
         self.name.setText(name)
         self.still.picture, self.still.glyph, self.still.text = picture, glyph, text
         self.still.update()

@@ -1,0 +1,188 @@
+"""The library or the hits: a title, the grid, and what stands in for it when it is empty."""
+
+import numpy as np
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QMimeData, Qt, QTimer, QUrl
+from PySide6.QtGui import QAction, QDrag
+from PySide6.QtWidgets import QComboBox, QStackedLayout, QWidget
+
+from shapesearch_gui.gui import desktop
+from shapesearch_gui.gui.empty import EmptyState, Message
+from shapesearch_gui.gui.grid import explain
+from shapesearch_gui.gui.grid.delegate import TileDelegate
+from shapesearch_gui.gui.grid.model import GridModel
+from shapesearch_gui.gui.grid.view import GridView
+from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.settings import SORTS
+from shapesearch_gui.gui.theme import icon
+from shapesearch_gui.gui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    button,
+    column,
+    label,
+    row,
+    styled,
+    tool,
+)
+from shapesearch_gui.gui.wording import counted, name_of
+
+PATIENCE_MS = 250  # the old tiles stay this long, which nearly every answer beats
+MOST_FILES = 1000  # in one drag
+_Select = QItemSelectionModel.SelectionFlag
+
+
+class GridPane(QWidget):
+    def __init__(self, session: Session, actions: dict[str, QAction]) -> None:
+        super().__init__()
+        self._session, self._actions = session, actions
+        self._shown: Place | None = None
+        self._restoring = False
+        self.model = GridModel(session)
+        self.view = GridView()
+        self.view.setModel(self.model)
+        self.view.setItemDelegate(TileDelegate(self.model, self))
+        self.view.setAccessibleName("Models")
+        self.empty = EmptyState()
+        self.title, self.count = ElidedLabel(role="heading"), label(role="muted")
+        self.more = button("Show more", lambda: session.amend(hits=2 * session.place.hits), "link")
+        self.sort = styled(QComboBox(), "quiet")
+        self.sort.setAccessibleName("Sort by")
+        for key, text in SORTS.items():
+            self.sort.addItem(text, key)
+        self._reverse, self._export = tool(actions["descending"]), tool(actions["export_hits"])
+        self._head = QWidget()
+        parts = (self.title, self.count, self.more, STRETCH, self.sort, self._reverse, self._export)
+        self._head.setLayout(row(*parts, margins=(16, 8, 20, 0)))
+        self._head.setFixedHeight(self.sort.sizeHint().height() + 10)
+        self._stack = QStackedLayout()
+        self._stack.addWidget(self.view)
+        self._stack.addWidget(self.empty)
+        styled(self, "canvas").setLayout(column(self._head, self._stack, spacing=0))
+        self._head.hide()
+        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
+
+        self._patience.timeout.connect(self._show_waiting)
+        self.sort.activated.connect(lambda: session.arrange(sort=self.sort.currentData()))
+        self.view.selectionModel().selectionChanged.connect(self._tell_selection)
+        self.view.selectionModel().currentChanged.connect(self._tell_selection)
+        self.view.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self.view.dragged.connect(self._drag)
+        session.place_changed.connect(self._patience.start)
+        session.listed.connect(self._show_listing)
+        session.library_changed.connect(self._show_state)
+        session.jobs.changed.connect(self._show_state)
+        session.entries.loaded.connect(self._tell_selection)
+        for signal in (session.entries.loaded, session.thumbnails.loaded, session.badges_changed):
+            signal.connect(self.view.viewport().update)
+
+    def selected_ids(self) -> list[int]:
+        parts = [self.model.ids[rows.start : rows.stop] for rows in self.view.selected_rows()]
+        return np.concatenate(parts).tolist() if parts else []
+
+    def drag_data(self) -> QMimeData:
+        entries = self._session.library.entries_by_id(self.selected_ids()[:MOST_FILES])
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(file) for file in desktop.files_to_drag(entries)])
+        return data
+
+    @property
+    def _current(self) -> bool:
+        """Whether the rows are those of the place where the user is."""
+        return self._shown == self._session.place and not self._restoring
+
+    def _show_listing(self) -> None:
+        """Keep the user's selection and position, although rows come and go."""
+        session, view, model = self._session, self.view, self.model
+        visit, same = session.history.now, self._shown == session.place
+        ids, before = model.ids, view.currentIndex().row()
+        top = view.rows_in(view.viewport().rect()).start if same and visit.scroll else len(ids)
+        chosen = self.selected_ids() if same and len(view.selected_rows()) < MOST_FILES else []
+        self._shown, self._restoring = session.place, True
+        if model.take_listing() or not same:
+            view.updateGeometries()
+            moved = model.row_of(ids[top]) if top < len(ids) else -1
+            lines = moved // view.columns - top // view.columns if moved >= 0 else 0
+            view.verticalScrollBar().setValue(visit.scroll + lines * view.cell.height())
+            current = model.row_of(visit.selected)
+            if current < 0 and chosen:  # It has gone: its neighbour takes over.
+                current = min(before, len(model.ids) - 1)
+            elif current < 0 and session.results and not same:
+                current = 0
+            self._select(current, chosen)
+        self._restoring = False
+        self._scrolled()
+        self._tell_selection()
+        self._show_state()
+        view.viewport().update()
+
+    def _select(self, current: int, ids: list[int]) -> None:
+        marked = np.isin(self.model.ids, ids)
+        marked[current : current + 1 if current >= 0 else 0] = True
+        selection, at = QItemSelection(), self.model.index
+        for first, stop in np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(
+            -1, 2
+        ):
+            selection.select(at(int(first)), at(int(stop) - 1))
+        self.view.setAutoScroll(False)
+        self.view.selectionModel().setCurrentIndex(at(current), _Select.NoUpdate)
+        self.view.selectionModel().select(selection, _Select.ClearAndSelect)
+        self.view.setAutoScroll(True)
+
+    def _scrolled(self) -> None:
+        if self._current:
+            self._session.history.now.scroll = self.view.verticalOffset()
+
+    def _tell_selection(self) -> None:
+        if not self._current:
+            return
+        ranges, current = self.view.selected_rows(), self.view.currentIndex().row()
+        if not any(current in rows for rows in ranges):
+            current = ranges[0].start if ranges else -1
+        self._session.history.now.selected = int(self.model.ids[current]) if ranges else None
+        entry = self.model.entry(current)
+        if entry or not ranges:
+            self._session.select(entry)
+
+    def _show_waiting(self) -> None:
+        session = self._session
+        if session.place.query and session.results is None and not self._current:
+            text = f"Reading {name_of(session.place.query)} and looking for its like."
+            stop = [("Cancel", self._actions["end_search"].trigger)]
+            self._show_message(Message("hourglass", "Searching", text, stop))
+
+    def _show_state(self) -> None:
+        session, rows = self._session, len(self.model.ids)
+        if not self._current or session.overview is None:
+            return
+        searching = session.place.query is not None
+        self.title.setText(explain.title(session.place))
+        self.count.setText(counted(rows, "hit" if searching else "model"))
+        self.more.setVisible(searching and rows == session.place.hits)
+        self._export.setVisible(searching)
+        self.sort.setCurrentIndex(self.sort.findData(session.settings.sort))
+        self._actions["descending"].setIcon(
+            icon("arrow-down" if session.settings.descending else "arrow-up", "muted")
+        )
+        for widget in (self.sort, self._reverse):
+            widget.setVisible(not searching)
+        if rows:
+            self._head.show()
+            self._stack.setCurrentWidget(self.view)
+        else:
+            self._show_message(explain.why_empty(session, self._actions))
+
+    def _show_message(self, message: Message) -> None:
+        self.empty.say(message)
+        self._head.hide()
+        self._stack.setCurrentWidget(self.empty)
+
+    def _drag(self) -> None:
+        drag = QDrag(self.view)
+        drag.setMimeData(self.drag_data())
+        tile = self.model.tile(self.view.currentIndex().row())
+        if tile and tile.picture:
+            picture = tile.picture.scaledToWidth(96, Qt.TransformationMode.SmoothTransformation)
+            drag.setPixmap(picture)
+            drag.setHotSpot(picture.rect().center())
+        drag.exec(Qt.DropAction.CopyAction)  # Never a move: the files are not ours.

@@ -1,0 +1,56 @@
+"""The two dialogs of the Help menu."""
+
+from importlib.metadata import PackageNotFoundError, version
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDialog, QGridLayout, QLabel, QLayout, QWidget
+
+from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row
+
+GESTURES = {
+    "Find similar, in the grid": "Enter, or a double click",
+    "Clear the filter, or end the search": "Esc",
+    "Turn a model": "Drag, or the arrow keys",
+    "Zoom": "The wheel, + or \N{MINUS SIGN}",
+    "Slide a model": "Shift and drag",
+}
+
+
+def _dialog(parent: QWidget, title: str, body: QLayout) -> QDialog:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    close = row(STRETCH, button("Close", dialog.accept, "primary"))
+    dialog.setLayout(column(body, close, spacing=16, margins=(24, 20, 24, 16)))
+    return dialog
+
+
+def shortcuts(parent: QWidget, actions: dict[str, QAction]) -> QDialog:
+    native = QKeySequence.SequenceFormat.NativeText
+    keys = {action.iconText(): action.shortcut().toString(native) for action in actions.values()}
+    lines = [(what, how) for what, how in (GESTURES | keys).items() if how]
+    table = QGridLayout()
+    table.setHorizontalSpacing(20)
+    table.setColumnMinimumWidth(2, 12)
+    for position, (what, how) in enumerate(lines):
+        half, line = divmod(position, (len(lines) + 1) // 2)
+        table.addWidget(label(what), line, 3 * half)
+        table.addWidget(label(how, "muted"), line, 3 * half + 1)
+    return _dialog(parent, "Keyboard and mouse", table)
+
+
+def about(parent: QWidget) -> QDialog:
+    try:
+        release = version("shapesearch")
+    except PackageNotFoundError:  # run from a checkout that is not installed
+        release = ""
+    emblem = QLabel()
+    emblem.setPixmap(parent.windowIcon().pixmap(72))
+    words = column(
+        label(f"ShapeSearch {release}", "title"),
+        label("Searches your own 3D models by shape, on your own computer."),
+        label("It compares views with GVCNN, and surfaces with DLAN.", "muted"),
+        spacing=4,
+    )
+    return _dialog(parent, "About ShapeSearch", row(emblem, words, spacing=18))

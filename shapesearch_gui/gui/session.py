@@ -1,0 +1,217 @@
+"""One open library, and where the user is in it. Widgets show this state and ask it to change."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from shapesearch_gui.geometry.readers.sources import container
+from shapesearch_gui.gui.empty import Step
+from shapesearch_gui.gui.jobs import Jobs, Patient
+from shapesearch_gui.gui.state.fetcher import Entries, Thumbnails
+from shapesearch_gui.gui.state.history import History, Place
+from shapesearch_gui.gui.state.overview import Overview, survey
+from shapesearch_gui.gui.state.settings import Settings
+from shapesearch_gui.library.library import Library
+from shapesearch_gui.library.records import Entry, Filter, Results, Sort
+from shapesearch_gui.progress import Progress
+
+POLL_MS = 500
+INDEXING = "library"  # the lane of every job that indexes
+
+
+class Session(QObject):
+    library_changed = Signal()  # by anyone, also during indexing; `overview` is new
+    place_changed = Signal()
+    listed = Signal()  # `ids` or `failure` answers the place
+    results_changed = Signal()
+    selection_changed = Signal()
+    badges_changed = Signal()
+    told = Signal(str, object)  # news for the user, and a `Step` or None
+    warned = Signal(str, object)
+
+    def __init__(self, library: Library, settings: Settings | None = None) -> None:
+        super().__init__()
+        self.library = library
+        self.settings = settings or Settings()
+        self.jobs = Jobs(self)
+        self.entries = Entries(self.jobs, library)
+        self.thumbnails = Thumbnails(self.jobs, library)
+        self.history = History()
+        self.overview: Overview | None = None
+        self.expanded: set[Path] = set()  # folders open in the sidebar
+        self.ids = np.empty(0, np.int64)  # the grid's rows
+        self.answered: Place | None = None  # the place that `ids` belongs to
+        self.failure = ""  # why the place could not be listed
+        self.results: Results | None = None
+        self.badges: Mapping[Path, str] = {}
+        self.selected: Entry | None = None
+        self.beside: Entry | None = None
+        self._query: Path | None = None
+        self._outdated = False
+        self.jobs.said.connect(self.warn)
+        self.jobs.failed.connect(self.warn)
+        self._poll = QTimer(self, interval=POLL_MS)
+        self._poll.timeout.connect(self._look_for_changes)
+        self._poll.start()
+        self.refresh()
+
+    def close(self) -> None:
+        self._poll.stop()
+        self.jobs.close()
+        self.library.close()
+
+    def tell(self, text: str, step: Step | None = None) -> None:
+        self.told.emit(text, step)
+
+    def warn(self, text: str, step: Step | None = None) -> None:
+        self.warned.emit(text, step)
+
+    # Moving about
+
+    @property
+    def place(self) -> Place:
+        return self.history.now.place
+
+    def go(self, place: Place) -> None:
+        self.history.go(place)
+        self._moved()
+
+    def step(self, steps: int) -> None:
+        """Back (-1) or forward (1)."""
+        self.history.step(steps)
+        self._moved()
+
+    def search(self, path: Path) -> None:
+        """Rank the whole library by likeness to a file. Only a size filter carries over."""
+        where = self.place.where
+        self.go(Place(where=Filter(about=where.about, tolerance=where.tolerance), query=path))
+
+    def amend(self, **changes: Any) -> None:
+        """Change fields of the place, without making a step in the history."""
+        self.history.now.place = replace(self.place, **changes)
+        self._moved()
+
+    def narrow(self, **changes: Any) -> None:
+        """Change fields of the filter."""
+        self.history.now.scroll = 0
+        self.amend(page="models", where=replace(self.place.where, **changes))
+
+    def arrange(self, **settings: Any) -> None:
+        """Change the `method`, the `sort` or `descending`."""
+        for name, value in settings.items():
+            setattr(self.settings, name, value)
+        self.history.now.scroll = 0
+        self.answered = None
+        self._moved()
+
+    def select(self, entry: Entry | None, beside: Entry | None = None) -> None:
+        """Preview an entry and aim the commands at it. `beside` stands in for a query."""
+        if (entry, beside) != (self.selected, self.beside):
+            self.selected, self.beside = entry, beside
+            self.selection_changed.emit()
+
+    def set_badges(self, badges: Mapping[Path, str]) -> None:
+        """A word to show on some of the hits, by their paths."""
+        self.badges = badges
+        self.badges_changed.emit()
+
+    # Keeping up with the library
+
+    def refresh(self) -> None:
+        """Look at the library again now, after a change that the user is waiting to see."""
+        self.survey()
+        self._list()
+
+    def survey(self) -> None:
+        expanded = frozenset(self.expanded)
+        self.jobs.latest("survey", lambda _: survey(self.library, expanded), self._surveyed)
+
+    def _look_for_changes(self) -> None:
+        if self.jobs.busy("survey") or self.jobs.busy("list") or self.overview is None:
+            return
+        # Hits that change places under the pointer are a nuisance, so they wait for indexing.
+        waiting = self.results and self.results.hits and self.jobs.busy(INDEXING)
+        if self._outdated and not waiting and not self.jobs.busy("search"):
+            self._list()
+        known, expanded = self.overview.revision, frozenset(self.expanded)
+
+        def look(_: Progress) -> Overview | None:
+            return None if self.library.revision() == known else survey(self.library, expanded)
+
+        def changed(overview: Overview | None) -> None:
+            if overview:
+                self._outdated = True
+                self._surveyed(overview)
+                if self.place.query is None:
+                    self._list()
+
+        self.jobs.start("survey", look, changed)
+
+    def _surveyed(self, overview: Overview) -> None:
+        self.overview = overview
+        self.entries.expire()
+        self.thumbnails.expire(only_missing=True)
+        self.library_changed.emit()
+
+    def _moved(self) -> None:
+        self._list()
+        if self.place.query != self._query:
+            self._query = self.place.query
+            self._set_results(None)
+        if self.beside or self.place.page != "models":
+            self.select(None)
+        self.place_changed.emit()
+
+    def _list(self) -> None:
+        place, library, method = self.place, self.library, self.settings.method
+        sort, descending = cast(Sort, self.settings.sort), self.settings.descending
+        self._outdated = False
+        # Two lanes, so that browsing does not wait for a search that is loading the networks.
+        self.jobs.cancel("list")
+        self.jobs.cancel("search")
+
+        def answer(ids: np.ndarray, results: Results | None = None, failure: str = "") -> None:
+            self.ids, self.failure, self.answered = ids, failure, place
+            self._set_results(results)
+            self.listed.emit()
+
+        def failed(reason: str) -> None:
+            answer(np.empty(0, np.int64), failure=reason)
+
+        def search(progress: Progress) -> Results:
+            assert place.query is not None
+            # The file as it is now or, if it is out of reach, as it was indexed.
+            entry = library.entry_at(place.query)
+            absent = entry and (entry.offline or not container(entry.path).exists())
+            return library.search(
+                entry if entry and absent else place.query,
+                place.hits,
+                method=method,
+                where=place.where,
+                up=place.up,
+                progress=Patient(progress),
+            )
+
+        def found(results: Results) -> None:
+            self.entries.put({hit.entry.id: hit.entry for hit in results.hits})
+            answer(np.array([hit.entry.id for hit in results.hits], np.int64), results)
+
+        if place.page != "models":
+            return
+        if place.query:
+            self.jobs.start("search", search, found, failed)
+        else:
+            self.jobs.start(
+                "list", lambda _: library.ids(place.where, sort, descending), answer, failed
+            )
+
+    def _set_results(self, results: Results | None) -> None:
+        if results != self.results:
+            if not (results and self.results and results.query == self.results.query):
+                self.badges = {}
+            self.results = results
+            self.results_changed.emit()

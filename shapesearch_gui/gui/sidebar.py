@@ -1,0 +1,198 @@
+"""The sidebar: the parts of the library, its folders and its tags, each with a count."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QFont, QPainter, QPen
+from PySide6.QtWidgets import QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
+
+from shapesearch_gui.gui.grid.view import Index
+from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.overview import Overview
+from shapesearch_gui.gui.theme import icon, ink
+from shapesearch_gui.gui.widgets import styled, tooltip
+from shapesearch_gui.gui.wording import name_of
+from shapesearch_gui.library.paths import shown
+from shapesearch_gui.library.records import Filter, Folder
+
+_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+_Arrow = QTreeWidgetItem.ChildIndicatorPolicy
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    place: Place | None = None  # None for a heading
+    glyph: str = ""
+    count: int | None = None
+    alert: bool = False
+    tip: str = ""
+    children: "list[Line] | None" = field(default_factory=list)  # None: not looked for yet
+
+
+class Item(QTreeWidgetItem):
+    line: Line
+
+
+def lines(overview: Overview, duplicates: int) -> list[Line]:
+    def folder(found: Folder) -> Line:
+        inside = overview.inside.get(found.path)
+        plain = "file-zip" if found.path.suffix.lower() == ".zip" else "folder"
+        absent = "\nIts drive or share is absent. Its models can still be searched." * found.offline
+        return Line(
+            name_of(found.path),
+            Place(where=Filter(folder=found.path)),
+            "plugs" if found.offline else plain,
+            found.models,
+            found.offline,
+            shown(found.path) + absent,
+            None if inside is None else [folder(child) for child in inside],
+        )
+
+    status = overview.status
+    made = [
+        Line("All models", Place(), "squares-four", status.models),
+        Line("Favourites", Place(where=Filter(favourite=True)), "star", overview.favourites),
+        Line("Duplicates", Place("duplicates"), "copy", duplicates),
+        Line("Problems", Place("problems"), "warning", status.problems, status.problems > 0),
+    ]
+    if overview.removed:
+        made.append(Line("Removed", Place(where=Filter(removed=True)), "trash", overview.removed))
+    if overview.folders:
+        made += [Line("FOLDERS"), *map(folder, overview.folders)]
+    if overview.tags:
+        made.append(Line("TAGS"))
+        made += [Line(t, Place(where=Filter(tag=t)), "tag", n) for t, n in overview.tags.items()]
+    return made
+
+
+class Sidebar(QTreeWidget):
+    folder_menu = Signal(Path, QPoint)  # a right click on a folder, and where on the screen
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._duplicates = 0
+        self._items: dict[Place, Item] = {}
+        self._filling = False
+        styled(self, "sidebar").setAccessibleName("Library")
+        self.setHeaderHidden(True)
+        self.setIndentation(14)
+        self.setMinimumWidth(150)
+        self.setMouseTracking(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._ask_for_menu)
+        self.itemSelectionChanged.connect(self._chosen)
+        self.itemExpanded.connect(self._folded)
+        self.itemCollapsed.connect(self._folded)
+        session.library_changed.connect(self._fill)
+        session.place_changed.connect(self._mark)
+
+    def set_duplicates(self, groups: int) -> None:
+        self._duplicates = groups
+        self._fill()
+
+    def item_for(self, place: Place) -> Item | None:
+        where = replace(place.where, name="", about=(), tolerance=Filter.tolerance)
+        return self._items.get(Place(where=where) if place.page == "models" else Place(place.page))
+
+    def _fill(self) -> None:
+        if self._session.overview:
+            self._filling, self._items = True, {}
+            wanted = lines(self._session.overview, self._duplicates)
+            self._fill_under(self.invisibleRootItem(), wanted)
+            self._mark()
+            self.viewport().update()
+
+    def _fill_under(self, parent: QTreeWidgetItem, wanted: list[Line]) -> None:
+        """Items are reused, so that the view keeps its scroll position."""
+        while parent.childCount() > len(wanted):
+            parent.takeChild(parent.childCount() - 1)
+        height = self.fontMetrics().height() + 14
+        for position, line in enumerate(wanted):
+            item = parent.child(position) or Item(parent)
+            assert isinstance(item, Item)
+            if getattr(item, "line", None) != line:
+                item.line = line
+                item.setText(0, line.text)
+                item.setToolTip(0, tooltip(line.tip))
+                item.setSizeHint(0, QSize(0, height if line.place else height + 10))
+                item.setDisabled(line.place is None)
+                branches = line.children != []
+                item.setChildIndicatorPolicy(
+                    _Arrow.ShowIndicator if branches else _Arrow.DontShowIndicator
+                )
+            if line.place:
+                self._items[line.place] = item
+            expanded = bool(line.place and line.place.where.folder in self._session.expanded)
+            self._fill_under(item, (line.children or []) if expanded else [])
+            item.setExpanded(expanded)
+
+    def _mark(self) -> None:
+        self._filling = True
+        item = self.item_for(self._session.place)
+        if item is None:
+            self.clearSelection()
+        elif not item.isSelected():
+            self.setCurrentItem(item)
+        self._filling = False
+
+    def _chosen(self) -> None:
+        """A part of the library narrows a search, and leaves the filters as they are."""
+        items, now = self.selectedItems(), self._session.place
+        if self._filling or not items or not isinstance(items[0], Item):
+            return
+        place = items[0].line.place
+        assert place is not None
+        if place.page == now.page == "models" and not place.where.removed:
+            kept = {key: getattr(now.where, key) for key in ("name", "about", "tolerance")}
+            place = replace(now, where=replace(place.where, **kept))
+        self._session.go(place)
+
+    def _folded(self, item: Item) -> None:
+        folder = item.line.place and item.line.place.where.folder
+        if folder and not self._filling:
+            expanded = self._session.expanded
+            (expanded.add if item.isExpanded() else expanded.discard)(folder)
+            self._session.survey()
+
+    def _ask_for_menu(self, point: QPoint) -> None:
+        item = self.itemAt(point)
+        if isinstance(item, Item) and item.line.place and item.line.place.where.folder:
+            self.folder_menu.emit(item.line.place.where.folder, self.viewport().mapToGlobal(point))
+
+    def drawRow(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        item = self.itemFromIndex(index)
+        assert isinstance(item, Item)
+        line, box = item.line, self.visualRect(index).adjusted(2, 0, -8, 0)
+        whole = QRect(0, box.top(), self.viewport().width(), box.height()).adjusted(1, 1, -1, -1)
+        font = QFont(self.font())
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if line.place is None:
+            font.setPointSizeF(font.pointSizeF() * 0.85)
+            font.setWeight(QFont.Weight.DemiBold)
+            painter.setFont(font)
+            painter.setPen(ink("muted"))
+            painter.drawText(box.adjusted(0, 12, 0, 0), _LEFT, line.text)
+            return
+        if item.isSelected():
+            painter.setPen(QPen(ink("accent" if self.hasFocus() else "tint")))
+            painter.setBrush(ink("tint"))
+            painter.drawRoundedRect(whole.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+        middle = box.center().y() + 1
+        if line.children != []:
+            arrow = icon("caret-down-bold" if item.isExpanded() else "caret-right-bold", "muted")
+            arrow.paint(painter, QRect(box.left() - 13, middle - 5, 10, 10))
+        colour = "warning" if line.alert else "accent" if item.isSelected() else "muted"
+        icon(line.glyph, colour).paint(painter, QRect(box.left(), middle - 8, 16, 16))
+        painter.setFont(font)
+        count = f"{line.count:,}" if line.count else ""
+        painter.setPen(ink("muted"))
+        painter.drawText(box, _LEFT | Qt.AlignmentFlag.AlignRight, count)
+        box.adjust(24, 0, -self.fontMetrics().horizontalAdvance(count) - 6, 0)
+        painter.setPen(ink("text"))
+        text = self.fontMetrics().elidedText(line.text, Qt.TextElideMode.ElideMiddle, box.width())
+        painter.drawText(box, _LEFT, text)

@@ -1,0 +1,101 @@
+"""Caches that a paint event can ask without waiting."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QImage, QPixmap
+
+from shapesearch_gui.gui.jobs import Jobs
+from shapesearch_gui.library.library import Library
+from shapesearch_gui.library.records import Entry
+
+
+class Fetcher(QObject):
+    """Answers from memory, and loads what it lacks in a job.
+
+    Only the newest `batch` of requests is loaded and the rest are dropped, so what has scrolled
+    past costs nothing. Whoever still wants a value asks again on `loaded`.
+    """
+
+    loaded = Signal()
+
+    def __init__(
+        self, jobs: Jobs, lane: str, load: Callable[[list], Mapping], batch: int, keep: int
+    ) -> None:
+        super().__init__(jobs)
+        self._jobs, self._lane, self._load, self._batch, self._keep = jobs, lane, load, batch, keep
+        self._values: OrderedDict[Hashable, Any] = OrderedDict()
+        self._fresh: set[Hashable] = set()
+        self._wanted: dict[Hashable, Any] = {}
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._start)
+
+    def fetch(self, key: Hashable, request: object) -> Any:
+        """The value if there is one, even a stale one. `load` gets the `request`s."""
+        if key not in self._fresh:
+            self._wanted.pop(key, None)
+            self._wanted[key] = request
+            self._soon.start()
+        if key in self._values:
+            self._values.move_to_end(key)
+        return self._values.get(key)
+
+    def put(self, values: Mapping) -> None:
+        self._values.update(values)
+        self._fresh.update(values)
+        while len(self._values) > self._keep:
+            self._fresh.discard(self._values.popitem(last=False)[0])
+
+    def expire(self, only_missing: bool = False) -> None:
+        """Load values again when they are next asked for."""
+        self._jobs.cancel(self._lane)
+        self._fresh = {key for key in self._fresh if only_missing and self._values[key]}
+        self._jobs.start(self._lane, lambda _: None, lambda _: self.loaded.emit())
+
+    def _start(self) -> None:
+        wanted, self._wanted = list(self._wanted.items())[-self._batch :], {}
+        if not wanted or self._jobs.busy(self._lane):
+            return
+
+        def done(values: Mapping) -> None:
+            self.put({key: values.get(key) for key, _ in wanted})
+            self.loaded.emit()
+
+        def failed(reason: str) -> None:
+            self._jobs.failed.emit(reason)
+            done({})
+
+        self._jobs.start(self._lane, lambda _: self._load([r for _, r in wanted]), done, failed)
+
+
+class Entries(Fetcher):
+    def __init__(self, jobs: Jobs, library: Library) -> None:
+        def load(ids: list[int]) -> dict[int, Entry]:
+            return {entry.id: entry for entry in library.entries_by_id(ids)}
+
+        super().__init__(jobs, "entries", load, batch=256, keep=8192)
+
+    def get(self, id: int) -> Entry | None:
+        return self.fetch(id, id)
+
+
+class Thumbnails(Fetcher):
+    def __init__(self, jobs: Jobs, library: Library) -> None:
+        def load(entries: list[Entry]) -> dict[Hashable, QImage]:
+            files = {self._key(entry): library.thumbnail(entry) for entry in entries}
+            return {key: QImage.fromData(file) for key, file in files.items() if file}
+
+        # 256 KB each, and more than the smallest tiles on the largest screen.
+        super().__init__(jobs, "thumbnails", load, batch=48, keep=1024)
+
+    def get(self, entry: Entry) -> QPixmap | None:
+        return self.fetch(self._key(entry), entry)
+
+    def put(self, values: Mapping) -> None:
+        super().put({key: image and QPixmap.fromImage(image) for key, image in values.items()})
+
+    @staticmethod
+    def _key(entry: Entry) -> Hashable:
+        return entry.content, entry.up

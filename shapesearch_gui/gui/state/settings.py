@@ -1,0 +1,52 @@
+"""The user's preferences and layout, in a file in the data folder."""
+
+from typing import Any, Generic, TypeVar, cast
+
+from PySide6.QtCore import QByteArray, QSettings
+
+from shapesearch_gui.library.records import METHODS
+from shapesearch_gui.locations import data_folder
+
+T = TypeVar("T")
+VERSION = 1
+THEMES = {"system": "Same as the system", "light": "Light", "dark": "Dark"}
+DEVICES = {"auto": "The fastest", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU"}
+SORTS = {"name": "Name", "date": "Date", "size": "File size", "faces": "Faces"}
+
+
+class _Stored(Generic[T]):
+    """An attribute that lives in the file. A value that is not allowed reads as the default."""
+
+    def __init__(self, default: T, allowed: Any = None) -> None:
+        self._default, self._allowed = default, allowed
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._key = name
+
+    def __get__(self, settings: "Settings", owner: type) -> T:
+        value = cast(T, settings.file.value(self._key, self._default, type(self._default)))
+        return value if self._allowed is None or value in self._allowed else self._default
+
+    def __set__(self, settings: "Settings", value: T) -> None:
+        settings.file.setValue("version", VERSION)
+        settings.file.setValue(self._key, value)
+
+
+class Settings:
+    theme = _Stored("system", THEMES)
+    device = _Stored("auto", DEVICES)
+    watch = _Stored(True)
+    method = _Stored("combined", METHODS)
+    sort = _Stored("name", SORTS)
+    descending = _Stored(False)
+    tile_side = _Stored(144)
+    library = _Stored("")  # the one last opened
+    libraries = _Stored[list[str]]([])  # those opened from folders of the user's choice
+    programs = _Stored[list[str]]([])  # for Open with
+    last_folder = _Stored("")  # where file dialogs start
+    geometry = _Stored(QByteArray())
+    panes = _Stored(QByteArray())
+    viewer = _Stored(QByteArray())
+
+    def __init__(self) -> None:
+        self.file = QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat)

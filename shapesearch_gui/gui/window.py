@@ -1,0 +1,164 @@
+"""The main window: it puts the panes together, and holds no state of its own."""
+
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QPaintEvent
+from PySide6.QtOpenGLWidgets import QOpenGLWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTabWidget, QWidget
+
+from shapesearch_gui.gui import actions
+from shapesearch_gui.gui.commands import Commands
+from shapesearch_gui.gui.details import Details
+from shapesearch_gui.gui.drops import Drops
+from shapesearch_gui.gui.duplicates.badges import Badges
+from shapesearch_gui.gui.duplicates.compare import CompareTab
+from shapesearch_gui.gui.duplicates.page import DuplicatesPage
+from shapesearch_gui.gui.grid.pane import GridPane
+from shapesearch_gui.gui.libraries import LibraryMenu
+from shapesearch_gui.gui.notices import Notices
+from shapesearch_gui.gui.problems import ProblemsPage
+from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.sidebar import Sidebar
+from shapesearch_gui.gui.state.edits import Edits
+from shapesearch_gui.gui.state.upkeep import Upkeep
+from shapesearch_gui.gui.status import StatusBar
+from shapesearch_gui.gui.toolbar import Toolbar
+from shapesearch_gui.gui.viewer.stage import Stage
+from shapesearch_gui.gui.viewer.viewport import has_opengl
+from shapesearch_gui.gui.widgets import column
+
+
+class MainWindow(QMainWindow):
+    painted = Signal()  # once, just after the first paint: the time to start loading things
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setWindowTitle("ShapeSearch")
+        self.session = session
+        self.upkeep, self.edits = Upkeep(session), Edits(session)
+        self.action = actions.make_actions(self)
+        self._up = False
+        if has_opengl():
+            # Qt would otherwise destroy and remake the native window for the first viewport.
+            QOpenGLWidget(self).hide()
+
+        self.toolbar = Toolbar(session, self.action)
+        self.sidebar = Sidebar(session)
+        self.notices = Notices()
+        self.grid = GridPane(session, self.action)
+        self.problems = ProblemsPage(session)
+        self.stage = Stage(session)
+        self.details = Details(session, self.stage, self.action)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.details, "Details")
+        self.duplicates = DuplicatesPage(session)
+        self.compare = CompareTab(session, self.stage.query, self.stage.selected)
+        self.tabs.addTab(self.compare, "Compare")
+        Badges(session)
+        self.status = StatusBar(session)
+        self.libraries = LibraryMenu(self, session)
+        self.commands = Commands(self)
+        self._pages = {
+            "models": self.grid,
+            "duplicates": self.duplicates,
+            "problems": self.problems,
+        }
+        self._centre = QStackedWidget()
+        for page in self._pages.values():
+            self._centre.addWidget(page)
+        self.drops = Drops(self, self._centre, session, self.upkeep)
+        self._lay_out()
+        self._connect()
+
+    def _lay_out(self) -> None:
+        for title in actions.MENUS:
+            actions.fill(self.menuBar().addMenu(title), title, self.action)
+        self.addToolBar(self.toolbar)
+        self.setStatusBar(self.status)
+        middle = QWidget()
+        middle.setLayout(column(self.notices, self._centre, spacing=0))
+        middle.setMinimumWidth(340)
+        self.viewer = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        self.viewer.addWidget(self.stage)
+        self.viewer.addWidget(self.tabs)
+        self.viewer.setMinimumWidth(340)
+        self.viewer.hide()
+        self.panes = QSplitter(handleWidth=1, childrenCollapsible=False)
+        for pane, stretch in ((self.sidebar, 0), (middle, 2), (self.viewer, 1)):
+            self.panes.addWidget(pane)
+            self.panes.setStretchFactor(self.panes.count() - 1, stretch)
+        self.setCentralWidget(self.panes)
+        settings = self.session.settings
+        if not self.restoreGeometry(settings.geometry):
+            self.resize(1280, 720)
+        if not self.panes.restoreState(settings.panes):
+            self.panes.setSizes([200, 620, 458])
+        if not self.viewer.restoreState(settings.viewer):
+            self.viewer.setSizes([290, 320])
+        self.status.tile_side.setValue(settings.tile_side)
+        self.grid.view.set_side(self.status.tile_side.value())
+        self.grid.view.setFocus()
+
+    def _connect(self) -> None:
+        session, view, stage = self.session, self.grid.view, self.stage
+        session.told.connect(self.notices.tell)
+        session.warned.connect(self.notices.warn)
+        session.place_changed.connect(self._show_page)
+        session.library_changed.connect(self._show_page)
+        view.chosen.connect(self.action["find_similar"].trigger)
+        view.typed.connect(self._start_filtering)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(self._show_model_menu)
+        self.toolbar.filter.left.connect(view.setFocus)
+        self.status.tile_side.valueChanged.connect(view.set_side)
+        self.sidebar.folder_menu.connect(self.commands.folder_menu)
+        self.problems.retry_asked.connect(lambda: self.upkeep.rescan(retry=True))
+        self.problems.reveal_asked.connect(self.commands.files.reveal)
+        self.duplicates.counted.connect(self.sidebar.set_duplicates)
+        self.duplicates.compare_asked.connect(lambda: self.tabs.setCurrentWidget(self.compare))
+        self.details.turned.connect(self.upkeep.set_up)
+        self.details.tagged.connect(lambda tag, on: self.edits.tag(self.commands.ids(), tag, on))
+        stage.query_feed.changed.connect(
+            lambda: self.toolbar.chip.set_picture(stage.query_feed.picture)
+        )
+        self.painted.connect(stage.begin)
+        self.painted.connect(self.upkeep.begin)
+
+    def _show_page(self) -> None:
+        place, overview = self.session.place, self.session.overview
+        self._centre.setCurrentWidget(self._pages[place.page])
+        something = place.query or (overview and (overview.status.models or overview.removed))
+        self.viewer.setVisible(bool(something) and place.page != "problems")
+
+    def _start_filtering(self, text: str) -> None:
+        self.toolbar.filter.setFocus()
+        self.toolbar.filter.setText(self.toolbar.filter.text() + text)
+
+    def _show_model_menu(self, point: QPoint) -> None:
+        if self.session.selected:
+            menu = actions.fill(QMenu(self), "&Model", self.action)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.popup(self.grid.view.viewport().mapToGlobal(point))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._up:
+            self._up = True
+            QTimer.singleShot(0, self, self.painted.emit)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Not a shortcut, so that a popup or a completer gets the key first.
+        if event.key() == Qt.Key.Key_Escape:
+            self.commands.escape()
+        else:
+            super().keyPressEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        settings = self.session.settings
+        settings.geometry = self.saveGeometry()
+        settings.tile_side = self.status.tile_side.value()
+        if self.viewer.isVisible():
+            settings.panes, settings.viewer = self.panes.saveState(), self.viewer.saveState()
+        settings.file.sync()
+        self.stage.shut()
+        self.hide()  # A job may take a moment to stop, and nobody need watch that.
+        self.session.close()
+        self.upkeep.close()
