@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from math import log
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def fit_copy(original: Surface, copy: Surface) -> Fit | None:
         return _named(original, copy, motion, same_mesh=True)
     mirror = exact(True)
     if original.is_cloud:
-        return mirror and _named(original, copy, mirror, same_mesh=True)
+        return _named(original, copy, mirror, same_mesh=True) if mirror else None
     turns = np.concatenate(
         [starts.axis_turns(original), starts.anchor_turns(copy, original, TOLERANCE, 0.02)]
     )
@@ -81,6 +82,9 @@ def _named(
     areas = original.areas.sum(), copy.areas.sum() * motion.scale**2
     same_mesh &= len(original.faces) == len(copy.faces) or bool(np.isclose(*areas, rtol=2e-4))
     scale = copy.size / (motion.scale * original.size)
+    # A file with no unit may be in metres, as an OBJ is once it has been converted to glTF.
+    if bool(copy.unit) != bool(original.unit):
+        scale = min(scale, scale / 1000 if copy.unit else scale * 1000, key=lambda s: abs(log(s)))
     scale = round_scale(scale, ROUNDING) or float(f"{scale:.5g}")
     mirrored = motion.mirrors and not symmetric
     relation: Relation = "remeshed"

@@ -31,6 +31,7 @@ class Surface:
         self.spreads = np.sqrt(np.maximum(variances, 0)) / self.size
         self.vertices, self.faces = self.from_file.apply(clean.vertices), clean.faces
         self.areas = clean.face_areas / self.size**2
+        self.unit = shape.unit
         self.is_cloud = clean.kind == "points"
 
     @property

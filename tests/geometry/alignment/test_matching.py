@@ -121,6 +121,14 @@ def test_faces_saved_twice_and_coarse_rounding_change_nothing():
     assert match(part, rounded).relation == "same-shape"
 
 
+@pytest.mark.parametrize(("growth", "scale"), [(1, 1), (1000, 1), (2000, 2), (25.4, 25.4)])
+def test_a_file_without_a_unit_may_be_in_millimetres_or_metres(growth, scale):
+    bare, declared = Surface(shape(chiral())), Surface(shape(changed(chiral(), growth), "mm"))
+    assert fit_copy(bare, declared).match.scale == scale
+    assert fit_copy(declared, bare).match.scale == 1 / scale
+    assert fit_copy(Surface(shape(chiral(), "mm")), declared).match.scale == growth
+
+
 def test_a_cloud_is_a_copy_only_of_the_same_points():
     points = trimesh.sample.sample_surface(chiral(), 1600, seed=0)[0]
     cloud = Surface(Shape(np.array(points[:800])))
