@@ -8,7 +8,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QWidget
 
 from shapesearch_gui.geometry.alignment.difference import Comparison
-from shapesearch_gui.geometry.alignment.relation import ROUNDING
+from shapesearch_gui.geometry.alignment.relation import TOLERANCE
 from shapesearch_gui.gui.duplicates.legend import Legend
 from shapesearch_gui.gui.jobs import Patient
 from shapesearch_gui.gui.session import Session
@@ -27,8 +27,8 @@ HINT = "Select a hit, or a copy under Duplicates, to see how it differs from the
 
 
 def scale_top(comparison: Comparison) -> float:
-    """Where the colours end. Never so low that rounding would light up an exact copy."""
-    return max(comparison.largest, ROUNDING * comparison.size)
+    """Where the colours end. Never so low that a true copy would look alarming."""
+    return max(comparison.largest, TOLERANCE * comparison.size)
 
 
 class CompareTab(QWidget):

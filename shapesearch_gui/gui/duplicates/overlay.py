@@ -75,6 +75,9 @@ class Overlay:
         skin.DeepCopy(viewport.plotter.model_actor.GetProperty())
         skin.SetOpacity(opacity)
         if colour:
-            skin.SetColor(pyvista.Color(colour).float_rgb)
+            skin.SetColor(*pyvista.Color(colour).float_rgb)
+        else:  # Flatter light keeps the colours close to the legend's.
+            skin.SetAmbient(0.45)
+            skin.SetDiffuse(0.58)
         viewport.plotter.renderer.AddActor(actor)
         self._actors.append((viewport, actor))

@@ -1,0 +1,50 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from shapesearch_gui.cli import main
+from tests.geometry.alignment.parts import changed, chiral, resaved, screw
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        code = main([str(argument) for argument in arguments])
+        return code, *capsys.readouterr()
+
+    return run
+
+
+def test_duplicates_are_listed_dismissed_and_restored(run, tmp_path, tiny_weights):
+    first, copy = tmp_path / "first.stl", tmp_path / "[b]inch.obj"
+    chiral().export(first)
+    os.utime(first, (1e9, 1e9))
+    resaved(changed(chiral(), 25.4)).export(copy)
+    assert run("duplicates", "--json") == (0, "", "No duplicates.\n")
+    run("index", tmp_path, "--weights", tiny_weights)
+
+    members = json.loads(run("duplicates", "--json")[1])["members"]
+    assert [(m["path"], m["relation"], m["scale"], m["units"]) for m in members] == [
+        (str(first), "original", 1, None),
+        (str(copy), "scaled", 25.4, "inches to mm"),
+    ]
+    assert run("duplicates", "--dismiss", copy)[1] == run("duplicates")[1] == ""
+    code, _, message = run("duplicates", "--dismiss", copy)
+    assert code == 1 and "is in no group" in message
+    table = run("duplicates", "--restore", "--csv", tmp_path / "groups.csv")[1]
+    assert str(copy) in table and "25.4 (inches to mm)" in table
+    assert "scaled,25.4" in (tmp_path / "groups.csv").read_text("utf-8-sig")
+
+
+def test_compare_measures_two_files_without_a_library(run, tmp_path):
+    short, long = tmp_path / "short.stl", tmp_path / "long.stl"
+    screw(6, 20).export(short)
+    resaved(screw(6, 25)).export(long)
+    found = json.loads(run("compare", short, long, "--json")[1])
+    assert (found["relation"], found["unit"]) == (None, None)
+    assert found["largest"] == pytest.approx(5, abs=0.02) and 0 < found["mean"] < 1
+    assert "Identical" in run("compare", short, shutil.copy(short, tmp_path / "twin.stl"))[1]
+    code, _, message = run("compare", short, tmp_path / "absent.stl")
+    assert code == 1 and "absent.stl" in message

@@ -1,0 +1,98 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from shapesearch_gui.library.library import Library
+from tests.geometry.alignment.parts import changed, chiral, resaved, screw
+
+
+@pytest.fixture(scope="module")
+def collection(tmp_path_factory, tiny_weights):
+    models = tmp_path_factory.mktemp("collection") / "models"
+    models.mkdir()
+    meshes = {
+        "arm.stl": chiral(),
+        "left <i>.obj": resaved(changed(chiral(), (-1, 1, 1))),
+        "inch.ply": changed(chiral(), 25.4),
+        "M6x20.stl": screw(6, 20),
+        "M6x25.stl": screw(6, 25),
+    }
+    for hour, (name, mesh) in enumerate(meshes.items()):
+        name = name if os.name == "posix" else name.replace("<i>", "i")
+        mesh.export(models / name)
+        os.utime(models / name, (1e9 + 3600 * hour,) * 2)
+    with Library(models.with_name("library")) as library:
+        library.index(models, weights=tiny_weights)
+    return library.folder, models
+
+
+@pytest.fixture
+def collector(visitor, collection, tmp_path):
+    visitor.start(shutil.copytree(collection[0], tmp_path / "library"))
+    return visitor
+
+
+def relations(page):
+    return [row.member.match.relation for row in page.model.rows]
+
+
+def actors(viewport):
+    return sum(actor.GetVisibility() for actor in viewport.plotter.renderer.GetActors())
+
+
+def test_the_page_lists_compares_dismisses_and_exports(collector, tmp_path):
+    user, window = collector, collector.window
+    page = window.duplicates
+    user.side("Duplicates")
+    assert relations(page) == ["original", "mirrored", "scaled"]
+    assert page.summary.text().startswith("2 copies of 1 model, taking ")
+
+    place = page.list.visualRect(page.model.index(1)).center()
+    QTest.mouseClick(page.list.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    user.click("Compare", page)
+    assert window.stage.query.subject.path.name == "arm.stl"
+    assert window.compare.verdict.text() == "Mirrored"
+
+    user.click("Not a duplicate")
+    assert relations(page) == ["original", "scaled"]
+    user.click("Not a duplicate")
+    assert page.empty.isVisible() and page.empty.title.text() == "No duplicates"
+    user.click("Restore 2 dismissed")
+    assert relations(page) == ["original", "mirrored", "scaled"]
+
+    user.click("Export", page)
+    user.choose(tmp_path / "groups.csv")
+    assert len((tmp_path / "groups.csv").read_text("utf-8-sig").splitlines()) == 4
+
+
+def test_hits_get_badges_and_any_hit_can_be_compared(collector, collection):
+    user, window, tab = collector, collector.window, collector.window.compare
+    user.drop(collection[1] / "arm.stl")
+    assert sorted(user.session.badges.values()) == [
+        "Mirrored",
+        "Scaled \N{MULTIPLICATION SIGN}25.4",
+    ]
+
+    user.drop(collection[1] / "M6x20.stl")
+    assert not user.session.badges
+    user.tile("M6x25.stl")
+    assert tab.comparison is None  # It does no work until it is shown.
+    selected = window.stage.selected
+    plain = actors(selected)
+    window.tabs.setCurrentWidget(tab)
+    user.settle()
+    assert tab.verdict.text() == "Not a duplicate"
+    assert tab.largest.text().startswith("5 (") and tab.legend.ticks == ("0", "2.5", "5")
+    red, _, blue = selected.plotter.screenshot(return_img=True).astype(int).T[:3]
+    assert np.count_nonzero(red > blue + 40) > 20  # the screw's extra length
+
+    user.click("Overlay")
+    assert actors(selected) == 2 and not tab.legend.isVisible()
+    user.click("Match sizes")
+    assert tab.comparison.resized and tab.comparison.largest < 5
+    window.tabs.setCurrentWidget(window.details)
+    assert actors(selected) == plain and selected.plotter.model_actor.GetVisibility()
