@@ -3,7 +3,6 @@
 Those modules import what is slow inside the function, so that `--help` answers at once.
 """
 
-import os
 import sys
 from importlib import import_module
 
@@ -13,7 +12,7 @@ from shapesearch_gui.cli.output import complain
 from shapesearch_gui.errors import Cancelled, ShapeSearchError
 
 COMMANDS = (
-    *("index", "search", "status", "models", "info", "duplicates", "compare", "inspect"),
+    *("index", "search", "status", "models", "info", "duplicates", "compare"),
     *("tag", "up", "remove", "export", "train", "evaluate", "weights"),
 )
 INTERRUPTED = 130
@@ -46,8 +45,6 @@ def _application(arguments: list[str]) -> typer.Typer:
     )
     app.callback()(_program)
     for name in [name for name in COMMANDS if arguments[:1] == [name]] or COMMANDS:
-        if not os.path.exists(os.path.join(__path__[0], f"{name}.py")):  # noqa
-            continue
         command = import_module(f"{__name__}.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)

@@ -34,11 +34,14 @@ class ClusterCrew:
             self._client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise LibraryError(f"Cannot reach the Dask scheduler at {address}: {error}") from error
+        if not (threads := sum(self._client.nthreads().values())):
+            self._client.close()
+            raise LibraryError(f"The Dask scheduler at {address} has no workers.")
         self._executor = self._client.get_executor(pure=False)
         self._setup, self.weights = setup, weights
         self._methods: tuple[str, ...] | None = None
         self.threads = self.batch = 1
-        self.readers = 4 * max(sum(self._client.nthreads().values()), 1)
+        self.readers = 4 * threads
 
     def load(self, progress: Progress) -> tuple[str, ...]:
         if self._methods is None:

@@ -92,12 +92,12 @@ def describe(
     """Read and embed one file with the least delay: the networks load while it is read."""
     weights = engine.weights(setup)
     with _naming(identity.path), ThreadPoolExecutor(1) as thread:
+        arguments = (identity, weights.config, up, draw)
+        seconds = tasks.time_limit(identity.size)
         reading = thread.submit(
-            engine.workers.call,
-            tasks.describe,
-            *(identity, weights.config, up, draw),
-            seconds=tasks.time_limit(identity.size),
-            progress=progress,
+            lambda: engine.workers.call(
+                tasks.describe, *arguments, seconds=seconds, progress=progress
+            )
         )
         embedder = engine.embedder(weights, progress)
         described = reading.result()

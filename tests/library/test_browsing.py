@@ -1,0 +1,127 @@
+import csv
+import os
+import shutil
+
+import pytest
+import trimesh
+
+from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.library import paths, places
+from shapesearch_gui.library.records import Filter
+from tests.library.kit import names
+
+
+def test_sorting_and_pages(library, models):
+    os.utime(models / "rings/ring1.obj", (1, 1))
+    library.index()
+    everything = library.entries()
+    for sort, field in (("date", "modified"), ("size", "size"), ("faces", "faces")):
+        values = [getattr(entry, field) for entry in library.entries(sort=sort, descending=True)]
+        assert values == sorted((getattr(entry, field) for entry in everything), reverse=True)
+    assert library.entries(offset=5, limit=3) == everything[5:8]
+    assert library.entries_by_id(library.ids(descending=True)) == everything[::-1]
+
+
+def test_names_sort_as_people_expect():
+    ordered = ["Äpfel", "b", "part 2", "Part 010", "part 11", "zebra"]
+    assert sorted(ordered[::-1], key=paths.sort_name) == ordered
+
+
+def test_filters(library, models):
+    (models / "boxes 2").mkdir()
+    trimesh.creation.box((5, 200, 50)).export(models / "boxes 2/Stühle 100%_x.stl")
+    library.index()
+    for where in (
+        Filter(name="100 STÜH"),
+        Filter(name="stuhle"),
+        Filter(name="%"),
+        Filter(name="_"),
+        Filter(about=(190,)),
+        Filter(about=(5, 55, 210)),
+    ):
+        assert (names(library.entries(where)), library.count(where)) == (["Stühle 100%_x.stl"], 1)
+    assert library.count(Filter(about=(200, 100))) == 0
+    assert library.count(Filter(folder=models / "boxes")) == 4
+    assert library.count(Filter(folder=models / "boxes", name="1")) == 1
+    tree = [(folder.path.name, folder.models) for folder in library.subfolders(models)]
+    assert tree == [("boxes", 4), ("boxes 2", 1), ("cones", 4), ("rings", 4)]
+
+
+@pytest.fixture
+def marked(library, models):
+    entry = library.entry_at(models / "boxes/box0.stl")
+    library.add_tag([entry.id], " to  print ")
+    library.set_favourite([entry.id])
+    return entry
+
+
+def marks_at(library, path):
+    entry = library.entry_at(path)
+    return (entry.tags, entry.favourite) == (("to print",), True)
+
+
+def test_marks_follow_a_move_but_not_a_copy(library, models, marked):
+    shutil.copy(marked.path, models / "copy.stl")
+    library.index()
+    marked.path.rename(models / "cones/renamed.stl")
+    library.index()
+    assert library.entry_at(models / "cones/renamed.stl").id == marked.id
+    for where in (Filter(tag="to print"), Filter(favourite=True)):
+        assert names(library.entries(where)) == ["renamed.stl"]
+    library.remove_tag([marked.id], "to print")
+    assert library.tags() == {}
+
+
+def test_marks_follow_a_move_that_two_scans_see(library, models, marked, tmp_path):
+    marked.path.rename(tmp_path / "waiting")
+    library.index()
+    (tmp_path / "waiting").rename(models / "back.stl")
+    library.index()
+    assert marks_at(library, models / "back.stl")
+
+
+def test_marks_follow_a_renamed_library_folder(library, models, marked, tmp_path):
+    models.rename(tmp_path / "renamed")
+    assert library.index(tmp_path / "renamed").embedded == 0
+    assert marks_at(library, tmp_path / "renamed/boxes/box0.stl")
+
+
+def test_marks_survive_an_edit_and_stay_with_the_old_version_too(library, models, marked):
+    marked.path.rename(models / "old.stl")
+    trimesh.creation.icosphere(1).export(marked.path)
+    library.index()
+    assert marks_at(library, marked.path)
+    assert marks_at(library, models / "old.stl")
+
+
+def test_removal_lasts_until_it_is_undone(library, models, marked):
+    library.remove([marked.id])
+    marked.path.rename(models / "moved.stl")
+    library.index()
+    assert "moved.stl" not in names(library.search(models / "boxes/box1.obj"))
+    assert (library.count(), names(library.entries(Filter(removed=True)))) == (11, ["moved.stl"])
+    library.restore([marked.id])
+    assert "moved.stl" in names(library.search(models / "boxes/box1.obj"))
+    assert marks_at(library, models / "moved.stl")
+
+
+def test_exported_hits_hold_no_formula(library, models, marked, tmp_path):
+    marked.path.rename(models / "=1+1,ü.stl")
+    library.index()
+    results = library.search(models / "boxes/box1.obj")
+    library.export_hits([results], tmp_path / "hits.csv")
+    with (tmp_path / "hits.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = list(csv.DictReader(stream))
+    assert [row["path"] for row in rows] == [str(hit.entry.path) for hit in results.hits]
+    assert [row["name"] for row in rows if row["tags"] == "to print"] == ["'=1+1,ü.stl"]
+    for wrong, message in ((tmp_path / "no/hits.csv", "Cannot write"), (results.query, "model")):
+        with pytest.raises(LibraryError, match=message):
+            library.export_hits([results], wrong)
+
+
+def test_named_libraries(open_library):
+    folder = places.named_library("Garden parts")
+    open_library(folder)
+    assert places.list_libraries() == [folder]
+    with pytest.raises(LibraryError, match="cannot name"):
+        places.named_library("../elsewhere")

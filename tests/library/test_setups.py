@@ -1,0 +1,119 @@
+"""Other weights, another up direction, and doing without GVCNN."""
+
+import shutil
+
+import pytest
+import trimesh
+
+from shapesearch_gui.descriptors import embedder
+from shapesearch_gui.descriptors.weights import saved_folder
+from shapesearch_gui.errors import BackboneUnavailable, Cancelled, LibraryError, WeightsError
+from tests.library.kit import Watcher, names, other_weights, state
+
+
+@pytest.fixture
+def other(tiny_weights, tmp_path):
+    return other_weights(tiny_weights, tmp_path / "other")
+
+
+def test_search_uses_the_old_weights_until_the_new_are_complete(
+    library, models, other, open_library, tiny_weights
+):
+    old = state(library)
+    progress = Watcher(lambda w: w.title.startswith("Embedding") and w.done == 5 and w.cancel())
+    with pytest.raises(Cancelled):
+        library.use_weights(other, progress)
+    assert state(library) == old
+    assert library.status().next_weights == str(other)
+
+    assert library.index().embedded == 7
+    fresh = open_library("fresh")
+    fresh.index(models, weights=other)
+    assert state(library) == state(fresh) != old
+
+    library.go_back()
+    assert state(library) == old
+    assert library.status().weights == str(tiny_weights)
+    assert library.use_weights(other).embedded == 0
+
+
+def test_a_model_added_under_new_weights_is_found_after_going_back(library, models, other):
+    library.use_weights(other)
+    trimesh.creation.box((20, 15, 10)).export(models / "new.stl")
+    library.index()
+    library.go_back()
+    assert library.index().embedded == 1
+    assert "new.stl" in names(library.search(models / "boxes/box0.stl"))
+
+
+def test_weights_that_changed_in_place_never_mix(library, other, tiny_weights, tmp_path, engine):
+    library.use_weights(other)
+    shutil.copy(tiny_weights / "dlan.safetensors", other)
+    trimesh.creation.icosphere(1).export(tmp_path / "ball.stl")
+    engine._opened = None  # as in a new run of the program
+    with pytest.raises(WeightsError, match="have changed"):
+        library.search(tmp_path / "ball.stl")
+    library.index()
+    assert len(library.search(tmp_path / "ball.stl").hits) == 12
+
+
+def test_renamed_weights_are_found_and_deleted_ones_reported(library, tiny_weights, open_library):
+    shutil.copytree(tiny_weights, saved_folder() / "mine")
+    library.use_weights("mine")
+    (saved_folder() / "mine").rename(saved_folder() / "ours")
+    assert library.index().embedded == 0
+    assert library.status().weights == "ours"
+    shutil.rmtree(saved_folder() / "ours")
+    with pytest.raises(WeightsError, match="Choose other weights"):
+        open_library().search(library.entries()[0])
+    assert library.use_weights(tiny_weights).embedded == 0
+
+
+def test_gvcnn_is_added_once_its_backbone_is_there(
+    open_library, models, tiny_weights, engine, monkeypatch
+):
+    real = embedder.graph_of
+
+    def offline(weights, method, progress):
+        if method == "gvcnn":
+            raise BackboneUnavailable("There is no network.")
+        return real(weights, method, progress)
+
+    library, progress, query = open_library(), Watcher(), models / "rings/ring0.stl"
+    engine._embedders.clear()
+    with monkeypatch.context() as patch:
+        patch.setattr(embedder, "graph_of", offline)
+        library.index(models, weights=tiny_weights, progress=progress)
+        assert library.index().embedded == 0
+        results = library.search(query)
+        assert (results.method, len(results.hits)) == ("dlan", 11)
+        assert "DLAN alone" in results.notice
+        assert "DLAN alone" in progress.said[0]
+        with pytest.raises(LibraryError, match="backbone"):
+            library.search(query, method="gvcnn")
+    assert library.index().embedded == 12
+    fresh = open_library("fresh")
+    fresh.index(models, weights=tiny_weights)
+    assert state(library) == state(fresh)
+
+
+def test_the_librarys_up_direction_is_remembered(library, models):
+    assert library.index(up="Y").embedded == 12
+    assert library.index().embedded == 0
+    assert library.status().up == library.up_of(library.entries()[0]) == "+y"
+    with pytest.raises(LibraryError, match=r"\+x, -x"):
+        library.index(up="sideways")
+
+
+def test_a_corrected_model_is_embedded_and_drawn_anew(library, models, open_library, tiny_weights):
+    before, file = state(library)[0], models / "cones/cone0.stl"
+    assert library.set_up(library.entry_at(file), "-z").up == "-z"
+    told = open_library("told")
+    told.index(file, weights=tiny_weights, up="-z")
+    assert [row for row in state(library)[0] if row not in before] == state(told)[0]
+
+    file = file.rename(models / "moved.stl")
+    assert library.index().embedded == 0
+    assert library.entry_at(file).up == "-z"
+    library.set_up(library.entry_at(file), None)
+    assert {row[4] for row in state(library)[0]} == {row[4] for row in before}

@@ -1,0 +1,72 @@
+import os
+
+import pytest
+
+from shapesearch_gui.library.walk import Walk
+from shapesearch_gui.progress import Progress
+
+
+def make(root, *files):
+    for name in files:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text("x")
+    return root
+
+
+def found(root, patterns=(), walk=None):
+    walk = walk or Walk({root: tuple(patterns)}, {}, Progress())
+    return sorted(os.path.relpath(path, root) for path, _ in walk.files(root))
+
+
+def test_litter_and_other_files_are_passed_over(tmp_path):
+    litter = ("._a.stl", "__MACOSX/a.stl", ".git/b.obj", "$RECYCLE.BIN/c.stl", "notes.txt")
+    make(tmp_path, "A.STL", "folder.stl/b.obj", *litter)
+    assert found(tmp_path) == ["A.STL", "folder.stl/b.obj"]
+
+
+def test_links_are_followed_once_and_never_in_a_loop(tmp_path):
+    make(tmp_path, "root/sub/a.stl", "root/.git/annex/key.stl", "away/b.stl", "beside.stl")
+    root = tmp_path / "root"
+    links = {
+        "sub/loop": root,
+        "up": tmp_path,
+        "again": root / "sub",
+        "again.stl": root / "sub/a.stl",
+        "annexed.stl": root / ".git/annex/key.stl",
+        "out": tmp_path / "away",
+        "out2": tmp_path / "away",
+        "self": root / "self",
+        "broken.stl": root / "nowhere",
+    }
+    for name, target in links.items():
+        (root / name).symlink_to(target)
+    (tmp_path / "away/back").symlink_to(root)
+    walk = Walk({root: ()}, {}, Progress())
+    assert found(root, walk=walk) == ["annexed.stl", "out/b.stl", "sub/a.stl"]
+    assert [path for path, reason in walk.unreachable.items() if reason] == [f"{root}/broken.stl"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "kept"),
+    [
+        ("old", ["a.stl", "v [1]/d.stl"]),
+        ("old/", ["a.stl", "v [1]/d.stl"]),
+        ("x/old", ["a.stl", "old/b.obj", "v [1]/d.stl"]),
+        ("**/old/**", ["a.stl", "v [1]/d.stl"]),
+        ("*/old/*", ["a.stl", "v [1]/d.stl"]),
+        ("*.stl", ["old/b.obj"]),
+        ("v [1]", ["a.stl", "old/b.obj", "x/old/c.stl"]),
+    ],
+)
+def test_exclude_patterns(tmp_path, pattern, kept):
+    make(tmp_path, "a.stl", "old/b.obj", "x/old/c.stl", "v [1]/d.stl")
+    assert found(tmp_path, [pattern]) == kept
+
+
+def test_a_drive_mounted_inside_the_folder_is_missed_not_deleted(tmp_path):
+    make(tmp_path, "a.stl")
+    (tmp_path / "share").mkdir()
+    mounts = {f"{tmp_path}/share": "another drive", f"{tmp_path}/stick": "a third"}
+    walk = Walk({tmp_path: ()}, mounts, Progress())
+    assert found(tmp_path, walk=walk) == ["a.stl"]
+    assert walk.unreachable == dict.fromkeys(mounts)
