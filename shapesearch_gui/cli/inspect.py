@@ -1,0 +1,176 @@
+"""`shapesearch inspect`"""
+
+import io
+import json
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from shapesearch_gui.cli.options import DeviceOption, JsonOption, LibraryOption, WeightsOption
+from shapesearch_gui.cli.output import print_json, print_line, print_table, progress_bar
+from shapesearch_gui.errors import LibraryError, ReadError, WeightsError
+from shapesearch_gui.locations import data_folder
+
+if TYPE_CHECKING:
+    from shapesearch_gui.descriptors.explanation.groups import ViewGroups
+    from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
+    from shapesearch_gui.geometry.pose import Pose
+    from shapesearch_gui.geometry.shape import Shape
+    from shapesearch_gui.library.library import Library
+
+LISTED = 5  # spheres in the table
+
+
+def command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The model to look into.")],
+    hit: Annotated[
+        Path | None, typer.Argument(metavar="[HIT]", help="A model to explain its match with.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where to write. Default: under your data folder."),
+    ] = None,
+    ring: Annotated[
+        int, typer.Option(metavar="N", min=0, max=24, help="A ring of N views, such as 8 or 12.")
+    ] = 0,
+    spheres: Annotated[int, typer.Option(metavar="N", min=0, help="How many to draw.")] = 8,
+    sphere: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The one to open; 1 is the smallest.")
+    ] = None,
+    channel: Annotated[
+        str, typer.Option(metavar="NAME", help="density, offset-1, normals-11, normals-12...")
+    ] = "density",
+    up: Annotated[
+        str | None, typer.Option(metavar="AXIS", help="FILE's up: auto, +y, +z and so on.")
+    ] = None,
+    weights: WeightsOption = None,
+    device: DeviceOption = "auto",
+    library: LibraryOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write pictures and numbers of DLAN's spheres and GVCNN's view groups for a model."""
+    from shapesearch_gui.descriptors.dlan.layout import CHANNELS
+    from shapesearch_gui.descriptors.explanation.explainer import Explainer
+    from shapesearch_gui.descriptors.explanation.saving import draw_slide
+    from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
+    from shapesearch_gui.descriptors.weights import open_weights
+    from shapesearch_gui.library.library import Library
+    from shapesearch_gui.library.paths import shown
+
+    channels = [name.replace(" ", "-") for name in CHANNELS]
+    if channel not in channels:
+        raise typer.BadParameter(f"choose one of {', '.join(channels)}.", param_hint="--channel")
+    paths = [file, hit] if hit else [file]
+    with Library(library, device) as opened, progress_bar() as progress:
+        used = open_weights(weights) if weights else opened.weights()
+        if sphere and used.config.dlan and sphere > (count := used.config.dlan.spheres):
+            raise typer.BadParameter(f"there are only {count} spheres.", param_hint="--sphere")
+        shapes = [_read(opened, path, way) for path, way in zip(paths, (up, None), strict=False)]
+        named = [(shown(path.name), *posed) for path, posed in zip(paths, shapes, strict=True)]
+        call = partial(opened.engine.workers.call, progress=progress)
+        explainer = Explainer(opened.engine.embedder(used, progress), call)
+        progress.stage("Drawing")
+        study, grouped, files = None, [], {}
+        try:
+            study = SphereStudy.of(used, [explainer.regions(*model) for model in named])
+            chosen = (0, sphere - 1) if sphere else None
+            study = replace(study, shown=spheres, chosen=chosen, channel=channels.index(channel))
+            files["spheres.png"] = call(draw_slide, "spheres", study, shapes, None)
+        except WeightsError as absent:
+            progress.say(str(absent))
+        try:
+            grouped = [explainer.view_groups(*model, ring) for model in named]
+            files["view-groups.png"] = call(draw_slide, "groups", grouped, shapes, None)
+        except WeightsError as absent:
+            progress.say(str(absent))
+    numbers = _numbers(paths, study, grouped) | {"weights": used.name}
+    files["numbers.json"] = json.dumps(numbers, indent=1).encode()
+    files["arrays.npz"] = _arrays(len(paths), study, grouped)
+    written = _write(out or data_folder() / "inspections" / file.name, files)
+    if as_json:
+        print_json(numbers | {"files": written})
+    else:
+        _print(numbers, written)
+
+
+def _read(library: "Library", path: Path, up: str | None) -> "tuple[Shape, Pose]":
+    from shapesearch_gui.geometry.pose import find_pose
+
+    try:
+        shape = library.read_shape(path)
+    except ReadError as error:
+        raise ReadError(f"{path}: {error}") from error
+    up = up or library.up_of(library.entry_at(path))
+    return shape, library.engine.workers.call(find_pose, shape, up)
+
+
+def _numbers(
+    paths: list[Path], study: "SphereStudy | None", grouped: "list[ViewGroups]"
+) -> dict[str, Any]:
+    from shapesearch_gui.descriptors.explanation import report
+
+    models: list[dict[str, Any]] = [{"path": str(path)} for path in paths]
+    for number, model in enumerate(models):
+        if study:
+            model["spheres"] = report.sphere_numbers(study, number)
+        if grouped:
+            model |= report.group_numbers(grouped[number])
+    similarity = {"dlan": study.match.similarity} if study and study.match else {}
+    if len(grouped) == 2:
+        similarity["gvcnn"] = float(grouped[0].shape @ grouped[1].shape)
+    return {"format": report.FORMAT, "models": models, "similarity": similarity}
+
+
+def _arrays(count: int, study: "SphereStudy | None", grouped: "list[ViewGroups]") -> bytes:
+    import numpy as np
+
+    from shapesearch_gui.descriptors.explanation.report import arrays
+
+    named = {
+        prefix + name: array
+        for model, prefix in enumerate(("", "hit_")[:count])
+        for name, array in arrays(study, grouped, model).items()
+    }
+    np.savez_compressed(packed := io.BytesIO(), allow_pickle=False, **named)
+    return packed.getvalue()
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> list[Path]:
+    from shapesearch_gui.library.export import replacing
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LibraryError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    for name, content in files.items():
+        with replacing(folder / name) as draft:
+            draft.write_bytes(content)
+    return [folder / name for name in files]
+
+
+def _print(numbers: dict[str, Any], written: list[Path]) -> None:
+    rows = []
+    for model in numbers["models"]:
+        for group in model.get("groups", ()):
+            share = None if group["share"] is None else f"{group['share']:.0%}"
+            views = (f"{v} ({model['views'][v - 1]['score']:.2f})" for v in group["views"])
+            rows.append((model["path"], f"{group['weight']:.3g}", share, ", ".join(views)))
+    if rows:
+        print_table(("Model", "Weight", "Share", "Views (score)"), rows)
+        print_line()
+    if "dlan" in numbers["similarity"]:
+        best = sorted(numbers["models"][0]["spheres"], key=lambda s: -s["adds"])[:LISTED]
+        adds = f"Adds to {numbers['similarity']['dlan']:.3f}"
+        print_table(
+            ("Sphere", "Radius", adds, "Counterpart"),
+            [
+                (s["sphere"], f"{s['radius']:.2f}", f"{s['adds']:+.4f}", s["counterpart"])
+                for s in best
+            ],
+        )
+        print_line()
+    for file in written:
+        print_line(file)

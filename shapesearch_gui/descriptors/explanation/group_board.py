@@ -1,0 +1,122 @@
+"""Views boxed by group, as in Figure 6 of the GVCNN paper: a row for each model."""
+
+from collections.abc import Sequence
+from math import ceil
+
+from shapesearch_gui.descriptors.explanation.groups import Group, ViewGroups
+from shapesearch_gui.rendering.palettes import group_colour, legible_on
+from shapesearch_gui.rendering.sheet import LINE, SMALL, Box, Picture, Rect, Sheet, Spot, Text
+
+TILES = range(176, 42, -3)  # the sides to try for a view
+_PAD = 3  # between a box and its views, and between those
+_GAP = 5  # between boxes
+_BAND = 16  # the height of a box's heading, and of a view's label
+_NUMBER = "#5f6b7d"  # on a view, which is white in any theme
+_WORDY, _ROOMY = 118, 60  # the sides of a view from which headings have words, and full size
+
+
+def group_board(
+    models: Sequence[ViewGroups], width: float, height: float, chosen: tuple[int, int] | None = None
+) -> Sheet:
+    """For the window, with the views as large as fit. If none do, the sheet is taller."""
+    for tile in TILES:
+        sheet = Sheet()
+        for number, model in enumerate(models):
+            top = sheet.height + 4 * bool(number)
+            sheet.add(Text(Rect(0, top, width, LINE), model.name, bold=True))
+            add_groups(sheet, Rect(0, top + LINE + 1, width, 0), model, tile, number, chosen)
+        add_legend(sheet, Rect(0, sheet.height + 5, width, LINE), models)
+        if sheet.height <= height:
+            break
+    return sheet
+
+
+def add_groups(
+    sheet: Sheet,
+    rect: Rect,
+    model: ViewGroups,
+    tile: float,
+    number: int = 0,
+    chosen: tuple[int, int] | None = None,
+) -> None:
+    """The boxes flow like words, from the top of `rect` and as far down as they need."""
+    x, y, bottom = rect.x, rect.y, rect.y
+    step, fitting = tile + _PAD, max(int((rect.width - _PAD) // (tile + _PAD)), 1)
+    for group in model.groups:
+        rows = ceil(len(group.views) / fitting)
+        columns = ceil(len(group.views) / rows)
+        width = columns * step + _PAD
+        if x > rect.x and x + width > rect.x + rect.width:
+            x, y = rect.x, bottom + _GAP
+        box = Rect(x, y, width, _BAND + _PAD + rows * (tile + _BAND))
+        _add_box(sheet, box, group, tile)
+        for place, view in enumerate(group.views):
+            row, column = divmod(place, columns)
+            at = Rect(x + _PAD + column * step, y + _BAND + _PAD + row * (tile + _BAND), tile, tile)
+            _add_view(sheet, at, model, (number, view), chosen == (number, view))
+        x, bottom = x + width + _GAP, max(bottom, y + box.height)
+
+
+def add_legend(sheet: Sheet, rect: Rect, models: Sequence[ViewGroups]) -> None:
+    """The range of scores, cut into the groups' colours, and how to read a box."""
+    x, y, width, height = rect
+    count = len(models[0].views)
+    used = {group.level for model in models for group in model.groups}
+    bar = min(width * 0.24, 24 * count)
+    sheet.add(Text(Rect(x, y, 46, height), "Score 0", "muted", SMALL))
+    for level in range(count):
+        place = Rect(x + 46 + level * bar / count, y, bar / count, height)
+        thick = 10 if level in used else 3
+        swatch = Rect(place.x + 0.5, y + (height - thick) / 2, place.width - 1, thick)
+        sheet.add(Box(swatch, group_colour(level), radius=1.5))
+        sheet.spots.append(Spot(place, _range(level, count)))
+    sheet.add(Text(Rect(x + bar + 51, y, 10, height), "1", "muted", SMALL))
+    key = "Box: weight and share. View: its score."
+    if models[0].groups[0].share is None:
+        key = "These weights pool by maximum, not by group."
+    rest = Rect(x + bar + 66, y, width - bar - 66, height)
+    sheet.add(Text(rest, key, "muted", SMALL, align="right"))
+
+
+def _add_box(sheet: Sheet, box: Rect, group: Group, tile: float) -> None:
+    colour = group_colour(group.level)
+    band = Rect(box.x, box.y, box.width, _BAND)
+    size = SMALL if _ROOMY <= tile < _WORDY or tile > 150 else 9 + (tile > 50)
+    weight = f"{group.weight:.3g}" if tile >= _ROOMY else f"{group.weight + 1e-6:.2f}"
+    share = "" if group.share is None else f"{group.share:.0%}"
+    tip = f"Weight {group.weight:.3g}" + (f", {share} of the descriptor" if share else "")
+    if tile >= _WORDY:
+        weight, share = f"Weight {weight}", share and f"Share {share}"
+    words = Rect(box.x + 3, box.y, box.width - 6, _BAND)
+    sheet.add(
+        Box(band, colour, radius=4),
+        Box(Rect(box.x, box.y + _BAND / 2, box.width, _BAND / 2), colour),
+        Box(box.grown(-0.75), stroke=colour, radius=4, line=1.5),
+        Text(words, weight, legible_on(colour), size, bold=True),
+        Text(words, share, legible_on(colour), size, align="right"),
+    )
+    sheet.spots.append(Spot(band, tip))
+
+
+def _add_view(
+    sheet: Sheet, at: Rect, model: ViewGroups, target: tuple[int, int], chosen: bool
+) -> None:
+    view = target[1]
+    camera, score = model.cameras[view], model.scores[view]
+    below, size = Rect(at.x, at.y + at.height, at.width, _BAND - 1), SMALL - (at.width < _ROOMY)
+    sheet.add(
+        Picture(at, model.views[view]),
+        Text(Rect(at.x + 3, at.y + 1, 20, 13), str(view + 1), _NUMBER, size - 1, bold=True),
+        Text(below, f"{score:.2f}", "accent" if chosen else "text", size, chosen, "center"),
+    )
+    if chosen:
+        sheet.add(Box(at.grown(-0.5), stroke="accent", radius=2, line=2.5))
+    tip = (
+        f"View {view + 1}, score {score:.3f}\nAzimuth {camera.azimuth:g}°, "
+        f"elevation {camera.elevation:g}°, {camera.up.upper()} up"
+    )
+    sheet.spots.append(Spot(at._replace(height=at.height + _BAND), tip, target))
+
+
+def _range(level: int, count: int) -> str:
+    return f"Scores from {level / count:.3g} to {(level + 1) / count:.3g}"

@@ -1,0 +1,55 @@
+"""The inspectors' numbers as plain data. Spheres and views count from 1, as in the pictures."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from shapesearch_gui.descriptors.explanation.groups import ViewGroups
+from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
+
+FORMAT = 1
+
+
+def sphere_numbers(study: SphereStudy, model: int) -> list[dict[str, Any]]:
+    regions, match, rows = study.models[model], study.match, []
+    for sphere in range(len(regions)):
+        row = {
+            "sphere": sphere + 1,
+            "centre": regions.spheres.centres[sphere].tolist(),
+            "radius": float(regions.spheres.radii[sphere]),
+            "points": int(regions.inside(sphere).sum()),
+            "axes": regions.spheres.axes[sphere].tolist(),
+        }
+        if match:
+            row["adds"] = float(match.additions[model][sphere])
+            row["counterpart"] = match.counterpart(model, sphere) + 1
+            row["likeness"] = float(match.likeness[model][sphere].max())
+        rows.append(row)
+    return rows
+
+
+def group_numbers(model: ViewGroups) -> dict[str, list[dict[str, Any]]]:
+    views = [
+        {"view": view + 1, **asdict(camera), "score": float(model.scores[view])}
+        for view, camera in enumerate(model.cameras)
+    ]
+    groups = [
+        {"views": [view + 1 for view in group.views], "weight": group.weight, "share": group.share}
+        for group in model.groups
+    ]
+    return {"views": views, "groups": groups}
+
+
+def arrays(
+    study: SphereStudy | None, grouped: Sequence[ViewGroups], model: int
+) -> dict[str, np.ndarray]:
+    """What is too bulky for JSON: the networks' inputs, and their features."""
+    found = {}
+    if study:
+        regions = study.models[model]
+        found |= vars(regions.spheres) | {"local": regions.local, "dlan": regions.shape}
+    if grouped:
+        found |= {"views": grouped[model].views, "gvcnn": grouped[model].shape}
+    return found

@@ -1,0 +1,77 @@
+"""What the Spheres inspector shows: one shape or two, and the choices that the user has made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapesearch_gui.descriptors.dlan.layout import CHANNELS
+from shapesearch_gui.descriptors.explanation.match import Match, spread
+from shapesearch_gui.descriptors.explanation.regions import Regions
+from shapesearch_gui.descriptors.weights import Weights
+from shapesearch_gui.rendering.palettes import AMOUNT, SIGNED, Scale
+
+SHOWN = 8  # spheres, unless the user asks for more
+
+
+@dataclass(frozen=True, eq=False)
+class SphereStudy:
+    models: tuple[Regions, ...]
+    match: Match | None  # if there are two
+    shown: int = SHOWN  # the smallest so many spheres
+    chosen: tuple[int, int] | None = None  # a model, and a sphere of it
+    channel: int = 0
+
+    @classmethod
+    def of(cls, weights: Weights, models: Sequence[Regions]) -> "SphereStudy":
+        return cls(tuple(models), Match.of(weights, models) if len(models) == 2 else None)
+
+    @property
+    def picks(self) -> tuple[int, ...]:
+        """The chosen sphere and its counterpart, in the order of `models`. Empty without one."""
+        if self.chosen is None:
+            return ()
+        model, sphere = self.chosen
+        if self.match is None:
+            return (sphere,)
+        other = self.match.counterpart(model, sphere)
+        return (other, sphere) if model else (sphere, other)
+
+    @property
+    def suggested(self) -> tuple[int, int]:
+        """A sphere worth a look: of those shown, the one that adds most to the match."""
+        return 0, int(self.match.additions[0][: self.shown or 1].argmax()) if self.match else 0
+
+    @property
+    def scale(self) -> Scale:
+        """Of the channel, the same for both `picks`."""
+        kind, _, axes = CHANNELS[self.channel].partition(" ")
+        if kind == "normals":  # a mean product of two components of unit vectors
+            return Scale(AMOUNT, 0, 1) if axes[0] == axes[1] else Scale(SIGNED, -0.5, 0.5)
+        top = max(float(np.abs(self.grid(model)).max()) for model in range(len(self.models)))
+        return Scale(AMOUNT, 0, top) if kind == "density" else Scale(SIGNED, -top, top)
+
+    def grid(self, model: int) -> np.ndarray:
+        """(7, 6, 3): the channel of a model's pick."""
+        return self.models[model].spheres.grids[self.picks[model], ..., self.channel]
+
+    def cell_colours(self, model: int) -> np.ndarray:
+        """(cells, 3), for `Regions.cell_faces`."""
+        return self.scale.colours(self.grid(model)[self.models[model].occupied(self.picks[model])])
+
+    def surface_colours(self, model: int, places: np.ndarray) -> np.ndarray:
+        """(n, 3): how much the spheres around each place add to the match."""
+        assert self.match is not None
+        values = spread(self.models[model], self.match.additions[model], places)
+        return self.match.scale.colours(values)
+
+
+def channel_title(channel: int) -> str:
+    kind, _, axes = CHANNELS[channel].partition(" ")
+    if kind == "density":
+        return "Density of points"
+    if kind == "offset":
+        return f"Offset along axis {axes}"
+    if axes[0] == axes[1]:
+        return f"Normals along axis {axes[0]}"
+    return f"Normals, axis {axes[0]} \N{MULTIPLICATION SIGN} axis {axes[1]}"

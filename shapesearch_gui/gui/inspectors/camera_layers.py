@@ -1,0 +1,84 @@
+"""GVCNN's cameras in a viewport, and the flight to one. Importing this loads VTK."""
+
+import numpy as np
+from PySide6.QtCore import QEasingCurve, QPointF, QVariantAnimation
+from scipy.spatial.transform import Rotation, Slerp
+
+from shapesearch_gui.descriptors.explanation.groups import DISTANCE, ViewGroups
+from shapesearch_gui.gui.inspectors.layers import Layers, cells
+from shapesearch_gui.gui.viewer.scene import HOME, Scene
+from shapesearch_gui.gui.viewer.viewport import Viewport
+from shapesearch_gui.rendering.palettes import group_colour, rgb
+
+FLIGHT_MS = 450
+_SCALE = 0.62  # of the model, so that the cameras around it are in sight
+_ANGLE = 30  # degrees that the viewport sees at home
+_IN_THE_WAY = 0.98  # the cosine to the line of sight from which a camera would hide the model
+_REACH = 0.35  # of a click, around a camera
+
+
+def zoom_out(plotter: Scene) -> None:
+    """Undo a flight's zoom at once, for when the model gets its full size back."""
+    plotter.camera.SetViewAngle(_ANGLE)
+
+
+class CameraLayers(Layers):
+    def __init__(self, viewport: Viewport) -> None:
+        super().__init__(viewport, _SCALE)
+        self._stands = np.empty((0, 3))
+        self._chosen: int | None = None
+        self.flight = QVariantAnimation(self.plotter, startValue=0.0, endValue=1.0)
+        self.flight.setDuration(FLIGHT_MS)
+        self.flight.setEasingCurve(QEasingCurve.Type.InOutCubic)
+        self.flight.valueChanged.connect(self._fly)
+        self._watch = self.plotter.renderer.AddObserver("StartEvent", self._step_aside, 1)
+
+    def show(self, model: ViewGroups, chosen: int | None) -> None:
+        self.clear()
+        self._stands, self._chosen = model.stands, chosen
+        colours = [group_colour(level) for level in model.levels]
+        for view, (colour, faces) in enumerate(zip(colours, model.pyramids, strict=True)):
+            self.draw(f"camera {view}", cells(faces), colour)
+            self.badge(self._stands[view] * 1.08, str(view + 1), colour)
+        self.draw("sight", cells(model.sight_lines, np.array([rgb(c) for c in colours])), "", 0.5)
+        self.plotter.update()
+
+    def pick(self, position: QPointF) -> int | None:
+        seen = np.flatnonzero([badge.GetVisibility() for badge in self.badges])
+        found = self.nearest(position, self._stands[seen], np.full(len(seen), _REACH))
+        return None if found is None else int(seen[found])
+
+    def fly(self, basis: np.ndarray, close: bool) -> None:
+        """To a `Camera.basis`: `close` until the model fills the viewport, or else out."""
+        camera = self.plotter.camera
+        self.flight.stop()
+        self._turn = Slerp((0, 1), Rotation.from_matrix([self.basis(), basis]))
+        angle = _ANGLE * _SCALE if close else _ANGLE
+        start = (*camera.focal_point, camera.distance, camera.view_angle)
+        self._ends = np.array([start, (0, 0, 0, np.linalg.norm(HOME), angle)])
+        self.flight.start()
+
+    def remove(self) -> None:
+        self.flight.stop()
+        self.flight.deleteLater()
+        self.plotter.renderer.RemoveObserver(self._watch)
+        super().remove()
+
+    def _fly(self, part: float) -> None:
+        *focus, distance, angle = (1 - part, part) @ self._ends
+        _, up, back = self._turn(part).as_matrix()
+        camera = self.plotter.camera
+        camera.SetFocalPoint(*focus)
+        camera.SetPosition(*focus + distance * back)
+        camera.SetViewUp(*up)
+        camera.SetViewAngle(angle)
+        self.plotter.update()
+
+    def _step_aside(self, *_: object) -> None:
+        """Before each frame. Through the chosen camera, the model is seen alone, as in its view."""
+        ahead = self._stands @ self.basis()[2] / DISTANCE > _IN_THE_WAY
+        alone = self._chosen is not None and bool(ahead[self._chosen])
+        self.actors["sight"].SetVisibility(not alone)
+        for view, badge in enumerate(self.badges):
+            badge.SetVisibility(not alone)
+            self.actors[f"camera {view}"].SetVisibility(not alone and not ahead[view])

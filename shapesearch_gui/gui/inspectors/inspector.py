@@ -1,0 +1,278 @@
+"""What the two inspectors share: they follow the viewports, and work only while they are shown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
+from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QMouseEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QLayout, QWidget
+
+from shapesearch_gui.errors import BackboneUnavailable
+from shapesearch_gui.gui.files import Files, ask_for_path
+from shapesearch_gui.gui.inspectors.sheet_view import MARGIN, SheetView
+from shapesearch_gui.gui.jobs import Patient
+from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.theme import icon, theme
+from shapesearch_gui.gui.viewer.subject import Subject
+from shapesearch_gui.gui.viewer.viewport import Viewport
+from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, tool
+from shapesearch_gui.gui.wording import name_of
+from shapesearch_gui.library.export import replacing
+from shapesearch_gui.progress import Progress
+
+if TYPE_CHECKING:
+    from shapesearch_gui.descriptors.explanation.explainer import Explainer
+    from shapesearch_gui.gui.inspectors.layers import Layers
+
+PATIENCE_MS = 400  # the last answer stays this long, so that stepping through hits does not flash
+_STEPS = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
+
+
+class Inspector(QWidget):
+    """`subjects` and `viewports` are those of the answer on show: the query first, if any."""
+
+    kind: Literal["spheres", "groups"]
+    title: str
+    hint: str
+
+    def __init__(self, session: Session, query: Viewport, selected: Viewport) -> None:
+        super().__init__()
+        self.session, self._both = session, (query, selected)
+        self.subjects: tuple[Subject, ...] = ()
+        self.viewports: tuple[Viewport, ...] = ()
+        self.overlays: dict[Viewport, Any] = {}  # `Layers` of the inspector's own kind
+        self._chosen: tuple[Subject, int] | None = None
+        self._kept: dict[tuple[Subject, Hashable], Any] = {}  # only the lane's thread touches it
+        self._current = False  # the answer is that of the viewports and the weights
+        self._setup: object = None
+        self._pressed: QPointF | None = None
+        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
+        self._patience.timeout.connect(lambda: self._say("Running the network…"))
+
+        self.board = SheetView(self.title)
+        self.message = label(self.hint, "muted", wrap=True)
+        self.again = button("Try again", partial(self.refresh, retry=True))
+        self.save = QAction(icon("export"), "Save as PNG…", self, enabled=False)
+        self.save.setShortcut("Ctrl+S")
+        self.save.setToolTip(f"Save as PNG ({self.save.shortcut().toString()})")
+        self.save_button = tool(self.save)
+        self._answer, self._absent = QWidget(), QWidget()
+        absent = column(self.message, row(self.again, STRETCH), STRETCH, margins=(16, 12, 16, 8))
+        self._absent.setLayout(absent)
+        self.setLayout(column(self._absent, self._answer, spacing=0))
+        self._say(self.hint)
+
+        self.save.triggered.connect(self._ask_where)
+        self.board.clicked.connect(self.choose)
+        self.board.stepped.connect(self.step)
+        for viewport in self._both:
+            viewport.changed.connect(partial(self._subject_changed, viewport))
+        session.library_changed.connect(self._library_changed)
+        theme().changed.connect(self.redraw)
+
+    # For each inspector to fill in
+
+    def task(self) -> Callable[[Explainer, Sequence[Subject]], Any]:
+        """The slow part, for a job, with the controls' values as they are now."""
+        raise NotImplementedError
+
+    def take(self, answer: Any) -> None:
+        """Keep what the `task` gave."""
+        raise NotImplementedError
+
+    def draw(self) -> None:
+        """Bring the board and the overlays up to date."""
+        raise NotImplementedError
+
+    def count(self) -> int:
+        """How many spheres or views a model has."""
+        raise NotImplementedError
+
+    def slide_content(self) -> object:
+        raise NotImplementedError
+
+    # For them to use
+
+    def arrange(self, *controls: QLayout) -> None:
+        above = column(*controls, spacing=4, margins=(MARGIN, 6, MARGIN - 6, 0))
+        body = column(above, self.board, spacing=4)
+        body.setStretch(1, 1)
+        self._answer.setLayout(body)
+
+    def kept(self, subject: Subject, key: Hashable, make: Callable[[], Any]) -> Any:
+        """In a job: what `make` gave before, so that the query is not redone for every hit."""
+        if (subject, key) not in self._kept:
+            self._kept[subject, key] = make()
+        return self._kept[subject, key]
+
+    @property
+    def chosen(self) -> tuple[int, int] | None:
+        """A model's place in `subjects`, and its sphere or view."""
+        if self._chosen and self._chosen[0] in self.subjects and self._chosen[1] < self.count():
+            return self.subjects.index(self._chosen[0]), self._chosen[1]
+        return None
+
+    def choose(self, model: int, index: int | None) -> None:
+        self._chosen = None if index is None else (self.subjects[model], index)
+        self.redraw()
+
+    def step(self, steps: int) -> None:
+        model, index = self.chosen or (0, -1 if steps > 0 else 0)
+        self.choose(model, (index + steps) % self.count())
+
+    def overlay(self, model: int, make: Callable[[Viewport], Layers]) -> Any:
+        """What is drawn over a model, made if need be."""
+        viewport = self.viewports[model]
+        if viewport not in self.overlays:
+            assert viewport.plotter is not None
+            self.overlays[viewport] = make(viewport)
+            viewport.plotter.installEventFilter(self)
+        return self.overlays[viewport]
+
+    def redraw(self) -> None:
+        if self._current and self.isVisible():
+            self.draw()
+
+    def refresh(self, retry: bool = False) -> None:
+        jobs, library = self.session.jobs, self.session.library
+        self._current = False
+        self.save.setEnabled(False)
+        jobs.cancel(self.kind)
+        if not self.isVisible():
+            self.subjects, self._kept = (), {}  # They may be large.
+            return
+        viewports = tuple(viewport for viewport in self._both if viewport.subject)
+        subjects = tuple(viewport.subject for viewport in viewports if viewport.subject)
+        if not subjects:
+            self._say(self.hint)
+            return
+        task = self.task()
+
+        def work(progress: Progress) -> Any:
+            from shapesearch_gui.descriptors.explanation.explainer import Explainer
+
+            self._kept = {key: value for key, value in self._kept.items() if key[0] in subjects}
+            embedder = library.engine.embedder(library.weights(), progress, retry)
+            call = partial(library.engine.workers.call, progress=Patient(progress))
+            try:
+                return task(Explainer(embedder, call), subjects)
+            except BackboneUnavailable as absent:
+                return absent
+
+        def done(answer: Any) -> None:
+            if isinstance(answer, BackboneUnavailable):
+                self._fail(str(answer), again=True)
+                return
+            self._patience.stop()
+            self.subjects, self.viewports, self._current = subjects, viewports, True
+            self.take(answer)
+            self._absent.hide()
+            self._answer.show()
+            self.save.setEnabled(True)
+            self.redraw()
+
+        self._patience.start(PATIENCE_MS if self.subjects else 0)
+        jobs.start(self.kind, work, done, self._fail)
+
+    # Following the window
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._current:
+            self.redraw()
+        else:
+            self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.session.jobs.cancel(self.kind)
+        self._patience.stop()
+        self._erase(*self._both)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self._key(event):
+            event.ignore()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """On the viewports: a press that ends where it began is a click, and not a turn."""
+        if not self._current:
+            return False
+        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent):
+            return self._key(event)
+        if isinstance(event, QMouseEvent) and event.button() == Qt.MouseButton.LeftButton:
+            pressed, position = self._pressed, event.position()
+            self._pressed = position if event.type() == QEvent.Type.MouseButtonPress else None
+            near = QApplication.startDragDistance() / 2
+            if pressed is not None and (position - pressed).manhattanLength() <= near:
+                model = [viewport.plotter for viewport in self.viewports].index(watched)
+                self.choose(model, self.overlays[self.viewports[model]].pick(position))
+        return False
+
+    def _key(self, event: QKeyEvent) -> bool:
+        if self._current and event.key() in _STEPS:
+            self.step(_STEPS[Qt.Key(event.key())])
+        elif self._current and event.key() == Qt.Key.Key_Escape and self.chosen:
+            self.choose(0, None)
+        else:
+            return False
+        return True
+
+    def _subject_changed(self, viewport: Viewport) -> None:
+        self._erase(viewport)
+        self.refresh()
+
+    def _library_changed(self) -> None:
+        assert self.session.overview is not None
+        status = self.session.overview.status
+        if self._setup != (setup := (status.weights, status.methods)):
+            self._setup = setup
+            self.refresh()
+
+    def _say(self, text: str, again: bool = False) -> None:
+        self._patience.stop()
+        self.message.setText(text)
+        self.again.setVisible(again)
+        self._answer.hide()
+        self._absent.show()
+
+    def _fail(self, text: str, again: bool = False) -> None:
+        self._erase(*self._both)
+        self._say(text, again)
+
+    def _erase(self, *viewports: Viewport) -> None:
+        for viewport in viewports:
+            if (overlay := self.overlays.pop(viewport, None)) and viewport.plotter is not None:
+                viewport.plotter.removeEventFilter(self)
+                overlay.remove()
+
+    # Saving
+
+    def _ask_where(self) -> None:
+        from shapesearch_gui.descriptors.explanation.saving import draw_slide
+
+        session = self.session
+        overlay = next(iter(self.overlays.values()), None)
+        basis: np.ndarray | None = overlay.basis() if overlay else None
+        shapes = [(subject.shape, subject.pose) for subject in self.subjects]
+        content = self.slide_content()
+
+        def write(file: Path, progress: Progress) -> None:
+            with replacing(file) as draft:
+                workers = session.library.engine.workers
+                draft.write_bytes(workers.call(draw_slide, self.kind, content, shapes, basis))
+
+        def chosen(file: Path) -> None:
+            session.settings.last_folder = str(file.parent)
+            step = ("Show in folder", lambda: Files(self, session).reveal(file))
+            said = f"Saved {name_of(file)}."
+            session.jobs.start(
+                "export", partial(write, file), lambda _: session.tell(said, step), name="Saving",
+                keep=True,
+            )  # fmt: skip
+
+        name = f"{name_of(Path(self.subjects[0].path.stem))} {self.title.lower()}.png"
+        start = Path(session.settings.last_folder or Path.home()) / name
+        ask_for_path(self, "Save as PNG", str(start), QFileDialog.FileMode.AnyFile, chosen, "*.png")

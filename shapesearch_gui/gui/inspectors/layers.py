@@ -1,0 +1,129 @@
+"""Things drawn over a model, each under a name. Importing this loads VTK: do it in a job."""
+
+from typing import Any
+
+import numpy as np
+import pyvista
+from PySide6.QtCore import QPointF
+from vtkmodules.vtkRenderingCore import vtkActor, vtkBillboardTextActor3D, vtkPolyDataMapper
+
+from shapesearch_gui.gui.viewer.viewport import Viewport
+from shapesearch_gui.rendering.palettes import legible_on, rgb
+
+# A soap bubble: clear where it faces the eye, so that the model shows, and strong at its rim.
+_BUBBLE = """//VTK::Light::Impl
+  float rim = 1.0 - abs(dot(normalize(normalVCVSOutput), normalize(vertexVC.xyz)));
+  gl_FragData[0].a *= 0.05 + 0.95 * pow(rim, 4.0);
+"""
+
+
+def cells(corners: np.ndarray, colours: np.ndarray | None = None) -> pyvista.PolyData:
+    """From (n, k, 3): points if k is 1, lines if 2, else flat faces. `colours` is (n, 3) uint8."""
+    count, size, _ = corners.shape
+    if not count:
+        return pyvista.PolyData()
+    links = np.column_stack([np.full(count, size), np.arange(count * size).reshape(count, size)])
+    kind: dict[str, Any] = {{1: "verts", 2: "lines"}.get(size, "faces"): links.ravel()}
+    made = pyvista.PolyData(corners.reshape(-1, 3).astype(np.float32), **kind)
+    if colours is not None:
+        made.point_data["colour"] = colours.repeat(size, 0)
+    return made
+
+
+class Layers:
+    def __init__(self, viewport: Viewport, scale: float = 1) -> None:
+        """`scale` shrinks the model and all that is drawn, to make room around it."""
+        assert viewport.plotter is not None
+        self.viewport, self.plotter, self.scale = viewport, viewport.plotter, scale
+        self.actors: dict[str, vtkActor] = {}
+        self.badges: list[vtkBillboardTextActor3D] = []
+        self._shrink(scale)
+
+    def draw(
+        self,
+        name: str,
+        data: pyvista.PolyData,
+        colour: str = "",
+        opacity: float = 1,
+        size: float = 1,
+        bubble: bool = False,
+    ) -> None:
+        """Without a `colour`, the data's own. `size` is that of points and lines, in pixels."""
+        if name not in self.actors:
+            self.actors[name] = actor = vtkActor()
+            mapper = vtkPolyDataMapper()
+            mapper.SetColorModeToDirectScalars()
+            actor.SetMapper(mapper)
+            actor.SetScale(self.scale)
+            if bubble:
+                shader = actor.GetShaderProperty()
+                shader.AddFragmentShaderReplacement("//VTK::Light::Impl", True, _BUBBLE, False)
+            self.plotter.renderer.AddActor(actor)
+        actor, skin = self.actors[name], self.actors[name].GetProperty()
+        actor.GetMapper().SetInputDataObject(data)
+        actor.GetMapper().SetScalarVisibility(not colour)
+        actor.VisibilityOn()
+        skin.SetColor(*rgb(colour or "#ffffff") / 255)
+        skin.SetOpacity(opacity)
+        # Mostly ambient light, so that a colour still reads against its legend.
+        skin.SetLighting(data.GetNumberOfPolys() > 0)
+        skin.SetAmbient(0.9 if bubble else 0.55)
+        skin.SetDiffuse(0.15 if bubble else 0.5)
+        skin.SetBackfaceCulling(bubble)
+        skin.SetPointSize(size * self.plotter.devicePixelRatioF())
+        skin.SetLineWidth(size * self.plotter.devicePixelRatioF())
+
+    def badge(self, place: np.ndarray, text: str, colour: str) -> None:
+        badge = vtkBillboardTextActor3D()
+        badge.SetInput(f" {text} ")
+        badge.SetPosition(*place * self.scale)
+        badge.ForceOpaqueOn()
+        letters = badge.GetTextProperty()
+        letters.SetFontSize(11)
+        letters.BoldOn()
+        letters.SetColor(*rgb(legible_on(colour)) / 255)
+        letters.SetBackgroundColor(*rgb(colour) / 255)
+        letters.SetBackgroundOpacity(1)
+        letters.SetJustificationToCentered()
+        letters.SetVerticalJustificationToCentered()
+        self.plotter.renderer.AddActor(badge)
+        self.badges.append(badge)
+
+    def clear(self) -> None:
+        """The actors stay, hidden, so that their shaders are not compiled again."""
+        for actor in self.actors.values():
+            actor.VisibilityOff()
+        while self.badges:
+            self.plotter.renderer.RemoveActor(self.badges.pop())
+
+    def remove(self) -> None:
+        self.clear()
+        for actor in self.actors.values():
+            self.plotter.renderer.RemoveActor(actor)
+        self._shrink(1)
+        self.viewport.set_opacity(1)
+
+    def basis(self) -> np.ndarray:
+        """The viewport's camera, as `Camera.basis` gives one."""
+        return pyvista.array_from_vtkmatrix(self.plotter.camera.GetViewTransformMatrix())[:3, :3]
+
+    def on_screen(self, points: np.ndarray) -> np.ndarray:
+        """Posed (n, 3) to (n, 2), in the widget's pixels."""
+        width, height, camera = self.plotter.width(), self.plotter.height(), self.plotter.camera
+        camera.SetUseHorizontalViewAngle(width < height)  # as for drawing this viewport
+        matrix = camera.GetCompositeProjectionTransformMatrix(width / height, -1, 1)
+        rows = pyvista.array_from_vtkmatrix(matrix)
+        x, y, _, w = rows[:, :3] @ points.T * self.scale + rows[:, 3:]
+        return np.column_stack([(1 + x / w) * width / 2, (1 - y / w) * height / 2])
+
+    def nearest(self, position: QPointF, centres: np.ndarray, radii: np.ndarray) -> int | None:
+        """Of the balls under a place on the screen, the one whose centre is closest to it."""
+        flat = self.on_screen(centres)
+        rims = self.on_screen(centres + radii[:, None] * self.basis()[0])
+        apart = np.linalg.norm(flat - (position.x(), position.y()), axis=1)
+        under = np.flatnonzero(apart <= np.linalg.norm(rims - flat, axis=1))
+        return int(under[apart[under].argmin()]) if len(under) else None
+
+    def _shrink(self, scale: float) -> None:
+        for actor in (self.plotter.model_actor, self.plotter.crease_actor):
+            actor.SetScale(scale)

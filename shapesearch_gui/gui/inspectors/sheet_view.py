@@ -1,0 +1,155 @@
+"""Paints a `Sheet` in the theme's colours, and tells what is clicked on it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QHelpEvent,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+    QTransform,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
+
+from shapesearch_gui.gui.theme import ink
+from shapesearch_gui.gui.widgets import tooltip
+from shapesearch_gui.rendering.sheet import Box, Picture, Rect, Sheet, Spot, Text
+
+MARGIN = 16  # at each side; the scroll bar lies within it
+_FONT = 13  # the pixel size of the font that sheets are laid out for
+_ALIGN = {
+    "left": Qt.AlignmentFlag.AlignLeft,
+    "center": Qt.AlignmentFlag.AlignHCenter,
+    "right": Qt.AlignmentFlag.AlignRight,
+}
+_STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
+
+
+class SheetView(QAbstractScrollArea):
+    clicked = Signal(int, int)  # a `Spot.target`
+    stepped = Signal(int)  # by a key: back or on
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.sheet = Sheet()
+        self._lay_out: Callable[[float, float], Sheet] = lambda *_: Sheet()
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.viewport().setAutoFillBackground(False)
+        self.viewport().setMouseTracking(True)
+        self.verticalScrollBar().setSingleStep(20)
+
+    def display(self, lay_out: Callable[[float, float], Sheet]) -> None:
+        """`lay_out` makes the sheet for a width and a height, now and after each resize."""
+        self._lay_out = lay_out
+        self._fill()
+
+    def place_of(self, rect: Rect) -> QRectF:
+        """Where a part of the sheet is in the viewport."""
+        return self._transform().mapRect(QRectF(*rect))
+
+    def reveal(self, target: tuple[int, int]) -> None:
+        bar = self.verticalScrollBar()
+        for place in (self.place_of(s.rect) for s in self.sheet.spots if s.target == target):
+            below = max(place.bottom() + 4 - self.height(), 0)
+            bar.setValue(round(bar.value() + min(below, place.top() - 40)))
+
+    def _zoom(self) -> float:
+        return max(self.fontInfo().pixelSize() / _FONT, 1)
+
+    def _transform(self) -> QTransform:
+        moved = QTransform.fromTranslate(MARGIN, -self.verticalScrollBar().value())
+        return moved.scale(self._zoom(), self._zoom())
+
+    def _fill(self) -> None:
+        zoom, room = self._zoom(), self.height() - 4
+        self.sheet = self._lay_out((self.width() - 2 * MARGIN) / zoom, room / zoom)
+        self.verticalScrollBar().setRange(0, max(int(self.sheet.height * zoom) - room, 0))
+        self.verticalScrollBar().setPageStep(room)
+        words = (mark.text for mark in self.sheet.marks if isinstance(mark, Text))
+        self.setAccessibleDescription(". ".join(words))
+        self.viewport().update()
+
+    def _spot(self, position: QPointF) -> Spot | None:
+        at = self._transform().inverted()[0].map(position)
+        return next((spot for spot in self.sheet.spots if spot.rect.holds(at.x(), at.y())), None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fill()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        spot = self._spot(event.position())
+        if spot and spot.target and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(*spot.target)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        spot, shapes = self._spot(event.position()), Qt.CursorShape
+        hand = spot and spot.target
+        self.viewport().setCursor(shapes.PointingHandCursor if hand else shapes.ArrowCursor)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in _STEPS:
+            self.stepped.emit(_STEPS[Qt.Key(event.key())])
+        else:
+            super().keyPressEvent(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
+            spot = self._spot(QPointF(event.pos()))
+            QToolTip.showText(event.globalPos(), tooltip(spot.tip if spot else ""), self)
+            return True
+        return super().viewportEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        hints = QPainter.RenderHint
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHints(hints.Antialiasing | hints.SmoothPixmapTransform)
+            painter.setTransform(self._transform())
+            for mark in self.sheet.marks:
+                if isinstance(mark, Box):
+                    _box(painter, mark)
+                elif isinstance(mark, Text):
+                    _text(painter, mark, self.font())
+                else:
+                    _picture(painter, mark, self._zoom() * self.devicePixelRatioF())
+
+
+def _colour(name: str) -> QColor:
+    return QColor(name) if name.startswith("#") else ink(name)
+
+
+def _box(painter: QPainter, box: Box) -> None:
+    painter.setPen(QPen(_colour(box.stroke), box.line) if box.stroke else Qt.PenStyle.NoPen)
+    painter.setBrush(_colour(box.fill) if box.fill else Qt.BrushStyle.NoBrush)
+    painter.drawRoundedRect(QRectF(*box.rect), box.radius, box.radius)
+
+
+def _text(painter: QPainter, mark: Text, base: QFont) -> None:
+    font = QFont(base)
+    font.setPixelSize(round(mark.size))
+    font.setWeight(QFont.Weight.DemiBold if mark.bold else QFont.Weight.Normal)
+    text = QFontMetricsF(font).elidedText(mark.text, Qt.TextElideMode.ElideMiddle, mark.rect.width)
+    painter.setFont(font)
+    painter.setPen(_colour(mark.colour))
+    flags = _ALIGN[mark.align] | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+    painter.drawText(QRectF(*mark.rect), flags, text)
+
+
+def _picture(painter: QPainter, mark: Picture, density: float) -> None:
+    pixels = np.ascontiguousarray(mark.pixels)
+    kind = QImage.Format.Format_Grayscale8 if pixels.ndim == 2 else QImage.Format.Format_RGB888
+    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], kind)
+    place = QRectF(*mark.rect)
+    # The painter's own scaling skips pixels, and thin parts would break up.
+    size, smooth = (place.size() * density).toSize(), Qt.TransformationMode.SmoothTransformation
+    painter.drawImage(place, image.scaled(size, mode=smooth))

@@ -1,0 +1,107 @@
+"""Spheres, points, axes and grid in a viewport. Importing this loads VTK: do it in a job."""
+
+from functools import cache
+
+import numpy as np
+import pyvista
+from PySide6.QtCore import QPointF
+from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
+
+from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
+from shapesearch_gui.gui.inspectors.layers import Layers, cells
+from shapesearch_gui.gui.theme import colours
+from shapesearch_gui.gui.viewer.subject import Subject
+from shapesearch_gui.gui.viewer.surface import polydata, surface
+from shapesearch_gui.gui.viewer.viewport import Viewport
+from shapesearch_gui.rendering.palettes import AXES, rgb
+
+_SCALE = 0.84  # of the model, so that the small spheres on its outskirts stay in sight
+_EDGE = 0.09  # the longest edge of a mesh that is to be coloured at its vertices
+_MOST_FACES = 150_000  # that cutting may lead to
+
+
+def finely_cut(subject: Subject) -> pyvista.PolyData:
+    """The posed surface, with vertices inside its large faces to carry colours."""
+    mesh = surface(subject.pose.apply(subject.shape.vertices), subject.shape.faces).mesh
+    if not 0 < len(subject.shape.faces) < _MOST_FACES:
+        return mesh
+    cutter = vtkAdaptiveSubdivisionFilter()
+    cutter.SetInputData(mesh)
+    cutter.SetMaximumEdgeLength(_EDGE)
+    cutter.SetMaximumNumberOfTriangles(_MOST_FACES)
+    cutter.Update()
+    return pyvista.PolyData(cutter.GetOutput())
+
+
+def coloured(mesh: pyvista.PolyData, study: SphereStudy, model: int) -> pyvista.PolyData:
+    made = mesh.copy(deep=False)
+    made.point_data.set_scalars(study.surface_colours(model, np.asarray(mesh.points)), "colour")
+    made.GetBounds()  # VTK keeps them, which spares the GUI thread the pass.
+    return made
+
+
+@cache
+def _ball() -> tuple[np.ndarray, np.ndarray]:
+    ball = pyvista.Icosphere(nsub=3)
+    return np.asarray(ball.points), ball.regular_faces
+
+
+def _balls(centres: np.ndarray, radii: np.ndarray) -> pyvista.PolyData:
+    if not len(radii):
+        return pyvista.PolyData()
+    points, faces = _ball()
+    starts = len(points) * np.arange(len(radii))[:, None, None]
+    vertices = centres[:, None] + radii[:, None, None] * points
+    made = polydata(vertices.reshape(-1, 3), (faces + starts).reshape(-1, 3))
+    made.point_data.active_normals = np.tile(points, (len(radii), 1))
+    return made
+
+
+class SphereLayers(Layers):
+    def __init__(self, viewport: Viewport) -> None:
+        super().__init__(viewport, _SCALE)
+
+    def show(
+        self, study: SphereStudy, model: int, points: bool, heat: pyvista.PolyData | None
+    ) -> None:
+        """`heat` is a coloured surface that takes the model's place."""
+        regions, look = study.models[model], colours()
+        spheres, picked = regions.spheres, bool(study.picks)
+        self._shown = np.union1d(np.arange(study.shown), study.picks[model : model + 1]).astype(int)
+        self._spheres = spheres
+        self.clear()
+        if heat is not None:
+            self.draw("heat", heat, size=2.5)
+        if points and not picked:
+            self.draw("normals", cells(regions.normal_lines()), look.muted, 0.45)
+            self.draw("points", cells(spheres.points[:, None]), look.text, size=1.5)
+        # The more there are, the fainter each must be for the model to show through.
+        strength = min(1.0, 8 / max(study.shown, 1)) ** 0.8 * (0.25 if picked else 0.85)
+        centres, radii = spheres.centres[: study.shown], spheres.radii[: study.shown]
+        self.draw("spheres", _balls(centres, radii), look.accent, strength, bubble=True)
+        self.draw(
+            "centres", _balls(centres, np.full_like(radii, 0.016 if picked else 0.028)), look.accent
+        )
+        if picked:
+            self._show_pick(study, model, solid=heat is None)
+        self.viewport.set_opacity(0 if heat is not None else 0.3 if picked else 1)
+
+    def pick(self, position: QPointF) -> int | None:
+        spheres = self._spheres
+        found = self.nearest(position, spheres.centres[self._shown], spheres.radii[self._shown])
+        return None if found is None else int(self._shown[found])
+
+    def _show_pick(self, study: SphereStudy, model: int, solid: bool) -> None:
+        regions, sphere, look = study.models[model], study.picks[model], colours()
+        spheres, axes = regions.spheres, regions.axis_lines(sphere)
+        ball = _balls(spheres.centres[[sphere]], spheres.radii[[sphere]])
+        self.draw("chosen", ball, look.accent, 0.99, bubble=True)
+        self.draw("box", cells(regions.box_lines(sphere)), look.muted)
+        self.draw("axes", cells(axes, np.array([rgb(colour) for colour in AXES])), size=2.5)
+        for axis, (line, colour) in enumerate(zip(axes, AXES, strict=True)):
+            self.badge(line[1], str(axis + 1), colour)
+        if solid:
+            inside = spheres.points[regions.inside(sphere)]
+            faces = regions.cell_faces(sphere).reshape(-1, 4, 3)
+            self.draw("inside", cells(inside[:, None]), look.text, size=2)
+            self.draw("cells", cells(faces, study.cell_colours(model).repeat(6, 0)), opacity=0.5)

@@ -1,0 +1,97 @@
+"""A diagram as a list of marks, laid out once and painted by the window or into a PNG.
+
+Lengths are in pixels at 100%, from the top left. A colour is "#rrggbb", or one of the roles that
+the painter fills in from its theme: "text", "muted", "faint", "line" or "accent".
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from shapesearch_gui.rendering.palettes import Scale
+
+LINE = 17  # the height of a line of text
+SMALL = 11  # the size of a label
+
+
+class Rect(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def grown(self, by: float) -> "Rect":
+        return Rect(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
+
+    def holds(self, x: float, y: float) -> bool:
+        return 0 <= x - self.x < self.width and 0 <= y - self.y < self.height
+
+
+@dataclass(frozen=True)
+class Box:
+    rect: Rect
+    fill: str | None = None
+    stroke: str | None = None
+    radius: float = 0
+    line: float = 1
+
+
+@dataclass(frozen=True)
+class Text:
+    """One line of plain text, which gives up its middle if it is wider than `rect`."""
+
+    rect: Rect
+    text: str
+    colour: str = "text"
+    size: float = 12
+    bold: bool = False
+    align: Literal["left", "center", "right"] = "left"
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    rect: Rect
+    pixels: np.ndarray  # uint8: (rows, columns) of grey, or (rows, columns, 3 or 4)
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A place that answers the pointer."""
+
+    rect: Rect
+    tip: str
+    target: tuple[int, int] | None = None  # what a click chooses: a model, and its view or sphere
+
+
+Mark = Box | Text | Picture
+
+
+@dataclass
+class Sheet:
+    marks: list[Mark] = field(default_factory=list)
+    spots: list[Spot] = field(default_factory=list)
+
+    @property
+    def height(self) -> float:
+        return max((mark.rect.y + mark.rect.height for mark in self.marks), default=0)
+
+    def add(self, *marks: Mark) -> None:
+        self.marks += marks
+
+    def legend(self, rect: Rect, scale: Scale, digits: str) -> None:
+        """A bar of colours between its two end values, in the format `digits`."""
+        x, y, width, height = rect
+        low, high = (signed(value, digits) for value in (scale.low, scale.high))
+        left, right = (7.2 * len(text) + 6 for text in (low, high))
+        colours = scale.colours(np.linspace(scale.low, scale.high, 128)[None])
+        self.add(
+            Text(Rect(x, y, left, height), low, "muted", SMALL),
+            Picture(Rect(x + left, y + height / 2 - 4, width - left - right, 8), colours),
+            Text(Rect(x + width - right, y, right, height), high, "muted", SMALL, align="right"),
+        )
+
+
+def signed(value: float, digits: str) -> str:
+    """With a true minus sign, and none before a zero."""
+    return format(value, digits.replace(".", "z.")).replace("-", "\N{MINUS SIGN}")
