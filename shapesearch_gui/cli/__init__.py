@@ -12,7 +12,7 @@ from shapesearch_gui.cli.output import complain
 from shapesearch_gui.errors import Cancelled, ShapeSearchError
 
 COMMANDS = (
-    *("index", "search", "status", "models", "info", "duplicates", "compare"),
+    *("index", "search", "status", "models", "info", "duplicates", "compare", "inspect"),
     *("tag", "up", "remove", "export", "train", "evaluate", "weights"),
 )
 INTERRUPTED = 130

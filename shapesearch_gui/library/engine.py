@@ -12,6 +12,7 @@ from shapesearch_gui.progress import Progress
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.embedder import Embedder
     from shapesearch_gui.descriptors.weights import Weights
+    from shapesearch_gui.library.tasks import Description
 
 _KEPT = 2  # the weights in use, and those being switched to
 
@@ -20,6 +21,7 @@ class Engine:
     def __init__(self, device: str = "auto") -> None:
         self.workers = Workers()  # for what a user waits on
         self.index_workers = Workers()  # apart, so that a query finds a warm process idle
+        self.recent_queries: dict[tuple[str, ...], Description] = {}
         self._device = device
         self._opened: tuple[Setup, Weights] | None = None
         self._embedders: dict[tuple[str, ...], Embedder] = {}

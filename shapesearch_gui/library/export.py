@@ -18,7 +18,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def write_csv(file: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A table that spreadsheets open rightly, and in which no text can run as a formula."""
-    with _replacing(file) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
+    with replacing(file) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(header)
         writer.writerows([_cell(value) for value in row] for row in rows)
@@ -39,7 +39,7 @@ def embeddings_npz(db: Connection, where: Filter, file: Path) -> int:
     found, arrays = contents.embeddings(db, wanted, spaces) if rows else (wanted, {})
     kept = np.isin(wanted, found)
     names = [str(paths.decode(path)) for (_, path), keep in zip(rows, kept, strict=True) if keep]
-    with _replacing(file) as draft, draft.open("wb") as stream:
+    with replacing(file) as draft, draft.open("wb") as stream:
         np.savez(stream, paths=np.array(names, str), allow_pickle=False, **arrays)
     return len(names)
 
@@ -60,7 +60,7 @@ def _cell(value: object) -> object:
 
 
 @contextmanager
-def _replacing(file: Path) -> Iterator[Path]:
+def replacing(file: Path) -> Iterator[Path]:
     """An earlier file of this name survives a write that fails."""
     if file.suffix.lower() in (*SUFFIXES, ".zip"):
         raise LibraryError(f"{file} has the name of a model, and we never write over one.")

@@ -23,6 +23,7 @@ from shapesearch_gui.progress import Progress
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.config import Config
 
+_REMEMBERED = 32  # queries from outside, since each change of a filter asks again
 _LEAST_EVIDENCE = 0.25  # of the most that a class can have
 
 
@@ -71,7 +72,11 @@ def resolve(
             _, stored = contents.embeddings(db, np.array([known.id]), setup.spaces)
             if stored:
                 return Query(entry, known.id, stored, known.signature)
-    described = describe(engine, identity or identify(engine, path, progress), setup, up, progress)
+    identity = identity or identify(engine, path, progress)
+    key, recent = (identity.hash, up, setup.key), engine.recent_queries
+    described = recent.get(key) or describe(engine, identity, setup, up, progress)
+    if setup.fingerprints.keys() <= described.embeddings.keys():
+        engine.recent_queries = dict([*recent.items(), (key, described)][-_REMEMBERED:])
     fresh = {method: vector[None] for method, vector in described.embeddings.items()}
     return Query(entry, known.id if known else None, fresh, described.signature)
 

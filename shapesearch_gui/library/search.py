@@ -147,7 +147,7 @@ class Searcher:
         where: Filter,
     ) -> tuple[Hit, ...]:
         plain = not rerank
-        count = max(k + 2, ranking.SHORTLIST)  # two for the query's bytes and its stale entry
+        count = max(k, ranking.SHORTLIST) + 2  # for the query's bytes and its stale entry
         found, vectors = index.nearest(db, query.embeddings, method, count, where, plain)
         copies = contents.with_signature(db, query.signature)
         if len(missed := np.setdiff1d(copies, found)):

@@ -21,7 +21,8 @@ class PassingError(ReadError):
     """A failure that lies with the machine, the disk or the moment, and not with the file."""
 
 
-def serve() -> None:
+def detach() -> tuple[BinaryIO, BinaryIO]:
+    """Take the pipes from and to the parent for ourselves, and end when the parent does."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
         for stream in (0, 1):  # some readers print
@@ -29,6 +30,11 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C stops
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    return requests, replies
+
+
+def serve() -> None:
+    requests, replies = detach()
     calls: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, calls), daemon=True).start()
     reply = pickle.dumps((True, "ready"))

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
@@ -33,6 +33,18 @@ class _Died(Exception):
     pass
 
 
+def launch(program: str, env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+    """Start Python code that calls `worker.detach`. On Linux it ends with the calling thread."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", program],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env={**os.environ, **env, "PYTHONPATH": os.pathsep.join(sys.path)},
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
 class _Worker:
     def __init__(self) -> None:
         self._replies: queue.SimpleQueue[tuple[bool, Any] | None] = queue.SimpleQueue()
@@ -47,14 +59,7 @@ class _Worker:
     def _attend(self, started: threading.Event) -> None:
         try:
             with suppress(EOFError, OSError, pickle.UnpicklingError):
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-c", _PROGRAM],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    env={**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)},
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-                )
+                self._process = launch(_PROGRAM, _ONE_THREAD)
                 started.set()
                 assert self._process.stdout
                 with self._process.stdout as stream:

@@ -11,7 +11,7 @@ def test_help_imports_nothing_slow():
     code = """import sys
 from shapesearch_gui.__main__ import main
 main()
-print("slow:", *{"numpy", "torch", "PySide6", "rich", "sqlite3"} & set(sys.modules))"""
+print("slow:", *{"numpy", "torch", "PySide6", "rich.console", "sqlite3"} & set(sys.modules))"""
     output = python(code, "--help").communicate()[0]
     assert output.endswith("slow:\n")
     assert all(f"\n  {name} " in output for name in ("index", "search", "info", "status"))

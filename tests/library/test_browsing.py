@@ -23,8 +23,8 @@ def test_sorting_and_pages(library, models):
 
 
 def test_names_sort_as_people_expect():
-    ordered = ["Äpfel", "b", "part 2", "Part 010", "part 11", "zebra"]
-    assert sorted(ordered[::-1], key=paths.sort_name) == ordered
+    mixed = ["zebra", "part 11", "Part 010", "part 2", "b", "Äpfel"]
+    assert sorted(mixed, key=paths.sort_name) == mixed[::-1]
 
 
 def test_filters(library, models):

@@ -7,7 +7,7 @@ import trimesh
 
 from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.errors import LibraryError, ReadError
-from shapesearch_gui.library import index, ranking
+from shapesearch_gui.library import index, queries, ranking
 from shapesearch_gui.library.queries import Query
 from shapesearch_gui.library.records import METHODS, Filter
 from tests.conftest import write_models
@@ -43,6 +43,17 @@ def test_a_file_ranks_alike_from_outside_and_from_inside(library, tmp_path):
     assert names(outside) == names(inside)
     scores = [hit.score for hit in inside.hits]
     assert [hit.score for hit in outside.hits] == pytest.approx(scores, abs=1e-3)
+
+
+def test_a_repeated_query_is_not_read_again(library, tmp_path, monkeypatch):
+    file = tmp_path / "new.stl"
+    trimesh.creation.cylinder(2, 7).export(file)
+    first = library.search(file)
+    with monkeypatch.context() as patch:
+        patch.delattr(queries, "describe")
+        assert library.search(file) == first
+    trimesh.creation.cylinder(7, 2).export(file)
+    assert library.search(file) != first
 
 
 def test_plain_scores_are_the_exported_embeddings_cosines(library, models, tmp_path):
