@@ -56,7 +56,6 @@ def scenes(window: MainWindow, scratch: Path) -> Iterator[Scene]:
     window.edits.favour([entry.id for entry in session.library.entries()[2::7]], True)
     gears = Filter(folder=samples / "gears")
     window.edits.tag(session.library.ids(gears).tolist()[:6], "to print", True)
-    session.expanded.add(samples)
     session.go(Place(where=gears))
     select(2)
     yield "library", window

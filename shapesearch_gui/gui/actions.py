@@ -48,7 +48,7 @@ MENUS: dict[str, list[Spec | None]] = {
         Spec("open_file", "&Open", "arrow-square-out", "Ctrl+Shift+Return", "entry"),
         Spec("open_with", "Open &with", needs="entry"),
         Spec("reveal", "Show in &folder", "folder-open", "Ctrl+Shift+R", "entry"),
-        Spec("copy_path", "&Copy path", "copy", "Ctrl+C", "entry"),
+        Spec("copy_path", "&Copy path", "link-simple", "Ctrl+C", "entry"),
         LINE,
         Spec("favourite", "Fa&vourite", "star", "Ctrl+D", "entry"),
         Spec("add_tag", "Add a &tag", "tag", "Ctrl+T", "entry"),
@@ -88,7 +88,8 @@ def make_actions(window: QWidget) -> dict[str, QAction]:
     actions = {}
     for key, spec in SPECS.items():
         action = actions[key] = QAction(spec.text, window)
-        action.setShortcuts(QKeySequence.listFromString(spec.keys))
+        if spec.keys:
+            action.setShortcuts(QKeySequence.listFromString(spec.keys))
         action.setMenuRole(_ROLES.get(key, QAction.MenuRole.NoRole))
         action.setIconText(spec.text.replace("&", "").rstrip("…"))
         action.setData(spec.glyph)

@@ -27,22 +27,20 @@ from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Entry
 
 ROWS = ("Size", "Area", "Geometry", "File", "Modified", "Folder")
-NO_UNIT = "The file declares no unit. These are its own numbers."
+NO_UNIT = "\nThe file declares no unit. These are its own numbers."
 
 
 def describe(facts: Entry | Facts) -> dict[str, str]:
     count = facts.faces or facts.vertices
     area = f"{wording.length(facts.area)} {facts.unit + '²' if facts.unit else ''}"
-    told = {
+    return {
         "Size": wording.dimensions(facts.extents, facts.unit),
         "Area": area.strip() if facts.faces else "",
         "Geometry": wording.counted(count, "face" if facts.faces else "point"),
+        "File": f"{facts.path.suffix[1:].upper()}, {wording.file_size(facts.size)}",
+        "Modified": wording.date(facts.modified),
+        "Folder": wording.name_of(facts.path.parent),
     }
-    if isinstance(facts, Entry):
-        told["File"] = f"{facts.path.suffix[1:].upper()}, {wording.file_size(facts.size)}"
-        told["Modified"] = wording.date(facts.modified)
-        told["Folder"] = wording.name_of(facts.path.parent)
-    return told
 
 
 class FactColumn:
@@ -72,9 +70,8 @@ class FactColumn:
         told = describe(facts)
         for name, cell in self.cells.items():
             cell.setText(told.get(name) or "\N{EN DASH}")
-        self.cells["Size"].setToolTip(tooltip(told["Size"] if facts.unit else NO_UNIT))
-        folder = shown(facts.path.parent) if isinstance(facts, Entry) else ""
-        self.cells["Folder"].setToolTip(tooltip(folder))
+        self.cells["Size"].setToolTip(tooltip(told["Size"] + NO_UNIT * (not facts.unit)))
+        self.cells["Folder"].setToolTip(tooltip(shown(facts.path.parent)))
         self.up.setCurrentIndex(max(self.up.findData(up), 0))
 
 
@@ -88,7 +85,7 @@ class Details(QScrollArea):
         self._tags: tuple[str, ...] = ()
         table = QGridLayout()
         table.setHorizontalSpacing(14)
-        table.setVerticalSpacing(6)
+        table.setVerticalSpacing(7)
         for line, name in enumerate((*ROWS, "Up"), start=1):
             table.addWidget(label(name, "muted"), line, 0)
         self.query, self.selected = FactColumn("Query", table, 1), FactColumn("Selected", table, 2)
@@ -108,10 +105,12 @@ class Details(QScrollArea):
         commands.insertSpacing(1, 4)
         self._doing.setLayout(column(commands, row(self.tag_row, STRETCH), spacing=6))
         self._hint = label(role="muted", wrap=True)
-        self._hint.setText("Double-click a model, or drop a file on the window, to find its like.")
+        self._hint.setText(
+            "Double-click a model, or drop a file on the window, to find similar ones."
+        )
         body = QWidget()
         parts = (self._doing, self._facts, self._hint, STRETCH)
-        body.setLayout(column(*parts, spacing=8, margins=(16, 12, 16, 8)))
+        body.setLayout(column(*parts, spacing=12, margins=(16, 12, 16, 8)))
         self.setWidget(body)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.settings import DEVICES, THEMES
 from shapesearch_gui.gui.state.upkeep import Upkeep
 from shapesearch_gui.gui.theme import theme
-from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row
+from shapesearch_gui.gui.widgets import STRETCH, button, column, form, label, row
 
 
 def _choice(options: Mapping[str, str], current: str) -> QComboBox:
@@ -46,14 +46,15 @@ class Preferences(QDialog):
         self.watch = QCheckBox("Keep up with changes in my folders")
         self.watch.setChecked(self._settings.watch)
         note = "Other weights index this library again, in the background. Search works meanwhile."
-        form = QFormLayout(verticalSpacing=10, horizontalSpacing=16)
-        form.addRow("&Theme", self.theme)
-        form.addRow("&Device", self.device)
-        form.addRow("&Weights", self.weights)
-        form.addRow("", label(note, "muted", wrap=True))
-        form.addRow("Folders", self.watch)
+        fields = form(
+            ("&Theme", self.theme),
+            ("&Device", self.device),
+            ("&Weights", self.weights),
+            ("", label(note, "muted", wrap=True)),
+            ("&Folders", self.watch),
+        )
         done = row(STRETCH, button("Done", self.accept, "primary"))
-        self.setLayout(column(form, STRETCH, done, spacing=14, margins=(22, 20, 22, 16)))
+        self.setLayout(column(fields, STRETCH, done, spacing=14, margins=(22, 20, 22, 16)))
         self.setMinimumWidth(420)
 
         self.theme.activated.connect(self._set_theme)

@@ -42,7 +42,7 @@ class Session(QObject):
         self.thumbnails = Thumbnails(self.jobs, library)
         self.history = History()
         self.overview: Overview | None = None
-        self.expanded: set[Path] = set()  # folders open in the sidebar
+        self.expanded = set(map(Path, self.settings.expanded))
         self.ids = np.empty(0, np.int64)  # the grid's rows
         self.answered: Place | None = None  # the place that `ids` belongs to
         self.failure = ""  # why the place could not be listed
@@ -61,6 +61,8 @@ class Session(QObject):
 
     def close(self) -> None:
         self._poll.stop()
+        self.settings.expanded = sorted(map(str, self.expanded))
+        self.settings.file.sync()
         self.jobs.close()
         self.library.close()
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QFont, QPainter, QPen
+from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from shapesearch_gui.gui.grid.view import Index
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.history import Place
 from shapesearch_gui.gui.state.overview import Overview
-from shapesearch_gui.gui.theme import icon, ink
+from shapesearch_gui.gui.theme import icon, ink, scaled_font
 from shapesearch_gui.gui.widgets import styled, tooltip
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.paths import shown
@@ -39,12 +39,12 @@ class Item(QTreeWidgetItem):
 def lines(overview: Overview, duplicates: int) -> list[Line]:
     def folder(found: Folder) -> Line:
         inside = overview.inside.get(found.path)
-        plain = "file-zip" if found.path.suffix.lower() == ".zip" else "folder"
+        plain = "archive" if found.path.suffix.lower() == ".zip" else "folder"
         absent = "\nIts drive or share is absent. Its models can still be searched." * found.offline
         return Line(
             name_of(found.path),
             Place(where=Filter(folder=found.path)),
-            "plugs" if found.offline else plain,
+            "link-break" if found.offline else plain,
             found.models,
             found.offline,
             shown(found.path) + absent,
@@ -169,12 +169,9 @@ class Sidebar(QTreeWidget):
         assert isinstance(item, Item)
         line, box = item.line, self.visualRect(index).adjusted(2, 0, -8, 0)
         whole = QRect(0, box.top(), self.viewport().width(), box.height()).adjusted(1, 1, -1, -1)
-        font = QFont(self.font())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if line.place is None:
-            font.setPointSizeF(font.pointSizeF() * 0.85)
-            font.setWeight(QFont.Weight.DemiBold)
-            painter.setFont(font)
+            painter.setFont(scaled_font(self.font(), 0.85, bold=True))
             painter.setPen(ink("muted"))
             painter.drawText(box.adjusted(0, 12, 0, 0), _LEFT, line.text)
             return
@@ -188,7 +185,7 @@ class Sidebar(QTreeWidget):
             arrow.paint(painter, QRect(box.left() - 13, middle - 5, 10, 10))
         colour = "warning" if line.alert else "accent" if item.isSelected() else "muted"
         icon(line.glyph, colour).paint(painter, QRect(box.left(), middle - 8, 16, 16))
-        painter.setFont(font)
+        painter.setFont(self.font())
         count = f"{line.count:,}" if line.count else ""
         painter.setPen(ink("muted"))
         painter.drawText(box, _LEFT | Qt.AlignmentFlag.AlignRight, count)

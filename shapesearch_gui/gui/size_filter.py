@@ -5,7 +5,6 @@ from itertools import takewhile
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
-    QFormLayout,
     QFrame,
     QPushButton,
     QSpinBox,
@@ -13,8 +12,10 @@ from PySide6.QtWidgets import (
 
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon
-from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, styled
+from shapesearch_gui.gui.widgets import STRETCH, button, column, form, label, row, styled
 from shapesearch_gui.gui.wording import dimensions
+
+SIDES = ("Longest side", "Middle side", "Shortest side")
 
 
 class SizeFilter(QPushButton):
@@ -28,19 +29,17 @@ class SizeFilter(QPushButton):
         self.setToolTip("Show only models of about a given size")
         self.popup = styled(QFrame(self, Qt.WindowType.Popup), "popup")
         self.popup.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
-        form = QFormLayout()
         self.sides = []
-        for name in ("Longest side", "Middle side", "Shortest side"):
+        for _ in SIDES:
             side = QDoubleSpinBox(maximum=1e7, decimals=2, suffix=" mm")
             side.setSpecialValueText("Any")
             side.setKeyboardTracking(False)
             side.valueChanged.connect(self._apply)
-            form.addRow(name, side)
             self.sides.append(side)
         self.tolerance = QSpinBox(minimum=1, maximum=90, singleStep=5, prefix="± ", suffix=" %")
         self.tolerance.setKeyboardTracking(False)
         self.tolerance.valueChanged.connect(self._apply)
-        form.addRow("Within", self.tolerance)
+        fields = form(*zip(SIDES, self.sides, strict=True), ("Within", self.tolerance))
         self.like = button("Like the selected model", self._take_selected)
         self.clear = button("Clear", self._clear)
         note = label(
@@ -48,7 +47,7 @@ class SizeFilter(QPushButton):
         )
         parts = (
             label("About this big", "heading"),
-            form,
+            fields,
             note,
             row(self.like, STRETCH, self.clear),
         )

@@ -2,12 +2,13 @@
 
 import time
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QSlider, QStatusBar, QWidget
 
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, label, row
+from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, label, row, tool
 from shapesearch_gui.gui.wording import counted, progress_text
 
 TILE_SIDES = (96, 280)  # pixels
@@ -15,7 +16,7 @@ GRACE = 0.25  # seconds; a shorter job would only flicker
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, actions: dict[str, QAction]) -> None:
         super().__init__()
         self._session, self._jobs = session, session.jobs
         self.text = ElidedLabel(role="muted")
@@ -30,9 +31,14 @@ class StatusBar(QStatusBar):
         self.tile_side.setFixedWidth(110)
         self.tile_side.setToolTip("Thumbnail size")
         self.tile_side.setAccessibleName("Thumbnail size")
-        parts = (self.bar, self.text, self.cancel, STRETCH, self.device, self.tile_side)
+        smaller, larger = tool(actions["smaller"]), tool(actions["larger"])
+        for step in (smaller, larger):
+            step.setIconSize(QSize(14, 14))
+            step.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        zoom = row(smaller, self.tile_side, larger, spacing=2)
+        parts = (self.bar, self.text, self.cancel, STRETCH, self.device, zoom)
         body = QWidget()
-        body.setLayout(row(*parts, spacing=12, margins=(12, 0, 12, 0)))
+        body.setLayout(row(*parts, spacing=12, margins=(12, 0, 6, 0)))
         body.setFixedHeight(self.fontMetrics().height() + 12)
         self.addPermanentWidget(body, 1)
         self.setSizeGripEnabled(False)

@@ -11,7 +11,7 @@ from string import Template
 
 import qtawesome
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from shapesearch_gui.locations import bundled
@@ -49,15 +49,15 @@ LIGHT = Colours(
     line="#dde1e8",
     text="#1c2330",
     muted="#5f6b7d",
-    faint="#aab2bf",
+    faint="#9aa4b3",
     accent="#2563eb",
     on_accent="#ffffff",
     tint="#e0eafe",
     warning="#a35a00",
     warning_tint="#fdf3dc",
     star="#f0a81c",
-    model="#b4c6e0",
-    query="#eeb06a",
+    model="#aec2e2",
+    query="#f7bd78",
 )
 DARK = Colours(
     dark=True,
@@ -68,15 +68,15 @@ DARK = Colours(
     line="#323742",
     text="#e6e9ef",
     muted="#98a2b3",
-    faint="#5a6270",
+    faint="#687181",
     accent="#6ea2ff",
     on_accent="#0d1526",
     tint="#22334f",
     warning="#f2b65a",
     warning_tint="#382d19",
     star="#f0a81c",
-    model="#b4c6e0",
-    query="#eeb06a",
+    model="#aec2e2",
+    query="#f7bd78",
 )
 
 _Role = QPalette.ColorRole
@@ -167,6 +167,14 @@ def colours() -> Colours:
 
 def ink(name: str) -> QColor:
     return theme().ink(name)
+
+
+def scaled_font(font: QFont, factor: float, bold: bool = False) -> QFont:
+    scaled = QFont(font)
+    scaled.setPointSizeF(font.pointSizeF() * factor)
+    if bold:
+        scaled.setWeight(QFont.Weight.DemiBold)
+    return scaled
 
 
 @cache

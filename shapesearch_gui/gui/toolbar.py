@@ -31,6 +31,7 @@ class QueryChip(QFrame):
         super().__init__()
         self.picture, self.name, self.end = QLabel(), ElidedLabel(), tool(end)
         self.picture.setFixedSize(self.SIDE, self.SIDE)
+        self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.name.setMaximumWidth(200)
         self.end.setIconSize(QSize(14, 14))
         parts = row(self.picture, self.name, self.end, spacing=6, margins=(6, 2, 3, 2))
@@ -38,7 +39,7 @@ class QueryChip(QFrame):
 
     def set_picture(self, picture: QImage | None) -> None:
         ratio = self.devicePixelRatioF()
-        pixmap = QPixmap()
+        pixmap = icon("cube", "accent").pixmap(18)
         if picture:
             smooth = Qt.TransformationMode.SmoothTransformation
             pixmap = QPixmap.fromImage(picture.scaledToHeight(round(self.SIDE * ratio), smooth))
@@ -62,6 +63,8 @@ class Toolbar(QToolBar):
         self._session = session
         self.toggleViewAction().setVisible(False)
         self.back, self.forward = tool(actions["back"]), tool(actions["forward"])
+        for step in (self.back, self.forward):  # They have keys, and must not catch a stray focus.
+            step.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.add_folder = action_button(actions["add_folder"])
         self.open_model = action_button(actions["open_model"])
         self.chip = QueryChip(actions["end_search"])

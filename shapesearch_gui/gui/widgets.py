@@ -8,6 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -101,6 +102,20 @@ def column(
     *parts: QWidget | QLayout | None, spacing: int = 8, margins: Margins = (0, 0, 0, 0)
 ) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, spacing, margins)
+
+
+def form(*fields: tuple[str, QWidget]) -> QGridLayout:
+    """Unlike a `QFormLayout`, this keeps each label level with its field's text."""
+    layout = QGridLayout()
+    layout.setHorizontalSpacing(16)
+    layout.setVerticalSpacing(8)
+    layout.setColumnStretch(1, 1)
+    for line, (text, field) in enumerate(fields):
+        name = label(text)
+        name.setBuddy(field)
+        layout.addWidget(name, line, 0)
+        layout.addWidget(field, line, 1)
+    return layout
 
 
 def _filled(

@@ -34,6 +34,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.setWindowTitle("ShapeSearch")
         self.session = session
+        session.setParent(self)
         self.upkeep, self.edits = Upkeep(session), Edits(session)
         self.action = actions.make_actions(self)
         self._up = False
@@ -54,7 +55,7 @@ class MainWindow(QMainWindow):
         self.compare = CompareTab(session, self.stage.query, self.stage.selected)
         self.tabs.addTab(self.compare, "Compare")
         Badges(session)
-        self.status = StatusBar(session)
+        self.status = StatusBar(session, self.action)
         self.libraries = LibraryMenu(self, session)
         self.commands = Commands(self)
         self._pages = {
@@ -157,7 +158,7 @@ class MainWindow(QMainWindow):
         settings.tile_side = self.status.tile_side.value()
         if self.viewer.isVisible():
             settings.panes, settings.viewer = self.panes.saveState(), self.viewer.saveState()
-        settings.file.sync()
+        self.edits.clear()  # Else it signals from its destructor.
         self.stage.shut()
         self.hide()  # A job may take a moment to stop, and nobody need watch that.
         self.session.close()

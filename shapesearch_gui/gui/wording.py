@@ -29,7 +29,9 @@ def progress_text(stage: str, done: int, total: int | None, seconds_left: float 
 
 
 def length(value: float) -> str:
-    """Four significant digits, and no exponent."""
+    """At least four significant digits, and no exponent."""
+    if value >= 1000:
+        return f"{value:,.0f}"
     return np.format_float_positional(value, precision=4, unique=False, fractional=False, trim="-")
 
 

@@ -1,17 +1,18 @@
 """How a tile looks."""
 
 from PySide6.QtCore import QObject, QRect, QRectF, Qt
-from PySide6.QtGui import QFont, QPainter, QPen, QPixmap, QPixmapCache
+from PySide6.QtGui import QPainter, QPen, QPixmap, QPixmapCache
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from shapesearch_gui.gui.grid.model import GridModel
 from shapesearch_gui.gui.grid.view import Index
-from shapesearch_gui.gui.theme import icon, ink
+from shapesearch_gui.gui.theme import icon, ink, scaled_font
 
 GAP = 5  # half the distance between tiles
 RADIUS = 10
 _State = QStyle.StateFlag
 _CENTRE = Qt.AlignmentFlag.AlignCenter
+_CORNER = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
 
 
 def draw_picture(painter: QPainter, box: QRect, picture: QPixmap) -> None:
@@ -58,17 +59,16 @@ class TileDelegate(QStyledItemDelegate):
         if tile.entry.favourite:
             star = QRect(corners.right() - 16, corners.top() + 1, 16, 16)
             icon("star-fill", "star").paint(painter, star)
-        metrics = option.fontMetrics
+        painter.setFont(scaled_font(option.font, 0.92))
+        metrics, (stem, _, suffix) = painter.fontMetrics(), tile.entry.name.rpartition(".")
         words = QRect(card.left() + 2, card.bottom() + 4, card.width() - 4, metrics.height())
-        painter.setFont(option.font)
         painter.setPen(ink("accent" if selected else "text"))
-        name = metrics.elidedText(tile.entry.name, Qt.TextElideMode.ElideMiddle, words.width())
+        name = metrics.elidedText(stem, Qt.TextElideMode.ElideMiddle, words.width())
         painter.drawText(words, _CENTRE | Qt.TextFlag.TextSingleLine, name)
-        if tile.score is not None or tile.badge:
-            small = QFont(option.font)
-            small.setPointSizeF(small.pointSizeF() * 0.85)
-            small.setWeight(QFont.Weight.DemiBold)
-            painter.setFont(small)
+        painter.setFont(scaled_font(option.font, 0.72, bold=True))
+        painter.setPen(ink("faint"))
+        painter.drawText(corners.adjusted(0, 0, -2, 0), _CORNER, suffix.upper())
+        painter.setFont(scaled_font(option.font, 0.85, bold=True))
         if tile.score is not None:
             self._pill(painter, corners, f"{tile.score:.2f}", "canvas", "muted", top=True)
         if tile.badge:

@@ -36,9 +36,7 @@ def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
     assert overview is not None
     if session.failure and place.query:
         steps = [("Try another model", actions["open_model"].trigger), step("end_search")]
-        return Message(
-            "warning", f"Cannot search with {name_of(place.query)}", session.failure, steps
-        )
+        return Message("warning", "Cannot search with this file", session.failure, steps)
     if session.failure:
         again = [("Try again", session.refresh)]
         return Message("warning", "Cannot read the library", session.failure, again)
@@ -65,7 +63,7 @@ def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
         return Message("magnifying-glass", "Nothing to compare", "No other model is here.", steps)
     if any(folder.offline and folder.path == where.folder for folder in overview.folders):
         text = "Its drive or network share is absent. Connect it, then look again."
-        return Message("plugs", f"Cannot reach {scope(where)}", text, [step("rescan")])
+        return Message("link-break", f"Cannot reach {scope(where)}", text, [step("rescan")])
     if where.folder and session.jobs.busy(INDEXING):
         return _FILLING
     text = (

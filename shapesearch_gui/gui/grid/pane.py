@@ -98,6 +98,7 @@ class GridPane(QWidget):
         ids, before = model.ids, view.currentIndex().row()
         top = view.rows_in(view.viewport().rect()).start if same and visit.scroll else len(ids)
         chosen = self.selected_ids() if same and len(view.selected_rows()) < MOST_FILES else []
+        asked_anew = session.place.query != (self._shown and self._shown.query)
         self._shown, self._restoring = session.place, True
         if model.take_listing() or not same:
             view.updateGeometries()
@@ -114,6 +115,8 @@ class GridPane(QWidget):
         self._scrolled()
         self._tell_selection()
         self._show_state()
+        if asked_anew and view.isVisible() and not session.place.where.name:
+            view.setFocus()
         view.viewport().update()
 
     def _select(self, current: int, ids: list[int]) -> None:
@@ -147,7 +150,7 @@ class GridPane(QWidget):
     def _show_waiting(self) -> None:
         session = self._session
         if session.place.query and session.results is None and not self._current:
-            text = f"Reading {name_of(session.place.query)} and looking for its like."
+            text = f"Reading {name_of(session.place.query)} and ranking the library."
             stop = [("Cancel", self._actions["end_search"].trigger)]
             self._show_message(Message("hourglass", "Searching", text, stop))
 

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QStyle, QStyleOptionVie
 
 Index = QModelIndex | QPersistentModelIndex
 _Move = QAbstractItemView.CursorAction
+_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 MARGIN = 10  # around the grid; tiles keep their own distance from each other
 
 
@@ -91,6 +92,7 @@ class GridView(QAbstractItemView):
         lines = -(-self._count() // self.columns)
         bar, seen = self.verticalScrollBar(), self.viewport().height()
         bar.setRange(0, max(lines * self.cell.height() + 2 * MARGIN - seen, 0))
+        bar.setEnabled(bar.maximum() > 0)  # which hides it, but keeps its room
         bar.setPageStep(seen)
         bar.setSingleStep(40)
 
@@ -126,7 +128,7 @@ class GridView(QAbstractItemView):
             _Move.MoveLeft: -1,
             _Move.MoveRight: 1,
             _Move.MoveUp: -self.columns if current >= self.columns else 0,
-            _Move.MoveDown: self.columns if current >= 0 else 1,
+            _Move.MoveDown: self.columns,
             _Move.MovePageUp: -page,
             _Move.MovePageDown: page,
             _Move.MoveHome: -last,
@@ -193,6 +195,8 @@ class GridView(QAbstractItemView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.chosen.emit()
+        elif event.key() in _ARROWS and not self.selected_rows():  # Begin with the outlined tile.
+            self.setCurrentIndex(self.model().index(max(self.currentIndex().row(), 0), 0))
         else:
             super().keyPressEvent(event)
 

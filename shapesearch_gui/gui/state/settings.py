@@ -43,6 +43,7 @@ class Settings:
     library = _Stored("")  # the one last opened
     libraries = _Stored[list[str]]([])  # those opened from folders of the user's choice
     programs = _Stored[list[str]]([])  # for Open with
+    expanded = _Stored[list[str]]([])  # folders open in the sidebar
     last_folder = _Stored("")  # where file dialogs start
     geometry = _Stored(QByteArray())
     panes = _Stored(QByteArray())

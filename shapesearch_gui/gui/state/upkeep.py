@@ -21,6 +21,9 @@ from shapesearch_gui.progress import Progress
 if TYPE_CHECKING:
     from shapesearch_gui.gui.state.watcher import Watcher
 
+Work = Callable[[Progress], IndexReport]
+Done = Callable[[IndexReport], None]
+SWITCHING = "Changing weights"
 SAMPLE_QUERY = "chairs/ladder chair 48 cm.ply"
 SETTLE_MS = 1500  # a file that is being copied changes many times
 RESCAN_SECONDS = 300  # network shares announce no changes, nor does a drive that comes back
@@ -65,6 +68,7 @@ class Upkeep(QObject):
     def try_samples(self) -> None:
         samples = (bundled("resources") / "samples").resolve()
         place = self._session.place
+        self._session.expanded.add(samples)
 
         def search(_: IndexReport) -> None:
             if self._session.place == place:  # Else the user has found something better to do.
@@ -100,14 +104,14 @@ class Upkeep(QObject):
             text = f"Search now uses the weights “{Path(weights).name}”."
             self._session.tell(text, ("Go back", self.go_back))
 
-        self._index("Changing weights", lambda p: self._library.use_weights(weights, p), done)
+        self._switch(lambda progress: self._library.use_weights(weights, progress), done)
 
     def go_back(self) -> None:
         def work(progress: Progress) -> IndexReport:
             self._library.go_back()
             return self._library.index(progress=progress)
 
-        self._index("Changing weights", work)
+        self._switch(work)
 
     def use_device(self, device: str) -> None:
         def work(progress: Progress) -> None:
@@ -187,14 +191,16 @@ class Upkeep(QObject):
 
         self._index("Checking", lambda progress: self._library.index(progress=progress), done)
 
-    def _index(
-        self,
-        name: str,
-        work: Callable[[Progress], IndexReport],
-        done: Callable[[IndexReport], None] | None = None,
-    ) -> None:
+    def _index(self, name: str, work: Work, done: Done | None = None) -> None:
         self.paused = False
         self._running.append(self._jobs.start(INDEXING, work, done, name=name))
+
+    def _switch(self, work: Work, done: Done | None = None) -> None:
+        """The newest choice of weights wins, without a word about the one that it stops."""
+        for job in [job for job in self._running if job.name == SWITCHING]:
+            self._running.remove(job)
+            job.cancel()
+        self._index(SWITCHING, work, done)
 
     def _job_ended(self) -> None:
         for job in [job for job in self._running if job not in self._jobs.active]:
@@ -213,10 +219,12 @@ class Upkeep(QObject):
             "gone": report.deleted,
         }
         parts = [f"{counted(count, 'model')} {what}" for what, count in changes.items() if count]
-        found = report.unchanged or report.offline or report.problems
-        text = ", ".join(parts) or ("Nothing has changed" if found else "No models were found")
+        text = f"{', '.join(parts)}. " if parts else ""
+        if report.offline:
+            text += f"{counted(report.offline, 'model')} on an absent drive can still be searched. "
         if report.problems:
-            text += f". {counted(report.problems, 'file')} could not be read."
+            text += f"{counted(report.problems, 'file')} could not be read."
             self._session.warn(text, ("See why", lambda: self._session.go(Place("problems"))))
         else:
-            self._session.tell(f"{text}.")
+            nothing = "Nothing has changed." if report.unchanged else "No models were found."
+            self._session.tell(text.strip() or nothing)

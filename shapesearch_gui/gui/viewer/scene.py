@@ -10,6 +10,7 @@ from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper
 from shapesearch_gui.gui.viewer.surface import Surface
 
 HOME = (2.07, -2.96, 1.61)  # the thumbnails' direction, and far enough to see the unit sphere
+LIGHTS = (((-1.2, 2.2, 1.6), 0.72), ((2, 0.2, 1), 0.22), ((0, 0, 1), 0.18))  # camera's x, y, z
 _TURNS = {  # degrees of azimuth and elevation
     Qt.Key.Key_Left: (15, 0),
     Qt.Key.Key_Right: (-15, 0),
@@ -23,7 +24,11 @@ class Scene(QtInteractor):
     """A pyvista plotter with one model in it. Call `update` after a change: it draws once."""
 
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, multi_samples=4, auto_update=False, lighting="light kit")
+        super().__init__(parent, multi_samples=4, auto_update=False, lighting="none")
+        for position, intensity in LIGHTS:
+            self.add_light(
+                pyvista.Light(position=position, light_type="camera light", intensity=intensity)
+            )
         self.setAcceptDrops(False)  # They are the window's.
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         # The actors stay and their data changes, so that no shader is compiled twice.
@@ -36,9 +41,9 @@ class Scene(QtInteractor):
             actor.PickableOff()
             self.renderer.AddActor(actor)
         skin = self.model_actor.GetProperty()
-        skin.SetAmbient(0.22)
-        skin.SetDiffuse(0.8)
-        skin.SetSpecular(0.12)
+        skin.SetAmbient(0.36)
+        skin.SetDiffuse(0.72)
+        skin.SetSpecular(0.06)
         skin.SetSpecularPower(30)
         skin.SetPointSize(2.5 * self.devicePixelRatioF())
         self.crease_actor.GetProperty().LightingOff()
@@ -57,7 +62,7 @@ class Scene(QtInteractor):
         self.model_actor.GetProperty().SetColor(*rgb)
         self.model_actor.GetProperty().SetOpacity(opacity)
         self.model_actor.SetVisibility(opacity > 0)
-        self.crease_actor.GetProperty().SetColor([0.45 * channel for channel in rgb])
+        self.crease_actor.GetProperty().SetColor([0.5 * channel for channel in rgb])
         self.crease_actor.SetVisibility(opacity == 1)
         self.update()
 

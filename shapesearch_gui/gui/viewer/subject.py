@@ -5,6 +5,7 @@ from pathlib import Path
 
 from shapesearch_gui.geometry.pose import Pose, find_pose
 from shapesearch_gui.geometry.readers import load
+from shapesearch_gui.geometry.readers.sources import container
 from shapesearch_gui.geometry.shape import Shape
 
 
@@ -22,6 +23,9 @@ class Subject:
 class Facts:
     """For a file from outside the library, what an `Entry` would tell."""
 
+    path: Path
+    size: int
+    modified: float
     extents: tuple[float, ...]
     unit: str | None
     faces: int
@@ -38,5 +42,7 @@ def read_subject(path: Path, up: str, outside: bool) -> tuple[Subject, Facts | N
     facts = None
     if outside:
         counts = len(shape.faces), len(shape.vertices)
-        facts = Facts(tuple(shape.extents), shape.unit, *counts, shape.area, thumbnail(shape, pose))
+        file = container(path).stat()
+        measures = (tuple(shape.extents), shape.unit, *counts, shape.area)
+        facts = Facts(path, file.st_size, file.st_mtime, *measures, thumbnail(shape, pose))
     return Subject(path, shape, pose, up), facts

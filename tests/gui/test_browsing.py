@@ -1,0 +1,166 @@
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QInputDialog
+
+from shapesearch_gui.gui.actions import SPECS
+from shapesearch_gui.gui.preferences import Preferences
+from shapesearch_gui.gui.theme import DARK, colours
+
+
+def test_sorting_folders_and_filters(user, tmp_path):
+    assert user.names()[:2] == ["box0.stl", "box1.obj"]
+    user.pick(user.window.grid.sort, "Faces")
+    user.click("Reverse the order")
+    assert [name[:3] for name in user.names()] == ["rin"] * 4 + ["con"] * 4 + ["box"] * 4
+
+    user.side("models")
+    user.press("Right")
+    user.side("cones")
+    assert {name[:4] for name in user.names()} == {"cone"}
+    user.press("Ctrl+F")
+    user.type("ring")
+    assert user.message() == "Nothing matches"
+    user.click("Look everywhere")
+    assert [name[:4] for name in user.names()] == ["ring"] * 4
+    assert user.line("All models").isSelected()
+
+    user.window.action["export_embeddings"].trigger()
+    user.choose(tmp_path / "rings.npz")
+    with np.load(tmp_path / "rings.npz") as saved:
+        assert len(saved["paths"]) == len(saved["dlan"]) == 4
+
+    user.press("Esc")
+    user.click("Size")
+    size = user.window.toolbar.size_filter
+    QTest.keyClicks(size.sides[0], "17\t")
+    user.settle()
+    longest = {entry.name: max(entry.extents) for entry in user.session.library.entries()}
+    wanted = {name for name, side in longest.items() if abs(side - 17) <= 0.2 * 17}
+    assert 0 < len(wanted) < 12
+    assert set(user.names()) == wanted
+    user.click("Clear", size.popup)
+    assert len(user.names()) == 12
+
+
+def test_tags_favourites_and_removal_can_be_undone(user, indexed):
+    user.tile("box1.obj")
+    user.press("Ctrl+D")
+    user.tile("box3.off", Qt.KeyboardModifier.ShiftModifier)
+    user.press("Ctrl+C")
+    assert QApplication.clipboard().text().splitlines() == [
+        str(indexed[1] / "boxes" / name) for name in ("box1.obj", "box2.ply", "box3.off")
+    ]
+    user.press("Ctrl+D")
+    assert user.line("Favourites").line.count == 3
+    user.press("Ctrl+Z")
+    assert user.line("Favourites").line.count == 1
+
+    user.press("Ctrl+T")
+    user.type("R&D <i>")
+    user.press("Return")
+    user.side("R&D <i>")
+    assert user.names() == ["box1.obj", "box2.ply", "box3.off"]
+    user.tile("box2.ply")
+    user.click("R&&D <i>")
+    assert user.names() == ["box1.obj", "box3.off"]
+
+    user.side("All models")
+    user.tile("box0.stl")
+    user.press("Del")
+    assert len(user.names()) == 11
+    assert user.session.selected.name == "box1.obj"
+    assert (indexed[1] / "boxes/box0.stl").exists()
+    user.click("Undo")
+    assert len(user.names()) == 12
+    user.press("Ctrl+A")
+    user.press("Del")
+    user.side("Removed")
+    user.tile("ring0.stl")
+    user.press("Del")
+    user.side("All models")
+    assert user.names() == ["ring0.stl"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="The program is a shell script.")
+def test_open_with_hands_over_the_path_and_remembers_the_program(user, indexed, tmp_path):
+    program, seen = tmp_path / "my slicer", tmp_path / "seen"
+    program.write_text(f'#!/bin/sh\nprintf %s "$1" > "{seen}"\n')
+    program.chmod(0o755)
+    user.tile("ring2.ply")
+    point = user.view.visualRect(user.view.currentIndex()).center()
+    reason = QContextMenuEvent.Reason.Mouse
+    QApplication.sendEvent(user.view.viewport(), QContextMenuEvent(reason, point, QPoint(9, 9)))
+    user.until(lambda: QApplication.activePopupWidget().windowHandle().isExposed())
+    user.settle()
+    user.press("W")
+    user.press("C")
+    user.choose(program)
+    user.until(lambda: seen.exists() and seen.read_text())
+    assert seen.read_text() == str(indexed[1] / "rings/ring2.ply")
+    assert user.session.settings.programs == [str(program)]
+
+
+def test_preferences_and_layout_last_across_libraries(user):
+    first = user.session.library.folder
+    user.press("Ctrl++")
+    side = user.window.status.tile_side.value()
+    user.window.panes.setSizes([260, 560, 458])
+    sizes = user.window.panes.sizes()
+    user.press("Ctrl+,")
+    dialog = user.window.findChild(Preferences)
+    user.pick(dialog.theme, "Dark")
+    user.click("Done", dialog)
+    assert colours() == DARK
+    assert user.view.viewport().grab().toImage().pixelColor(2, 2).name() == DARK.canvas
+
+    user.window.libraries.popup(QPoint(9, 9))
+    user.press("N")
+    naming = user.window.findChild(QInputDialog)
+    naming.setTextValue("Work")
+    user.click("OK", naming)
+    user.focus()
+    assert user.session.library.folder.name == "Work"
+    assert user.message() == "Search your models by shape"
+    assert type(user.launcher)().usual_library() == user.session.library.folder
+
+    user.start(first)
+    assert user.window.status.tile_side.value() == side > 144
+    assert user.window.panes.sizes() == sizes
+
+
+def test_every_action_is_in_a_menu_with_keys_of_its_own_and_tab_reaches_every_pane(user):
+    window = user.window
+    in_menus = {action for menu in window.menuBar().actions() for action in menu.menu().actions()}
+    assert {window.action[key] for key in SPECS} <= in_menus
+    keys = [key.toString() for action in window.action.values() for key in action.shortcuts()]
+    assert all(keys)
+    assert len(set(keys)) == len(keys)
+
+    user.press("Down")
+    assert user.session.selected.name == "box0.stl"
+    visited = set()
+    for _ in range(30):
+        QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+        visited.add(QApplication.focusWidget())
+    wanted = {window.sidebar, user.view, window.toolbar.filter, window.stage.selected.plotter}
+    assert wanted | {window.details.selected.up, window.status.tile_side} <= visited
+
+
+def test_a_million_rows_load_only_what_is_seen(user, monkeypatch):
+    library, asked = user.session.library, []
+    last, entries_by_id = library.entries()[-1], library.entries_by_id
+    ids = np.append(np.arange(10**3, 10**3 + 10**6), last.id)
+    monkeypatch.setattr(library, "ids", lambda *_: ids)
+    monkeypatch.setattr(
+        library, "entries_by_id", lambda ids: asked.extend(ids) or entries_by_id(ids)
+    )
+    user.press("F5")
+    user.press("End")
+    assert user.session.selected == last
+    assert user.view.viewport().rect().contains(user.view.visualRect(user.view.currentIndex()))
+    assert 0 < len(set(asked)) < 100
