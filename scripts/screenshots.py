@@ -11,7 +11,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from PIL import Image, ImageQt
@@ -34,7 +34,8 @@ def settle(window: MainWindow) -> None:
     while calm < 10:
         QApplication.processEvents()
         time.sleep(0.01)
-        calm = 0 if window.session.jobs.active else calm + 1
+        busy = any(job.lane != "training" for job in window.session.jobs.active)  # that is a scene
+        calm = 0 if busy else calm + 1
 
 
 def scenes(window: MainWindow, scratch: Path) -> Iterator[Scene]:
@@ -102,8 +103,10 @@ def save(widget: QWidget, file: Path) -> None:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(
+    scenes: Callable[[MainWindow, Path], Iterator[Scene]], in_docs: dict[str, str], about: str
+) -> None:
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("--all", action="store_true")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
     arguments = parser.parse_args()
@@ -117,7 +120,7 @@ def main() -> None:
         window.activateWindow()
         for name, widget in scenes(window, Path(scratch)):
             looks = {f"{name}-{look}": look for look in ("light", "dark") if arguments.all}
-            for stem, look in (looks or ({name: IN_DOCS[name]} if name in IN_DOCS else {})).items():
+            for stem, look in (looks or ({name: in_docs[name]} if name in in_docs else {})).items():
                 theme().choose(look)
                 settle(window)
                 save(widget, arguments.out / f"{stem}.png")
@@ -126,4 +129,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(scenes, IN_DOCS, __doc__)

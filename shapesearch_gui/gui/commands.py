@@ -36,6 +36,8 @@ class Commands(QObject):
             "rescan": upkeep.rescan,
             "export_hits": files.export_hits,
             "export_embeddings": files.export_embeddings,
+            "train": window.training.open_wizard,
+            "weights": window.training.open_weights,
             "quit": window.close,
             "undo": edits.undo,
             "redo": edits.redo,
@@ -58,6 +60,8 @@ class Commands(QObject):
             "all_models": lambda: session.go(Place()),
             "duplicates": lambda: session.go(Place("duplicates")),
             "problems": lambda: session.go(Place("problems")),
+            "spheres": lambda: window.show_tab(window.spheres),
+            "groups": lambda: window.show_tab(window.groups),
             "descending": lambda: session.arrange(descending=not session.settings.descending),
             "larger": lambda: slider.setValue(slider.value() + slider.singleStep()),
             "smaller": lambda: slider.setValue(slider.value() - slider.singleStep()),
@@ -90,6 +94,7 @@ class Commands(QObject):
             "models": overview and overview.status.models,
             "hits": session.results and session.results.hits,
             "query": session.place.query,
+            "viewer": session.previewing,
             "entry": entry,
             "pair": entry and (session.place.query or session.beside),
             "back": session.history.can_step(-1),
@@ -115,8 +120,10 @@ class Commands(QObject):
         return [self._session.selected.id] if self._session.selected else []
 
     def escape(self) -> None:
-        """Take back one thing: the name filter, else the search."""
-        if self._session.place.where.name:
+        """Take back one thing: the enlarged viewer, else the name filter, else the search."""
+        if self._window.action["enlarge"].isChecked():
+            self._window.action["enlarge"].trigger()
+        elif self._session.place.where.name:
             self._session.narrow(name="")
         else:
             self._window.action["end_search"].trigger()

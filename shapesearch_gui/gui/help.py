@@ -14,6 +14,8 @@ GESTURES = {
     "Turn a model": "Drag, or the arrow keys",
     "Zoom": "The wheel, + or \N{MINUS SIGN}",
     "Slide a model": "Shift and drag",
+    "Next or previous sphere or view": "Page Down, Page Up",
+    "Save an inspector as PNG": "Ctrl+S",
 }
 
 

@@ -78,6 +78,13 @@ class Session(QObject):
     def place(self) -> Place:
         return self.history.now.place
 
+    @property
+    def previewing(self) -> bool:
+        """Whether the place may hold a model to show in 3D."""
+        overview = self.overview
+        something = self.place.query or (overview and (overview.status.models or overview.removed))
+        return bool(something) and self.place.page != "problems"
+
     def go(self, place: Place) -> None:
         self.history.go(place)
         self._moved()

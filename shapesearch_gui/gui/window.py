@@ -13,6 +13,9 @@ from shapesearch_gui.gui.duplicates.badges import Badges
 from shapesearch_gui.gui.duplicates.compare import CompareTab
 from shapesearch_gui.gui.duplicates.page import DuplicatesPage
 from shapesearch_gui.gui.grid.pane import GridPane
+from shapesearch_gui.gui.inspectors.enlarge import Enlarge
+from shapesearch_gui.gui.inspectors.groups_tab import GroupsTab
+from shapesearch_gui.gui.inspectors.spheres_tab import SpheresTab
 from shapesearch_gui.gui.libraries import LibraryMenu
 from shapesearch_gui.gui.notices import Notices
 from shapesearch_gui.gui.problems import ProblemsPage
@@ -25,6 +28,7 @@ from shapesearch_gui.gui.toolbar import Toolbar
 from shapesearch_gui.gui.viewer.stage import Stage
 from shapesearch_gui.gui.viewer.viewport import has_opengl
 from shapesearch_gui.gui.widgets import column
+from shapesearch_gui.gui.wizard.entrance import Entrance
 
 
 class MainWindow(QMainWindow):
@@ -50,13 +54,20 @@ class MainWindow(QMainWindow):
         self.stage = Stage(session)
         self.details = Details(session, self.stage, self.action)
         self.tabs = QTabWidget()
+        viewports = self.stage.query, self.stage.selected
+        self.spheres = SpheresTab(session, *viewports)
+        self.groups = GroupsTab(session, *viewports)
+        self.compare = CompareTab(session, *viewports)
         self.tabs.addTab(self.details, "Details")
-        self.duplicates = DuplicatesPage(session)
-        self.compare = CompareTab(session, self.stage.query, self.stage.selected)
+        self.tabs.addTab(self.spheres, "Spheres")
+        self.tabs.addTab(self.groups, "View groups")
         self.tabs.addTab(self.compare, "Compare")
+        self.duplicates = DuplicatesPage(session)
         Badges(session)
         self.status = StatusBar(session, self.action)
         self.libraries = LibraryMenu(self, session)
+        train = self.toolbar.append(self.action["train"])
+        self.training = Entrance(self, session, self.upkeep, train)
         self.commands = Commands(self)
         self._pages = {
             "models": self.grid,
@@ -69,6 +80,10 @@ class MainWindow(QMainWindow):
         self.drops = Drops(self, self._centre, session, self.upkeep)
         self._lay_out()
         self._connect()
+
+    def show_tab(self, tab: QWidget) -> None:
+        self.tabs.setCurrentWidget(tab)
+        tab.setFocus()
 
     def _lay_out(self) -> None:
         for title in actions.MENUS:
@@ -98,6 +113,9 @@ class MainWindow(QMainWindow):
         self.status.tile_side.setValue(settings.tile_side)
         self.grid.view.set_side(self.status.tile_side.value())
         self.grid.view.setFocus()
+        Enlarge(
+            self.session, self.action["enlarge"], self.viewer, self.tabs, (self.sidebar, middle)
+        )
 
     def _connect(self) -> None:
         session, view, stage = self.session, self.grid.view, self.stage
@@ -123,12 +141,11 @@ class MainWindow(QMainWindow):
         )
         self.painted.connect(stage.begin)
         self.painted.connect(self.upkeep.begin)
+        self.painted.connect(self.training.offer)
 
     def _show_page(self) -> None:
-        place, overview = self.session.place, self.session.overview
-        self._centre.setCurrentWidget(self._pages[place.page])
-        something = place.query or (overview and (overview.status.models or overview.removed))
-        self.viewer.setVisible(bool(something) and place.page != "problems")
+        self._centre.setCurrentWidget(self._pages[self.session.place.page])
+        self.viewer.setVisible(self.session.previewing)
 
     def _start_filtering(self, text: str) -> None:
         self.toolbar.filter.setFocus()
@@ -161,5 +178,6 @@ class MainWindow(QMainWindow):
         self.edits.clear()  # Else it signals from its destructor.
         self.stage.shut()
         self.hide()  # A job may take a moment to stop, and nobody need watch that.
+        self.training.close()
         self.session.close()
         self.upkeep.close()
