@@ -12,6 +12,7 @@ from shapesearch_gui.descriptors.weights import Weights
 from shapesearch_gui.rendering.palettes import AMOUNT, SIGNED, Scale
 
 SHOWN = 8  # spheres, unless the user asks for more
+_LEAST_RANGE = 0.02  # of a scale, so that rounding on a flat face is not coloured as structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +47,13 @@ class SphereStudy:
     def scale(self) -> Scale:
         """Of the channel, the same for both `picks`."""
         kind, _, axes = CHANNELS[self.channel].partition(" ")
-        if kind == "normals":  # a mean product of two components of unit vectors
-            return Scale(AMOUNT, 0, 1) if axes[0] == axes[1] else Scale(SIGNED, -0.5, 0.5)
         top = max(float(np.abs(self.grid(model)).max()) for model in range(len(self.models)))
-        return Scale(AMOUNT, 0, top) if kind == "density" else Scale(SIGNED, -top, top)
+        top = max(top, _LEAST_RANGE)
+        if kind == "density":
+            return Scale(AMOUNT, 0, top)
+        if kind == "normals" and axes[0] == axes[1]:  # the mean square of a unit vector's part
+            return Scale(AMOUNT, 0, 1)
+        return Scale(SIGNED, -top, top)
 
     def grid(self, model: int) -> np.ndarray:
         """(7, 6, 3): the channel of a model's pick."""

@@ -7,7 +7,6 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QButtonGroup
 
 from shapesearch_gui.descriptors.explanation.group_board import group_board
@@ -95,14 +94,14 @@ class GroupsTab(Inspector):
     def slide_content(self) -> list[ViewGroups]:
         return self.models
 
-    def hideEvent(self, event: QHideEvent) -> None:
+    def leave(self) -> None:
         self._chosen = self._aim = None
         for viewport in self.viewports:
             if viewport.plotter is not None:
                 from shapesearch_gui.gui.inspectors.camera_layers import zoom_out
 
                 zoom_out(viewport.plotter)
-        super().hideEvent(event)
+        super().leave()
 
     def _choose_ring(self) -> None:
         self._chosen = None

@@ -7,13 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QMouseEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLayout, QWidget
+from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
 from shapesearch_gui.errors import BackboneUnavailable
-from shapesearch_gui.gui.files import Files, ask_for_path
+from shapesearch_gui.gui.inspectors.saving import save_slide
 from shapesearch_gui.gui.inspectors.sheet_view import MARGIN, SheetView
 from shapesearch_gui.gui.jobs import Patient
 from shapesearch_gui.gui.session import Session
@@ -22,14 +21,15 @@ from shapesearch_gui.gui.viewer.subject import Subject
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, tool
 from shapesearch_gui.gui.wording import name_of
-from shapesearch_gui.library.export import replacing
 from shapesearch_gui.progress import Progress
+from shapesearch_gui.rendering.sheet import Rect, Sheet, Text
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.explanation.explainer import Explainer
     from shapesearch_gui.gui.inspectors.layers import Layers
 
 PATIENCE_MS = 400  # the last answer stays this long, so that stepping through hits does not flash
+WORKING = "Running the network…"
 _STEPS = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 
 
@@ -47,12 +47,12 @@ class Inspector(QWidget):
         self.viewports: tuple[Viewport, ...] = ()
         self.overlays: dict[Viewport, Any] = {}  # `Layers` of the inspector's own kind
         self._chosen: tuple[Subject, int] | None = None
-        self._kept: dict[tuple[Subject, Hashable], Any] = {}  # only the lane's thread touches it
+        self._kept: dict[tuple[Subject, Hashable], Any] = {}
         self._current = False  # the answer is that of the viewports and the weights
         self._setup: object = None
         self._pressed: QPointF | None = None
         self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
-        self._patience.timeout.connect(lambda: self._say("Running the network…"))
+        self._patience.timeout.connect(self._say_working)
 
         self.board = SheetView(self.title)
         self.message = label(self.hint, "muted", wrap=True)
@@ -65,6 +65,7 @@ class Inspector(QWidget):
         absent = column(self.message, row(self.again, STRETCH), STRETCH, margins=(16, 12, 16, 8))
         self._absent.setLayout(absent)
         self.setLayout(column(self._absent, self._answer, spacing=0))
+        self.setFocusProxy(self.board)
         self._say(self.hint)
 
         self.save.triggered.connect(self._ask_where)
@@ -96,6 +97,12 @@ class Inspector(QWidget):
     def slide_content(self) -> object:
         raise NotImplementedError
 
+    def leave(self) -> None:
+        """Give the viewports back as they were."""
+        self.session.jobs.cancel(self.kind)
+        self._patience.stop()
+        self._erase(*self._both)
+
     # For them to use
 
     def arrange(self, *controls: QLayout) -> None:
@@ -106,9 +113,10 @@ class Inspector(QWidget):
 
     def kept(self, subject: Subject, key: Hashable, make: Callable[[], Any]) -> Any:
         """In a job: what `make` gave before, so that the query is not redone for every hit."""
-        if (subject, key) not in self._kept:
-            self._kept[subject, key] = make()
-        return self._kept[subject, key]
+        kept = self._kept  # The GUI thread may let go of it meanwhile.
+        if (subject, key) not in kept:
+            kept[subject, key] = make()
+        return kept[subject, key]
 
     @property
     def chosen(self) -> tuple[int, int] | None:
@@ -188,9 +196,8 @@ class Inspector(QWidget):
             self.refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.session.jobs.cancel(self.kind)
-        self._patience.stop()
-        self._erase(*self._both)
+        if not event.spontaneous():  # as it is when the window is minimised
+            self.leave()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not self._key(event):
@@ -238,6 +245,15 @@ class Inspector(QWidget):
         self._answer.hide()
         self._absent.show()
 
+    def _say_working(self) -> None:
+        """In place of the board alone if possible, so that the controls keep the focus."""
+        if self.subjects and self._answer.isVisible():
+            self.board.display(
+                lambda width, _: Sheet([Text(Rect(0, 4, width, 20), WORKING, "muted")])
+            )
+        else:
+            self._say(WORKING)
+
     def _fail(self, text: str, again: bool = False) -> None:
         self._erase(*self._both)
         self._say(text, again)
@@ -248,31 +264,9 @@ class Inspector(QWidget):
                 viewport.plotter.removeEventFilter(self)
                 overlay.remove()
 
-    # Saving
-
     def _ask_where(self) -> None:
-        from shapesearch_gui.descriptors.explanation.saving import draw_slide
-
-        session = self.session
         overlay = next(iter(self.overlays.values()), None)
-        basis: np.ndarray | None = overlay.basis() if overlay else None
         shapes = [(subject.shape, subject.pose) for subject in self.subjects]
-        content = self.slide_content()
-
-        def write(file: Path, progress: Progress) -> None:
-            with replacing(file) as draft:
-                workers = session.library.engine.workers
-                draft.write_bytes(workers.call(draw_slide, self.kind, content, shapes, basis))
-
-        def chosen(file: Path) -> None:
-            session.settings.last_folder = str(file.parent)
-            step = ("Show in folder", lambda: Files(self, session).reveal(file))
-            said = f"Saved {name_of(file)}."
-            session.jobs.start(
-                "export", partial(write, file), lambda _: session.tell(said, step), name="Saving",
-                keep=True,
-            )  # fmt: skip
-
+        slide = self.kind, self.slide_content(), shapes, overlay.basis() if overlay else None
         name = f"{name_of(Path(self.subjects[0].path.stem))} {self.title.lower()}.png"
-        start = Path(session.settings.last_folder or Path.home()) / name
-        ask_for_path(self, "Save as PNG", str(start), QFileDialog.FileMode.AnyFile, chosen, "*.png")
+        save_slide(self, self.session, name, slide)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyvista
 from PySide6.QtCore import QPointF
-from vtkmodules.vtkRenderingCore import vtkActor, vtkBillboardTextActor3D, vtkPolyDataMapper
+from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper, vtkTextActor
 
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.rendering.palettes import legible_on, rgb
@@ -36,7 +36,7 @@ class Layers:
         assert viewport.plotter is not None
         self.viewport, self.plotter, self.scale = viewport, viewport.plotter, scale
         self.actors: dict[str, vtkActor] = {}
-        self.badges: list[vtkBillboardTextActor3D] = []
+        self.badges: list[vtkTextActor] = []
         self._shrink(scale)
 
     def draw(
@@ -74,10 +74,11 @@ class Layers:
         skin.SetLineWidth(size * self.plotter.devicePixelRatioF())
 
     def badge(self, place: np.ndarray, text: str, colour: str) -> None:
-        badge = vtkBillboardTextActor3D()
+        """A label that follows a place, and that the model never hides."""
+        badge = vtkTextActor()
         badge.SetInput(f" {text} ")
-        badge.SetPosition(*place * self.scale)
-        badge.ForceOpaqueOn()
+        badge.GetPositionCoordinate().SetCoordinateSystemToWorld()
+        badge.GetPositionCoordinate().SetValue(*place * self.scale)
         letters = badge.GetTextProperty()
         letters.SetFontSize(11)
         letters.BoldOn()

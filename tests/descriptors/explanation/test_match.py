@@ -1,0 +1,96 @@
+"""Each sphere's part in a match, held against the torch network itself."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import trimesh
+
+from shapesearch_gui.descriptors.dlan.layout import GRID
+from shapesearch_gui.descriptors.explanation.match import Match, additions, spread
+from shapesearch_gui.descriptors.explanation.regions import Regions
+from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.networks import build_network, save_network
+from shapesearch_gui.descriptors.weights import open_weights, write_config
+from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.progress import Progress
+from tests.conftest import TINY
+
+TURN = trimesh.transformations.euler_matrix(0.4, 1.1, 2.0, "sxyz")
+
+
+def shape_of(mesh):
+    mesh = mesh.apply_transform(TURN).apply_translation((40, -7, 3))
+    return Shape(np.array(mesh.vertices), np.array(mesh.faces, np.int32))
+
+
+BOX, CONE = shape_of(trimesh.creation.box((6, 3, 2))), shape_of(trimesh.creation.cone(2, 7))
+
+
+def explained(folder, **settings):
+    """Weights with these settings, their network, and the regions of the box and the cone."""
+    config = replace(TINY, gvcnn=None, dlan=replace(TINY.dlan, **settings))
+    torch.manual_seed(0)
+    network = build_network(config, "dlan", Progress()).eval()
+    save_network(network, folder, "dlan")
+    write_config(config, folder)
+    models = []
+    for shape in (BOX, CONE):
+        inputs = prepare(shape, config)
+        with torch.no_grad():
+            found = network(*(torch.from_numpy(a[None]) for a in inputs.arrays("dlan")))
+        outputs = {name: value[0].numpy() for name, value in found.items()}
+        models.append(Regions.of("", inputs.spheres, inputs.pose, outputs))
+    return open_weights(folder), network, models
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"pooling": "max"}, {"linear_output": False}], ids=["mean", "max", "relu"]
+)
+def test_additions_are_the_networks_own_gradient_and_sum_to_the_similarity(tmp_path, settings):
+    weights, network, (box, cone) = explained(tmp_path, **settings)
+    local = torch.tensor(box.local, requires_grad=True)
+    pooled = local.amax(0) if settings.get("pooling") else local.mean(0)
+    output = network.output(network.compression(pooled))
+    (output @ torch.from_numpy(cone.shape) / output.norm().detach()).backward()
+    expected = (local * local.grad).sum(1).detach().numpy()
+
+    found = additions(weights, box, cone.shape)
+
+    assert found.sum() == pytest.approx(box.shape @ cone.shape, abs=1e-5)
+    assert np.ptp(expected) > 1e-5
+    np.testing.assert_allclose(found - found.mean(), expected - expected.mean(), atol=1e-7)
+
+
+def test_a_spheres_counterpart_on_the_same_model_is_itself(tmp_path):
+    weights, _, (_, cone) = explained(tmp_path)
+    order = np.random.default_rng(0).permutation(len(cone))
+    match = Match.of(weights, [cone, replace(cone, local=cone.local[order])])
+    assert match.similarity == pytest.approx(1, abs=1e-5)
+    assert [match.counterpart(1, sphere) for sphere in range(len(cone))] == order.tolist()
+    assert [match.counterpart(0, sphere) for sphere in order] == list(range(len(cone)))
+
+
+def test_a_value_colours_only_the_inside_of_its_sphere(tmp_path):
+    box = explained(tmp_path)[2][0]
+    values = spread(box, np.eye(len(box))[0], np.vstack([box.spheres.points, (9, 9, 9)]))
+    np.testing.assert_array_equal(values[:-1] > 0, box.inside(0))
+    assert np.isnan(values[-1])
+
+
+def test_points_lie_on_the_posed_model_and_in_the_cells_that_count_them(tmp_path):
+    box = explained(tmp_path)[2][0]
+    half = np.abs(prepare(BOX, TINY).pose.apply(BOX.vertices)).max(0)
+    np.testing.assert_allclose(np.abs(box.spheres.points / half).max(1), 1, atol=1e-3)
+    assert (np.diff(box.spheres.radii) >= 0).all()
+    for sphere in (0, 7, len(box) - 1):
+        points = box.spheres.points[box.inside(sphere)]
+        corner, *ends = box.box_lines(sphere)[0, 0], *box.box_lines(sphere)[2::-1, 1]
+        places = (points - corner) @ np.linalg.inv(np.array(ends) - corner)
+        counts = np.histogramdd(places, GRID, [(0, 1)] * 3)[0]
+        density = box.spheres.grids[sphere, ..., 0]
+        np.testing.assert_allclose(counts, density**2 * len(points), atol=1.01)
+        middles = box.cell_faces(sphere).mean((1, 2))
+        cells = (middles - corner) @ np.linalg.inv(np.array(ends) - corner) * GRID
+        np.testing.assert_allclose(cells, np.argwhere(density > 0) + 0.5, atol=1e-3)
