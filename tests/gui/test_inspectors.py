@@ -258,3 +258,22 @@ def test_empty_states_say_what_is_missing(visitor, models, tiny_weights, tmp_pat
         assert groups.message.isVisible() and "backbone" in groups.message.text()
     visitor.click("Try again", groups)
     assert len(marks(groups, Picture)) == 4
+
+
+def test_without_opengl_the_diagrams_still_work(visitor, indexed, tmp_path, monkeypatch):
+    monkeypatch.setattr("PySide6.QtGui.QOpenGLContext.create", lambda _: False)
+    has_opengl.cache_clear()
+    try:
+        visitor.start(shutil.copytree(indexed[0], tmp_path / "library"))
+        visitor.tile("box0.stl", double=True)
+        visitor.tile("box1.obj")
+        for keys, tab, seen in (
+            ("Ctrl+4", visitor.window.spheres, "Sphere 24"),
+            ("Ctrl+5", visitor.window.groups, "box1.obj"),
+        ):
+            visitor.press(keys)
+            visitor.press("PgUp")
+            assert tab.chosen == (0, tab.count() - 1)
+            assert seen in words(tab) and not tab.overlays
+    finally:
+        has_opengl.cache_clear()

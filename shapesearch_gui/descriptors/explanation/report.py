@@ -46,7 +46,7 @@ def arrays(
     study: SphereStudy | None, grouped: Sequence[ViewGroups], model: int
 ) -> dict[str, np.ndarray]:
     """What is too bulky for JSON: the networks' inputs, and their features."""
-    found = {}
+    found: dict[str, np.ndarray] = {}
     if study:
         regions = study.models[model]
         found |= vars(regions.spheres) | {"local": regions.local, "dlan": regions.shape}

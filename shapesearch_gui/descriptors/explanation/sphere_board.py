@@ -24,8 +24,8 @@ def sphere_board(study: SphereStudy, width: float, height: float, heat: bool) ->
         stacked = room / count > 2 * LINE + width / 4 + _GUTTER
         column = width if stacked else (width - _GUTTER * (count - 1)) / count
         for model in range(count):
-            at = (0, sheet.height + 8) if stacked else (model * (column + _GUTTER), 0)
-            add_grid(sheet, Rect(*at, column, room / count if stacked else room), study, model)
+            x, y = (0, sheet.height + 8) if stacked else (model * (column + _GUTTER), 0)
+            add_grid(sheet, Rect(x, y, column, room / count if stacked else room), study, model)
         top, half = sheet.height + 2, width / 2 - 8
         axes = "Axis 1 across, 2 up, 3 by layer"
         sheet.add(Text(Rect(0, top, half, LINE), axes, "muted", SMALL))
@@ -80,7 +80,9 @@ def add_grid(sheet: Sheet, rect: Rect, study: SphereStudy, model: int) -> None:
             sheet.add(Box(place.grown(-0.5), as_hex(colours[a, b, c]), radius=1))
         else:
             sheet.add(Box(place.grown(-cell * 0.34), "line"))
-        value = f"{name}: {signed(values[a, b, c], '.3f')}" if occupied[a, b, c] else "No points"
+        value = (
+            f"{name}: {signed(float(values[a, b, c]), '.3f')}" if occupied[a, b, c] else "No points"
+        )
         sheet.spots.append(Spot(place, f"Cell {a + 1}, {b + 1} of the {_LAYERS[c]} layer\n{value}"))
 
 

@@ -11,7 +11,7 @@ from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.rendering.palettes import group_colour, rgb
 
 FLIGHT_MS = 450
-_SCALE = 0.62  # of the model, so that the cameras around it are in sight
+_SCALE = 0.58  # of the model, so that the cameras around it are in sight
 _ANGLE = 30  # degrees that the viewport sees at home
 _IN_THE_WAY = 0.98  # the cosine to the line of sight from which a camera would hide the model
 _REACH = 0.35  # of a click, around a camera

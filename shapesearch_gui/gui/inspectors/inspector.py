@@ -214,7 +214,7 @@ class Inspector(QWidget):
             self._pressed = position if event.type() == QEvent.Type.MouseButtonPress else None
             near = QApplication.startDragDistance() / 2
             if pressed is not None and (position - pressed).manhattanLength() <= near:
-                model = [viewport.plotter for viewport in self.viewports].index(watched)
+                model = [viewport.plotter is watched for viewport in self.viewports].index(True)
                 self.choose(model, self.overlays[self.viewports[model]].pick(position))
         return False
 

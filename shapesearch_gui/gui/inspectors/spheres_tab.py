@@ -34,7 +34,8 @@ class SpheresTab(Inspector):
         super().__init__(session, query, selected)
         self.study: SphereStudy | None = None
         self._heats: list[Any] = []
-        self.shown = QSlider(Qt.Orientation.Horizontal, value=SHOWN, maximum=100)
+        self.shown = QSlider(Qt.Orientation.Horizontal)
+        self.shown.setValue(SHOWN)
         self.shown.setAccessibleName("Spheres shown")
         self.shown.setToolTip("How many spheres to show, smallest first")
         self.tally = label(role="muted")
@@ -46,7 +47,9 @@ class SpheresTab(Inspector):
         for toggle in (self.points, self.match):
             toggle.setCheckable(True)
         self.points.setChecked(True)
-        self.sphere = QSpinBox(prefix="Sphere ", specialValueText="No sphere", wrapping=True)
+        self.sphere = QSpinBox(prefix="Sphere ")
+        self.sphere.setSpecialValueText("No sphere")
+        self.sphere.setWrapping(True)
         self.sphere.setKeyboardTracking(False)
         self.sphere.setAccessibleName("Chosen sphere")
         self.channel = QComboBox()

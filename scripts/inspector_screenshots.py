@@ -1,0 +1,72 @@
+"""Makes the pictures of docs/inspectors.md from the real window, on the samples.
+
+    xvfb-run -a -s "-screen 0 2560x1440x24" python -m scripts.inspector_screenshots [--all]
+
+`--all` takes every scene in light and dark, for a look at the design. `--out DIR` writes elsewhere.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QLabel
+
+from scripts.screenshots import Scene, main, settle
+from shapesearch_gui import cli
+from shapesearch_gui.gui.window import MainWindow
+from shapesearch_gui.locations import bundled
+
+QUERY, HIT = "airliner 290 mm.ply", "twin prop 164 mm.ply"
+IN_DOCS = {"spheres": "light", "match": "dark", "view-groups": "light", "spheres-slide": "light"}
+
+
+def scenes(window: MainWindow, scratch: Path) -> Iterator[Scene]:
+    session, spheres, groups = window.session, window.spheres, window.groups
+    family = (bundled("resources") / "samples" / "aeroplanes").resolve()
+
+    def land() -> None:
+        settle(window)
+        while groups.pilot and groups.pilot.flight.state() == groups.pilot.flight.State.Running:
+            settle(window)
+
+    window.upkeep.add([family])
+    settle(window)
+    window.tabs.setCurrentWidget(spheres)
+    yield "inspector-empty", window
+    session.search(family / QUERY)
+    settle(window)
+    assert session.results is not None
+    row = [hit.entry.name for hit in session.results.hits].index(HIT)
+    window.grid.view.setCurrentIndex(window.grid.model.index(row))
+    yield "spheres-small", window
+
+    window.action["enlarge"].trigger()
+    assert spheres.study is not None
+    spheres.choose(*spheres.study.suggested)
+    yield "spheres", window
+    spheres.choose(0, None)
+    spheres.shown.setValue(0)
+    spheres.match.click()
+    window.action["enlarge"].trigger()
+    yield "match", window
+
+    window.tabs.setCurrentWidget(groups)
+    land()
+    yield "view-groups-small", window
+    window.action["enlarge"].trigger()
+    groups.rings.button(8).click()
+    land()
+    yield "view-groups", window
+    groups.choose(0, 1)
+    land()
+    yield "view-chosen", window
+
+    cli.main(["inspect", str(family / QUERY), str(family / HIT), "--out", str(scratch)])
+    slide, smooth = QLabel(), Qt.TransformationMode.SmoothTransformation
+    slide.setPixmap(QPixmap(scratch / "spheres.png").scaledToWidth(1280, smooth))
+    yield "spheres-slide", slide
+
+
+if __name__ == "__main__":
+    main(scenes, IN_DOCS, __doc__)
