@@ -88,7 +88,7 @@ class Stalls(QObject):
 
 def wait(seconds: float) -> None:
     loop = QEventLoop()
-    QTimer.singleShot(round(1000 * seconds), Qt.TimerType.PreciseTimer, loop.quit)
+    QTimer.singleShot(round(1000 * seconds), loop, loop.quit)
     loop.exec()
 
 

@@ -55,7 +55,7 @@ MENUS: dict[str, list[Spec | None]] = {
         Spec("favourite", "Fa&vourite", "star", "Ctrl+D", "entry"),
         Spec("add_tag", "Add a &tag", "tag", "Ctrl+T", "entry"),
         LINE,
-        Spec("remove", "&Remove from library", "trash", "Del", "entry"),
+        Spec("remove", "&Remove from library", "trash", "Del; Ctrl+Backspace", "entry"),
     ],
     "&View": [
         Spec("back", "&Back", "caret-left", "Alt+Left; Ctrl+[", "back"),

@@ -56,7 +56,7 @@ class Commands(QObject):
             "remove": lambda: edits.remove(self.ids(), not session.place.where.removed),
             "back": partial(session.step, -1),
             "forward": partial(session.step, 1),
-            "end_search": lambda: session.go(Place(where=session.place.where)),
+            "end_search": session.end_search,
             "all_models": lambda: session.go(Place()),
             "duplicates": lambda: session.go(Place("duplicates")),
             "problems": lambda: session.go(Place("problems")),

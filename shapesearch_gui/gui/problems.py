@@ -85,12 +85,17 @@ class ProblemsPage(QWidget):
         session.place_changed.connect(self._load)
 
     def _load(self) -> None:
-        session = self._session
+        session, before = self._session, self.model.problems
+
+        def load(_: object) -> list[Problem]:
+            problems = session.library.problems()
+            return before if problems == before else problems
+
         if session.place.page == "problems":
-            session.jobs.latest("problems", lambda _: session.library.problems(), self._show)
+            session.jobs.latest("problems", load, self._show)
 
     def _show(self, problems: list[Problem]) -> None:
-        if problems != self.model.problems:
+        if problems is not self.model.problems:
             self.model.beginResetModel()
             self.model.problems = problems
             self.model.endResetModel()

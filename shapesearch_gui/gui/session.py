@@ -52,7 +52,8 @@ class Session(QObject):
         self.beside: Entry | None = None
         self._query: Path | None = None
         self._outdated = False
-        self.jobs.said.connect(self.warn)
+        self._said: set[str] = set()
+        self.jobs.said.connect(self.warn_once)
         self.jobs.failed.connect(self.warn)
         self._poll = QTimer(self, interval=POLL_MS)
         self._poll.timeout.connect(self._look_for_changes)
@@ -71,6 +72,12 @@ class Session(QObject):
 
     def warn(self, text: str, step: Step | None = None) -> None:
         self.warned.emit(text, step)
+
+    def warn_once(self, text: str, step: Step | None = None) -> None:
+        """For a state of affairs, which every rescan or search would report again."""
+        if text not in self._said:
+            self._said.add(text)
+            self.warn(text, step)
 
     # Moving about
 
@@ -98,6 +105,10 @@ class Session(QObject):
         """Rank the whole library by likeness to a file. Only a size filter carries over."""
         where = self.place.where
         self.go(Place(where=Filter(about=where.about, tolerance=where.tolerance), query=path))
+
+    def end_search(self) -> None:
+        self.history.leave_search()
+        self._moved()
 
     def amend(self, **changes: Any) -> None:
         """Change fields of the place, without making a step in the history."""
@@ -133,7 +144,10 @@ class Session(QObject):
     def refresh(self) -> None:
         """Look at the library again now, after a change that the user is waiting to see."""
         self.survey()
-        self._list()
+        if self.jobs.busy("search"):  # It may be far into a large file.
+            self._outdated = True
+        else:
+            self._list()
 
     def survey(self) -> None:
         expanded = frozenset(self.expanded)
@@ -161,9 +175,10 @@ class Session(QObject):
         self.jobs.start("survey", look, changed)
 
     def _surveyed(self, overview: Overview) -> None:
+        turned = self.overview and self.overview.status.up != overview.status.up
         self.overview = overview
         self.entries.expire()
-        self.thumbnails.expire(only_missing=True)
+        self.thumbnails.expire(only_missing=not turned)
         self.library_changed.emit()
 
     def _moved(self) -> None:

@@ -1,6 +1,7 @@
 """The sidebar: the parts of the library, its folders and its tags, each with a count."""
 
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt, Signal
@@ -10,62 +11,17 @@ from PySide6.QtWidgets import QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 from shapesearch_gui.gui.grid.view import Index
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.history import Place
-from shapesearch_gui.gui.state.overview import Overview
+from shapesearch_gui.gui.state.outline import Line, lines
 from shapesearch_gui.gui.theme import icon, ink, scaled_font
 from shapesearch_gui.gui.widgets import styled, tooltip
-from shapesearch_gui.gui.wording import name_of
-from shapesearch_gui.library.paths import shown
-from shapesearch_gui.library.records import Filter, Folder
+from shapesearch_gui.library.records import Filter
 
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 _Arrow = QTreeWidgetItem.ChildIndicatorPolicy
 
 
-@dataclass(frozen=True)
-class Line:
-    text: str
-    place: Place | None = None  # None for a heading
-    glyph: str = ""
-    count: int | None = None
-    alert: bool = False
-    tip: str = ""
-    children: "list[Line] | None" = field(default_factory=list)  # None: not looked for yet
-
-
 class Item(QTreeWidgetItem):
     line: Line
-
-
-def lines(overview: Overview, duplicates: int) -> list[Line]:
-    def folder(found: Folder) -> Line:
-        inside = overview.inside.get(found.path)
-        plain = "archive" if found.path.suffix.lower() == ".zip" else "folder"
-        absent = "\nIts drive or share is absent. Its models can still be searched." * found.offline
-        return Line(
-            name_of(found.path),
-            Place(where=Filter(folder=found.path)),
-            "link-break" if found.offline else plain,
-            found.models,
-            found.offline,
-            shown(found.path) + absent,
-            None if inside is None else [folder(child) for child in inside],
-        )
-
-    status = overview.status
-    made = [
-        Line("All models", Place(), "squares-four", status.models),
-        Line("Favourites", Place(where=Filter(favourite=True)), "star", overview.favourites),
-        Line("Duplicates", Place("duplicates"), "copy", duplicates),
-        Line("Problems", Place("problems"), "warning", status.problems, status.problems > 0),
-    ]
-    if overview.removed:
-        made.append(Line("Removed", Place(where=Filter(removed=True)), "trash", overview.removed))
-    if overview.folders:
-        made += [Line("FOLDERS"), *map(folder, overview.folders)]
-    if overview.tags:
-        made.append(Line("TAGS"))
-        made += [Line(t, Place(where=Filter(tag=t)), "tag", n) for t, n in overview.tags.items()]
-    return made
 
 
 class Sidebar(QTreeWidget):
@@ -75,6 +31,7 @@ class Sidebar(QTreeWidget):
         super().__init__()
         self._session = session
         self._duplicates = 0
+        self._pages: Counter[Path] = Counter()
         self._items: dict[Place, Item] = {}
         self._filling = False
         styled(self, "sidebar").setAccessibleName("Library")
@@ -102,7 +59,9 @@ class Sidebar(QTreeWidget):
     def _fill(self) -> None:
         if self._session.overview:
             self._filling, self._items = True, {}
-            wanted = lines(self._session.overview, self._duplicates)
+            wanted = lines(
+                self._session.overview, self._duplicates, self._session.expanded, self._pages
+            )
             self._fill_under(self.invisibleRootItem(), wanted)
             self._mark()
             self.viewport().update()
@@ -119,16 +78,15 @@ class Sidebar(QTreeWidget):
                 item.line = line
                 item.setText(0, line.text)
                 item.setToolTip(0, tooltip(line.tip))
-                item.setSizeHint(0, QSize(0, height if line.place else height + 10))
-                item.setDisabled(line.place is None)
-                branches = line.children != []
+                item.setSizeHint(0, QSize(0, height if line.glyph else height + 10))
+                item.setDisabled(not line.glyph)
                 item.setChildIndicatorPolicy(
-                    _Arrow.ShowIndicator if branches else _Arrow.DontShowIndicator
+                    _Arrow.ShowIndicator if line.branches else _Arrow.DontShowIndicator
                 )
             if line.place:
                 self._items[line.place] = item
             expanded = bool(line.place and line.place.where.folder in self._session.expanded)
-            self._fill_under(item, (line.children or []) if expanded else [])
+            self._fill_under(item, line.children)
             item.setExpanded(expanded)
 
     def _mark(self) -> None:
@@ -145,7 +103,11 @@ class Sidebar(QTreeWidget):
         items, now = self.selectedItems(), self._session.place
         if self._filling or not items or not isinstance(items[0], Item):
             return
-        place = items[0].line.place
+        place, more = items[0].line.place, items[0].line.more
+        if more:  # The line becomes the next folder.
+            self._pages[more] += 1
+            self._fill()
+            return
         assert place is not None
         if place.page == now.page == "models" and not place.where.removed:
             kept = {key: getattr(now.where, key) for key in ("name", "about", "tolerance")}
@@ -170,7 +132,7 @@ class Sidebar(QTreeWidget):
         line, box = item.line, self.visualRect(index).adjusted(2, 0, -8, 0)
         whole = QRect(0, box.top(), self.viewport().width(), box.height()).adjusted(1, 1, -1, -1)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if line.place is None:
+        if not line.glyph:
             painter.setFont(scaled_font(self.font(), 0.85, bold=True))
             painter.setPen(ink("muted"))
             painter.drawText(box.adjusted(0, 12, 0, 0), _LEFT, line.text)
@@ -180,7 +142,7 @@ class Sidebar(QTreeWidget):
             painter.setBrush(ink("tint"))
             painter.drawRoundedRect(whole.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
         middle = box.center().y() + 1
-        if line.children != []:
+        if line.branches:
             arrow = icon("caret-down-bold" if item.isExpanded() else "caret-right-bold", "muted")
             arrow.paint(painter, QRect(box.left() - 13, middle - 5, 10, 10))
         colour = "warning" if line.alert else "accent" if item.isSelected() else "muted"

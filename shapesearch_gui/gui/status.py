@@ -52,7 +52,7 @@ class StatusBar(QStatusBar):
     def _idle(self) -> str:
         overview, results = self._session.overview, self._session.results
         if results and results.notice:
-            return results.notice
+            return f"Searched with {results.method.upper()} alone"
         if results and results.predicted_class:
             return f"The query looks like: {results.predicted_class}"
         if overview is None or not overview.folders:

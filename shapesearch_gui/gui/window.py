@@ -2,7 +2,6 @@
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QPaintEvent
-from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from shapesearch_gui.gui import actions
@@ -25,8 +24,8 @@ from shapesearch_gui.gui.state.edits import Edits
 from shapesearch_gui.gui.state.upkeep import Upkeep
 from shapesearch_gui.gui.status import StatusBar
 from shapesearch_gui.gui.toolbar import Toolbar
+from shapesearch_gui.gui.viewer.opengl import prepare_window
 from shapesearch_gui.gui.viewer.stage import Stage
-from shapesearch_gui.gui.viewer.viewport import has_opengl
 from shapesearch_gui.gui.widgets import column
 from shapesearch_gui.gui.wizard.entrance import Entrance
 
@@ -42,9 +41,7 @@ class MainWindow(QMainWindow):
         self.upkeep, self.edits = Upkeep(session), Edits(session)
         self.action = actions.make_actions(self)
         self._up = False
-        if has_opengl():
-            # Qt would otherwise destroy and remake the native window for the first viewport.
-            QOpenGLWidget(self).hide()
+        prepare_window(self)
 
         self.toolbar = Toolbar(session, self.action)
         self.sidebar = Sidebar(session)

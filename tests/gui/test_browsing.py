@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QApplication, QInputDialog
 
 from shapesearch_gui.gui.actions import SPECS
 from shapesearch_gui.gui.preferences import Preferences
+from shapesearch_gui.gui.state.outline import PAGE
 from shapesearch_gui.gui.theme import DARK, colours
+from shapesearch_gui.library.records import Folder
 
 
 def test_sorting_folders_and_filters(user, tmp_path):
@@ -164,3 +166,13 @@ def test_a_million_rows_load_only_what_is_seen(user, monkeypatch):
     assert user.session.selected == last
     assert user.view.viewport().rect().contains(user.view.visualRect(user.view.currentIndex()))
     assert 0 < len(set(asked)) < 100
+
+
+def test_thousands_of_subfolders_are_listed_a_page_at_a_time(user, indexed, monkeypatch):
+    many = [Folder(indexed[1] / f"thing {i}", 1) for i in range(5000)]
+    monkeypatch.setattr(user.session.library, "subfolders", lambda _: many)
+    user.side("models")
+    user.press("Right")
+    assert user.line("More…").line.count == 5000 - PAGE
+    user.press("End")
+    assert user.line("models").childCount() == 2 * PAGE + 1

@@ -128,3 +128,17 @@ def test_a_watched_folder_updates_by_itself_and_tags_follow_a_move(newcomer, mod
     assert newcomer.window.stage.selected.still.text == "Its drive or share is absent."
     newcomer.press("Return")
     assert len(newcomer.names()) == 11
+
+
+def test_with_no_backbone_search_uses_dlan_says_so_and_adds_gvcnn_later(
+    newcomer, models, tmp_path, monkeypatch
+):
+    with monkeypatch.context() as offline:
+        for name in ("BACKBONES", "CACHE"):
+            offline.setenv(f"SHAPESEARCH_{name}", str(tmp_path / name))
+        newcomer.drop(models)
+        newcomer.tile("cone0.stl", double=True)
+        assert len(newcomer.names()) == 11
+        assert newcomer.window.status.text.text() == "Searched with DLAN alone"
+    newcomer.click("Try now")
+    newcomer.until(lambda: newcomer.session.results.method == "combined")

@@ -44,7 +44,7 @@ def test_a_double_click_shows_the_librarys_ranking_and_history_steps_through(use
     user.press("Esc")
     assert len(user.names()) == 11
     user.press("Esc")
-    assert user.names() == everything
+    assert (user.names(), user.session.selected.name) == (everything, "ring1.obj")
 
 
 def test_a_dropped_file_searches_and_the_newest_query_wins(user, indexed, tmp_path):

@@ -1,6 +1,6 @@
 """Where the user is in the library, and the way back."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shapesearch_gui.library.records import Filter
@@ -40,7 +40,15 @@ class History:
         if self.can_step(steps):
             self._at += steps
 
+    def leave_search(self) -> None:
+        """Go on to where the user was browsing before it."""
+        earlier = (v for v in self._visits[self._at :: -1] if v.place.query is None)
+        self._push(replace(next(earlier, Visit(Place()))))
+
     def go(self, place: Place) -> None:
         if place != self.now.place:
-            self._at += 1
-            self._visits[self._at :] = [Visit(place)]
+            self._push(Visit(place))
+
+    def _push(self, visit: Visit) -> None:
+        self._at += 1
+        self._visits[self._at :] = [visit]

@@ -46,6 +46,7 @@ class Upkeep(QObject):
         self._again.timeout.connect(self._scan_all)
         self._jobs.changed.connect(self._job_ended)
         session.library_changed.connect(self.follow)
+        session.results_changed.connect(self._offer_download)
 
     def begin(self) -> None:
         """Start the work that nobody asks for. Call it once the window is up."""
@@ -122,11 +123,18 @@ class Upkeep(QObject):
         self._jobs.start("warm", work, name="Changing the device")
 
     def set_up(self, entry: Entry, up: str | None) -> None:
+        def failed(reason: str) -> None:
+            self._session.warn(reason)
+            self._session.selection_changed.emit()  # which puts the old direction back on show
+
+        if any(job.name and job.total for job in self._running):
+            self._session.tell(f"{entry.name} will be turned as soon as indexing has ended.")
         self._jobs.start(
             INDEXING,
             lambda progress: self._library.set_up(entry, up, progress),
             lambda _: self._session.refresh(),
-            name="Turning the model",
+            failed,
+            "Turning the model",
         )
 
     # What happens by itself
@@ -138,12 +146,21 @@ class Upkeep(QObject):
             return
         if overview.status.models and not self._warm:
             self._warm = True
-            self._jobs.start("warm", self._library.warm_up, name="Getting ready to search")
+            self._jobs.start("warm", self._library.warm_up, None, self._stay_cold, "Getting ready")
         watch = self._session.settings.watch
         folders = {folder.path for folder in overview.folders if watch and not folder.offline}
         if folders != self._watched:
             self._watched = folders
             self._jobs.latest("watch", lambda _: self._watch(folders))
+
+    def _stay_cold(self, reason: str) -> None:
+        """Indexing may mend the cause, such as new weights. If not, a search will name it."""
+        self._warm = False
+
+    def _offer_download(self) -> None:
+        results = self._session.results
+        if results and results.notice:
+            self._session.warn_once(results.notice, ("Try now", self.rescan))
 
     def _watch(self, folders: set[Path]) -> None:
         from shapesearch_gui.gui.state.watcher import Watcher

@@ -1,6 +1,7 @@
 """The OpenGL half of a viewport. Importing this is slow: `Viewport` does it in a job."""
 
 import pyvista
+import vtkmodules.vtkViewsContext2D  # noqa: F401 (else pyvista imports it late, on the GUI thread)
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QWidget

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QWidget
 
 from shapesearch_gui.gui.jobs import Patient
 from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.gui.viewer.subject import Facts, Subject, read_subject
-from shapesearch_gui.gui.viewer.viewport import Viewport, has_opengl, load_vtk
+from shapesearch_gui.gui.viewer.viewport import Viewport, load_vtk
 from shapesearch_gui.gui.widgets import row, styled
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.records import Entry
@@ -133,7 +134,7 @@ class Stage(QWidget):
     def begin(self) -> None:
         """Load VTK ahead of need. Call it once the window is up."""
         if has_opengl():
-            self._session.jobs.start("vtk", load_vtk)
+            self._prepare(self.selected, self.query)
 
     def go_home(self) -> None:
         if self.selected.plotter is not None:
@@ -143,11 +144,18 @@ class Stage(QWidget):
         self.selected.shut()
         self.query.shut()
 
+    def _prepare(self, first: Viewport, *rest: Viewport) -> None:
+        """One at a time, which lets other events through."""
+
+        def start(_: None) -> None:
+            first.start()
+            if rest:
+                self._prepare(*rest)
+
+        self._session.jobs.start("vtk", load_vtk, start)
+
     def _link(self) -> None:
-        if self.query.plotter is None or self.selected.plotter is None:
-            self.query.start()
-            self.selected.start()
-        else:
+        if self.query.plotter is not None and self.selected.plotter is not None:
             self.selected.plotter.follow(self.query.plotter)
 
     def _show(self) -> None:

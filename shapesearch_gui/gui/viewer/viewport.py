@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from functools import cache
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QImage, QOpenGLContext, QPainter, QPaintEvent, QSurfaceFormat
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from shapesearch_gui.gui.jobs import Jobs
 from shapesearch_gui.gui.theme import colours, icon, ink, theme
+from shapesearch_gui.gui.viewer.opengl import has_opengl, holder
 from shapesearch_gui.gui.viewer.subject import Subject
 from shapesearch_gui.gui.widgets import ElidedLabel, column, label, row, styled
 from shapesearch_gui.gui.wording import name_of
@@ -24,23 +25,9 @@ if TYPE_CHECKING:
 NO_OPENGL = "Turning a model needs OpenGL 3.2. Update your graphics driver."
 
 
-@cache
-def has_opengl() -> bool:
-    """Ask for the OpenGL that VTK needs. Wayland wants this done before any window exists."""
-    wanted = QSurfaceFormat()
-    wanted.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
-    wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
-    wanted.setVersion(3, 2)
-    context = QOpenGLContext()
-    context.setFormat(wanted)
-    if not context.create() or context.format().version() < (3, 2):
-        return False
-    QSurfaceFormat.setDefaultFormat(wanted)
-    return True
-
-
 def load_vtk(_: Progress) -> None:
     import_module("shapesearch_gui.gui.viewer.scene")
+    gc.freeze()  # Else each full collection walks all those modules, for a tenth of a second.
 
 
 class _Still(QWidget):
@@ -103,9 +90,11 @@ class Viewport(QWidget):
         if self.plotter is None:
             from shapesearch_gui.gui.viewer.scene import Scene
 
-            self.plotter = Scene(self)
+            frame = holder(self)
+            self.plotter = Scene(frame)
+            frame.setLayout(column(self.plotter))
             self.plotter.setAccessibleName(f"{self.accessibleName()} in 3D")
-            self._stack.addWidget(self.plotter)
+            self._stack.addWidget(frame)
             self._tint()
             self.started.emit()
 
@@ -139,7 +128,7 @@ class Viewport(QWidget):
             assert self.plotter is not None
             self.plotter.show_surface(built)
             self.name.setText(name_of(subject.path))
-            self._stack.setCurrentWidget(self.plotter)
+            self._stack.setCurrentIndex(1)
             self._become(subject)
 
         self._jobs.latest(self._lane, build, show)
