@@ -154,7 +154,7 @@ def _surface_fit(moving: Surface, fixed: Surface, turns: np.ndarray) -> Motion |
         amiss = np.hstack([there, back]).mean(axis=1)
         better = amiss < _GAIN * amiss[pick]
         if not better.any():
-            break
+            return _seated(moving, fixed, motion) if amiss[pick] < TOLERANCE else None
         turns, costs = turns[better], (costs + amiss / 4)[better]
         points = (np.vstack([points[0], own]), np.vstack([points[1], other]))
     return None
@@ -169,3 +169,11 @@ def _refined(
     if factor := round_scale(ratio / motion.scale, 2 * TOLERANCE):
         motion, _ = refine(moving, fixed, replace(motion, scale=ratio / factor), points, 5, False)
     return motion
+
+
+def _seated(moving: Surface, fixed: Surface, motion: Motion) -> Motion | None:
+    """A last try by the coarser mesh's vertices, which unlike its chords lie on the surface."""
+    coarser = min(moving, fixed, key=lambda surface: len(surface.faces))
+    own, other = (spread(s.vertices, 200 * (s is coarser)) for s in (moving, fixed))
+    motion, _ = refine(moving, fixed, motion, (own, other), 5, rescale=False)
+    return None if objection(moving, fixed, motion) else motion
