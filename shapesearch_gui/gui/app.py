@@ -31,6 +31,9 @@ class Launcher(QObject):
         self.settings = Settings()
         self.window: MainWindow | None = None
         sys.setswitchinterval(SWITCH_SECONDS)
+        # On Linux, timm makes torch import triton, whose LLVM crashes a process in which Mesa's is
+        # loaded. Only torch.compile needs it, and None makes it look absent.
+        sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
         QApplication.setApplicationName("ShapeSearch")
         QApplication.setDesktopFileName("shapesearch")
         QApplication.setWindowIcon(QIcon(str(bundled("resources") / "icons" / "shapesearch.svg")))
