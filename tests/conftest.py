@@ -48,6 +48,7 @@ def random_backbone(name):
         folder.mkdir()
         torch.manual_seed(0)
         save_file(timm.create_model(name).state_dict(), folder / "model.safetensors")
+    return folder
 
 
 def write_models(folder, count=4, seed=0):
@@ -95,6 +96,8 @@ def tiny_weights(tmp_path_factory, _private_folders):
         with torch.no_grad():
             if method == "dlan":
                 network.ee_block.whitening.fit(batch[0])
+            else:
+                network.standardise.fit(network.trunk(*batch)[0])
             for _ in range(30):  # settles the batch norms
                 found = network(*batch)
             last = network.output[0] if method == "dlan" else network.metric

@@ -27,15 +27,16 @@ def command(
     """List the bundled and saved weights, after any change that the options ask for."""
     from shapesearch_gui.descriptors import shelf
     from shapesearch_gui.descriptors.weights import list_weights, open_weights
+    from shapesearch_gui.library import custody
 
     if save:
         shelf.save_weights(*save)
     if rename:
-        shelf.rename_weights(*rename)
+        custody.rename_weights(*rename)
     if export:
         shelf.export_weights(open_weights(export[0]), export[1])
     if delete:
-        shelf.delete_weights(delete)
+        custody.delete_weights(delete)
     rows = [
         {
             "name": w.name,

@@ -16,21 +16,17 @@ class Classifier(nn.Module):
 
     def __init__(self, width: int, hidden: int, classes: int, size: int) -> None:
         super().__init__()
-        self.layers: nn.Module = nn.Linear(width, classes)
+        self.width, self.hidden = width, nn.Sequential()
         if hidden:
-            self.layers = nn.Sequential(
-                nn.LayerNorm(width),
-                nn.Dropout(0.1),
-                nn.Linear(width, hidden),
-                nn.GELU(),
-                nn.Dropout(0.2),
-                nn.Linear(hidden, classes),
-            )
+            self.hidden.extend([nn.BatchNorm1d(width, affine=False), nn.Dropout(0.1)])
+            self.hidden.extend([nn.Linear(width, hidden), nn.GELU(), nn.Dropout(0.2)])
+        self.output = nn.Linear(hidden or width, classes)
         self.register_buffer("exemplars", torch.zeros(EXEMPLARS, size))  # training embeddings
         self.register_buffer("familiar", torch.tensor(-1.0))  # how close to one a member comes
 
-    def forward(self, features: Tensor) -> Tensor:
-        return self.layers(features)
+    def encode(self, features: Tensor) -> Tensor:
+        """The hidden layer, if any, along the last axis. `output` turns it into logits."""
+        return self.hidden(features.reshape(-1, self.width)).reshape(*features.shape[:-1], -1)
 
     def evidence(self, logits: Tensor, embedding: Tensor) -> Tensor:
         """(batch, classes): unit length for a familiar shape, zero for a foreign one.

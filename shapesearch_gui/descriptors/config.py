@@ -11,7 +11,7 @@ from shapesearch_gui.rendering.cameras import Camera
 FORMAT = 1
 METHODS = ("gvcnn", "dlan")
 
-# Three cameras take the pose's word for what is up, and three doubt it. A model that was stood
+# Three cameras take the pose's word for what is up, and two doubt it. A model that was stood
 # up wrongly then still shares views with its kind.
 DEFAULT_CAMERAS = (
     Camera(305, 25),
@@ -33,7 +33,7 @@ class GvcnnConfig:
     tuned: int = 0  # its last stages, whose weights are ours and not the pretrained ones
     fusion: Literal["groups", "counted", "max"] = "counted"  # see gvcnn/grouping.py
     metric: bool = True
-    size: int = 128
+    size: int = 256
     hidden: int = 0  # the classifier's hidden layer, if any
 
 
@@ -59,7 +59,7 @@ class DlanConfig:
 class Config:
     gvcnn: GvcnnConfig | None = field(default_factory=GvcnnConfig)
     dlan: DlanConfig | None = field(default_factory=DlanConfig)
-    dlan_share: float = 0.25  # of the combined similarity
+    dlan_share: float = 0.2  # of the combined similarity
     classes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by descriptor
     evidence: float = 0.0  # the weight of the class evidence, beside 1 for the shape
     description: str = ""

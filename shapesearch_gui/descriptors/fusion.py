@@ -14,7 +14,8 @@ def fuse(
 ) -> np.ndarray:
     """(n, d) unit rows, whose dot products are similarities.
 
-    "combined" uses whichever descriptors `embeddings` holds. `centres` are taken off the shape parts.
+    "combined" uses whichever descriptors `embeddings` holds.
+    `centres` are taken off the shape parts.
     """
     methods = [m for m in config.methods if m in embeddings and method in (m, "combined")]
     shares = [config.dlan_share if m == "dlan" else 1 - config.dlan_share for m in methods]

@@ -18,11 +18,15 @@ class Network(nn.Module):
     classifier: Classifier | None
     evidence: float  # the weight of the class evidence
 
-    def outputs(self, pooled: Tensor, compressed: Tensor, classified: Tensor) -> dict[str, Tensor]:
+    def encode(self, features: Tensor) -> Tensor:
+        """What the classifier's last layer reads."""
+        return features if self.classifier is None else self.classifier.encode(features)
+
+    def outputs(self, pooled: Tensor, compressed: Tensor, encoded: Tensor) -> dict[str, Tensor]:
         shape = normalize(compressed.float(), dim=-1)
         found = {"pooled": pooled, "shape": shape, "embedding": shape}
         if self.classifier is not None:
-            found["logits"] = self.classifier(classified).float()
+            found["logits"] = self.classifier.output(encoded).float()
             if self.evidence:
                 evidence = self.evidence * self.classifier.evidence(found["logits"], shape)
                 found["embedding"] = normalize(torch.cat([shape, evidence], -1), dim=-1)

@@ -21,7 +21,7 @@ class Runner(Protocol):
 
 
 class OnnxRunner:
-    """One shape at a time: int8 ranges follow the input, and a result must not depend on its batch."""
+    """One shape at a time: int8 ranges follow the input, so a batch would change the results."""
 
     def __init__(self, graph: bytes) -> None:
         self._graph = graph

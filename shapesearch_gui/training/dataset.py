@@ -1,5 +1,6 @@
 """Labelled models: finding them, and splitting them without letting a copy cross the line."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -34,22 +35,15 @@ def read_dataset(source: str | Path) -> list[Example]:
     source = Path(source).expanduser().absolute()
     if source.is_file():
         try:
-            listed = msgspec.json.decode(source.read_bytes(), type=list[Example])
-        except (msgspec.DecodeError, OSError) as error:
+            listed = msgspec.convert(json.loads(source.read_bytes()), list[Example])
+        except (ValueError, msgspec.ValidationError, OSError) as error:
             raise TrainingError(
                 f"{source} is no JSON list of paths and labels ({error})."
             ) from error
         return [Example(str(source.parent / e.path), e.label, e.part) for e in listed]
     if not source.is_dir():
         raise TrainingError(f"There is no folder {source}.")
-    examples = []
-    for path in _models(source):
-        folders = path.relative_to(source).parts[:-1]
-        names = [name for name in folders if name.lower() not in _PARTS]
-        part = next((_PARTS[name.lower()] for name in folders if name.lower() in _PARTS), "train")
-        if names:
-            label = os.fsencode(names[0]).decode(errors="replace")
-            examples.append(Example(str(path), label, part))
+    examples = [found for path in _models(source) if (found := example_at(path, source))]
     if not examples:
         raise TrainingError(
             f"{source} has no subfolders with 3D models. Put each class in a folder of its own."
@@ -57,9 +51,24 @@ def read_dataset(source: str | Path) -> list[Example]:
     return examples
 
 
+def example_at(path: Path, root: Path) -> Example | None:
+    """A model with the class and part that its folders below `root` name, if they name a class."""
+    folders = path.relative_to(root).parts[:-1]
+    names = [name for name in folders if name.lower() not in _PARTS]
+    part = next((_PARTS[name.lower()] for name in folders if name.lower() in _PARTS), "train")
+    if not names:
+        return None
+    return Example(str(path), os.fsencode(names[0]).decode(errors="replace"), part)
+
+
 def write_dataset(examples: Sequence[Example], file: Path) -> None:
     """The list that `read_dataset` takes."""
-    file.write_bytes(msgspec.json.format(msgspec.json.encode(examples)))
+    file.write_bytes(to_json(examples))
+
+
+def to_json(value: object) -> bytes:
+    """By the standard library, which unlike msgspec can carry file names that are not UTF-8."""
+    return json.dumps(msgspec.to_builtins(value), indent=1).encode()
 
 
 def originals(signatures: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ class GvcnnTraining:
     ) -> None:
         """A `fresh` network has only its backbone pretrained."""
         self.network, self.roster, self.recipe, self.views = (
-            network.to(device),
+            network.to(device).eval(),
             roster,
             recipe,
             views,

@@ -11,6 +11,17 @@ from shapesearch_gui.descriptors.config import DEFAULT_CAMERAS, DlanConfig, Gvcn
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.rendering.cameras import Camera, ring
 
+# Telling near classes apart takes more sides of a model than finding its kind does.
+_MORE_CAMERAS = (
+    Camera(125, 25),
+    Camera(40, 25),
+    Camera(100, -15),
+    Camera(10, 10),
+    Camera(200, 55),
+    Camera(305, 25, "y"),
+    Camera(305, 25, "x"),
+)
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -33,20 +44,20 @@ class Recipe:
     smoothing: float = 0.05  # of the labels
     stretch: float = 0.08  # how much DLAN's shapes are distorted; they are mirrored too
     keep: float = 1.0  # how firmly the shape embedding is held to that of the starting weights
-    evidence: float = 1.5  # see Config.evidence
+    evidence: float = 3.0  # see Config.evidence
     dlan: DlanConfig = field(default_factory=lambda: DlanConfig(hidden=256))
     grids: int = 16  # of each model, in an epoch of either step
-    dlan_grids: Schedule = Schedule(12, 256, 3e-3, least_steps=120)
-    dlan_whole: Schedule = Schedule(40, 32, 2e-3, least_steps=400)
+    dlan_grids: Schedule = Schedule(10, 256, 3e-3, least_steps=100)
+    dlan_whole: Schedule = Schedule(56, 32, 2e-3, least_steps=300)
     gvcnn: GvcnnConfig = field(
         default_factory=lambda: GvcnnConfig(
-            cameras=(*DEFAULT_CAMERAS, Camera(125, 25), Camera(40, 25), Camera(100, -15)),
+            cameras=(*DEFAULT_CAMERAS, *_MORE_CAMERAS),
             tuned=1,
             hidden=512,
         )
     )
     views: int = 4  # of each model in a batch, drawn at random; 0 for all
-    gvcnn_head: Schedule = Schedule(30, 64, 2e-3, least_steps=600)
+    gvcnn_head: Schedule = Schedule(20, 64, 2e-3, least_steps=500)
     gvcnn_tune: Schedule = Schedule(3, 32, 3e-4)
     backbone_rate: float = 0.3  # as a share of the head's
     gvcnn_metric: Schedule = Schedule(10, 128, 3e-4, least_steps=200, decay=0)
@@ -82,10 +93,17 @@ RECIPES = {
         grids=100,
         # AdaGrad's first step moves every weight by the whole rate. The published 0.1 suits the
         # paper's weights of size 1, and kills every ReLU at the sizes that we start from.
-        dlan_grids=Schedule(200, 30, 1e-3, decay=0, optimiser="adagrad"),
-        dlan_whole=Schedule(200, 30, 1e-3, decay=0, optimiser="adagrad"),
+        dlan_grids=Schedule(200, 30, 3e-3, decay=0, optimiser="adagrad"),
+        dlan_whole=Schedule(200, 30, 3e-3, decay=0, optimiser="adagrad"),
         gvcnn=GvcnnConfig(
-            "inception_v3.tv_in1k", ring(12), 224, patches=0, early=6, tuned=12, fusion="groups"
+            "inception_v3.tv_in1k",
+            ring(12),
+            224,
+            patches=0,
+            early=6,
+            tuned=12,
+            fusion="groups",
+            size=128,
         ),
         views=0,
         gvcnn_head=Schedule(30, 32, 1e-3, least_steps=300),

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import torch
 from filelock import FileLock, Timeout
 
@@ -28,7 +27,7 @@ from shapesearch_gui.descriptors.weights import (
 from shapesearch_gui.errors import Cancelled, TrainingError
 from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.dataset import Example, read_dataset
+from shapesearch_gui.training.dataset import Example, read_dataset, to_json
 from shapesearch_gui.training.dlan import DlanTraining
 from shapesearch_gui.training.gvcnn import GvcnnTraining
 from shapesearch_gui.training.loop import Trainer
@@ -152,7 +151,7 @@ def _write(
             parts[method] = None
     held = [Example(roster.paths[i], roster.classes[roster.labels[i]]) for i in roster.held]
     report = Report(run.recipe, run.trainer.seed, finished, held, run.trainer.history)
-    replace_file(out / REPORT_FILE, msgspec.json.format(msgspec.json.encode(report)))
+    replace_file(out / REPORT_FILE, to_json(report))
     about = f"{len(roster.classes)} classes, {len(roster.paths):,} models, {run.recipe.name} recipe"
     write_config(replace(config, **parts, classes=classes, description=about), out)
 

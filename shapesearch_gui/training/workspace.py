@@ -1,6 +1,7 @@
 """What a run keeps in its output folder beside the weights. Nothing here needs torch."""
 
 import hashlib
+import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,8 +43,8 @@ class Report:
 
 def read_report(out: Path) -> Report:
     try:
-        return msgspec.json.decode((out / REPORT_FILE).read_bytes(), type=Report)
-    except (OSError, msgspec.DecodeError) as error:
+        return msgspec.convert(json.loads((out / REPORT_FILE).read_bytes()), Report)
+    except (OSError, ValueError, msgspec.ValidationError) as error:
         raise TrainingError(f"{out} holds no readable {REPORT_FILE} ({error}).") from error
 
 

@@ -3,8 +3,8 @@
 Furuya and Ohbuchi, "Deep Aggregation of Local 3D Geometric Features for 3D Model Retrieval",
 BMVC 2016, section 3.2. Our departures are all settings of `DlanConfig`, and the `paper` recipe
 turns them off: smaller layers, batch normalisation, the spheres' context as a further input, a
-linear last layer, and a classifier with a hidden layer. Weights start from torch's default
-scales, as the paper's standard normal overflows.
+linear last layer, and a classifier with a hidden layer. The EE-block starts at He's
+scale, since the paper's standard normal makes the outputs grow some thirtyfold a layer.
 """
 
 from itertools import pairwise
@@ -63,6 +63,8 @@ class Layer(nn.Module):
         self.linear = nn.Linear(before, after)
         self.norm = nn.BatchNorm1d(after) if config.batch_norm else nn.Identity()
         self.dropout = nn.Dropout(config.dropout)
+        if not config.batch_norm:  # which would make the scale immaterial
+            nn.init.kaiming_normal_(self.linear.weight)
 
     def forward(self, values: Tensor) -> Tensor:
         rows = self.norm(self.linear(values.flatten(0, -2))).relu()
@@ -119,5 +121,5 @@ class Dlan(Network):
     def ac_block(self, pooled: Tensor) -> dict[str, Tensor]:
         first = self.compression(pooled)
         second = self.output(first)
-        classified = pooled if self.config.hidden else second
-        return {"compressed": first, **self.outputs(pooled, second, classified)}
+        encoded = self.encode(pooled if self.config.hidden else second)
+        return {"compressed": first, **self.outputs(pooled, second, encoded)}

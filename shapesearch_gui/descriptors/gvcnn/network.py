@@ -79,11 +79,15 @@ class Gvcnn(Network):
     def head(self, raw: Tensor, descriptors: Tensor) -> dict[str, Tensor]:
         scores = discrimination(self.scorer(self.standardise(raw))[..., 0].float())
         grouping = group(scores, counted=self.config.fusion == "counted")
-        if self.config.fusion == "max":  # MVCNN's view pooling, for comparison
-            pooled = descriptors.amax(1)
-        else:
-            pooled = (grouping["shares"][..., None] * descriptors).sum(1)
-        return {"scores": scores, **grouping, **self.outputs(pooled, self.metric(pooled), pooled)}
+
+        def fused(values: Tensor) -> Tensor:
+            if self.config.fusion == "max":  # MVCNN's view pooling, for comparison
+                return values.amax(1)
+            return (grouping["shares"][..., None] * values).sum(1)
+
+        # A classifier's hidden layer sees each view before fusion, which is the more accurate.
+        pooled, encoded = fused(descriptors), fused(self.encode(descriptors))
+        return {"scores": scores, **grouping, **self.outputs(pooled, self.metric(pooled), encoded)}
 
     def own_state(self) -> dict[str, Tensor]:
         """All but the pretrained part of the backbone."""

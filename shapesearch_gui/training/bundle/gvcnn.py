@@ -4,6 +4,9 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
 
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
 from shapesearch_gui.descriptors.inputs import draw_views
@@ -14,6 +17,11 @@ from shapesearch_gui.rendering.cameras import Camera
 from shapesearch_gui.training.bundle.corpus import Corpus
 from shapesearch_gui.training.features import Store
 from shapesearch_gui.training.views import fill, view_store
+
+_BETWEEN = 0.15  # how much of the spread between models is whitened, beside that between views
+_FLOOR = 0.1  # of the mean variance; directions below it are noise
+_RIDGE = 0.03
+_USUAL, _SPREAD = 1.3, 0.3  # of the scorer's output O, and its spread among a model's views
 
 
 def see_twice(
@@ -36,3 +44,43 @@ def see_twice(
     )
     fill(store, corpus.paths, corpus.contents, progress)
     return store
+
+
+@torch.no_grad()
+def fit_metric(metric: nn.Linear, descriptors: Tensor) -> None:
+    """Shrink the directions in which one model's views differ, and keep those in which models do.
+
+    `descriptors` is (models, views of both sightings, width).
+    """
+    rows = descriptors.double()
+    models = torch.cat([sighting.mean(1) for sighting in rows.chunk(2, 1)])
+    within, between = (rows - rows.mean(1, keepdim=True)).flatten(0, 1).T.cov(), models.T.cov()
+    values, vectors = torch.linalg.eigh(within + _BETWEEN * between)
+    whitening = vectors * (values + _FLOOR * values.mean()).rsqrt()
+    axes = torch.linalg.eigh(whitening.T @ between @ whitening)[1].flip(1)[:, : metric.out_features]
+    # At the scale of an ordinary layer, so that an ordinary rate can train it further.
+    weight = (whitening @ axes).T
+    metric.weight.copy_(weight / weight.norm(dim=1).mean())
+    metric.bias.copy_(-metric.weight @ models.mean(0).float())
+
+
+@torch.no_grad()
+def fit_scorer(network: Gvcnn, raw: Tensor, descriptors: Tensor) -> None:
+    """Teach the scorer to foresee, from the early layers, how well a view stands for its model.
+
+    That is the view's cosine, in the metric, with the sum of the model's other views.
+    """
+    views = network.metric(descriptors)
+    agreement = (
+        normalize(views, dim=-1) * normalize(views.sum(1, keepdim=True) - views, dim=-1)
+    ).sum(-1)
+    network.standardise.fit(raw)
+    features = network.standardise(raw).double()
+    means = features.mean(1)
+    # Only differences among one model's views matter; those between models are damped.
+    within = (features - means[:, None]).flatten(0, 1)
+    ridge = _RIDGE * len(within) * torch.eye(within.shape[1])
+    system = within.T @ within + 0.3 * means.T @ means + ridge
+    weight = torch.linalg.solve(system, within.T @ agreement.flatten().double())
+    network.scorer.weight.copy_(_SPREAD * weight / (within @ weight).std())
+    network.scorer.bias.fill_(_USUAL)

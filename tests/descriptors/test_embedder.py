@@ -1,0 +1,142 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from shapesearch_gui import load
+from shapesearch_gui.descriptors import embedder as embedder_module
+from shapesearch_gui.descriptors.embedder import Embedder
+from shapesearch_gui.descriptors.gvcnn import download
+from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.networks import load_network
+from shapesearch_gui.descriptors.runners import TorchRunner
+from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.errors import BackboneUnavailable
+from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.progress import Progress
+from tests.conftest import TINY, random_backbone
+
+
+class Heard(Progress):
+    said = ""
+
+    def say(self, message):
+        self.said += message
+
+
+@pytest.fixture
+def inputs(models):
+    return [prepare(load(file), TINY) for file in sorted(models.glob("*/*"))[::3]]
+
+
+@pytest.mark.parametrize("method", TINY.methods)
+@pytest.mark.parametrize("parts", [1, 3, None])
+def test_the_export_agrees_with_torch_on_any_number_of_views_or_spheres(
+    tiny_weights, inputs, method, parts
+):
+    weights = open_weights(tiny_weights)
+    shapes = [[array[:parts] for array in one.arrays(method)] for one in inputs]
+    exact = TorchRunner(load_network(weights, method), "cpu")(shapes)
+    for ours, theirs in zip(Embedder(weights, "cpu").run(method, shapes), exact, strict=True):
+        assert ours.keys() == theirs.keys()
+        assert len(ours["embedding"]) == weights.size(method)
+        assert ours["embedding"] @ theirs["embedding"] > 0.99
+
+
+def test_an_embedding_depends_on_neither_batch_nor_hurry(tiny_weights, inputs):
+    embedder = Embedder(open_weights(tiny_weights), "cpu")
+    for method, vector in embedder.embed_now(inputs[1]).items():
+        assert vector == pytest.approx(embedder.embed(inputs)[1][method], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        Shape(np.array([[0.0, 0, 0], [1, 0, 0], [0, 1, 0]]), np.int32([[0, 1, 2]])),
+        Shape(np.array([[0.0, 0, 0], [1, 0, 0], [0, 1e-7, 0]]), np.int32([[0, 1, 2]])),
+        Shape(np.array([[0.0, 0, 0], [1, 1, 1]])),
+        Shape(np.outer(np.arange(50.0), [1, 0, 0])),
+        Shape(np.repeat(np.eye(3), 40, 0)),
+        Shape(np.random.default_rng(0).normal(size=(5000, 3)) * 1e-9),
+    ],
+    ids=["triangle", "sliver", "two points", "line", "repeated points", "minute cloud"],
+)
+def test_degenerate_shapes_give_unit_vectors(tiny_weights, shape):
+    for vector in (
+        Embedder(open_weights(tiny_weights), "cpu").embed_now(prepare(shape, TINY)).values()
+    ):
+        assert np.linalg.norm(vector) == pytest.approx(1, abs=1e-4)
+
+
+def test_a_cached_export_needs_no_torch(tiny_weights):
+    Embedder(open_weights(tiny_weights), "cpu")
+    code = (
+        "import sys; from shapesearch_gui.descriptors import embedder, weights;"
+        "print(*embedder.Embedder(weights.open_weights(sys.argv[1]), 'cpu').methods, 'torch' in sys.modules)"
+    )
+    assert subprocess.check_output(
+        [sys.executable, "-c", code, tiny_weights], text=True
+    ).split() == ["gvcnn", "dlan", "False"]
+
+
+def test_a_damaged_export_is_made_again(tiny_weights, inputs, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHAPESEARCH_CACHE", str(tmp_path))
+    before = Embedder(open_weights(tiny_weights), "cpu").embed_now(inputs[0])
+    graphs = list(tmp_path.glob("graphs/*.graph"))
+    for graph in graphs:
+        graph.write_bytes(graph.read_bytes()[:-100])
+    after = Embedder(open_weights(tiny_weights), "cpu").embed_now(inputs[0])
+    assert len(graphs) == 2
+    assert all(np.array_equal(before[method], after[method]) for method in TINY.methods)
+
+
+def test_without_the_backbone_dlan_goes_on_and_says_so(tiny_weights, tmp_path, monkeypatch):
+    def unreachable(*args, **options):
+        raise ConnectionError("no route")
+
+    monkeypatch.setenv("SHAPESEARCH_CACHE", str(tmp_path))
+    monkeypatch.delenv("SHAPESEARCH_BACKBONES")
+    monkeypatch.setattr(download, "hf_hub_download", unreachable)
+    monkeypatch.setattr(download, "try_to_load_from_cache", lambda *args: None)
+    progress = Heard()
+    assert Embedder(open_weights(tiny_weights), "cpu", progress).methods == ("dlan",)
+    assert "DLAN alone" in progress.said
+    assert "SHAPESEARCH_BACKBONES" in progress.said
+
+
+def test_a_broken_download_is_fetched_again(tmp_path, monkeypatch):
+    whole, cached = random_backbone(TINY.gvcnn.backbone) / "model.safetensors", tmp_path / "cached"
+    cached.write_bytes(whole.read_bytes()[:5000])
+    monkeypatch.delenv("SHAPESEARCH_BACKBONES")
+    monkeypatch.setattr(download, "try_to_load_from_cache", lambda *args: str(cached))
+    monkeypatch.setattr(download, "hf_hub_download", lambda *args, **options: str(cached))
+    with pytest.raises(BackboneUnavailable, match="damaged"):
+        download.read_pretrained(TINY.gvcnn.backbone, Progress())
+
+    def fetch(*args, force_download, tqdm_class):
+        with tqdm_class(total=3 << 20, name="hub") as bar:
+            bar.update(3 << 20)
+        return shutil.copy(whole, cached) if force_download else cached
+
+    monkeypatch.setattr(download, "hf_hub_download", fetch)
+    progress = Heard()
+    assert "cls_token" in download.read_pretrained(TINY.gvcnn.backbone, progress)
+    assert (progress.done, progress.total) == (3, 3)
+    assert Path(cached).read_bytes() == whole.read_bytes()
+
+
+def test_a_full_gpu_hands_over_to_the_cpu(tiny_weights, inputs, monkeypatch):
+    def full(shapes, hurry):
+        raise RuntimeError("CUDA out of memory. Tried to allocate 20.00 MiB")
+
+    monkeypatch.setattr(embedder_module, "TorchRunner", lambda network, device: full)
+    wanted = Embedder(open_weights(tiny_weights), "cpu").embed(inputs)
+    monkeypatch.setattr(embedder_module, "choose_device", lambda wanted: "cuda")
+    progress = Heard()
+    embedder = Embedder(open_weights(tiny_weights), "auto", progress)
+    assert np.array_equal(embedder.embed(inputs)[2]["gvcnn"], wanted[2]["gvcnn"])
+    assert embedder.device == "cpu"
+    assert "ran out of memory" in progress.said

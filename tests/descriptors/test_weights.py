@@ -1,0 +1,85 @@
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from shapesearch_gui.descriptors import shelf
+from shapesearch_gui.descriptors.networks import load_network
+from shapesearch_gui.descriptors.weights import list_weights, open_weights
+from shapesearch_gui.errors import WeightsError
+
+
+@pytest.fixture
+def copy(tiny_weights, tmp_path):
+    return shutil.copytree(tiny_weights, tmp_path / "copy")
+
+
+def edit(folder, change):
+    config = json.loads((folder / "config.json").read_text())
+    change(config)
+    (folder / "config.json").write_text(json.dumps(config))
+
+
+def saved():
+    return [weights.name for weights in list_weights() if not weights.bundled]
+
+
+def test_a_fingerprint_follows_what_changes_the_embedding(tiny_weights, copy):
+    before = open_weights(tiny_weights)
+    edit(copy, lambda config: config.update(description="mine", dlan_share=0.5))
+    assert open_weights(copy).fingerprints == before.fingerprints
+    edit(copy, lambda config: config["dlan"].update(spheres=25))
+    assert open_weights(copy).fingerprint("dlan") != before.fingerprint("dlan")
+    assert open_weights(copy).fingerprint("gvcnn") == before.fingerprint("gvcnn")
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda f: (f / "config.json").write_text("{"), "config.json is damaged"),
+        (lambda f: (f / "config.json").write_text('{"architecture": "vit"}'), "does not describe"),
+        (lambda f: edit(f, lambda c: c.update(format=99)), "newer release"),
+        (lambda f: edit(f, lambda c: c["dlan"].update(layers="wide")), "config.json is damaged"),
+        (lambda f: edit(f, lambda c: c["dlan"].update(layers=[7, 7])), "does not fit"),
+        (lambda f: (f / "dlan.safetensors").unlink(), "dlan.safetensors is missing"),
+        (lambda f: shutil.copy(f / "gvcnn.safetensors", f / "dlan.safetensors"), "foreign"),
+        (lambda f: (file := f / "dlan.safetensors").write_bytes(file.read_bytes()[:-9]), "damaged"),
+    ],
+)
+def test_bad_weights_are_refused_by_name(copy, damage, message):
+    damage(copy)
+    with pytest.raises(WeightsError, match=message):
+        load_network(open_weights(copy), "dlan")
+
+
+def test_a_set_survives_saving_renaming_export_and_import(tiny_weights, tmp_path):
+    shelf.save_weights(tiny_weights, "first")
+    shelf.export_weights(shelf.rename_weights("first", "Zahnräder 2"), tmp_path / "out.zip")
+    shelf.delete_weights("Zahnräder 2")
+    assert saved() == []
+    shelf.save_weights(tmp_path / "out.zip", "back")
+    assert open_weights("back").fingerprints == open_weights(tiny_weights).fingerprints
+
+
+@pytest.mark.parametrize("name", ["", "..", "../up", "a/b", "default", "taken"])
+def test_unfit_names_are_refused(tiny_weights, name):
+    shelf.save_weights(tiny_weights, "taken")
+    with pytest.raises(WeightsError):
+        shelf.save_weights(tiny_weights, name)
+    assert saved() == ["taken"]
+
+
+def test_foreign_files_are_not_imported(tmp_path):
+    (tmp_path / "notes.zip").write_text("hello")
+    with zipfile.ZipFile(tmp_path / "other.zip", "w") as archive:
+        archive.writestr("config.json", "{}")
+    for name in ("notes.zip", "other.zip"):
+        with pytest.raises(WeightsError, match=name):
+            shelf.save_weights(tmp_path / name, "mine")
+    assert saved() == []
+
+
+def test_bundled_weights_cannot_be_deleted():
+    with pytest.raises(WeightsError, match="Bundled"):
+        shelf.delete_weights("default")

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from shapesearch_gui.errors import TrainingError
+from shapesearch_gui.training import dataset
+from shapesearch_gui.training.dataset import Example
+from shapesearch_gui.training.metrics import retrieval
+from shapesearch_gui.training.recipes import RECIPES, choose_recipe, flat_settings
+
+
+def test_every_usual_layout_gives_classes_and_parts(tmp_path):
+    names = ["bed/train/a.off", "bed/test/b.off", "Test/cup/c.STL", "cup/old/d.obj"]
+    for name in [*names, "loose.stl", "bed/._a.off", "bed/notes.txt", "__MACOSX/cup/c.stl"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "cup/loop").symlink_to(tmp_path)
+    wanted = zip(
+        names, ["bed", "bed", "cup", "cup"], ["train", "test", "test", "train"], strict=True
+    )
+    found = dataset.read_dataset(tmp_path)
+    assert sorted(found, key=str) == sorted(
+        (Example(str(tmp_path / n), *rest) for n, *rest in wanted), key=str
+    )
+    dataset.write_dataset(found, tmp_path / "list.json")
+    assert dataset.read_dataset(tmp_path / "list.json") == found
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_copies_never_cross_the_split(seed):
+    signatures = np.random.default_rng(0).random((10, 6))[[0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 8, 0]]
+    families, labels = dataset.originals(signatures), np.repeat([0, 1], 6)
+    assert families.tolist() == [0, 1, 1, 3, 4, 5, 5, 7, 8, 9, 10, 0]
+    held = dataset.hold_out(labels, families, 0.3, 30, seed)
+    assert not set(families[held]) & set(families[~held])
+    assert set(labels[held]) == set(labels[~held]) == {0, 1}
+
+
+def test_copies_do_not_make_a_class_large_enough():
+    assert dataset.small_classes(list("aaabbb"), np.array([0, 0, 2, 3, 4, 5])) == ["a"]
+
+
+def test_retrieval_scores_worked_by_hand():
+    angles = np.radians([0, 10, 25, 45, 100])
+    found = retrieval(np.stack([np.cos(angles), np.sin(angles)], 1), np.array([0, 1, 0, 0, 2]))
+    # Classmates stand at ranks 2 and 3, 2 and 3, and 1 and 3. Two models have none.
+    assert found.queries.tolist() == [0, 2, 3]
+    assert found.average_precision == pytest.approx([7 / 12, 7 / 12, 5 / 6])
+    assert found.summary() == {"NN": 33.33, "FT": 50, "ST": 100, "mAP": 66.67}
+    assert found.precision[2, [0, 9, 10, 19]] == pytest.approx([1, 1, 2 / 3, 2 / 3])
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_settings_round_trip(name):
+    assert choose_recipe(name, flat_settings(RECIPES[name])) == RECIPES[name]
+    assert len(choose_recipe(name, {"gvcnn.cameras": 8}).gvcnn.cameras) == 8
+
+
+@pytest.mark.parametrize(
+    "settings", [{"speed": 1}, {"dlan.size": "big"}, {"dlan_whole.batch": 0}, {"keep": -1}]
+)
+def test_bad_settings_are_refused(settings):
+    with pytest.raises(TrainingError, match="setting"):
+        choose_recipe("fast", settings)

@@ -1,0 +1,224 @@
+import errno
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from shapesearch_gui import evaluate, train
+from shapesearch_gui.descriptors.classes import Classifier
+from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.errors import Cancelled, TrainingError
+from shapesearch_gui.progress import Progress
+from shapesearch_gui.training.workspace import read_report
+from tests.conftest import TINY, random_backbone, write_models
+
+STAGES = ("dlan_grids", "dlan_whole", "gvcnn_head", "gvcnn_tune", "gvcnn_metric")
+
+
+def schedule(epochs, steps, batch):
+    values = {"epochs": epochs, "least_steps": steps, "batch": batch}
+    return {f"{stage}.{name}": value for stage in STAGES for name, value in values.items()}
+
+
+SMALL = {
+    **{f"{m}.{k}": v for m in TINY.methods for k, v in asdict(getattr(TINY, m)).items()},
+    "dlan.hidden": 32, "gvcnn.hidden": 32, "gvcnn.tuned": 1, "views": 3, "grids": 8,
+    **schedule(3, 0, 8),
+    "dlan_whole.epochs": 25, "gvcnn_head.epochs": 25,
+}
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    write_models(folder / "train", 8)
+    write_models(folder / "test", 3, seed=5)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def options(tiny_weights, tmp_path_factory):
+    return {
+        "init": tiny_weights,
+        "settings": SMALL,
+        "device": "cpu",
+        "cache": tmp_path_factory.mktemp("features"),
+    }
+
+
+@pytest.fixture(scope="module")
+def trained(data, options, tmp_path_factory):
+    return train(data, tmp_path_factory.mktemp("run"), **options)
+
+
+def test_trained_weights_find_and_name_unseen_models(data, trained):
+    results = evaluate(data, trained.folder)
+    assert list(results) == ["combined", "gvcnn", "dlan"]
+    for result in results.values():
+        assert len(result.retrieval.queries) == 9
+        assert result.summary()["mAP"] > 90
+        assert result.accuracy > 85
+    assert sorted(file.name for file in trained.folder.iterdir()) == [
+        "config.json",
+        "dlan.safetensors",
+        "gvcnn.safetensors",
+        "training.json",
+    ]
+
+
+def test_search_stays_graded_inside_a_class(data, trained):
+    vectors = evaluate(data, trained.folder)["combined"].vectors
+    assert len(np.unique((vectors[:3] @ vectors[:3].T).round(4))) == 4  # three pairs, and 1
+
+
+def test_every_stage_ran_and_the_scorer_and_tail_learnt(tiny_weights, trained):
+    report = read_report(trained.folder)
+    assert list(dict.fromkeys(e.stage for e in report.history)) == [
+        "head",
+        "tune",
+        "metric",
+        "grids",
+        "whole",
+    ]
+    assert all("/train/" in Path(example.path).as_posix() for example in report.held_out)
+    before = load_file(tiny_weights / "gvcnn.safetensors") | {
+        f"backbone.stages.5.{key.removeprefix('blocks.5.')}": value
+        for key, value in load_file(
+            random_backbone(TINY.gvcnn.backbone) / "model.safetensors"
+        ).items()
+    }
+    after = load_file(trained.file("gvcnn"))
+    for name in ("scorer.weight", "metric.weight", "backbone.stages.5.norm1.bias"):
+        assert not torch.allclose(before[name].float(), after[name].float(), atol=1e-6)
+
+
+@pytest.mark.parametrize(("stage", "epoch"), [("tune", 1), ("grids", 2), ("whole", 9)])
+def test_a_stopped_run_keeps_its_best_and_resumes_to_the_same_weights(
+    data, options, trained, tmp_path, stage, epoch
+):
+    progress = Progress()
+
+    def stop(record):
+        if (record.stage, record.epoch) == (stage, epoch):
+            progress.cancel()
+
+    with pytest.raises(Cancelled):
+        train(data, tmp_path, progress=progress, on_epoch=stop, **options)
+    assert open_weights(tmp_path).methods == ("gvcnn", "dlan")
+    assert not read_report(tmp_path).finished
+    with pytest.raises(TrainingError, match="--resume"):
+        train(data, tmp_path, **options)
+    with pytest.raises(TrainingError, match="other models or settings"):
+        train(data, tmp_path, resume=True, seed=1, **options)
+    assert train(data, tmp_path, resume=True, **options).fingerprints == trained.fingerprints
+
+
+def test_the_command_resumes_after_a_kill(data, options, trained, tmp_path):
+    settings = [f"--set={name}={json.dumps(value)}" for name, value in SMALL.items()]
+    command = [
+        sys.executable,
+        "-m",
+        "shapesearch_gui",
+        "train",
+        data,
+        "--out",
+        tmp_path,
+        "--json",
+        "--method",
+        "dlan",
+    ]
+    with subprocess.Popen(
+        [*command, "--init", options["init"], "--device", "cpu", *settings], stdout=subprocess.PIPE
+    ) as run:
+        next(line for line in run.stdout if json.loads(line)["stage"] == "whole")
+        run.kill()
+    resumed = train(data, tmp_path, method="dlan", resume=True, **options)
+    assert resumed.fingerprint("dlan") == trained.fingerprint("dlan")
+    assert (
+        resumed.file("gvcnn").read_bytes() == (options["init"] / "gvcnn.safetensors").read_bytes()
+    )
+
+
+def test_a_full_disk_is_explained_and_loses_no_checkpoint(
+    data, options, trained, tmp_path, monkeypatch
+):
+    def full(path, content):
+        path.touch()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def fill(record):
+        if (record.stage, record.epoch) == ("whole", 4):
+            monkeypatch.setattr(Path, "write_bytes", full)
+
+    with pytest.raises(TrainingError, match="disk is full"):
+        train(data, tmp_path, method="dlan", on_epoch=fill, **options)
+    monkeypatch.undo()
+    assert train(data, tmp_path, method="dlan", resume=True, **options).fingerprint(
+        "dlan"
+    ) == trained.fingerprint("dlan")
+
+
+def test_a_folder_with_other_files_is_never_written_to(data, options, trained):
+    for folder in (data, trained.folder):
+        with pytest.raises(TrainingError, match="already holds"):
+            train(data, folder, **options)
+        assert not (folder / "unfinished").exists()
+
+
+def test_bad_files_and_small_classes_are_named(data, options, tmp_path):
+    shutil.copytree(data / "train/boxes", tmp_path / "set/boxes")
+    (tmp_path / "set/boxes/cut.stl").touch()
+    (tmp_path / "set/rings").mkdir()
+    shutil.copy(data / "train/rings/ring0.stl", tmp_path / "set/rings")
+    said, progress = [], Progress()
+    progress.say = said.append
+    with pytest.raises(TrainingError, match="two classes"):
+        train(tmp_path / "set", tmp_path / "out", progress=progress, **options)
+    assert "cut.stl" in said[0]
+    assert "class rings" in said[1]
+
+
+def test_the_paper_recipe_trains_with_falling_loss(data, tmp_path):
+    """Narrower layers than the paper's keep this quick; its optimiser and dropout are as they are."""
+    narrow = {
+        "dlan.filters": [32, 32],
+        "dlan.layers": [256, 128, 128],
+        "grids": 20,
+        "dlan.points": 600,
+    }
+    short = {"dlan_grids.epochs": 6, "dlan_whole.epochs": 20}
+    weights = train(
+        data, tmp_path, method="dlan", recipe="paper", settings=narrow | short, device="cpu"
+    )
+    assert (weights.methods, weights.size("dlan")) == (("dlan",), 128)
+    for stage in ("grids", "whole"):
+        losses = [e.loss for e in read_report(tmp_path).history if e.stage == stage and e.epoch]
+        assert np.mean(losses[-3:]) < 0.9 * losses[0]
+
+
+def test_gvcnn_trains_on_a_convolutional_backbone(data, tmp_path):
+    random_backbone("test_resnet.r160_in1k")
+    network = {
+        "backbone": "test_resnet.r160_in1k",
+        "image": 64,
+        "cameras": 8,
+        "early": 4,
+        "tuned": 4,
+    }
+    settings = {f"gvcnn.{name}": value for name, value in network.items()} | schedule(4, 0, 8)
+    weights = train(data, tmp_path, method="gvcnn", recipe="paper", settings=settings, device="cpu")
+    assert evaluate(data, weights.folder)["gvcnn"].summary()["mAP"] > 70
+
+
+def test_a_stranger_gets_no_class_evidence():
+    classifier = Classifier(4, 0, 2, size=2)
+    classifier.exemplars[0, 0], classifier.familiar = 1, torch.tensor(0.6)
+    evidence = classifier.evidence(torch.tensor([[9.0, 0], [9.0, 0]]), torch.eye(2))
+    assert evidence.numpy() == pytest.approx(np.array([[1, 0], [0, 0]]), abs=1e-3)
