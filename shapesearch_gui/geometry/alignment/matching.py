@@ -25,6 +25,7 @@ _HOPELESS = 0.008  # a mean distance that refining does not make good
 _ROUNDS = 5  # starts refined for each hand
 _GAIN = 0.6  # the next start must leave less than this share of what was amiss
 _VERTEX_ROUNDS = 12
+_COARSER = 4  # times fewer faces
 
 
 @dataclass(frozen=True)
@@ -172,8 +173,13 @@ def _refined(
 
 
 def _seated(moving: Surface, fixed: Surface, motion: Motion) -> Motion | None:
-    """A last try by the coarser mesh's vertices, which unlike its chords lie on the surface."""
-    coarser = min(moving, fixed, key=lambda surface: len(surface.faces))
+    """A last try by a far coarser mesh's vertices, which unlike its chords lie on the surface.
+
+    They must then really lie on it: a crooked fit would hide an offset from `objection`.
+    """
+    coarser, finer = sorted((moving, fixed), key=lambda surface: len(surface.faces))
+    if len(finer.faces) < _COARSER * len(coarser.faces):
+        return None
     own, other = (spread(s.vertices, 200 * (s is coarser)) for s in (moving, fixed))
-    motion, _ = refine(moving, fixed, motion, (own, other), 5, rescale=False)
-    return None if objection(moving, fixed, motion) else motion
+    motion, distance = refine(moving, fixed, motion, (own, other), 5, rescale=False)
+    return None if distance > ROUNDING / 10 or objection(moving, fixed, motion) else motion

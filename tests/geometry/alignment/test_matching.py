@@ -98,8 +98,11 @@ def test_remeshing_keeps_its_scale_and_hand():
     ids=["length", "slender", "nearly to scale", "wall", "sheet", "a small step"],
 )
 def test_size_variants_are_not_copies(one, other):
-    assert match(one, other) is None
-    assert match(other, one) is None
+    for seed, variant in enumerate(
+        (other, other, other.subdivide(), other.subdivide().subdivide())
+    ):
+        assert match(one, variant, seed) is None
+        assert match(variant, one, seed) is None
 
 
 def test_a_filled_hole_is_a_repair_but_a_missing_part_is_not():
