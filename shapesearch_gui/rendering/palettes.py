@@ -1,6 +1,7 @@
 """The colours that stand for numbers in the inspectors. All suit colour-blind eyes."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -44,6 +45,7 @@ def group_colour(group: int) -> str:
     return GROUPS[group % len(GROUPS)]
 
 
+@cache
 def legible_on(colour: str) -> str:
     """Black or white, whichever has the greater contrast."""
     luminance = (rgb(colour) / 255) ** 2.2 @ (0.2126, 0.7152, 0.0722)

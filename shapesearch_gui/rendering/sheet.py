@@ -92,6 +92,11 @@ class Sheet:
         )
 
 
+def fitting(width: float, *wordings: str) -> str:
+    """The first that a small label of this width holds even in a wide font, or else the last."""
+    return next((text for text in wordings if 5.7 * len(text) <= width), wordings[-1])
+
+
 def signed(value: float, digits: str) -> str:
     """With a true minus sign, and none before a zero."""
     return format(value, digits.replace(".", "z.")).replace("-", "\N{MINUS SIGN}")

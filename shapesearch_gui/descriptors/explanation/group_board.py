@@ -1,34 +1,57 @@
 """Views boxed by group, as in Figure 6 of the GVCNN paper: a row for each model."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from math import ceil
 
 from shapesearch_gui.descriptors.explanation.groups import Group, ViewGroups
 from shapesearch_gui.rendering.palettes import group_colour, legible_on
-from shapesearch_gui.rendering.sheet import LINE, SMALL, Box, Picture, Rect, Sheet, Spot, Text
+from shapesearch_gui.rendering.sheet import (
+    LINE,
+    SMALL,
+    Box,
+    Picture,
+    Rect,
+    Sheet,
+    Spot,
+    Text,
+    fitting,
+)
 
-TILES = range(176, 42, -3)  # the sides to try for a view
+_TILES = range(176, 43, -2)  # the sides to try for a view
 _PAD = 3  # between a box and its views, and between those
 _GAP = 5  # between boxes
 _BAND = 16  # the height of a box's heading, and of a view's label
 _NUMBER = "#5f6b7d"  # on a view, which is white in any theme
 _WORDY, _ROOMY = 118, 60  # the sides of a view from which headings have words, and full size
+_KEYS = (
+    "A box is a group, with its weight and its share of the descriptor. Under a view is its score.",
+    "Box: weight and share. View: its score.",
+    "Box: weight and share",
+)
+_KEYS_MAX = ("These weights pool by maximum, not by group.", "Pooled by maximum")
 
 
 def group_board(
     models: Sequence[ViewGroups], width: float, height: float, chosen: tuple[int, int] | None = None
 ) -> Sheet:
     """For the window, with the views as large as fit. If none do, the sheet is taller."""
-    for tile in TILES:
+
+    def laid_out(tile: float) -> Sheet:
         sheet = Sheet()
         for number, model in enumerate(models):
             top = sheet.height + 4 * bool(number)
             sheet.add(Text(Rect(0, top, width, LINE), model.name, bold=True))
             add_groups(sheet, Rect(0, top + LINE + 1, width, 0), model, tile, number, chosen)
         add_legend(sheet, Rect(0, sheet.height + 5, width, LINE), models)
-        if sheet.height <= height:
-            break
-    return sheet
+        return sheet
+
+    return laid_out(largest_tile(lambda tile: laid_out(tile).height <= height))
+
+
+def largest_tile(fits: Callable[[float], bool]) -> int:
+    """The largest side for a view that `fits`, or else the smallest that is legible."""
+    return _TILES[bisect_left(_TILES[:-1], True, key=fits)]
 
 
 def add_groups(
@@ -41,9 +64,9 @@ def add_groups(
 ) -> None:
     """The boxes flow like words, from the top of `rect` and as far down as they need."""
     x, y, bottom = rect.x, rect.y, rect.y
-    step, fitting = tile + _PAD, max(int((rect.width - _PAD) // (tile + _PAD)), 1)
+    step, most = tile + _PAD, max(int((rect.width - _PAD) // (tile + _PAD)), 1)
     for group in model.groups:
-        rows = ceil(len(group.views) / fitting)
+        rows = ceil(len(group.views) / most)
         columns = ceil(len(group.views) / rows)
         width = columns * step + _PAD
         if x > rect.x and x + width > rect.x + rect.width:
@@ -71,10 +94,8 @@ def add_legend(sheet: Sheet, rect: Rect, models: Sequence[ViewGroups]) -> None:
         sheet.add(Box(swatch, group_colour(level), radius=1.5))
         sheet.spots.append(Spot(place, _range(level, count)))
     sheet.add(Text(Rect(x + bar + 51, y, 10, height), "1", "muted", SMALL))
-    key = "Box: weight and share. View: its score."
-    if models[0].groups[0].share is None:
-        key = "These weights pool by maximum, not by group."
     rest = Rect(x + bar + 66, y, width - bar - 66, height)
+    key = fitting(rest.width, *(_KEYS_MAX if models[0].groups[0].share is None else _KEYS))
     sheet.add(Text(rest, key, "muted", SMALL, align="right"))
 
 

@@ -23,6 +23,7 @@ Posed = Sequence[tuple[Shape, Pose]]
 _WIDTH, _MARGIN, _TOP = 1024, 24, 56
 _INNER = _WIDTH - 2 * _MARGIN
 _PANEL = 212  # the side of a picture of a model
+_TALLEST = 264  # a model's boxes of views, together
 
 
 def spheres_slide(study: SphereStudy, shapes: Posed, basis: np.ndarray | None) -> bytes:
@@ -48,8 +49,9 @@ def spheres_slide(study: SphereStudy, shapes: Posed, basis: np.ndarray | None) -
         middle = top + panel / 2 - 78
         sphere_board.add_grid(sheet, Rect(lefts[2], middle, grid, panel), study, model)
         sheet.legend(Rect(lefts[2], sheet.height + 4, grid, LINE), study.scale, ".2f")
-        axes = "Axis 1 across, 2 up, 3 by layer"
-        sheet.add(Text(Rect(lefts[2], sheet.height, grid, LINE), axes, "muted", SMALL))
+        sheet.add(
+            Text(Rect(lefts[2], sheet.height, grid, LINE), sphere_board.AXES_KEY, "muted", SMALL)
+        )
     bottom = tops[-1] + panel
     if study.match:
         chart = Rect(_MARGIN, bottom + 4, _INNER - panel - 24, LINE + 40)
@@ -71,19 +73,22 @@ def spheres_slide(study: SphereStudy, shapes: Posed, basis: np.ndarray | None) -
 def groups_slide(models: Sequence[ViewGroups], shapes: Posed, basis: np.ndarray | None) -> bytes:
     """A row for each model: the cameras around it, and its views in their groups."""
     basis = models[0].overview if basis is None else basis
-    left = _MARGIN + _PANEL + 16
-    for tile in group_board.TILES:
-        sheet, tops, bottom = _titled("GVCNN: view groups"), [], _TOP - 8.0
-        for model in models:
-            _add_name(sheet, bottom + 8, model.name)
-            trial, area = Sheet(), Rect(left, 0, _WIDTH - _MARGIN - left, 0)
-            group_board.add_groups(trial, area, model, tile)
-            tops.append(top := bottom + LINE + 12)
-            lower = max(_PANEL - trial.height, 0) / 2
-            group_board.add_groups(sheet, area._replace(y=top + lower), model, tile)
-            bottom = top + max(trial.height, _PANEL)
-        if bottom <= _TOP + len(models) * (_PANEL + LINE + 12):
-            break
+    area = Rect(_MARGIN + _PANEL + 16, 0, _INNER - _PANEL - 16, 0)
+
+    def tall(model: ViewGroups, tile: float) -> float:
+        group_board.add_groups(trial := Sheet(), area, model, tile)
+        return trial.height
+
+    tile = group_board.largest_tile(lambda side: max(tall(m, side) for m in models) <= _TALLEST)
+    sheet, tops, bottom = _titled("GVCNN: view groups"), [], _TOP - 8.0
+    for model in models:
+        _add_name(sheet, bottom + 8, model.name)
+        boxes = tall(model, tile)
+        row = max(boxes, _PANEL)
+        middle = bottom + LINE + 14 + row / 2
+        group_board.add_groups(sheet, area._replace(y=middle - boxes / 2), model, tile)
+        tops.append(middle - _PANEL / 2)
+        bottom = middle + row / 2 + 4
     group_board.add_legend(sheet, Rect(_MARGIN, bottom + 6, _INNER, LINE), models)
     slide = Slide(_WIDTH, sheet.height + _MARGIN - 6)
     slide.paint(sheet)
@@ -137,7 +142,9 @@ def _draw_pick(
     portrait.lines(box, ROLES["muted"], 0.5)
     faces = regions.cell_faces(sphere).reshape(-1, 4, 3)
     portrait.solids(faces, study.cell_colours(model).repeat(6, 0), 0.5)
-    portrait.dots(regions.spheres.points[regions.inside(sphere)], ROLES["text"], 0.9)
+    inside = regions.spheres.points[regions.inside(sphere)]
+    size = float(np.clip(rect.width / 6 / len(inside) ** 0.5, 0.9, 2.2))
+    portrait.dots(inside, ROLES["text"], size)
     for axis, (line, colour) in enumerate(zip(regions.axis_lines(sphere), AXES, strict=True)):
         portrait.lines(line[None], colour, 1.8)
         portrait.badge(line[1], str(axis + 1), colour)

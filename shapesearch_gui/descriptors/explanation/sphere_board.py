@@ -5,8 +5,19 @@ import numpy as np
 from shapesearch_gui.descriptors.dlan.layout import GRID
 from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy, channel_title
 from shapesearch_gui.rendering.palettes import as_hex
-from shapesearch_gui.rendering.sheet import LINE, SMALL, Box, Rect, Sheet, Spot, Text, signed
+from shapesearch_gui.rendering.sheet import (
+    LINE,
+    SMALL,
+    Box,
+    Rect,
+    Sheet,
+    Spot,
+    Text,
+    fitting,
+    signed,
+)
 
+AXES_KEY = "Axis 1 across, 2 up, 3 by layer"
 _GAP = 8  # between the layers of a grid
 _GUTTER = 20  # between two models
 _LEAST_BARS, _MOST_BARS = 22, 96  # the height of the chart
@@ -27,7 +38,7 @@ def sphere_board(study: SphereStudy, width: float, height: float, heat: bool) ->
             x, y = (0, sheet.height + 8) if stacked else (model * (column + _GUTTER), 0)
             add_grid(sheet, Rect(x, y, column, room / count if stacked else room), study, model)
         top, half = sheet.height + 2, width / 2 - 8
-        axes = "Axis 1 across, 2 up, 3 by layer"
+        axes = fitting(half, AXES_KEY, "Axis 1 across, 2 up")
         sheet.add(Text(Rect(0, top, half, LINE), axes, "muted", SMALL))
         sheet.legend(Rect(width - half, top, half, LINE), study.scale, ".2f")
     else:
@@ -53,14 +64,16 @@ def add_grid(sheet: Sheet, rect: Rect, study: SphereStudy, model: int) -> None:
     """A model's pick under two lines about it, as three layers of 7 by 6 cells."""
     assert study.chosen is not None
     regions, sphere = study.models[model], study.picks[model]
-    title = f"Sphere {sphere + 1}"
-    facts = f"r {regions.spheres.radii[sphere]:.2f} · {regions.inside(sphere).sum():,} points"
+    x, y, width, height = rect
+    title, radius = f"Sphere {sphere + 1}", f"r {regions.spheres.radii[sphere]:.2f}"
+    facts = f"{radius} · {regions.inside(sphere).sum():,} points"
     if study.match:
         if model != study.chosen[0]:
             likeness = study.match.likeness[study.chosen[0]][study.chosen[1], sphere]
-            title = f"Closest: sphere {sphere + 1}, at {likeness:.2f}"
-        facts += f" · adds {signed(study.match.additions[model][sphere], '+.4f')}"
-    x, y, width, height = rect
+            closest = f"{sphere + 1}, at {likeness:.2f}"
+            title = fitting(width / 1.25, f"Closest: sphere {closest}", f"Closest: {closest}")
+        adds = f"adds {signed(study.match.additions[model][sphere], '+.4f')}"
+        facts = fitting(width + 10, f"{facts} · {adds}", f"{radius} · {adds}")
     sheet.add(
         Text(Rect(x, y, width, LINE), title, bold=True),
         Text(Rect(x, y + LINE - 1, width, LINE), facts, "muted", SMALL),
@@ -91,7 +104,8 @@ def add_additions(sheet: Sheet, rect: Rect, study: SphereStudy, spare: float = 0
     match, model = study.match, study.chosen[0] if study.chosen else 0
     assert match is not None
     x, y, width, height = rect
-    title = f"What each sphere adds to the {signed(match.similarity, '.2f')} match"
+    whole = f"{signed(match.similarity, '.2f')} match"
+    title = fitting(width - spare, f"What each sphere adds to the {whole}", f"Parts of {whole}")
     sheet.add(Text(Rect(x, y, width - spare - 6, LINE), title, size=SMALL))
     values = match.additions[model].astype(float)
     top, bottom = max(values.max(), 0), min(values.min(), 0)

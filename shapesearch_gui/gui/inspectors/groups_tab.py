@@ -33,7 +33,7 @@ class GroupsTab(Inspector):
         self._aim: object = None  # the cameras, and the one of them, last flown to
         self.rings = QButtonGroup(self)
         for count in (0, *RINGS):
-            choice = button(f"Ring of {count}" if count else "Default views", self._choose_ring)
+            choice = button(f"Ring of {count}" if count else "Default", self._choose_ring)
             choice.setCheckable(True)
             choice.setChecked(not count)
             paper = "The paper's cameras. This does not change the search."

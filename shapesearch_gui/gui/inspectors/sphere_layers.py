@@ -9,7 +9,7 @@ from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
 
 from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
 from shapesearch_gui.gui.inspectors.layers import Layers, cells
-from shapesearch_gui.gui.theme import colours
+from shapesearch_gui.gui.theme import LIGHT, colours
 from shapesearch_gui.gui.viewer.subject import Subject
 from shapesearch_gui.gui.viewer.surface import polydata, surface
 from shapesearch_gui.gui.viewer.viewport import Viewport
@@ -74,7 +74,9 @@ class SphereLayers(Layers):
             self.draw("heat", heat, size=2.5)
         if points and not picked:
             self.draw("normals", cells(regions.normal_lines()), look.muted, 0.45)
-            self.draw("points", cells(spheres.points[:, None]), look.text, size=1.5)
+            self.draw(
+                "points", cells(spheres.points[:, None]), LIGHT.text, size=1.5
+            )  # Models are pale.
         # The more there are, the fainter each must be for the model to show through.
         strength = min(1.0, 8 / max(study.shown, 1)) ** 0.8 * (0.25 if picked else 0.85)
         centres, radii = spheres.centres[: study.shown], spheres.radii[: study.shown]
