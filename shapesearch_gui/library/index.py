@@ -18,8 +18,7 @@ if TYPE_CHECKING:
 Projection = Callable[[Embeddings], np.ndarray]
 Found = tuple[np.ndarray, np.ndarray]  # contents (n,), and their unit vectors (n, d)
 
-EXACT_BELOW = 2000  # a filter that leaves fewer contents than this has them all compared
-NODES_PER_NEIGHBOUR = 40  # Annoy's search_k over the number of neighbours asked for
+EXACT_BELOW = 2000  # a filter that leaves fewer entries than this has them all compared
 _NOTHING: Found = np.empty(0, np.int64), np.empty((0, 0), np.float32)
 
 
@@ -84,8 +83,8 @@ class Index:
         vector = self.projection(method, plain)(query)[0]
         if self._everything and self._everything[0] == key:
             return _best(self._everything[1], vector, count)
-        allowed = listing.contents(db, where, few + 1)
-        if len(allowed) <= few:
+        if listing.count(db, where, limit=few + 1) <= few:
+            allowed = listing.contents(db, where)
             # Whole rankings are asked for many queries in a row, so this is worth keeping.
             self._everything = key, self.vectors(db, np.sort(allowed), method, plain)
             return _best(self._everything[1], vector, count)
@@ -111,13 +110,15 @@ class Index:
             return newer
 
         def from_tree(n: int) -> np.ndarray:
-            nodes = max(count * NODES_PER_NEIGHBOUR, n * builds.TREES // 2)
+            # Annoy's search_k. benchmarks/scale.py shows the recall that this gives.
+            nodes_each = max(64, round(0.4 * len(self._items) ** 0.5))
+            nodes = max(count * nodes_each, n * builds.TREES // 2)
             return self._items[tree.get_nns_by_vector(vector.tolist(), n, nodes)]
 
         older = _widening(db, from_tree, len(self._items), count, where)
         found = np.union1d(older, newer)
-        # More than `count` pass the filter, so fewer means that Annoy has let us down, as some
-        # of its builds for macOS do.
+        # Too few means a library of copies, or that Annoy has let us down, as some of its builds
+        # for macOS do.
         return found if len(found) >= count else listing.contents(db, where)
 
     def _newer(self, db: Connection, method: str) -> Found:
@@ -159,7 +160,7 @@ def _widening(
         passed = listing.passing(db, first(n), where)
         if len(passed) >= count or n >= size:
             return passed[: count + 16]
-        n = min(int(n * min(max(1.5 * count / max(len(passed), 1), 2), 16)), size)
+        n = min(int(n * min(max(1.3 * count / max(len(passed), 1), 2), 16)), size)
 
 
 def _newest(db: Connection) -> int:

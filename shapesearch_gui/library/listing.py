@@ -50,9 +50,12 @@ def condition(db: Connection, where: Filter, few: bool = False) -> tuple[str, li
     return " AND ".join(terms), values
 
 
-def count(db: Connection, where: Filter) -> int:
+def count(db: Connection, where: Filter, limit: int | None = None) -> int:
     terms, values = condition(db, where)
-    return scalar(db, f"SELECT count(*) FROM {_source(where, 'name')} WHERE {terms}", *values)
+    rows = f"{_source(where, 'name')} WHERE {terms}"
+    if limit:
+        rows = f"(SELECT 1 FROM {rows} LIMIT {limit})"
+    return scalar(db, f"SELECT count(*) FROM {rows}", *values)
 
 
 def ids(
@@ -67,16 +70,18 @@ def ids(
         raise LibraryError(f"Sort by one of {', '.join(_ORDERS)}, not by {sort!r}.")
     terms, values = condition(db, where)
     way = "DESC" if descending else "ASC"
-    sql = f"""SELECT id FROM {_source(where, sort)} WHERE {terms}
-        ORDER BY {_ORDERS[sort]} {way}, id {way} LIMIT ? OFFSET ?"""
-    return integers(db, sql, *values, -1 if limit is None else limit, offset)
+    # One string is several times quicker to fetch than a million rows, and needs no GIL.
+    sql = f"""SELECT group_concat(id) FROM (SELECT id FROM {_source(where, sort)} WHERE {terms}
+        ORDER BY {_ORDERS[sort]} {way}, id {way} LIMIT ? OFFSET ?)"""
+    listed = scalar(db, sql, *values, -1 if limit is None else limit, offset)
+    return np.fromstring(listed or "", np.int64, sep=",")
 
 
-def contents(db: Connection, where: Filter, limit: int = -1) -> np.ndarray:
+def contents(db: Connection, where: Filter) -> np.ndarray:
     """The distinct contents of the matching entries."""
     terms, values = condition(db, where)
-    sql = f"SELECT DISTINCT content FROM {_source(where, 'name')} WHERE {terms} LIMIT ?"
-    return integers(db, sql, *values, limit)
+    sql = f"SELECT DISTINCT content FROM {_source(where, 'name')} WHERE {terms}"
+    return integers(db, sql, *values)
 
 
 def passing(db: Connection, candidates: np.ndarray, where: Filter) -> np.ndarray:

@@ -4,9 +4,11 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import builds, contents, listing, queries, ranking, setups, tasks
@@ -103,7 +105,8 @@ class Searcher:
         self, setup: Setup | None, progress: Progress
     ) -> Iterator[tuple[Connection, Index]]:
         catalogue = self._catalogue
-        with self._lock:
+        # On products this small, threads of BLAS only wait for each other while indexing runs.
+        with self._lock, _thread_pools().limit(limits=1, user_api="blas"):
             with catalogue.read() as db:
                 setup = setup or setups.stored(db).current
                 build = builds.published(catalogue, db, setup)
@@ -191,6 +194,11 @@ class Searcher:
                 fetched[entry.content].append(entry)
             self._entries.update((content, fetched[content]) for content in missing)
         return self._entries
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _usable(method: str, index: Index, query: Query) -> tuple[str, str | None]:

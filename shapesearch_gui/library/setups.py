@@ -154,6 +154,19 @@ def go_back(catalogue: Catalogue) -> None:
             raise LibraryError("This library has no previous weights to go back to.")
 
 
+def repoint(catalogue: Catalogue, name: str, new_name: str | None) -> None:
+    """Follow weights that were renamed. With None, forget previous ones that were deleted."""
+
+    def moved(setup: Setup | None) -> Setup | None:
+        if setup and setup.weights == name:
+            return replace(setup, weights=new_name) if new_name else None
+        return setup
+
+    with catalogue.write() as db:
+        old = stored(db)
+        _store(db, Setups(moved(old.current) or old.current, moved(old.previous), moved(old.next)))
+
+
 def _store(db: Connection, setups: Setups) -> None:
     if setups != stored(db):
         put_setting(db, "setups", json.dumps(asdict(setups)))
