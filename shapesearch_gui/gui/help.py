@@ -34,6 +34,7 @@ def shortcuts(parent: QWidget, actions: dict[str, QAction]) -> QDialog:
     lines = [(what, how) for what, how in (GESTURES | keys).items() if how]
     table = QGridLayout()
     table.setHorizontalSpacing(20)
+    table.setVerticalSpacing(6)
     table.setColumnMinimumWidth(2, 12)
     for position, (what, how) in enumerate(lines):
         half, line = divmod(position, (len(lines) + 1) // 2)

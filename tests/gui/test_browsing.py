@@ -176,3 +176,17 @@ def test_thousands_of_subfolders_are_listed_a_page_at_a_time(user, indexed, monk
     assert user.line("More…").line.count == 5000 - PAGE
     user.press("End")
     assert user.line("models").childCount() == 2 * PAGE + 1
+
+
+def test_what_a_dialog_covered_is_drawn_again(user):
+    user.tile("box0.stl")
+
+    def on_screen():
+        point = user.view.mapToGlobal(QPoint(300, 60))
+        return QApplication.primaryScreen().grabWindow(0, point.x(), point.y(), 200, 200).toImage()
+
+    before = on_screen()
+    user.press("F1")
+    user.until(lambda: on_screen() != before)
+    user.click("Close")
+    user.until(lambda: on_screen() == before)

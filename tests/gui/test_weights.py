@@ -10,7 +10,8 @@ from shapesearch_gui.gui.wizard.naming import free_name
 
 
 @pytest.fixture
-def manager(user, tiny_weights):
+def manager(user, tiny_weights, monkeypatch):
+    monkeypatch.setattr(user, "focus", user.settle)  # The manager is modal, and keeps the focus.
     save_weights(tiny_weights, "mine")
     user.window.action["weights"].trigger()
     user.settle()

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QGuiApplication, QOpenGLContext, QSurfaceFormat
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
@@ -23,9 +23,27 @@ def has_opengl() -> bool:
     return True
 
 
+class _Repainter(QObject):
+    """Beside a native OpenGL child, Qt does not redraw what a menu or dialog had covered."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Expose:
+            self._window.update()
+        return False
+
+
 def prepare_window(window: QWidget) -> None:
-    """Call before it is shown. Qt would otherwise remake the window for its first viewport."""
-    if has_opengl() and not _apart():
+    """Call before it is shown."""
+    if not has_opengl():
+        return
+    if _apart():
+        window.winId()  # which makes its handle
+        window.windowHandle().installEventFilter(_Repainter(window))
+    else:  # Else Qt destroys and remakes the window for its first viewport.
         QOpenGLWidget(window).hide()
 
 
