@@ -103,6 +103,8 @@ def listing_times(library: Library) -> dict[str, object]:
         "status and folders": timed(lambda: (library.status(), library.folders(), library.tags())),
         "all ids by name": timed(library.ids),
         "all ids by faces": timed(library.ids, sort="faces"),
+        "ids of a tenth by date": timed(library.ids, Filter(name="gear"), "date"),
+        "ids of a folder": timed(library.ids, Filter(folder=library.folders()[0].path)),
         "ids": {name: timed(library.ids, where) for name, where in FILTERS.items()},
     }
 

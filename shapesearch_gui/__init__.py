@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Filter": "library.records",
     "Library": "library.library",
     "ShapeSearchError": "errors",
     "evaluate": "training.evaluation",

@@ -15,6 +15,7 @@ from shapesearch_gui.library.marks import clean_tag
 from shapesearch_gui.library.records import Entry, Filter, Problem, Sort, Status
 from shapesearch_gui.library.schema import REMOVED
 
+_MANY = 20_000
 _ORDERS = {"name": "sort_name", "date": "modified", "size": "size", "faces": "faces"}
 _SIDES = ("max(x, y, z)", "x + y + z - max(x, y, z) - min(x, y, z)", "min(x, y, z)")
 _ENTRIES = """SELECT e.id, path, content, hash, size, modified, kind, vertices, e.faces, area,
@@ -52,7 +53,7 @@ def condition(db: Connection, where: Filter, few: bool = False) -> tuple[str, li
 
 def count(db: Connection, where: Filter, limit: int | None = None) -> int:
     terms, values = condition(db, where)
-    rows = f"{_source(where, 'name')} WHERE {terms}"
+    rows = f"{_source(where)} WHERE {terms}"
     if limit:
         rows = f"(SELECT 1 FROM {rows} LIMIT {limit})"
     return scalar(db, f"SELECT count(*) FROM {rows}", *values)
@@ -68,19 +69,22 @@ def ids(
 ) -> np.ndarray:
     if sort not in _ORDERS:
         raise LibraryError(f"Sort by one of {', '.join(_ORDERS)}, not by {sort!r}.")
+    indexed = where == Filter() or (where == Filter(name=where.name) and sort == "name")
+    if not indexed and not where.removed and count(db, where, _MANY) == _MANY:
+        # SQLite would visit each row at random; two passes over indexes are ten times quicker.
+        ordered = ids(db, Filter(), sort, descending)
+        return ordered[np.isin(ordered, _unordered(db, where))][offset:][:limit]
     terms, values = condition(db, where)
     way = "DESC" if descending else "ASC"
-    # One string is several times quicker to fetch than a million rows, and needs no GIL.
-    sql = f"""SELECT group_concat(id) FROM (SELECT id FROM {_source(where, sort)} WHERE {terms}
-        ORDER BY {_ORDERS[sort]} {way}, id {way} LIMIT ? OFFSET ?)"""
-    listed = scalar(db, sql, *values, -1 if limit is None else limit, offset)
-    return np.fromstring(listed or "", np.int64, sep=",")
+    sql = f"""SELECT id FROM {_source(where)} WHERE {terms}
+        ORDER BY {_ORDERS[sort]} {way}, id {way} LIMIT ? OFFSET ?"""
+    return _many_ids(db, sql, *values, -1 if limit is None else limit, offset)
 
 
 def contents(db: Connection, where: Filter) -> np.ndarray:
     """The distinct contents of the matching entries."""
     terms, values = condition(db, where)
-    sql = f"SELECT DISTINCT content FROM {_source(where, 'name')} WHERE {terms}"
+    sql = f"SELECT DISTINCT content FROM {_source(where)} WHERE {terms}"
     return integers(db, sql, *values)
 
 
@@ -134,10 +138,24 @@ def status(db: Connection) -> Status:
     )
 
 
-def _source(where: Filter, sort: str) -> str:
+def _source(where: Filter) -> str:
     """The index of names holds the names too, and is far quicker to read than the table."""
-    only_names = bool(where.name) and where == Filter(name=where.name) and sort == "name"
+    only_names = bool(where.name) and where == Filter(name=where.name)
     return "entries INDEXED BY entries_by_name" if only_names else "entries"
+
+
+def _unordered(db: Connection, where: Filter) -> np.ndarray:
+    """The ids that match, and perhaps hidden ones: the index of paths does not know those."""
+    terms, values = condition(db, where)
+    if where.folder and where == Filter(folder=where.folder):
+        terms = paths.WITHIN
+    return _many_ids(db, f"SELECT id FROM {_source(where)} WHERE {terms}", *values)
+
+
+def _many_ids(db: Connection, sql: str, *values: object) -> np.ndarray:
+    """One string is several times quicker to fetch than a million rows, and needs no GIL."""
+    listed = scalar(db, f"SELECT group_concat(id) FROM ({sql})", *values)
+    return np.fromstring(listed or "", np.int64, sep=",")
 
 
 def _select(db: Connection, terms: str, *values: object) -> list[Entry]:

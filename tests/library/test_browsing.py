@@ -6,7 +6,7 @@ import pytest
 import trimesh
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import paths, places
+from shapesearch_gui.library import listing, paths, places
 from shapesearch_gui.library.records import Filter
 from tests.library.kit import names
 
@@ -27,7 +27,9 @@ def test_names_sort_as_people_expect():
     assert sorted(mixed, key=paths.sort_name) == mixed[::-1]
 
 
-def test_filters(library, models):
+@pytest.mark.parametrize("many", [1, 100], ids=["as in a large library", "as in a small one"])
+def test_filters(library, models, monkeypatch, many):
+    monkeypatch.setattr(listing, "_MANY", many)
     (models / "boxes 2").mkdir()
     trimesh.creation.box((5, 200, 50)).export(models / "boxes 2/Stühle 100%_x.stl")
     library.index()
@@ -43,8 +45,11 @@ def test_filters(library, models):
     assert library.count(Filter(about=(200, 100))) == 0
     assert library.count(Filter(folder=models / "boxes")) == 4
     assert library.count(Filter(folder=models / "boxes", name="1")) == 1
+    library.remove(library.ids(Filter(name="cone3")))
+    page = library.entries(Filter(folder=models / "cones"), descending=True, offset=1, limit=1)
+    assert names(page) == ["cone1.obj"]
     tree = [(folder.path.name, folder.models) for folder in library.subfolders(models)]
-    assert tree == [("boxes", 4), ("boxes 2", 1), ("cones", 4), ("rings", 4)]
+    assert tree == [("boxes", 4), ("boxes 2", 1), ("cones", 3), ("rings", 4)]
 
 
 @pytest.fixture

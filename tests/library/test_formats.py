@@ -1,0 +1,26 @@
+"""A library stored by the first release must open in every later one. Never rewrite the dump."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from shapesearch_gui.descriptors.weights import saved_folder
+from shapesearch_gui.library.records import Filter
+from tests.library.kit import names
+
+
+def test_a_library_of_version_1(open_library, tmp_path, tiny_weights):
+    shutil.copytree(tiny_weights, saved_folder() / "tiny")
+    (tmp_path / "library").mkdir()
+    with closing(sqlite3.connect(tmp_path / "library/library.db")) as db:
+        db.executescript(Path(__file__).with_name("version_1.sql").read_text())
+    library = open_library()
+
+    box, cone = library.entries()
+    assert (box.path, box.tags, box.favourite) == (Path("/models/boxes/box0.stl"), ("büro",), True)
+    assert (cone.up, library.thumbnail(cone)[8:12]) == ("-z", b"WEBP")
+    assert names(library.entries(Filter(removed=True))) == ["ring0.stl"]
+    assert names(library.problems()) == ["bad.stl"]
+    assert library.folders()[0].excludes == ("old",)
+    assert names(library.search(box)) == ["cone0.stl"]
