@@ -33,3 +33,8 @@ def without_room(where, checkpoints, order, out, progress, on_epoch):
 
     with patch.object(Checkpoint, "write", failing):
         carry_out(order, out, progress, on_epoch)
+
+
+def deaf(progress):
+    progress.stage("Never looking up")
+    time.sleep(600)

@@ -215,7 +215,7 @@ class DataPage(Page):
         self._idle(found.obstacle or text, "warning" if found.obstacle else "")
 
     def _failed(self, reason: str) -> None:
-        self.empty.say(Message("folder-simple-dotted", "Nothing to learn from here", shown(reason)))
+        self.empty.say(Message("folder-open", "Nothing to learn from here", shown(reason)))
         self._body.setCurrentIndex(0)
         self._idle("")
 

@@ -73,7 +73,7 @@ class StepCard(QFrame):
 class TrainPage(Page):
     step = "Train"
     title = "Training"
-    text = "Over the epochs, or passes, the loss should fall. mAP rates search up to 100, and should rise."
+    text = "With each epoch the loss should fall. mAP scores search up to 100, and should rise."
 
     def __init__(self, coach: Coach) -> None:
         super().__init__()

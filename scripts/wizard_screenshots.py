@@ -1,0 +1,102 @@
+"""Makes the pictures of docs/wizard.md from one real, shortened run on five sample families.
+
+    xvfb-run -a -s "-screen 0 1280x720x24" python -m scripts.wizard_screenshots [--all] [--out DIR]
+
+`--all` takes every scene in light and dark, for a look at the design.
+"""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from scripts.screenshots import Scene, main, settle
+from shapesearch_gui.gui.window import MainWindow
+from shapesearch_gui.gui.wizard.manager import Manager
+from shapesearch_gui.gui.wizard.sources import Source
+from shapesearch_gui.locations import bundled
+
+FAMILIES = ("chairs", "lamps", "mugs", "tables", "vases")
+SHORTER = {
+    "dlan_grids.least_steps": "0",
+    "dlan_whole.epochs": "16",
+    "dlan_whole.least_steps": "48",
+    "validation": "0.3",
+}
+IN_DOCS = {
+    "wizard-data": "light",
+    "wizard-method": "light",
+    "wizard-train": "dark",
+    "wizard-result": "light",
+    "wizard-searches": "dark",
+    "wizard-use": "light",
+    "wizard-weights": "light",
+}
+
+
+def until(holds: Callable[[], object]) -> None:
+    while not holds():
+        QApplication.processEvents()
+        time.sleep(0.03)
+
+
+def untidy_folder(folder: Path) -> Path:
+    """With a file that was cut short, and a class that is too small."""
+    samples = bundled("resources") / "samples"
+    for family in FAMILIES:
+        shutil.copytree(samples / family, folder / family)
+    (folder / "wrenches").mkdir()
+    for wrench in sorted((samples / "wrenches").iterdir())[:2]:
+        shutil.copy(wrench, folder / "wrenches")
+    lamp = min((samples / "lamps").iterdir())
+    (folder / "lamps" / "cut short.ply").write_bytes(lamp.read_bytes()[:900])
+    return folder
+
+
+def scenes(window: MainWindow, scratch: Path) -> Iterator[Scene]:
+    folder = untidy_folder(scratch / "Homeware")
+    window.upkeep.add([folder])
+    window.action["train"].trigger()
+    settle(window)
+    wizard = window.training.wizard
+    assert wizard
+    coach, method = wizard.coach, wizard.method
+    yield "wizard-start", wizard
+    wizard.data.take(Source("folder", folder.name, folder))
+    settle(window)
+    yield "wizard-data", wizard
+
+    wizard.go(method)
+    for name, value in SHORTER.items():
+        method.advanced.rows[name].setText(1, value)
+    until(lambda: method.forecast)
+    yield "wizard-method", wizard
+    method.tabs.setCurrentWidget(method.advanced)
+    yield "wizard-advanced", wizard
+
+    assert method.order
+    coach.start(method.order)
+    until(lambda: coach.failure or any(e.stage == "whole" and e.epoch > 7 for e in coach.history))
+    yield "wizard-train", wizard
+    until(lambda: not coach.busy)
+    assert coach.comparison, coach.failure
+    for tab, name in enumerate(("result", "searches", "confusion", "held-out")):
+        wizard.result.tabs.setCurrentIndex(tab)
+        yield f"wizard-{name}", wizard
+
+    wizard.go(wizard.use)
+    settle(window)
+    yield "wizard-use", wizard
+    wizard.use.save(use=True)
+    until(lambda: wizard.use.state.title.text().startswith("Search now"))
+    yield "wizard-used", wizard
+    wizard.close()
+    window.action["weights"].trigger()
+    settle(window)
+    yield "wizard-weights", window.findChildren(Manager)[0]
+
+
+if __name__ == "__main__":
+    main(scenes, IN_DOCS, __doc__)
