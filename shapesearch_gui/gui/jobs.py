@@ -5,8 +5,10 @@ does one job at a time in order. Its `done` or `failed` is called back on the GU
 """
 
 import logging
+import os
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
@@ -52,14 +54,22 @@ class Patient(Progress):
         self._job.say(message)
 
 
+def _stand_back() -> None:
+    """Only on Linux is niceness a thread's own, and passed to the threads that it starts."""
+    if sys.platform == "linux":
+        os.nice(4)
+
+
 class Jobs(QObject):
     changed = Signal()  # a job with a name was queued or has ended, in whatever way
     said = Signal(str)  # a job has something to tell the user
     failed = Signal(str)  # a job with no `failed` of its own has failed
     _call = Signal(object)
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, parent: QObject | None = None, modest: Container[str] = ()) -> None:
+        """The `modest` lanes let the window and searches have the processor first."""
         super().__init__(parent)
+        self._modest = modest
         self.active: list[Job] = []  # running or waiting, oldest first
         self._lanes: dict[str, ThreadPoolExecutor] = {}
         self._closed = False
@@ -84,7 +94,9 @@ class Jobs(QObject):
             job.cancel()
             return job
         if lane not in self._lanes:
-            self._lanes[lane] = ThreadPoolExecutor(1, f"gui-{lane}")
+            self._lanes[lane] = ThreadPoolExecutor(
+                1, f"gui-{lane}", _stand_back if lane in self._modest else None
+            )
         self.active.append(job)
         self._lanes[lane].submit(self._run, job, work, done, failed or self.failed.emit)
         if name:

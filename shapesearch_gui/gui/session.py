@@ -37,7 +37,7 @@ class Session(QObject):
         super().__init__()
         self.library = library
         self.settings = settings or Settings()
-        self.jobs = Jobs(self)
+        self.jobs = Jobs(self, modest=(INDEXING, "duplicates"))
         self.entries = Entries(self.jobs, library)
         self.thumbnails = Thumbnails(self.jobs, library)
         self.history = History()

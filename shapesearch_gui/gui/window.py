@@ -110,6 +110,8 @@ class MainWindow(QMainWindow):
         self.status.tile_side.setValue(settings.tile_side)
         self.grid.view.set_side(self.status.tile_side.value())
         self.grid.view.setFocus()
+        self.tabs.sizeHint()  # Styling the hidden tabs now spares a stall when they first show.
+        self.viewer.ensurePolished()
         Enlarge(
             self.session, self.action["enlarge"], self.viewer, self.tabs, (self.sidebar, middle)
         )

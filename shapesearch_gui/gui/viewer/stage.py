@@ -17,7 +17,7 @@ from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.progress import Progress
 
-PATIENCE_MS = 150  # the last model stays this long, so that a quick read shows no still
+PATIENCE_MS = 250  # the last model stays this long, so that a quick read shows no still
 KEPT = 16  # models in memory
 KEPT_VERTICES = 200_000  # each; larger ones are read again
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -22,12 +23,21 @@ if TYPE_CHECKING:
     from shapesearch_gui.gui.viewer.scene import Scene
     from shapesearch_gui.gui.viewer.surface import Surface
 
+_SCENE = "shapesearch_gui.gui.viewer.scene"
 NO_OPENGL = "Turning a model needs OpenGL 3.2. Update your graphics driver."
 
 
 def load_vtk(_: Progress) -> None:
-    import_module("shapesearch_gui.gui.viewer.scene")
-    gc.freeze()  # Else each full collection walks all those modules, for a tenth of a second.
+    if _SCENE in sys.modules:
+        import_module(_SCENE)  # which waits, if another job is still importing it
+        return
+    # A full collection would walk all these modules, and hold the GIL for a tenth of a second.
+    gc.disable()
+    try:
+        import_module(_SCENE)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 class _Still(QWidget):
