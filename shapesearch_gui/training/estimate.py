@@ -59,7 +59,7 @@ class Phase:
     schedule: str  # the recipe's name for it, if it has epochs
     began: float
     steps: list[float] = field(default_factory=list)
-    validated: float = 0.0
+    validated: list[float] = field(default_factory=list)  # the ends of its epochs
     ended: float = 0.0
 
 
@@ -86,7 +86,7 @@ class _Stopwatch(Progress):
 
     def epoch(self, epoch: Epoch) -> None:
         if epoch.epoch:
-            self.phases[-1].validated = time.monotonic()
+            self.phases[-1].validated.append(time.monotonic())
         else:  # told just before the stage begins
             self._schedule = f"{epoch.method}_{epoch.stage}"
 
@@ -136,15 +136,21 @@ def extrapolate(
         if phase.schedule:
             size = taught * (recipe.grids if phase.schedule == "dlan_grids" else 1)
             epochs, batches = extent(getattr(recipe, phase.schedule), size)
-            batch = statistics.median(b - a for a, b in pairwise(phase.steps))
-            validating = (phase.validated - phase.steps[-1]) * gallery / _split(few, recipe)[1]
-            rest = phase.ended - phase.validated
+            batch = _typical(phase, phase.steps)
+            validating = _typical(phase, phase.validated) * gallery / _split(few, recipe)[1]
+            rest = phase.ended - phase.validated[-1]
             seconds[phase.title] = epochs * (batches * batch + validating) + rest
         elif phase.total == len(few):
             seconds[phase.title] = _for_models(phase, len(many))
         elif phase.total is None:  # Any other phase is a download, which is now done.
             seconds[phase.title] = phase.ended - phase.began
     return seconds
+
+
+def _typical(phase: Phase, ends: list[float]) -> float:
+    """The seconds of a batch, or of a validation: each began when whatever came before it ended."""
+    moments = sorted([phase.began, *phase.steps, *phase.validated])
+    return statistics.median_low(end - start for start, end in pairwise(moments) if end in ends)
 
 
 def _for_models(phase: Phase, models: int) -> float:

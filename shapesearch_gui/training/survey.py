@@ -11,7 +11,7 @@ import numpy as np
 from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.geometry.signature import signature
+from shapesearch_gui.geometry.signature import SIGNATURE_SIZE, signature
 from shapesearch_gui.training.dataset import LEAST_PER_CLASS, Example, originals, small_classes
 
 PICTURE = 160  # pixels along a side
@@ -78,7 +78,7 @@ def survey(examples: Sequence[Example], looks: Mapping[str, Look]) -> Survey:
     ]
     # With the training part first, a copy in the test part is never the original.
     readable = sorted((e for e in examples if e.path in signatures), key=lambda e: e.part == "test")
-    firsts = originals(np.array([signatures[e.path] for e in readable])) if readable else []
+    firsts = originals(np.array([signatures[e.path] for e in readable]).reshape(-1, SIGNATURE_SIZE))
     original = {example: readable[first] for example, first in zip(readable, firsts, strict=True)}
 
     kept = _large_enough(readable, original)

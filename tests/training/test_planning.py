@@ -74,7 +74,7 @@ def test_the_estimate_scales_each_phase_and_pays_for_loading_once(monkeypatch):
     phases = [
         Phase("Downloading", 88, "", 0, [1.0] * 88, ended=1),
         Phase("Looking", 10, "", 0, [3 + i / 10 for i in range(1, 11)], ended=4),
-        Phase("Learning", 4, "dlan_whole", 0, [5.0, 5.5, 6.0, 6.5], validated=7.5, ended=7.5),
+        Phase("Learning", 4, "dlan_whole", 0, [5.0, 5.5, 7.0, 7.5], [6.5, 8.5], ended=8.5),
     ]
     # 80 models make 4 batches of 0.5 s, and validating 20 models takes twice as long as 10.
     expected = {"Looking": 3 + 100 / 10, "Learning": 10 * (4 * 0.5 + 2 * 1)}

@@ -26,6 +26,9 @@ from shapesearch_gui.progress import Progress
 T = TypeVar("T")
 Message = tuple[Any, ...]  # a word, and its arguments
 _PROGRAM = f"from {__name__} import serve; serve()"
+# torch's threads would spin while they wait for each other, which makes small batches many times
+# slower as soon as anything else wants a core.
+_ENVIRONMENT = {"OMP_WAIT_POLICY": "passive"}
 _POLL_SECONDS = 0.05
 _NICENESS = 3  # Searches in the window come first.
 
@@ -105,7 +108,7 @@ class Child:
         if self._reader and self._reader.is_alive():
             return
         self.end()
-        self.process, self._messages = launch(_PROGRAM, {}), queue.SimpleQueue()
+        self.process, self._messages = launch(_PROGRAM, _ENVIRONMENT), queue.SimpleQueue()
         self._reader = threading.Thread(
             target=_read, args=(self.process.stdout, self._messages), daemon=True
         )
