@@ -8,6 +8,15 @@ EXEMPLARS = 256
 _SOFTNESS = 0.03  # of the boundary between familiar and foreign shapes, in cosine
 
 
+class _BatchNorm(nn.BatchNorm1d):
+    """Written out for inference: ONNX cannot export the layer behind a reshape of free size."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if self.training or self.running_mean is None or self.running_var is None:
+            return super().forward(input)
+        return (input - self.running_mean) * (self.running_var + self.eps).rsqrt()
+
+
 class Classifier(nn.Module):
     """Names a shape's class, and knows when a shape is like nothing that it was trained on."""
 
@@ -18,7 +27,7 @@ class Classifier(nn.Module):
         super().__init__()
         self.width, self.hidden = width, nn.Sequential()
         if hidden:
-            self.hidden.extend([nn.BatchNorm1d(width, affine=False), nn.Dropout(0.1)])
+            self.hidden.extend([_BatchNorm(width, affine=False), nn.Dropout(0.1)])
             self.hidden.extend([nn.Linear(width, hidden), nn.GELU(), nn.Dropout(0.2)])
         self.output = nn.Linear(hidden or width, classes)
         self.register_buffer("exemplars", torch.zeros(EXEMPLARS, size))  # training embeddings

@@ -1,5 +1,7 @@
 """Exact moments of a surface, which do not depend on how it was cut into triangles."""
 
+from weakref import WeakKeyDictionary
+
 import numba
 import numpy as np
 
@@ -17,18 +19,25 @@ _RULE = np.array(
     ]
 )
 
+_Moments = tuple[np.ndarray, np.ndarray, np.ndarray, float, float]
+_known: WeakKeyDictionary[Shape, _Moments] = WeakKeyDictionary()  # pose, spheres and signature ask
+
 
 def moments(shape: Shape) -> tuple[np.ndarray, np.ndarray, float]:
     """The surface's centroid, its covariance, and the distance to its farthest point."""
-    centre, covariance, _, _, radius = higher_moments(shape.vertices, shape.faces, shape.face_areas)
+    centre, covariance, _, _, radius = higher_moments(shape)
     return centre, covariance, radius
 
 
-@numba.njit(cache=True, nogil=True)
-def higher_moments(
-    vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, float]:
+def higher_moments(shape: Shape) -> _Moments:
     """The centroid, E[x x'], E[x |x|^2], E[|x|^4] and max |x|, with x taken from the centroid."""
+    if shape not in _known:
+        _known[shape] = _integrate(shape.vertices, shape.faces, shape.face_areas)
+    return _known[shape]
+
+
+@numba.njit(cache=True, nogil=True)
+def _integrate(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> _Moments:
     total = areas.sum()
     centre, x = vertices[0].copy(), np.empty(3)
     second, third, fourth = np.zeros((3, 3)), np.zeros(3), 0.0

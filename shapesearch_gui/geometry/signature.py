@@ -12,9 +12,7 @@ def signature(shape: Shape) -> np.ndarray:
     """Numbers that turning, moving, scaling, mirroring and retriangulating leave alone."""
     from shapesearch_gui.geometry.moments import higher_moments  # `same` must not cost numba
 
-    _, covariance, third, fourth, radius = higher_moments(
-        shape.vertices, shape.faces, shape.face_areas
-    )
+    _, covariance, third, fourth, radius = higher_moments(shape)
     spread = np.trace(covariance)
     thin, middle, _ = np.sqrt(np.maximum(np.linalg.eigvalsh(covariance), 0) / spread)
     values = [

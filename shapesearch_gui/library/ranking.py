@@ -12,12 +12,12 @@ import numpy as np
 from shapesearch_gui.descriptors.fusion import Embeddings, fuse, parts, unit
 from shapesearch_gui.descriptors.weights import Weights
 
-SHORTLIST = 200  # the nearest candidates, which are re-ranked among themselves
+SHORTLIST = 250  # the nearest candidates, which are re-ranked among themselves
 _PRIOR = 100  # a library of this many models moves the centre half way to its own
 _NEIGHBOURS = 8
 _ONE_WAY = 0.1  # the strength of a link between models of which only one names the other
-_DIFFUSION = 0.8
-_DIRECT = 0.3  # the share of a score that is plain similarity
+_DIFFUSION = 0.9
+_DIRECT = 0.1  # the share of a score that is plain similarity
 _CLOSE = 0.9  # from this similarity up, a hit's place is never changed
 
 

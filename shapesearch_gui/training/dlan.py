@@ -19,6 +19,7 @@ from shapesearch_gui.training.recipes import Recipe
 from shapesearch_gui.training.roster import Roster
 
 _QUICK_SPHERES = 40  # for validation, which runs after every epoch
+_KEEP = 0.3  # of the recipe's: unlike in GVCNN, the classifier has to share every layer
 _CHUNK = 16  # models at a time, outside training
 
 
@@ -137,7 +138,7 @@ class DlanTraining:
             if network.config.hidden:  # the classifier then bypasses the AC-block's layers
                 total = total + margin(found["shape"], labels)
             if anchors is not None:
-                total = total + recipe.keep * drift(found["shape"], anchors[models])
+                total = total + recipe.keep * _KEEP * drift(found["shape"], anchors[models])
             return total
 
         def validate() -> float:

@@ -76,7 +76,9 @@ def evaluate(
         }
         return {m: {k: v[k] for k in ("embedding", "logits") if k in v} for m, v in found.items()}
 
-    listed, kept, outputs, asked = [*queries, *among], [], [], 0
+    listed, asked = [*queries, *among], 0
+    kept: list[Example] = []
+    outputs: list[dict[str, dict[str, np.ndarray]]] = []
     progress.stage("Evaluating", len(listed))
     for i, result in enumerate(each(run, listed, progress)):
         if isinstance(result, ReadError):
@@ -97,7 +99,7 @@ def evaluate(
         ]
         names = {config.classes[m] for m in voters}
         if len(names) == 1 and set(classes) <= set(known := names.pop()):
-            logits = sum(np.array([one[m]["logits"] for one in outputs[:asked]]) for m in voters)
+            logits = np.sum([[one[m]["logits"] for one in outputs[:asked]] for m in voters], 0)
             predicted = [known[best] for best in np.argmax(logits, 1)]
         results[method] = Evaluation(
             method, kept, vectors, retrieval(vectors, labels, asked), predicted

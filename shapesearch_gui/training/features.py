@@ -19,7 +19,8 @@ from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 Arrays = dict[str, np.ndarray]
 
 

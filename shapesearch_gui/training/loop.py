@@ -20,7 +20,6 @@ from shapesearch_gui.training.recipes import Schedule
 from shapesearch_gui.training.workspace import Epoch
 
 _MOST_EPOCHS = 25  # that `least_steps` may add; beyond it, epochs grow longer instead
-_TIE = 0.5  # points of mAP within which validation cannot tell epochs apart; the later one wins
 _WARM_UP = 0.08  # of the steps
 
 
@@ -56,6 +55,7 @@ class Trainer:
     seed: int
     progress: Progress
     on_epoch: Callable[[Epoch], None] = lambda epoch: None
+    tie: float = 0.0  # validation scores this close count as equal, and the later epoch wins
     history: list[Epoch] = field(default_factory=list)
 
     def fit(self, stage: Stage) -> None:
@@ -86,7 +86,7 @@ class Trainer:
                 loss = self._epoch(stage, optimiser, scaler, epoch, epochs, batches)
                 record = self._record(stage, epoch + 1, epochs, loss, time.monotonic() - started)
                 latest: State = checkpoints.snapshot(learners.state_dict())
-                if record.map >= max(earlier.map for earlier in history) - _TIE:
+                if record.map >= max(earlier.map for earlier in history) - self.tie:
                     best = latest
                 history.append(record)
                 moments = checkpoints.optimiser_state(optimiser) if epoch + 1 < epochs else {}

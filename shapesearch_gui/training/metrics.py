@@ -1,8 +1,10 @@
 """Retrieval scores as the Princeton Shape Benchmark defines them, in percent."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 RECALLS = np.linspace(0.05, 1, 20)
 _CHUNK = 256  # queries at a time, so that memory grows with the set and not with its square
@@ -30,26 +32,34 @@ class Retrieval:
 
 def retrieval(vectors: np.ndarray, labels: np.ndarray, queries: int | None = None) -> Retrieval:
     """Search with each of the first `queries` unit vectors among all the others."""
-    mates = np.bincount(labels)[labels] - 1
-    asked = np.flatnonzero(mates[:queries])
-    rows = np.empty((len(asked), 4 + len(RECALLS)))
-    for start in range(0, len(asked), _CHUNK):
-        some = asked[start : start + _CHUNK]
-        for row, query, similarity in zip(
-            rows[start:], some, vectors[some] @ vectors.T, strict=False
-        ):
-            similarity[query] = -np.inf
-            order = np.argsort(-similarity, kind="stable")[:-1]
-            ranks, count = np.flatnonzero(labels[order] == labels[query]) + 1, mates[query]
+
+    def rankings(asked: np.ndarray) -> Iterator[np.ndarray]:
+        for start in range(0, len(asked), _CHUNK):
+            some = asked[start : start + _CHUNK]
+            similar = vectors[some] @ vectors.T
+            similar[np.arange(len(some)), some] = -np.inf
+            yield from np.argsort(-similar, kind="stable")[:, :-1]
+
+    asked = np.arange(len(labels))[:queries]
+    return from_rankings(rankings(asked), labels, asked)
+
+
+def from_rankings(
+    rankings: Iterable[ArrayLike], labels: np.ndarray, asked: np.ndarray
+) -> Retrieval:
+    """For each of the models `asked`, `rankings` gives all the others, best first."""
+    scored, rows = [], []
+    for query, order in zip(asked, rankings, strict=True):
+        ranks = np.flatnonzero(labels[np.asarray(order)] == labels[query]) + 1
+        if count := len(ranks):
             precision = np.arange(1, count + 1) / ranks
-            row[:4] = (
-                ranks[0] == 1,
-                np.mean(ranks <= count),
-                np.mean(ranks <= 2 * count),
-                precision.mean(),
-            )
-            row[4:] = precision[np.ceil(RECALLS * count - 1e-9).astype(int) - 1]
-    return Retrieval(asked, rows[:, 0], rows[:, 1], rows[:, 2], rows[:, 3], rows[:, 4:])
+            tiers = ranks[0] == 1, np.mean(ranks <= count), np.mean(ranks <= 2 * count)
+            curve = precision[np.ceil(RECALLS * count - 1e-9).astype(int) - 1]
+            scored.append(query)
+            rows.append([*tiers, precision.mean(), *curve])
+    table = np.reshape(rows, (len(rows), 4 + len(RECALLS)))
+    nearest, first, second, average = table[:, :4].T
+    return Retrieval(np.array(scored, int), nearest, first, second, average, table[:, 4:])
 
 
 def _percent(values: np.ndarray) -> float:

@@ -139,7 +139,7 @@ def choose_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recip
 
 def flat_settings(recipe: Recipe) -> dict[str, Any]:
     """Every setting by its dotted name, such as `dlan_whole.epochs`, as JSON would hold it."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in msgspec.to_builtins(recipe).items():
         if isinstance(value, dict):
             flat |= {f"{name}.{leaf}": inner for leaf, inner in value.items()}

@@ -34,6 +34,11 @@ class Roster:
     gallery: np.ndarray  # `held`, and then enough of `taught` to give each something to find
     points: Store  # each model's "signature", "points" and "normals"
 
+    @property
+    def noise(self) -> float:
+        """About how far validation mAP moves between two equally good epochs, in points."""
+        return 10 / len(self.held) ** 0.5
+
     def draw(self, count: int, balance: float, random: np.random.Generator) -> np.ndarray:
         """A batch of taught models."""
         labels = self.labels[self.taught]

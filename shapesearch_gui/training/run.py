@@ -81,7 +81,7 @@ def train(
         features = Path(cache) if cache else workspace.folder / "features"
         roster = make_roster(examples, chosen, features, seed, progress)
         workspace.commit_to((plan, roster.contents, roster.labels.tolist()))
-        trainer = Trainer(workspace.folder, device, seed, progress, on_epoch)
+        trainer = Trainer(workspace.folder, device, seed, progress, on_epoch, roster.noise)
         _train(_Run(chosen, roster, start, features, trainer), methods, workspace.out)
     workspace.remove()
     return open_weights(workspace.out)

@@ -75,7 +75,8 @@ def test_a_cached_export_needs_no_torch(tiny_weights):
     Embedder(open_weights(tiny_weights), "cpu")
     code = (
         "import sys; from shapesearch_gui.descriptors import embedder, weights;"
-        "print(*embedder.Embedder(weights.open_weights(sys.argv[1]), 'cpu').methods, 'torch' in sys.modules)"
+        "print(*embedder.Embedder(weights.open_weights(sys.argv[1]), 'cpu').methods,"
+        "'torch' in sys.modules)"
     )
     assert subprocess.check_output(
         [sys.executable, "-c", code, tiny_weights], text=True

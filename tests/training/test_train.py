@@ -29,9 +29,14 @@ def schedule(epochs, steps, batch):
 
 SMALL = {
     **{f"{m}.{k}": v for m in TINY.methods for k, v in asdict(getattr(TINY, m)).items()},
-    "dlan.hidden": 32, "gvcnn.hidden": 32, "gvcnn.tuned": 1, "views": 3, "grids": 8,
+    "dlan.hidden": 32,
+    "gvcnn.hidden": 32,
+    "gvcnn.tuned": 1,
+    "views": 3,
+    "grids": 8,
     **schedule(3, 0, 8),
-    "dlan_whole.epochs": 25, "gvcnn_head.epochs": 25,
+    "dlan_whole.epochs": 25,
+    "gvcnn_head.epochs": 25,
 }
 
 
@@ -186,7 +191,7 @@ def test_bad_files_and_small_classes_are_named(data, options, tmp_path):
 
 
 def test_the_paper_recipe_trains_with_falling_loss(data, tmp_path):
-    """Narrower layers than the paper's keep this quick; its optimiser and dropout are as they are."""
+    """Narrower layers than the paper's keep this quick. Its optimiser and dropout stay."""
     narrow = {
         "dlan.filters": [32, 32],
         "dlan.layers": [256, 128, 128],

@@ -43,10 +43,10 @@ def build(
         torch.from_numpy(views.stack(corpus.contents, name)).float()
         for name in ("raw", "descriptors")
     )
-    gvcnn.fit_metric(teacher.cpu().metric, descriptors)
-    gvcnn.fit_scorer(teacher, raw, descriptors)
-    with torch.no_grad():
-        embeddings = teacher.head(raw, descriptors)["shape"]
+    gvcnn.fit_metric(teacher.metric.cpu(), descriptors)
+    gvcnn.fit_scorer(teacher.cpu(), raw, descriptors)
+    # Before the metric: its whitening leaves too little of the broad likenesses for DLAN to learn.
+    embeddings = nn.functional.normalize(descriptors.mean(1) - descriptors.mean((0, 1)))
 
     student = Dlan(config.dlan)
     source = SphereSource(student, corpus.points, corpus.contents, device)

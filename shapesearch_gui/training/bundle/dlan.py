@@ -48,4 +48,4 @@ def centre(source: SphereSource, models: np.ndarray) -> None:
     """Move the embeddings' mean to the origin, so that unrelated shapes score near 0."""
     last = source.network.output[0]
     assert isinstance(last, torch.nn.Linear)
-    last.bias -= last(source.run(models, "compressed", 4 * _SPHERES, Progress())).mean(0)
+    last.bias.sub_(last(source.run(models, "compressed", 4 * _SPHERES, Progress())).mean(0))

@@ -53,6 +53,6 @@ def train_upright(
         schedule.step()
         progress.advance()
     with torch.no_grad():  # fold the standardisation into the first layer
-        layers[0].weight /= spread
-        layers[0].bias -= layers[0].weight @ mean
+        layers[0].weight.div_(spread)
+        layers[0].bias.sub_(layers[0].weight @ mean)
     save_file(nn.Sequential(*layers).state_dict(), out)
