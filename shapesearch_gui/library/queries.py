@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from shapesearch_gui.descriptors.fusion import parts
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.library import contents, listing, paths, setups, tasks
@@ -39,8 +40,8 @@ class Query:
         votes: defaultdict[str, float] = defaultdict(float)
         voters = [method for method in self.embeddings if config.evidence_size(method)]
         for method in voters:
-            shape, evidence = np.split(self.embeddings[method][0], [-config.evidence_size(method)])
-            shares = evidence / np.linalg.norm(shape) / config.evidence / len(voters)
+            evidence = parts(config, method, self.embeddings[method])[1][0]
+            shares = evidence / config.evidence / len(voters)
             for name, share in zip(config.classes[method], shares, strict=True):
                 votes[name] += share
         best = max(votes, key=votes.__getitem__, default=None)
