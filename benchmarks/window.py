@@ -37,7 +37,7 @@ from shapesearch_gui.gui import app, window
 def watch(self, session, build=window.MainWindow.__init__):
     build(self, session)
     def tiles():
-        if session.ids.size and (tile := self.grid.model.tile(0)) and tile.picture:
+        if self.isVisible() and self.grid.model.tile(0):
             print("tiles", flush=True)
             self.close()
     self.painted.connect(lambda: print("up", "torch" in sys.modules, flush=True))
@@ -138,10 +138,10 @@ def start_up(library: Path) -> None:
                 assert "True" not in line, "torch was loaded before the window was up"
                 times[line.split()[0]].append(1000 * (time.perf_counter() - started))
     report("From a new process to the first paint", times["up"])
-    report("From a new process to thumbnails", times["tiles"])
+    report("From a new process to the first tiles", times["tiles"])
 
 
-def browse(window: MainWindow, stalls: Stalls) -> None:
+def browse(window: MainWindow, stalls: Stalls, search: bool) -> None:
     session, bar = window.session, window.grid.view.verticalScrollBar()
     answer(window, lambda: session.go(Place()))
     print(f"Rows: {len(session.ids):,}")
@@ -156,6 +156,8 @@ def browse(window: MainWindow, stalls: Stalls) -> None:
         names = [entry.path.stem[-4:] for entry in entries[:4]]
         times = [answer(window, lambda name=name: session.narrow(name=name)) for name in names]
     report("A name filter", times)
+    if not search:
+        return
     with stalls.during("searching with library models"):
         times = [answer(window, lambda e=entry: session.search(e.path)) for entry in entries]
     report("A library model to hits", times)
@@ -174,6 +176,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=("models", "library"))
     parser.add_argument("folder", type=Path)
+    parser.add_argument(
+        "--no-search", action="store_true", help="for a catalogue with no embeddings"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch, fresh = Path(name), arguments.kind == "models"
@@ -184,9 +189,12 @@ def main() -> None:
             huge = torus(scratch / "huge.stl", 1000, 500, 3)
         app = QApplication([])
         settings = Settings()
-        settings.watch = fresh  # An existing library is to stay as it is.
+        settings.watch = fresh  # A rescan would drop a made-up library's entries.
         settings.file.sync()
         window = Launcher().open(library)
+        if not fresh:  # A made-up library, such as scale.py's, has no files to compare.
+            jobs = window.session.jobs
+            jobs.changed.connect(lambda: jobs.cancel("duplicates"))
         app.processEvents()
         stalls = Stalls()
         with stalls.during("loading what the window needs later"):
@@ -195,7 +203,7 @@ def main() -> None:
             with stalls.during("indexing"):
                 window.upkeep.add([arguments.folder.absolute()])
                 settle(window)
-        browse(window, stalls)
+        browse(window, stalls, not arguments.no_search)
         if fresh:
             outsiders(window, stalls, files, huge)
         elif sys.platform == "linux":

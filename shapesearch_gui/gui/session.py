@@ -20,6 +20,8 @@ from shapesearch_gui.library.records import Entry, Filter, Results, Sort
 from shapesearch_gui.progress import Progress
 
 POLL_MS = 500
+BUSY_POLL_MS = 2000  # while indexing into a grid that is full already: each look costs a repaint
+FULL = 50  # rows
 INDEXING = "library"  # the lane of every job that indexes
 
 
@@ -154,6 +156,8 @@ class Session(QObject):
         self.jobs.latest("survey", lambda _: survey(self.library, expanded), self._surveyed)
 
     def _look_for_changes(self) -> None:
+        unhurried = self.jobs.busy(INDEXING) and len(self.ids) > FULL
+        self._poll.setInterval(BUSY_POLL_MS if unhurried else POLL_MS)
         if self.jobs.busy("survey") or self.jobs.busy("list") or self.overview is None:
             return
         # Hits that change places under the pointer are a nuisance, so they wait for indexing.

@@ -43,7 +43,7 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(body, 1)
         self.setSizeGripEnabled(False)
         # Jobs count thousands of steps a second. Looking is cheaper than being told.
-        self._timer = QTimer(self, interval=150)
+        self._timer = QTimer(self, interval=250)
         self._timer.timeout.connect(self._show)
         for signal in (session.jobs.changed, session.library_changed, session.listed):
             signal.connect(self._show)
