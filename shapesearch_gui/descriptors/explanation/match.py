@@ -28,7 +28,10 @@ class Match:
         one, other = models
         parts = additions(weights, one, other.shape), additions(weights, other, one.shape)
         likeness = unit(one.local) @ unit(other.local).T
-        values = [spread(m, p, m.spheres.points) for m, p in zip(models, parts, strict=True)]
+        values = [
+            spread(model, levelled(model, part), model.spheres.points)
+            for model, part in zip(models, parts, strict=True)
+        ]
         low, high = np.nanpercentile(np.concatenate(values), (1, 99)).tolist()
         similarity = float(one.shape @ other.shape)
         return cls(similarity, parts, (likeness, likeness.T), Scale(HEAT, low, high))
@@ -64,6 +67,16 @@ def additions(weights: Weights, regions: Regions, target: np.ndarray) -> np.ndar
     local = regions.local
     owners = local == local.max(0) if config.pooling == "max" else np.ones_like(local)
     return (local * owners / owners.sum(0)) @ slope + constant / len(local)
+
+
+def levelled(regions: Regions, values: np.ndarray) -> np.ndarray:
+    """`values` less their trend with the spheres' size, at the same sum.
+
+    Large spheres add more than small ones wherever they are. Without this, the surface would be
+    dark just where small spheres happened to fall.
+    """
+    powers = np.vander(regions.spheres.radii.astype(np.float64), 3)
+    return values - powers @ np.linalg.lstsq(powers, values)[0] + values.mean()
 
 
 def spread(regions: Regions, values: np.ndarray, places: np.ndarray) -> np.ndarray:

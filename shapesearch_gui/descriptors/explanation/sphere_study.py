@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS
-from shapesearch_gui.descriptors.explanation.match import Match, spread
+from shapesearch_gui.descriptors.explanation.match import Match, levelled, spread
 from shapesearch_gui.descriptors.explanation.regions import Regions
 from shapesearch_gui.descriptors.weights import Weights
 from shapesearch_gui.rendering.palettes import AMOUNT, SIGNED, Scale
@@ -66,7 +66,8 @@ class SphereStudy:
     def surface_colours(self, model: int, places: np.ndarray) -> np.ndarray:
         """(n, 3): how much the spheres around each place add to the match."""
         assert self.match is not None
-        values = spread(self.models[model], self.match.additions[model], places)
+        regions = self.models[model]
+        values = spread(regions, levelled(regions, self.match.additions[model]), places)
         return self.match.scale.colours(values)
 
 

@@ -8,7 +8,7 @@ import torch
 import trimesh
 
 from shapesearch_gui.descriptors.dlan.layout import GRID
-from shapesearch_gui.descriptors.explanation.match import Match, additions, spread
+from shapesearch_gui.descriptors.explanation.match import Match, additions, levelled, spread
 from shapesearch_gui.descriptors.explanation.regions import Regions
 from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.networks import build_network, save_network
@@ -77,6 +77,16 @@ def test_a_value_colours_only_the_inside_of_its_sphere(tmp_path):
     values = spread(box, np.eye(len(box))[0], np.vstack([box.spheres.points, (9, 9, 9)]))
     np.testing.assert_array_equal(values[:-1] > 0, box.inside(0))
     assert np.isnan(values[-1])
+
+
+@pytest.mark.parametrize("radii", [(0.3, 1.4), (0.5, 0.5)])
+def test_size_alone_colours_nothing(tmp_path, radii):
+    box = explained(tmp_path, radii=radii)[2][0]
+    by_size = 3 * box.spheres.radii
+    np.testing.assert_allclose(levelled(box, by_size), by_size.mean(), atol=1e-5)
+    standing_out = levelled(box, by_size + np.eye(len(box))[5])
+    assert standing_out.argmax() == 5
+    assert standing_out.sum() == pytest.approx(by_size.sum() + 1)
 
 
 def test_points_lie_on_the_posed_model_and_in_the_cells_that_count_them(tmp_path):
