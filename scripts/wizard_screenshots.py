@@ -23,6 +23,7 @@ SHORTER = {
     "dlan_grids.least_steps": "0",
     "dlan_whole.epochs": "16",
     "dlan_whole.least_steps": "48",
+    "gvcnn_head.least_steps": "200",
     "validation": "0.3",
 }
 IN_DOCS = {

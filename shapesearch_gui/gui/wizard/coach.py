@@ -17,7 +17,7 @@ from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.comparison import Comparison, compare
 from shapesearch_gui.training.estimate import Forecast, measure
 from shapesearch_gui.training.order import Order, carry_out
-from shapesearch_gui.training.workspace import Epoch
+from shapesearch_gui.training.workspace import Epoch, Report, read_report
 
 LANE = "training"  # the only thread that talks to the child
 PATIENCE = 15.0  # seconds before a cancelled measurement is killed; starting anew costs nearly that
@@ -70,7 +70,15 @@ class Coach(QObject):
 
     def adopt(self, order: Order) -> None:
         """Take up the run that an earlier window left on the desk."""
+
+        def recall(report: Report) -> None:
+            if self.order is order and self.state != "training":
+                self.history = report.history
+                self.learnt.emit()
+
         self.order = order
+        if self.desk.has_weights:
+            self._jobs.start(LANE, lambda _: read_report(self.desk.out), recall)
         self._become("trained" if self.desk.finished else "paused")
 
     def start(self, order: Order) -> None:
