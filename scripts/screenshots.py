@@ -25,7 +25,7 @@ from shapesearch_gui.gui.window import MainWindow
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.locations import bundled
 
-IN_DOCS = {"welcome": "light", "window": "light", "library": "dark", "duplicates": "light"}
+IN_DOCS = {"welcome": "light", "window": "light", "library": "dark"}
 Scene = tuple[str, QWidget]
 
 
@@ -119,12 +119,13 @@ def main(
         window = Launcher().open(Path(scratch, "library"))
         window.activateWindow()
         for name, widget in scenes(window, Path(scratch)):
-            looks = {f"{name}-{look}": look for look in ("light", "dark") if arguments.all}
-            for stem, look in (looks or ({name: in_docs[name]} if name in in_docs else {})).items():
+            if not arguments.all and name not in IN_DOCS:
+                break
+            both = {f"{name}-{look}": look for look in ("light", "dark")}
+            for stem, look in (both if arguments.all else {name: IN_DOCS[name]}).items():
                 theme().choose(look)
                 settle(window)
                 save(widget, arguments.out / f"{stem}.png")
-            settle(window)
         window.close()
 
 

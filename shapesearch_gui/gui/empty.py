@@ -65,6 +65,8 @@ class EmptyState(QWidget):
         self.text.setText(message.text)
         styled(self._frame, "drop" if message.drop else "")
         for old in self.buttons:
+            if old.hasFocus():  # Keep it in this pane, for whatever takes its place.
+                self.setFocus()
             old.hide()
             old.deleteLater()
         self.buttons = [

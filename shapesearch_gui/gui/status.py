@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QSlider, QStatusBar, QWidget
 
 from shapesearch_gui.gui.jobs import Job
-from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, label, row, tool
 from shapesearch_gui.gui.wording import counted, progress_text
 
@@ -65,7 +65,8 @@ class StatusBar(QStatusBar):
 
     def _named(self) -> list[Job]:
         since = time.monotonic() - GRACE
-        return [job for job in self._jobs.active if job.name and job.queued < since]
+        named = [job for job in self._jobs.active if job.name and job.queued < since]
+        return sorted(named, key=lambda job: job.lane != INDEXING)
 
     def _cancel(self) -> None:
         for job in self._named()[:1]:
