@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QStackedLayout, QWidget
 from shapesearch_gui.gui.empty import EmptyState, Message
 from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.state.upkeep import Upkeep
-from shapesearch_gui.gui.widgets import STRETCH, column, label, menu_text, row
+from shapesearch_gui.gui.widgets import STRETCH, column, label, menu_text, row, styled
 from shapesearch_gui.gui.wizard.coach import Coach
 from shapesearch_gui.gui.wizard.naming import free_name
 from shapesearch_gui.gui.wizard.parts import Glyph, Page, card, framed
@@ -129,6 +129,8 @@ class UsePage(Page):
             self.state.text.setText(message.text)  # A new button would lose a click half made.
         else:
             self.state.say(message)
+            for made in self.state.buttons:  # Done is the step to suggest.
+                styled(made, "")
 
     def _use(self) -> None:
         self._upkeep.use_weights(self.saved)
