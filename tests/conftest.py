@@ -1,6 +1,7 @@
 """Fixtures for the whole suite. No test uses the network or the user's own folders."""
 
 import os
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -17,6 +18,29 @@ TINY = Config(
         points=600, spheres=24, filters=(8, 8), layers=(48, 48), compression=48, size=32
     ),
 )
+
+
+STAGES = ("dlan_grids", "dlan_whole", "gvcnn_head", "gvcnn_tune", "gvcnn_metric")
+
+
+def schedule(epochs, steps, batch):
+    values = {"epochs": epochs, "least_steps": steps, "batch": batch}
+    return {f"{stage}.{name}": value for stage in STAGES for name, value in values.items()}
+
+
+# Settings that train the tiny networks in seconds.
+SMALL = {
+    **{f"{m}.{k}": v for m in TINY.methods for k, v in asdict(getattr(TINY, m)).items()},
+    "dlan.hidden": 32,
+    "gvcnn.hidden": 32,
+    "gvcnn.tuned": 1,
+    "views": 3,
+    "grids": 8,
+    **schedule(3, 0, 8),
+    "dlan_whole.epochs": 25,
+    "block_rate": 1,
+    "gvcnn_head.epochs": 25,
+}
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,7 @@
 """shapesearch train"""
 
 import json
+import os
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -55,6 +56,8 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Train DLAN and GVCNN on labelled models. Test folders are never read."""
+    # Threads that spin while they wait make torch many times slower beside any other work.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     from shapesearch_gui.training.run import train
 
     def report(epoch: "Epoch") -> None:

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 EXEMPLARS = 256
+NORM_MOMENTUM = 0.04  # a batch holds only a few classes, so its statistics must be well averaged
 _SOFTNESS = 0.03  # of the boundary between familiar and foreign shapes, in cosine
 
 
@@ -13,6 +14,8 @@ class _BatchNorm(nn.BatchNorm1d):
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training or self.running_mean is None or self.running_var is None:
+            # A plain mean at first, so that even a short run forgets the starting statistics.
+            self.momentum = max(1 / (int(self.num_batches_tracked or 0) + 1), NORM_MOMENTUM)
             return super().forward(input)
         return (input - self.running_mean) * (self.running_var + self.eps).rsqrt()
 

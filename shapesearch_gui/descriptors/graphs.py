@@ -1,12 +1,20 @@
 """The cache of exported networks. With it, a CPU embeds without ever importing torch."""
 
+import os
+import subprocess
+import sys
+import tempfile
+import time
 import zlib
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
 
-from shapesearch_gui.descriptors.weights import Weights, replace_file
+from shapesearch_gui.descriptors.dlan.layout import CHANNELS, CONTEXT, GRID
+from shapesearch_gui.descriptors.weights import Weights, open_weights, replace_file
+from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import cache_folder
 from shapesearch_gui.progress import Progress
 
@@ -40,17 +48,56 @@ def _checksum(graph: bytes) -> bytes:
 
 
 def _export(weights: Weights, method: str, progress: Progress) -> bytes:
-    title = f"Preparing {method.upper()} for this machine, once"
-    progress.stage(title)
-    from shapesearch_gui.descriptors.dlan.layout import CHANNELS, CONTEXT, GRID
+    """In another process, unless torch is here already.
+
+    Importing it would stall a window, and hold a gigabyte for as long as the program runs.
+    """
+    if method == "gvcnn":
+        from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
+
+        assert weights.config.gvcnn
+        pretrained_file(weights.config.gvcnn.backbone, progress)
+    progress.stage(f"Preparing {method.upper()} for this machine, once")
+    if "torch" in sys.modules:
+        return _exported(weights, method)
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "graph")
+        command = [sys.executable, "-P", "-m", __name__, str(weights.folder), method, str(file)]
+        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "PYTHONUTF8": "1"}
+        with file.with_name("log").open("w+", encoding="utf-8", errors="replace") as log:
+            child = subprocess.Popen(
+                command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+            try:
+                while child.poll() is None:
+                    time.sleep(0.05)
+                    progress.check()
+            finally:
+                child.kill()
+                child.wait()
+            if child.returncode:
+                log.seek(0)
+                cause = log.read().strip().rpartition("\n")[2] or f"Exit code {child.returncode}."
+                raise WeightsError(f"{method.upper()} could not be prepared. {cause}")
+        return file.read_bytes()
+
+
+def _exported(weights: Weights, method: str) -> bytes:
     from shapesearch_gui.descriptors.export import export
     from shapesearch_gui.descriptors.networks import load_network
 
-    network = load_network(weights, method, progress)
-    progress.stage(title)
     if method == "dlan":
-        shapes = [(*GRID, len(CHANNELS)), (CONTEXT,)]
-        return export(network, [np.zeros((1, 2, *shape), np.float32) for shape in shapes])
-    assert weights.config.gvcnn
-    side = weights.config.gvcnn.image
-    return export(network, [np.zeros((1, 2, side, side), np.uint8)])
+        example = [
+            np.zeros((1, 2, *shape), np.float32) for shape in ((*GRID, len(CHANNELS)), (CONTEXT,))
+        ]
+    else:
+        assert weights.config.gvcnn
+        example = [np.zeros((1, 2, *[weights.config.gvcnn.image] * 2), np.uint8)]
+    return export(load_network(weights, method), example)
+
+
+if __name__ == "__main__":
+    try:
+        Path(sys.argv[3]).write_bytes(_exported(open_weights(Path(sys.argv[1])), sys.argv[2]))
+    except WeightsError as error:
+        sys.exit(str(error))

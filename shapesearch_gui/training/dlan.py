@@ -110,7 +110,7 @@ class DlanTraining:
 
         def validate() -> float:
             pooled = self.source.run(roster.gallery, "pooled", _QUICK_SPHERES, self.progress)
-            return roster.score(normalize(pooled).cpu().numpy())
+            return roster.score(normalize(layer(pooled).float().softmax(-1)).cpu().numpy())
 
         title = "DLAN, step 1: the EE-block on labelled grids"
         size, learners = len(roster.taught) * recipe.grids, [(block, 1.0), (layer, 1.0)]
@@ -145,7 +145,11 @@ class DlanTraining:
             rows = self.source.run(roster.gallery, "embedding", _QUICK_SPHERES, self.progress)
             return roster.score(rows.cpu().numpy())
 
-        title, learners = "DLAN, step 2: the whole network", [(network, 1.0), (margin, 1.0)]
+        rest = nn.ModuleList(
+            [margin, *(m for m in network.children() if m is not network.ee_block)]
+        )
+        learners = [(network.ee_block, recipe.block_rate), (rest, 1.0)]
+        title = "DLAN, step 2: the whole network"
         size = len(roster.taught)
         return Stage(
             "dlan", 2, "whole", title, recipe.dlan_whole, size, network, learners, loss, validate

@@ -20,6 +20,7 @@ from shapesearch_gui.training.recipes import Schedule
 from shapesearch_gui.training.workspace import Epoch
 
 _MOST_EPOCHS = 25  # that `least_steps` may add; beyond it, epochs grow longer instead
+_ACCUMULATED = 0.1  # from 0, AdaGrad's first step moves every weight by the whole rate
 _WARM_UP = 0.08  # of the steps
 
 
@@ -157,5 +158,5 @@ def _optimiser(stage: Stage) -> torch.optim.Optimizer:
         if (parameters := [p for p in module.parameters() if (p.ndim > 1) == matrices])
     ]
     if schedule.optimiser == "adagrad":
-        return torch.optim.Adagrad(groups)
+        return torch.optim.Adagrad(groups, initial_accumulator_value=_ACCUMULATED)
     return torch.optim.AdamW(groups, fused=True)

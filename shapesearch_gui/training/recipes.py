@@ -45,10 +45,12 @@ class Recipe:
     stretch: float = 0.08  # how much DLAN's shapes are distorted; they are mirrored too
     keep: float = 1.0  # how firmly the shape embedding is held to that of the starting weights
     evidence: float = 3.0  # see Config.evidence
+    backbone_rate: float = 0.3  # in step 2, of the rate: for GVCNN's backbone
+    block_rate: float = 0.1  # and for DLAN's EE-block, which otherwise learns the models by heart
     dlan: DlanConfig = field(default_factory=lambda: DlanConfig(hidden=256))
     grids: int = 16  # of each model, in an epoch of either step
-    dlan_grids: Schedule = Schedule(10, 256, 3e-3, least_steps=100)
-    dlan_whole: Schedule = Schedule(56, 32, 2e-3, least_steps=300)
+    dlan_grids: Schedule = Schedule(56, 256, 3e-3, least_steps=300)
+    dlan_whole: Schedule = Schedule(6, 32, 2e-3, least_steps=200)
     gvcnn: GvcnnConfig = field(
         default_factory=lambda: GvcnnConfig(
             cameras=(*DEFAULT_CAMERAS, *_MORE_CAMERAS),
@@ -59,7 +61,6 @@ class Recipe:
     views: int = 4  # of each model in a batch, drawn at random; 0 for all
     gvcnn_head: Schedule = Schedule(20, 64, 2e-3, least_steps=500)
     gvcnn_tune: Schedule = Schedule(3, 32, 3e-4)
-    backbone_rate: float = 0.3  # as a share of the head's
     gvcnn_metric: Schedule = Schedule(10, 128, 3e-4, least_steps=200, decay=0)
 
 
@@ -69,8 +70,8 @@ RECIPES = {
     "long": replace(
         _FAST,
         name="long",
-        dlan_grids=replace(_FAST.dlan_grids, epochs=40, least_steps=400),
-        dlan_whole=replace(_FAST.dlan_whole, epochs=160, least_steps=1600),
+        dlan_grids=replace(_FAST.dlan_grids, epochs=220, least_steps=1200),
+        dlan_whole=replace(_FAST.dlan_whole, epochs=20, least_steps=800),
         gvcnn=replace(_FAST.gvcnn, tuned=4),
         gvcnn_tune=replace(_FAST.gvcnn_tune, epochs=10, least_steps=100),
     ),
@@ -91,10 +92,9 @@ RECIPES = {
             linear_output=False,
         ),
         grids=100,
-        # AdaGrad's first step moves every weight by the whole rate. The published 0.1 suits the
-        # paper's weights of size 1, and kills every ReLU at the sizes that we start from.
-        dlan_grids=Schedule(200, 30, 3e-3, decay=0, optimiser="adagrad"),
-        dlan_whole=Schedule(200, 30, 3e-3, decay=0, optimiser="adagrad"),
+        # The published rate of 0.1 goes with the paper's weights of size 1; ours start smaller.
+        dlan_grids=Schedule(200, 30, 1e-2, decay=0, optimiser="adagrad"),
+        dlan_whole=Schedule(200, 30, 1e-2, decay=0, optimiser="adagrad"),
         gvcnn=GvcnnConfig(
             "inception_v3.tv_in1k",
             ring(12),
@@ -109,6 +109,7 @@ RECIPES = {
         gvcnn_head=Schedule(30, 32, 1e-3, least_steps=300),
         gvcnn_tune=Schedule(30, 8, 1e-4),
         backbone_rate=1,
+        block_rate=1,
         gvcnn_metric=Schedule(30, 128, 1e-3, least_steps=200, decay=0),
     ),
 }

@@ -19,6 +19,7 @@ from shapesearch_gui.training.roster import Roster
 
 _STRANGEST = 2  # the percentile of the held-out models that sets how familiar a member looks
 _ALLOWANCE = 0.12  # in cosine, below that
+_DOUBT = 0.6  # and this over the number of held-out models, since a few show little of the spread
 
 
 def config_for(recipe: Recipe, init: Weights | None, classes: tuple[str, ...]) -> Config:
@@ -68,4 +69,5 @@ def learn_the_familiar(
     exemplars = shapes(roster.taught[np.argsort(turns, kind="stable")[:EXEMPLARS]])
     nearest = (shapes(roster.held) @ exemplars.T).amax(1).cpu().numpy()
     network.classifier.exemplars[: len(exemplars)] = exemplars
-    network.classifier.familiar.fill_(float(np.percentile(nearest, _STRANGEST)) - _ALLOWANCE)
+    allowance = _ALLOWANCE + _DOUBT / len(nearest)
+    network.classifier.familiar.fill_(float(np.percentile(nearest, _STRANGEST)) - allowance)

@@ -71,8 +71,8 @@ def test_degenerate_shapes_give_unit_vectors(tiny_weights, shape):
         assert np.linalg.norm(vector) == pytest.approx(1, abs=1e-4)
 
 
-def test_a_cached_export_needs_no_torch(tiny_weights):
-    Embedder(open_weights(tiny_weights), "cpu")
+def test_even_a_first_run_keeps_torch_out_of_the_process(tiny_weights, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHAPESEARCH_CACHE", str(tmp_path))
     code = (
         "import sys; from shapesearch_gui.descriptors import embedder, weights;"
         "print(*embedder.Embedder(weights.open_weights(sys.argv[1]), 'cpu').methods,"
@@ -115,7 +115,7 @@ def test_a_broken_download_is_fetched_again(tmp_path, monkeypatch):
     monkeypatch.setattr(download, "try_to_load_from_cache", lambda *args: str(cached))
     monkeypatch.setattr(download, "hf_hub_download", lambda *args, **options: str(cached))
     with pytest.raises(BackboneUnavailable, match="damaged"):
-        download.read_pretrained(TINY.gvcnn.backbone, Progress())
+        download.pretrained_file(TINY.gvcnn.backbone, Progress())
 
     def fetch(*args, force_download, tqdm_class):
         with tqdm_class(total=3 << 20, name="hub") as bar:
@@ -124,7 +124,7 @@ def test_a_broken_download_is_fetched_again(tmp_path, monkeypatch):
 
     monkeypatch.setattr(download, "hf_hub_download", fetch)
     progress = Heard()
-    assert "cls_token" in download.read_pretrained(TINY.gvcnn.backbone, progress)
+    assert download.pretrained_file(TINY.gvcnn.backbone, progress) == cached
     assert (progress.done, progress.total) == (3, 3)
     assert Path(cached).read_bytes() == whole.read_bytes()
 

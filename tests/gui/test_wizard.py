@@ -3,7 +3,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from unittest.mock import MagicMock
@@ -24,23 +23,8 @@ from shapesearch_gui.gui.wizard.searches import Picture
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.training.dataset import read_dataset
 from shapesearch_gui.training.order import carry_out
-from shapesearch_gui.training.recipes import RECIPES, Schedule
-from tests.conftest import TINY, write_models
+from tests.conftest import SMALL, write_models
 from tests.gui import mishaps
-
-STAGES = [name for name, value in vars(RECIPES["fast"]).items() if isinstance(value, Schedule)]
-SMALL = {
-    **{f"{m}.{name}": v for m in TINY.methods for name, v in asdict(getattr(TINY, m)).items()},
-    "dlan.hidden": 32,
-    "gvcnn.hidden": 32,
-    "gvcnn.tuned": 1,
-    "views": 3,
-    "grids": 8,
-    **{f"{stage}.{name}": v for stage in STAGES for name, v in (("epochs", 3), ("batch", 8))},
-    **{f"{stage}.least_steps": 0 for stage in STAGES},
-    "dlan_whole.epochs": 20,
-    "gvcnn_head.epochs": 20,
-}
 
 
 @pytest.fixture(autouse=True)

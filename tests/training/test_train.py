@@ -3,7 +3,6 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -17,27 +16,7 @@ from shapesearch_gui.descriptors.weights import open_weights
 from shapesearch_gui.errors import Cancelled, TrainingError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.workspace import read_report
-from tests.conftest import TINY, random_backbone, write_models
-
-STAGES = ("dlan_grids", "dlan_whole", "gvcnn_head", "gvcnn_tune", "gvcnn_metric")
-
-
-def schedule(epochs, steps, batch):
-    values = {"epochs": epochs, "least_steps": steps, "batch": batch}
-    return {f"{stage}.{name}": value for stage in STAGES for name, value in values.items()}
-
-
-SMALL = {
-    **{f"{m}.{k}": v for m in TINY.methods for k, v in asdict(getattr(TINY, m)).items()},
-    "dlan.hidden": 32,
-    "gvcnn.hidden": 32,
-    "gvcnn.tuned": 1,
-    "views": 3,
-    "grids": 8,
-    **schedule(3, 0, 8),
-    "dlan_whole.epochs": 25,
-    "gvcnn_head.epochs": 25,
-}
+from tests.conftest import SMALL, TINY, random_backbone, schedule, write_models
 
 
 @pytest.fixture(scope="module")
@@ -195,10 +174,15 @@ def test_the_paper_recipe_trains_with_falling_loss(data, tmp_path):
     narrow = {
         "dlan.filters": [32, 32],
         "dlan.layers": [256, 128, 128],
-        "grids": 20,
+        "grids": 8,
         "dlan.points": 600,
     }
-    short = {"dlan_grids.epochs": 6, "dlan_whole.epochs": 20}
+    short = {
+        "dlan_grids.epochs": 15,
+        "dlan_whole.epochs": 10,
+        "dlan_whole.least_steps": 60,
+        "dlan_whole.batch": 12,
+    }
     weights = train(
         data, tmp_path, method="dlan", recipe="paper", settings=narrow | short, device="cpu"
     )

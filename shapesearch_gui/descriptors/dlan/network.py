@@ -3,7 +3,7 @@
 Furuya and Ohbuchi, "Deep Aggregation of Local 3D Geometric Features for 3D Model Retrieval",
 BMVC 2016, section 3.2. Our departures are all settings of `DlanConfig`, and the `paper` recipe
 turns them off: smaller layers, batch normalisation, the spheres' context as a further input, a
-linear last layer, and a classifier with a hidden layer. The EE-block starts at He's
+linear last layer, and a classifier with a hidden layer. Weights start at He's
 scale, since the paper's standard normal makes the outputs grow some thirtyfold a layer.
 """
 
@@ -13,7 +13,7 @@ from math import prod
 import torch
 from torch import Tensor, nn
 
-from shapesearch_gui.descriptors.classes import Classifier
+from shapesearch_gui.descriptors.classes import NORM_MOMENTUM, Classifier
 from shapesearch_gui.descriptors.config import DlanConfig
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS, CONTEXT, GRID
 from shapesearch_gui.descriptors.network import Network
@@ -61,10 +61,10 @@ class Layer(nn.Module):
     def __init__(self, before: int, after: int, config: DlanConfig) -> None:
         super().__init__()
         self.linear = nn.Linear(before, after)
-        self.norm = nn.BatchNorm1d(after) if config.batch_norm else nn.Identity()
+        self.norm = (
+            nn.BatchNorm1d(after, momentum=NORM_MOMENTUM) if config.batch_norm else nn.Identity()
+        )
         self.dropout = nn.Dropout(config.dropout)
-        if not config.batch_norm:  # which would make the scale immaterial
-            nn.init.kaiming_normal_(self.linear.weight)
 
     def forward(self, values: Tensor) -> Tensor:
         rows = self.norm(self.linear(values.flatten(0, -2))).relu()
@@ -106,6 +106,9 @@ class Dlan(Network):
         self.output = nn.Sequential(nn.Linear(config.compression, config.size))
         if not config.linear_output:
             self.output.extend([nn.ReLU(), nn.Dropout(config.dropout)])
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear) and not config.batch_norm:  # or the signal dies away
+                nn.init.kaiming_normal_(layer.weight)
         width = config.layers[-1] if config.hidden else config.size
         self.classifier = (
             Classifier(width, config.hidden, classes, config.size) if classes else None

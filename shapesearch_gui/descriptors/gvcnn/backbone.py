@@ -4,12 +4,13 @@ from typing import Any
 
 import timm
 import torch
+from safetensors.torch import load_file
 from timm.models.vision_transformer import VisionTransformer, checkpoint_filter_fn
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, max_pool2d
 
 from shapesearch_gui.descriptors.config import GvcnnConfig
-from shapesearch_gui.descriptors.gvcnn.download import read_pretrained
+from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.progress import Progress
 
@@ -109,7 +110,7 @@ def load_backbone(config: GvcnnConfig, progress: Progress) -> Backbone:
     transformer = "vit" in config.backbone
     sizes: dict[str, Any] = {"img_size": config.image, "patch_size": config.patch}
     model: Any = timm.create_model(config.backbone, num_classes=0, **(sizes if transformer else {}))
-    state = read_pretrained(config.backbone, progress)
+    state = load_file(pretrained_file(config.backbone, progress))
     if transformer:
         plain = isinstance(model, VisionTransformer) and model.num_prefix_tokens == 1
         if not plain or model.no_embed_class or not isinstance(model.norm_pre, nn.Identity):

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
-from safetensors import SafetensorError
-from safetensors.torch import load_file
-from torch import Tensor
+from safetensors import SafetensorError, safe_open
 from tqdm import tqdm
 
 from shapesearch_gui.errors import BackboneUnavailable, Cancelled
@@ -18,24 +16,25 @@ FOLDER_VARIABLE = "SHAPESEARCH_BACKBONES"
 _FILE = "model.safetensors"
 
 
-def read_pretrained(name: str, progress: Progress) -> dict[str, Tensor]:
-    """The state of timm's model `name`. A damaged copy in the cache is fetched again."""
+def pretrained_file(name: str, progress: Progress) -> Path:
+    """The weights of timm's model `name`. A damaged copy in the cache is fetched again."""
     if folder := os.environ.get(FOLDER_VARIABLE):
         own = Path(folder, name, _FILE)
         if own.is_file():
-            return _read(own)
+            return _whole(own)
     cached = try_to_load_from_cache(f"timm/{name}", _FILE)
     if isinstance(cached, str):
         try:
-            return _read(Path(cached))
+            return _whole(Path(cached))
         except BackboneUnavailable:
             progress.say("The downloaded backbone is damaged; fetching it again.")
-    return _read(_download(name, progress, again=isinstance(cached, str)))
+    return _whole(_download(name, progress, again=isinstance(cached, str)))
 
 
-def _read(path: Path) -> dict[str, Tensor]:
+def _whole(path: Path) -> Path:
     try:
-        return load_file(path)
+        with safe_open(path, "numpy"):
+            return path
     except (SafetensorError, OSError) as error:
         raise BackboneUnavailable(f"The backbone file {path} is damaged ({error}).") from error
 

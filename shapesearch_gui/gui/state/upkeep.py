@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Work = Callable[[Progress], IndexReport]
 Done = Callable[[IndexReport], None]
 SWITCHING = "Changing weights"
-SAMPLE_QUERY = "chairs/ladder chair 48 cm.ply"
+SAMPLE_QUERY = "gears/spoked gear 26 teeth.ply"
 SETTLE_MS = 1500  # a file that is being copied changes many times
 RESCAN_SECONDS = 300  # network shares announce no changes, nor does a drive that comes back
 RESCAN_SHARE = 0.05  # of the time, at most, for a library that is slow to scan
