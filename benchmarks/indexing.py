@@ -65,9 +65,7 @@ def main() -> None:
     files = sorted(f for f in args.folder.glob(args.glob) if f.suffix.lower() in SUFFIXES)
     ours(files[:4])
     quick, slow = ours(files), scripted(files[:: max(len(files) // args.sample, 1)])
-    print(
-        f"{len(files)} models: {quick * 1e3:.1f} ms each against {slow * 1e3:.0f} ms, {slow / quick:.1f}x"
-    )
+    print(f"{quick * 1e3:.1f} ms a model against {slow * 1e3:.0f} ms: {slow / quick:.1f}x")
 
 
 if __name__ == "__main__":

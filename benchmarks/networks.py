@@ -62,7 +62,8 @@ def precision(weights: Weights, paths: list[str], labels: np.ndarray) -> None:
     rounded, exact = np.array(list(each(run, paths, Progress()))).transpose(1, 0, 2)
     cosines = (rounded * exact).sum(1)
     print(
-        f"cosine of int8 with float on {device}: median {np.median(cosines):.3f}, least {cosines.min():.3f}"
+        f"cosine of int8 with {device} float: median {np.median(cosines):.3f},",
+        f"least {cosines.min():.3f}",
     )
     mixed = np.where(np.arange(len(paths))[:, None] % 2, rounded, exact)
     for name, vectors in (("int8", rounded), ("float", exact), ("half of each", mixed)):

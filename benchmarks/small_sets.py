@@ -51,7 +51,8 @@ def main() -> None:
         for w in ("default", weights.folder)
     )
     print(
-        f"held-out mAP {before} -> {after}: {(after - before) / (100 - before):.0%} of the shortfall removed"
+        f"held-out mAP {before} -> {after};",
+        f"{(after - before) / (100 - before):.0%} of the shortfall removed",
     )
 
 

@@ -18,15 +18,15 @@ def fuse(
     `centres` are taken off the shape parts.
     """
     methods = [m for m in config.methods if m in embeddings and method in (m, "combined")]
-    shares = [config.dlan_share if m == "dlan" else 1 - config.dlan_share for m in methods]
+    total = sum(share(config, m) for m in methods)
     columns, evidence = [], {}
-    for m, share in zip(methods, shares, strict=True):
+    for m in methods:
         shape, votes = parts(config, m, embeddings[m])
-        columns.append(unit(shape - (centres or {}).get(m, 0)) * (share / sum(shares)) ** 0.5)
+        columns.append(unit(shape - (centres or {}).get(m, 0)) * (share(config, m) / total) ** 0.5)
         if votes.shape[1]:
             evidence[m] = votes
     if len({config.classes[m] for m in evidence}) == 1:  # they vote on the same classes
-        return unit(np.hstack([*columns, _agreed(np.array(list(evidence.values())))]))
+        return unit(np.hstack([*columns, _agreed(config, evidence)]))
     return unit(np.hstack([*columns, *evidence.values()]))
 
 
@@ -42,9 +42,15 @@ def unit(rows: np.ndarray) -> np.ndarray:
     return rows / _lengths(rows)
 
 
-def _agreed(votes: np.ndarray) -> np.ndarray:
-    """(descriptors, n, classes) to (n, classes): the mean vote, as strong as the weakest one."""
-    return unit(votes.mean(0)) * _lengths(votes).min(0)
+def share(config: Config, method: str) -> float:
+    """A descriptor's part in the combined similarity, and in the vote on a class."""
+    return config.dlan_share if method == "dlan" else 1 - config.dlan_share
+
+
+def _agreed(config: Config, votes: Embeddings) -> np.ndarray:
+    """(n, classes): the weighted vote, as strong as the weakest one."""
+    mean = np.sum([share(config, method) * unit(vote) for method, vote in votes.items()], 0)
+    return unit(mean) * np.min([_lengths(vote) for vote in votes.values()], 0)
 
 
 def _lengths(rows: np.ndarray) -> np.ndarray:

@@ -17,9 +17,7 @@ from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.recipes import Recipe
 from shapesearch_gui.training.roster import Roster
 
-_STRANGEST = 2  # the percentile of the held-out models that sets how familiar a member looks
-_ALLOWANCE = 0.12  # in cosine, below that
-_DOUBT = 0.6  # and this over the number of held-out models, since a few show little of the spread
+_DOUBT = 2.5  # in cosine, over the held-out models' number squared: a few show little of the spread
 
 
 def config_for(recipe: Recipe, init: Weights | None, classes: tuple[str, ...]) -> Config:
@@ -67,7 +65,7 @@ def learn_the_familiar(
     for label in np.unique(labels):
         turns[labels == label] = np.random.default_rng(0).permutation(np.sum(labels == label))
     exemplars = shapes(roster.taught[np.argsort(turns, kind="stable")[:EXEMPLARS]])
-    nearest = (shapes(roster.held) @ exemplars.T).amax(1).cpu().numpy()
     network.classifier.exemplars[: len(exemplars)] = exemplars
-    allowance = _ALLOWANCE + _DOUBT / len(nearest)
-    network.classifier.familiar.fill_(float(np.percentile(nearest, _STRANGEST)) - allowance)
+    # The boundary lies at the strangest held-out model.
+    nearest = (shapes(roster.held) @ exemplars.T).amax(1)
+    network.classifier.familiar.fill_(float(nearest.min()) - _DOUBT / len(nearest) ** 2)
