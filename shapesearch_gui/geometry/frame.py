@@ -104,7 +104,8 @@ def _common_normals(normals: np.ndarray) -> np.ndarray:
     """Up to three directions that a fair share of the surface faces."""
     seeds = normals[:: max(len(normals) // 100, 1)]
     close = np.abs(seeds.astype(np.float32) @ normals[::3].T.astype(np.float32)) > _FLAT
-    shares, found = close.mean(1), []
+    shares = close.mean(1)
+    found: list[np.ndarray] = []
     while len(found) < 3 and shares.max() > 0.03:
         found.append(seeds[shares.argmax()])
         shares[np.abs(seeds @ found[-1]) > 0.95] = 0

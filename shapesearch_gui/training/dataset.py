@@ -55,10 +55,10 @@ def example_at(path: Path, root: Path) -> Example | None:
     """A model with the class and part that its folders below `root` name, if they name a class."""
     folders = path.relative_to(root).parts[:-1]
     names = [name for name in folders if name.lower() not in _PARTS]
-    part = next((_PARTS[name.lower()] for name in folders if name.lower() in _PARTS), "train")
+    parts = [_PARTS[name.lower()] for name in folders if name.lower() in _PARTS]
     if not names:
         return None
-    return Example(str(path), os.fsencode(names[0]).decode(errors="replace"), part)
+    return Example(str(path), os.fsencode(names[0]).decode(errors="replace"), *parts[:1])
 
 
 def write_dataset(examples: Sequence[Example], file: Path) -> None:

@@ -145,8 +145,8 @@ def _pod(turned: np.ndarray, count: int, box: np.ndarray, cells: np.ndarray) -> 
         sums = (np.float32(1), *offset, u * u, v * v, w * w, u * v, u * w, v * w)
         for k in range(_CHANNELS):
             cells[cell, k] += sums[k]
-    for cell in range(len(cells)):
-        n = cells[cell, 0]
+    for row in range(len(cells)):
+        n = cells[row, 0]
         if n:
             for k in range(_CHANNELS):
-                cells[cell, k] /= np.sqrt(n * count) if k < 4 else n
+                cells[row, k] /= np.sqrt(n * count) if k < 4 else n
