@@ -211,14 +211,17 @@ def test_a_run_survives_a_full_disk_a_stop_a_crash_and_a_quit(
     wizard = user.window.training.wizard
     assert wizard.page is wizard.result and wizard.coach.comparison.finished
     assert wizard.coach.history[: len(early)] == early
-    assert epochs(wizard)[-1] == ("whole", 20)
+    assert epochs(wizard)[-1] == ("whole", SMALL["dlan_whole.epochs"])
 
     monkeypatch.setattr(coaching.Coach, "compare", lambda coach: None)  # saves starting a process
     user.start(user.session.library.folder)
     assert any("have not been saved" in notice for notice in user.notices())
     user.click("See the result")
     wizard = user.window.training.wizard
-    assert wizard.page is wizard.result and epochs(wizard)[-1] == ("whole", 20)
+    assert wizard.page is wizard.result and epochs(wizard)[-1] == (
+        "whole",
+        SMALL["dlan_whole.epochs"],
+    )
     user.click("Back", wizard)
     user.click("Discard", wizard)
     user.click("Discard", wizard.findChild(QMessageBox))
