@@ -1,7 +1,6 @@
 """DLAN's two training steps (the paper's section 3.3): the EE-block, then the whole network."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numba
 import numpy as np
@@ -84,14 +83,13 @@ class DlanTraining:
             self.source.fit_whitening(self.roster.taught)
         else:
             self.progress.stage("DLAN: noting the starting embeddings")
-        anchors = None if self.fresh or not self.recipe.keep else self._starting_embeddings
+        anchors = None if self.fresh or not self.recipe.keep else self._starting_embeddings()
         yield self._grids()
         yield self._whole(anchors)
 
     def shapes(self, models: np.ndarray) -> Tensor:
         return self.source.run(models, "shape", self.network.config.spheres, Progress())
 
-    @cached_property
     def _starting_embeddings(self) -> Tensor:
         return self.source.run(np.arange(len(self.labels)), "shape", _QUICK_SPHERES, self.progress)
 

@@ -1,12 +1,12 @@
 """The duplicates of one library."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
+from shapesearch_gui.descriptors.device import cores
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.library.duplicates import grouping, store, tasks
@@ -150,7 +150,7 @@ class Duplicates:
         progress.stage("Finding duplicates", len(queue))
         runs = [queue[start : start + _RUN] for start in range(0, len(queue), _RUN)]
         # Starting a process costs as much as several runs.
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS, len(runs) // 8 + 1))
+        pool = ThreadPoolExecutor(min(cores(), _MOST_THREADS, len(runs) // 8 + 1))
         try:
             for count in pool.map(check, runs):
                 progress.advance(count)
