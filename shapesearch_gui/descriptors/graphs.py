@@ -1,23 +1,23 @@
 """The cache of exported networks. With it, a CPU embeds without ever importing torch."""
 
-import os
-import subprocess
+import pickle
 import sys
-import tempfile
-import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS, CONTEXT, GRID
-from shapesearch_gui.descriptors.weights import Weights, open_weights, replace_file
+from shapesearch_gui.descriptors.weights import Weights, open_weights
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import cache_folder
+from shapesearch_gui.processes import detach, launch, listen
 from shapesearch_gui.progress import Progress
+from shapesearch_gui.writing import replace_file
 
+_PROGRAM = f"from {__name__} import serve; serve()"
 _EXPORT = 1  # raised when the graphs' outputs change
 _KEPT = 12  # graphs; each is up to 25 MB
 
@@ -60,26 +60,22 @@ def _export(weights: Weights, method: str, progress: Progress) -> bytes:
     progress.stage(f"Preparing {method.upper()} for this machine, once")
     if "torch" in sys.modules:
         return _exported(weights, method)
-    with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch, "graph")
-        command = [sys.executable, "-P", "-m", __name__, str(weights.folder), method, str(file)]
-        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "PYTHONUTF8": "1"}
-        with file.with_name("log").open("w+", encoding="utf-8", errors="replace") as log:
-            child = subprocess.Popen(
-                command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-            )
-            try:
-                while child.poll() is None:
-                    time.sleep(0.05)
-                    progress.check()
-            finally:
-                child.kill()
-                child.wait()
-            if child.returncode:
-                log.seek(0)
-                cause = log.read().strip().rpartition("\n")[2] or f"Exit code {child.returncode}."
-                raise WeightsError(f"{method.upper()} could not be prepared. {cause}")
-        return file.read_bytes()
+    with launch(_PROGRAM, {}) as child, ThreadPoolExecutor(1) as reader:
+        assert child.stdin and child.stdout
+        try:
+            child.stdin.write(pickle.dumps((weights.folder, method)))
+            child.stdin.flush()
+            reply = reader.submit(pickle.load, child.stdout)
+            while not wait([reply], 0.05).done:
+                progress.check()
+            graph, cause = reply.result()
+        except (OSError, EOFError, pickle.UnpicklingError):
+            graph, cause = None, "Its process ended, perhaps because the memory ran out."
+        finally:
+            child.kill()
+    if graph is None:
+        raise WeightsError(f"{method.upper()} could not be prepared. {cause}")
+    return graph
 
 
 def _exported(weights: Weights, method: str) -> bytes:
@@ -96,8 +92,13 @@ def _exported(weights: Weights, method: str) -> bytes:
     return export(load_network(weights, method), example)
 
 
-if __name__ == "__main__":
-    try:
-        Path(sys.argv[3]).write_bytes(_exported(open_weights(Path(sys.argv[1])), sys.argv[2]))
-    except WeightsError as error:
-        sys.exit(str(error))
+def serve() -> None:
+    """The child's program. It answers with a graph, or with the reason why there is none."""
+    requests, replies = detach()
+    folder, method = pickle.load(requests)
+    listen(requests, lambda _: None)
+    with replies:
+        try:
+            pickle.dump((_exported(open_weights(folder), method), ""), replies)
+        except Exception as error:  # noqa: BLE001 (the boundary: the parent must hear of it)
+            pickle.dump((None, str(error) or type(error).__name__), replies)

@@ -9,9 +9,10 @@ from safetensors.torch import load_file, save
 from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.descriptors.dlan.network import Dlan
 from shapesearch_gui.descriptors.network import Network
-from shapesearch_gui.descriptors.weights import Weights, replace_file, tensor_file
+from shapesearch_gui.descriptors.weights import Weights, tensor_file
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.progress import Progress
+from shapesearch_gui.writing import replace_file
 
 
 def build_network(config: Config, method: str, progress: Progress) -> Network:

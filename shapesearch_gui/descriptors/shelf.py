@@ -1,5 +1,6 @@
 """The user's saved sets of weights: save, rename, export, import and delete."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -17,6 +18,7 @@ from shapesearch_gui.descriptors.weights import (
 )
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import bundled
+from shapesearch_gui.writing import replacing
 
 LARGEST_FILE = 2 << 30  # bytes; the paper recipe's largest file is under 100 MB
 _FILES = (CONFIG_FILE, *(tensor_file(Path(), method).name for method in METHODS))
@@ -44,8 +46,13 @@ def save_weights(source: str | Path, name: str) -> Weights:
 
 
 def export_weights(weights: Weights, file: Path) -> None:
-    """One ZIP file, which `save_weights` takes."""
-    with zipfile.ZipFile(file, "w") as archive:
+    """One ZIP file, which `save_weights` takes. It replaces nothing but an earlier export."""
+    if os.path.lexists(file) and not _is_export(file):
+        raise WeightsError(f"{file} exists and is no export of weights. Choose another name.")
+    with (
+        replacing(file, own_zip=True) as draft,
+        zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive,
+    ):
         for part in _files(weights):
             archive.write(part, part.name)
 
@@ -60,6 +67,15 @@ def delete_weights(name: str) -> None:
 
 def _files(weights: Weights) -> list[Path]:
     return [weights.folder / CONFIG_FILE, *map(weights.file, weights.methods)]
+
+
+def _is_export(file: Path) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            names = set(archive.namelist())
+    except (zipfile.BadZipFile, OSError, NotImplementedError, ValueError):
+        return False
+    return {CONFIG_FILE} < names <= set(_FILES)
 
 
 def _unpack(file: Path, folder: Path) -> None:

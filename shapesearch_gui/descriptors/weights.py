@@ -1,7 +1,6 @@
 """A set of weights on disk: `config.json`, and a safetensors file for each descriptor."""
 
 import hashlib
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from shapesearch_gui.descriptors.config import FORMAT, Config
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import bundled, data_folder
+from shapesearch_gui.writing import replace_file
 
 CONFIG_FILE = "config.json"
 # Raised with any change to pose, views or spheres, so that old embeddings are made again.
@@ -102,16 +102,6 @@ def read_config(file: Path) -> Config:
 
 def write_config(config: Config, folder: Path) -> None:
     replace_file(folder / CONFIG_FILE, msgspec.json.format(msgspec.json.encode(config)) + b"\n")
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Write all or nothing: after a kill or on a full disk, the old file is still whole."""
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _size(folder: Path, config: Config, method: str) -> int:

@@ -2,16 +2,14 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.geometry.readers import SUFFIXES
 from shapesearch_gui.library import contents, listing, paths, setups
 from shapesearch_gui.library.catalogue import Connection
 from shapesearch_gui.library.records import Filter, Results
+from shapesearch_gui.writing import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -57,19 +55,3 @@ def _cell(value: object) -> object:
         text = paths.shown(value)
         return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
     return value
-
-
-@contextmanager
-def replacing(file: Path) -> Iterator[Path]:
-    """An earlier file of this name survives a write that fails."""
-    if file.suffix.lower() in (*SUFFIXES, ".zip"):
-        raise LibraryError(f"{file} has the name of a model, and we never write over one.")
-    draft = file.parent / f".{file.name}.part"
-    try:
-        try:
-            yield draft
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise LibraryError(f"Cannot write {file}: {error.strerror}.") from error

@@ -4,18 +4,18 @@ multiprocessing is not used: it cannot stop one call, and it imports the caller'
 again in each process, which is slow and breaks scripts that have no `if __name__` guard.
 """
 
-import os
 import pickle
 import queue
 import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
 from shapesearch_gui.errors import Cancelled, LibraryError, ReadError
+from shapesearch_gui.processes import launch
 from shapesearch_gui.progress import Progress
 
 T = TypeVar("T")
@@ -31,18 +31,6 @@ class WorkerError(ReadError):
 
 class _Died(Exception):
     pass
-
-
-def launch(program: str, env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
-    """Start Python code that calls `worker.detach`. On Linux it ends with the calling thread."""
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", program],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env={**os.environ, **env, "PYTHONPATH": os.pathsep.join(sys.path)},
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
 
 
 class _Worker:

@@ -8,9 +8,9 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from shapesearch_gui.descriptors.weights import replace_file
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.training.workspace import Epoch
+from shapesearch_gui.writing import replace_file
 
 State = dict[str, torch.Tensor]
 

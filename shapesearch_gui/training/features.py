@@ -13,11 +13,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from shapesearch_gui.descriptors.device import cores
-from shapesearch_gui.descriptors.weights import PREPROCESSING, replace_file
+from shapesearch_gui.descriptors.weights import PREPROCESSING
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
+from shapesearch_gui.writing import replace_file
 
 T = TypeVar("T")
 R = TypeVar("R")

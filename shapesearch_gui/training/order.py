@@ -11,11 +11,11 @@ from typing import Any
 
 import msgspec
 
-from shapesearch_gui.descriptors.weights import replace_file
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.dataset import Example, to_json
 from shapesearch_gui.training.workspace import Epoch
+from shapesearch_gui.writing import replace_file
 
 FORMAT = 1
 

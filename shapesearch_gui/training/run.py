@@ -20,7 +20,6 @@ from shapesearch_gui.descriptors.networks import save_network
 from shapesearch_gui.descriptors.weights import (
     Weights,
     open_weights,
-    replace_file,
     tensor_file,
     write_config,
 )
@@ -36,6 +35,7 @@ from shapesearch_gui.training.roster import Roster, make_roster
 from shapesearch_gui.training.start import config_for, learn_the_familiar, start_network
 from shapesearch_gui.training.views import fill, view_store
 from shapesearch_gui.training.workspace import REPORT_FILE, Epoch, Report, Workspace
+from shapesearch_gui.writing import replace_file
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import msgspec
 
-from shapesearch_gui.descriptors.weights import replace_file
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.training.dataset import Example
 from shapesearch_gui.training.recipes import Recipe
+from shapesearch_gui.writing import replace_file
 
 REPORT_FILE = "training.json"
 
