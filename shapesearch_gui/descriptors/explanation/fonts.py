@@ -1,0 +1,28 @@
+"""Fonts for the names on a slide, which may be in any script. This loads matplotlib."""
+
+from contextlib import AbstractContextManager
+
+import matplotlib
+from matplotlib import font_manager
+
+_USUAL = "DejaVu Sans"  # comes with matplotlib
+_BOXES = "LastResort"  # in the names of fonts that claim every letter, and draw a box for it
+
+
+def fonts_for(text: str) -> AbstractContextManager[None]:
+    """Within it, a letter of `text` that the usual font lacks comes from an installed one."""
+    families, lacking = [_USUAL], {ord(letter) for letter in text} - _letters(_USUAL)
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    for name in sorted(installed, key=lambda name: ("Sans" not in name, name)):
+        if lacking and _BOXES not in name.replace(" ", "") and (held := lacking & _letters(name)):
+            families.append(name)
+            lacking -= held
+    return matplotlib.rc_context({"font.family": families})
+
+
+def _letters(family: str) -> set[int]:
+    try:
+        file = font_manager.findfont(font_manager.FontProperties(family=[family], weight="bold"))
+        return set(font_manager.get_font(file).get_charmap())
+    except (OSError, RuntimeError):  # FreeType cannot read every font that it can list.
+        return set()
