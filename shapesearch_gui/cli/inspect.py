@@ -103,7 +103,7 @@ def _read(library: "Library", path: Path, up: str | None) -> "tuple[Shape, Pose]
         shape = library.read_shape(path)
     except ReadError as error:
         raise ReadError(f"{path}: {error}") from error
-    up = up or library.up_of(library.entry_at(path))
+    up = up or library.up_at(path)
     return shape, library.engine.workers.call(find_pose, shape, up)
 
 
@@ -139,7 +139,7 @@ def _arrays(count: int, study: "SphereStudy | None", grouped: "list[ViewGroups]"
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> list[Path]:
-    from shapesearch_gui.library.export import replacing
+    from shapesearch_gui.writing import replacing
 
     try:
         folder.mkdir(parents=True, exist_ok=True)

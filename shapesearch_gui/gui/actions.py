@@ -68,7 +68,8 @@ MENUS: dict[str, list[Spec | None]] = {
         LINE,
         Spec("spheres", "Sp&heres", "circles-three", "Ctrl+4", "viewer"),
         Spec("groups", "View &groups", "stack", "Ctrl+5", "viewer"),
-        Spec("enlarge", "E&nlarge the viewer", "arrows-out-simple", "F11", "viewer"),
+        # macOS keeps F11 for itself.
+        Spec("enlarge", "E&nlarge the viewer", "arrows-out-simple", "F11; Ctrl+6", "viewer"),
         LINE,
         Spec("descending", "&Reverse the order", "arrow-up"),
         Spec("larger", "&Larger thumbnails", "magnifying-glass-plus", "Ctrl++; Ctrl+="),

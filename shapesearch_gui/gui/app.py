@@ -1,6 +1,7 @@
 """Starts the application, and opens one window on one library at a time."""
 
 import argparse
+import ctypes
 import os
 import signal
 import sys
@@ -9,16 +10,18 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QWidget
 
 from shapesearch_gui.errors import ShapeSearchError
+from shapesearch_gui.gui.libraries import Unopened
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.settings import Settings
-from shapesearch_gui.gui.theme import theme
+from shapesearch_gui.gui.theme import emblem_file, theme
+from shapesearch_gui.gui.viewer.opengl import ask_for_opengl
 from shapesearch_gui.gui.window import MainWindow
+from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.places import DATABASE
-from shapesearch_gui.locations import bundled
+from shapesearch_gui.library.places import DATABASE, library_folder
 
 # Every call into Qt gives up the GIL. With Python's 5 ms, one paint beside a busy thread would wait
 # for seconds to get it back so many times.
@@ -30,41 +33,69 @@ class Launcher(QObject):
         super().__init__()
         self.settings = Settings()
         self.window: MainWindow | None = None
+        self.unopened: Unopened | None = None
         sys.setswitchinterval(SWITCH_SECONDS)
         # On Linux, timm makes torch import triton, whose LLVM crashes a process in which Mesa's is
         # loaded. Only torch.compile needs it, and None makes it look absent.
         sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
+        if sys.platform == "win32":  # Else the task bar shows Python's icon.
+            ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("ShapeSearch")
         QApplication.setApplicationName("ShapeSearch")
         QApplication.setDesktopFileName("shapesearch")
-        QApplication.setWindowIcon(QIcon(str(bundled("resources") / "icons" / "shapesearch.svg")))
+        QApplication.setWindowIcon(QIcon(str(emblem_file())))
         theme().choose(self.settings.theme)
 
-    def usual_library(self) -> Path | None:
-        """The one last chosen in the window, if it is still there; else None, for the default."""
-        last = Path(self.settings.library)
-        wanted = self.settings.library and not os.environ.get("SHAPESEARCH_LIBRARY")
-        return last if wanted and (last / DATABASE).is_file() else None
+    def start(self, folder: Path | None = None) -> None:
+        """Open a library, or a window that says why not. With None, the one last chosen."""
+        last = None if folder or os.environ.get("SHAPESEARCH_LIBRARY") else self.settings.library
+        if last and (Path(last) / DATABASE).is_file():
+            folder = Path(last)
+        if self._try(library_folder(folder)) and self.window and last and not folder:
+            text = f"The library “{name_of(Path(last))}” is out of reach. This is the default one."
+            self.window.session.warn(text, ("Stay with it", self._remember))
 
     def open(self, folder: Path | None) -> MainWindow:
         """Open a window on a library, in place of the one before."""
         library = Library(folder, self.settings.device)
-        if self.window:
-            QApplication.setQuitOnLastWindowClosed(False)
-            self.window.close()
-            self.window.deleteLater()
+        self._close()
         self.window = MainWindow(Session(library, self.settings))
-        self.window.libraries.chosen.connect(self._switch, Qt.ConnectionType.QueuedConnection)
-        self.window.show()
-        QApplication.setQuitOnLastWindowClosed(True)
+        self._show(self.window)
         return self.window
 
-    def _switch(self, folder: Path) -> None:
-        assert self.window is not None
+    def _try(self, folder: Path) -> bool:
         try:
             self.open(folder)
-            self.settings.library = str(folder)
         except ShapeSearchError as error:
-            self.window.session.warn(str(error))
+            if self.window:
+                self.window.session.warn(str(error))
+            else:
+                print(error, file=sys.stderr)
+                self._close()
+                self.unopened = Unopened(self.settings, folder, str(error))
+                self._show(self.unopened)
+            return False
+        return True
+
+    def _switch(self, folder: Path) -> None:
+        if self._try(folder):
+            self._remember()
+
+    def _remember(self) -> None:
+        assert self.window is not None
+        self.settings.library = str(self.window.session.library.folder)
+
+    def _show(self, window: MainWindow | Unopened) -> None:
+        window.libraries.chosen.connect(self._switch, Qt.ConnectionType.QueuedConnection)
+        window.show()
+        QApplication.setQuitOnLastWindowClosed(True)
+
+    def _close(self) -> None:
+        old: QWidget | None = self.window or self.unopened
+        if old:
+            QApplication.setQuitOnLastWindowClosed(False)
+            old.close()
+            old.deleteLater()
+        self.window = self.unopened = None
 
 
 def main(argv: Sequence[str] = ()) -> int:
@@ -75,18 +106,12 @@ def main(argv: Sequence[str] = ()) -> int:
     )
     parser.add_argument("--library", type=Path, help="the library's folder")
     arguments = parser.parse_args(argv)
+    ask_for_opengl()
     app = QApplication.instance() or QApplication(["shapesearch"])
     # Python cannot raise KeyboardInterrupt through Qt's loop.
     signal.signal(signal.SIGINT, lambda *_: QApplication.closeAllWindows())
     launcher = Launcher()
-    try:
-        window = launcher.open(arguments.library or launcher.usual_library())
-    except ShapeSearchError as error:
-        launcher.settings.library = ""
-        print(error, file=sys.stderr)
-        box = QMessageBox(QMessageBox.Icon.Critical, "ShapeSearch", str(error))
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.exec()
-        return 1
-    window.drops.take([path.absolute() for path in arguments.paths])
-    return app.exec()
+    launcher.start(arguments.library)
+    if launcher.window:
+        launcher.window.drops.take([path.absolute() for path in arguments.paths])
+    return app.exec() or int(launcher.window is None)

@@ -7,19 +7,24 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QPoint, Qt
-from PySide6.QtWidgets import QApplication, QMenu
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMenu
 
-from shapesearch_gui.gui import help
+from shapesearch_gui.geometry.readers import SUFFIXES
+from shapesearch_gui.gui import exports, help
 from shapesearch_gui.gui.actions import SPECS
-from shapesearch_gui.gui.files import Files
-from shapesearch_gui.gui.preferences import Preferences
+from shapesearch_gui.gui.handover import ProgramMenu, copy_paths, reveal
+from shapesearch_gui.gui.questions import ask_for_file, ask_for_folder
+from shapesearch_gui.gui.sidebar import Sidebar
 from shapesearch_gui.gui.state.history import Place
 from shapesearch_gui.gui.theme import icon
-from shapesearch_gui.library.paths import shown
 
 if TYPE_CHECKING:
     from shapesearch_gui.gui.window import MainWindow
+
+_ERASERS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 
 
 class Commands(QObject):
@@ -27,15 +32,17 @@ class Commands(QObject):
         super().__init__(window)
         self._window, self._session = window, window.session
         session, edits, upkeep = window.session, window.edits, window.upkeep
-        self.files = files = Files(window, session)
+        programs = ProgramMenu(window, session)
         slider = window.status.tile_side
         does: dict[str, Callable[[], object]] = {
-            "add_folder": lambda: files.choose_folder(lambda folder: upkeep.add([folder])),
-            "open_model": files.choose_query,
+            "add_folder": lambda: ask_for_folder(
+                window, "Add a folder of models", lambda folder: upkeep.add([folder])
+            ),
+            "open_model": self._ask_for_query,
             "try_samples": upkeep.try_samples,
             "rescan": upkeep.rescan,
-            "export_hits": files.export_hits,
-            "export_embeddings": files.export_embeddings,
+            "export_hits": partial(exports.export_hits, window, session),
+            "export_embeddings": partial(exports.export_embeddings, window, session),
             "train": window.training.open_wizard,
             "weights": window.training.open_weights,
             "quit": window.close,
@@ -45,12 +52,12 @@ class Commands(QObject):
                 Qt.FocusReason.ShortcutFocusReason
             ),
             "filter_size": window.toolbar.size_filter.drop_down,
-            "preferences": lambda: Preferences(session, upkeep, window).show(),
+            "preferences": self._open_preferences,
             "find_similar": self._find_similar,
             "compare": lambda: window.tabs.setCurrentWidget(window.compare),
-            "open_file": files.launch,
-            "reveal": lambda: files.reveal(session.selected.path) if session.selected else None,
-            "copy_path": self._copy_paths,
+            "open_file": programs.launch,
+            "reveal": lambda: reveal(session, session.selected.path) if session.selected else None,
+            "copy_path": lambda: copy_paths(session, self.ids()),
             "favourite": self._favour,
             "add_tag": self._ask_for_tag,
             "remove": lambda: edits.remove(self.ids(), not session.place.where.removed),
@@ -72,7 +79,7 @@ class Commands(QObject):
         }
         for key, do in does.items():
             window.action[key].triggered.connect(lambda _=False, do=do: do())
-        window.action["open_with"].setMenu(files.programs)
+        window.action["open_with"].setMenu(programs)
         window.action["libraries"].setMenu(window.libraries)
         for signal in (
             session.place_changed,
@@ -83,6 +90,7 @@ class Commands(QObject):
             edits.indexChanged,
         ):
             signal.connect(self.update)
+        window.installEventFilter(self)
         self.update()
 
     def update(self) -> None:
@@ -101,7 +109,7 @@ class Commands(QObject):
             "forward": session.history.can_step(1),
             "undo": edits.canUndo(),
             "redo": edits.canRedo(),
-            "job": any(job.name for job in session.jobs.active),
+            "job": any(job.name and not job.keep for job in session.jobs.active),
         }
         for key, spec in SPECS.items():
             action[key].setEnabled(bool(holds[spec.needs]))
@@ -113,11 +121,11 @@ class Commands(QObject):
         action["undo"].setText(f"&Undo {edits.undoText().lower()}".strip())
         action["redo"].setText(f"&Redo {edits.redoText().lower()}".strip())
 
-    def ids(self) -> list[int]:
+    def ids(self) -> np.ndarray:
         """Of the entries that a command is aimed at."""
         if self._session.place.page == "models":
             return self._window.grid.selected_ids()
-        return [self._session.selected.id] if self._session.selected else []
+        return np.array([self._session.selected.id] if self._session.selected else [], np.int64)
 
     def escape(self) -> None:
         """Take back one thing: the enlarged viewer, else the name filter, else the search."""
@@ -129,16 +137,36 @@ class Commands(QObject):
             self._window.action["end_search"].trigger()
 
     def folder_menu(self, folder: Path, point: QPoint) -> None:
-        upkeep, overview = self._window.upkeep, self._session.overview
+        session, upkeep = self._session, self._window.upkeep
         menu = QMenu(self._window)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction(icon("folder-open"), "Show in &folder", lambda: self.files.reveal(folder))
+        menu.addAction(icon("folder-open"), "Show in &folder", lambda: reveal(session, folder))
         menu.addAction(icon("arrow-clockwise"), "&Look for changes", lambda: upkeep.rescan(folder))
-        if overview and any(top.path == folder for top in overview.folders):
-            menu.addAction(
-                icon("trash"), "&Remove from library", lambda: upkeep.remove_folder(folder)
-            )
+        menu.addAction(icon("trash"), "&Remove from library", lambda: upkeep.remove_folder(folder))
         menu.popup(point)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A key that is meant for a word or a folder must not remove the selected models."""
+        if (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and event.key() in _ERASERS
+            and isinstance(QApplication.focusWidget(), QLineEdit | QAbstractSpinBox | Sidebar)
+        ):
+            event.accept()
+            return True
+        return False
+
+    def _ask_for_query(self) -> None:
+        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(SUFFIXES))
+        kinds = f"3D models ({patterns});;All files (*)"
+        ask_for_file(self._window, "Search with a file", self._session.search, kinds)
+
+    def _open_preferences(self) -> None:
+        from shapesearch_gui.gui.preferences import Preferences  # which start-up need not wait for
+
+        window = self._window
+        Preferences(self._session, window.upkeep, window.training.open_weights, window).show()
 
     def _find_similar(self) -> None:
         if self._session.selected:
@@ -151,11 +179,3 @@ class Commands(QObject):
     def _ask_for_tag(self) -> None:
         self._window.tabs.setCurrentWidget(self._window.details)
         self._window.details.new_tag.setFocus()
-
-    def _copy_paths(self) -> None:
-        ids, library = self.ids(), self._session.library
-
-        def paths(_: object) -> str:
-            return "\n".join(shown(entry.path) for entry in library.entries_by_id(ids))
-
-        self._session.jobs.start("files", paths, QApplication.clipboard().setText)

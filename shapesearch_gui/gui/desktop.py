@@ -13,17 +13,23 @@ from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.locations import cache_folder
+from shapesearch_gui.writing import replace_file
 
 DRAG_BYTES = 8_000_000  # a drag cannot wait for more than this to be unpacked
 
 
 def real_file(entry: Entry) -> Path:
-    """The entry's file or, for a model inside an archive, a copy in the cache."""
+    """The entry's file or, for a model inside an archive, a copy in the cache.
+
+    The copy is read-only, so that nobody saves their work where it would be lost.
+    """
     if sources.container(entry.path) == entry.path:
         return entry.path
     copy = cache_folder() / "unpacked" / entry.hash / entry.path.name
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.write_bytes(sources.read_bytes(entry.path))
+    if not copy.exists():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(copy, sources.read_bytes(entry.path))
+        copy.chmod(0o444)
     return copy
 
 

@@ -125,7 +125,7 @@ class Details(QScrollArea):
 
     def _show(self) -> None:
         query, entry = self._stage.query_feed.facts, self._session.selected
-        self.query.show(query, query.up if isinstance(query, Entry) else self._session.place.up)
+        self.query.show(query, query.up if isinstance(query, Entry) else self._correction())
         self.selected.show(entry, entry.up if entry else None)
         self.selected.heading.setVisible(bool(query and entry))
         self._facts.setVisible(bool(query or entry))
@@ -163,4 +163,13 @@ class Details(QScrollArea):
         if isinstance(facts, Entry):
             self.turned.emit(facts, up)
         else:
-            self._session.amend(up=up)
+            self._session.amend(up=up or self._usual_up())
+
+    def _usual_up(self) -> str:
+        return self._session.overview.status.up if self._session.overview else "auto"
+
+    def _correction(self) -> str | None:
+        """Of a query from outside. A copy of a library model inherits that one's."""
+        results = self._session.results
+        up = self._session.place.up or (results.up if results else None)
+        return None if up == self._usual_up() else up

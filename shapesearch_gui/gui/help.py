@@ -15,7 +15,6 @@ GESTURES = {
     "Zoom": "The wheel, + or \N{MINUS SIGN}",
     "Slide a model": "Shift and drag",
     "Next or previous sphere or view": "Page Down, Page Up",
-    "Save an inspector as PNG": "Ctrl+S",
 }
 
 
@@ -31,6 +30,7 @@ def _dialog(parent: QWidget, title: str, body: QLayout) -> QDialog:
 def shortcuts(parent: QWidget, actions: dict[str, QAction]) -> QDialog:
     native = QKeySequence.SequenceFormat.NativeText
     keys = {action.iconText(): action.shortcut().toString(native) for action in actions.values()}
+    keys["Save an inspector as PNG"] = QKeySequence(QKeySequence.StandardKey.Save).toString(native)
     lines = [(what, how) for what, how in (GESTURES | keys).items() if how]
     table = QGridLayout()
     table.setHorizontalSpacing(20)

@@ -1,73 +1,62 @@
-"""Preferences. Each takes effect as it is changed."""
+"""Preferences. Each takes effect as it is changed, but for the weights, which take time."""
 
-import sys
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
+from shapesearch_gui.descriptors.device import available_devices
+from shapesearch_gui.gui import menu_entry
+from shapesearch_gui.gui.choices import DeviceBox
+from shapesearch_gui.gui.presets import Presets
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.state.settings import DEVICES, THEMES
+from shapesearch_gui.gui.state.settings import THEMES
 from shapesearch_gui.gui.state.upkeep import Upkeep
 from shapesearch_gui.gui.theme import theme
 from shapesearch_gui.gui.widgets import STRETCH, button, column, form, label, row
 
 
-def _choice(options: Mapping[str, str], current: str) -> QComboBox:
-    box = QComboBox()
-    for key, text in options.items():
-        box.addItem(text, key)
-    box.setCurrentIndex(box.findData(current))
-    return box
-
-
-def _weight_names(_: object) -> list[str]:
-    from shapesearch_gui.descriptors.weights import list_weights
-
-    return [weights.name for weights in list_weights()]
-
-
 class Preferences(QDialog):
-    def __init__(self, session: Session, upkeep: Upkeep, parent: QWidget) -> None:
+    def __init__(
+        self, session: Session, upkeep: Upkeep, manage: Callable[[], object], parent: QWidget
+    ) -> None:
+        """`manage` opens the list of all weights."""
         super().__init__(parent)
         self.setWindowTitle("Preferences")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self._session, self._upkeep, self._settings = session, upkeep, session.settings
-        self.theme = _choice(THEMES, self._settings.theme)
-        here = {
-            k: v for k, v in DEVICES.items() if k != ("cuda" if sys.platform == "darwin" else "mps")
-        }
-        self.device = _choice(here, self._settings.device)
-        status = session.overview.status if session.overview else None
-        self._in_use = (status.next_weights or status.weights) if status else "default"
-        self.weights = _choice({self._in_use: Path(self._in_use).name}, self._in_use)
+        self.theme = QComboBox()
+        for key, text in THEMES.items():
+            self.theme.addItem(text, key)
+        self.theme.setCurrentIndex(self.theme.findData(self._settings.theme))
+        self.device = DeviceBox(self._settings.device)
         self.watch = QCheckBox("Keep up with changes in my folders")
         self.watch.setChecked(self._settings.watch)
-        note = "Other weights index this library again, in the background. Search works meanwhile."
+        self.in_menu = QCheckBox("Show ShapeSearch in the applications menu")
+        self.in_menu.setChecked(menu_entry.place().exists())
+        self.weights = Presets(session, upkeep)
         fields = form(
             ("&Theme", self.theme),
             ("&Device", self.device),
-            ("&Weights", self.weights),
-            ("", label(note, "muted", wrap=True)),
             ("&Folders", self.watch),
+            ("&Menu", self.in_menu),
         )
-        done = row(STRETCH, button("Done", self.accept, "primary"))
-        self.setLayout(column(fields, STRETCH, done, spacing=14, margins=(22, 20, 22, 16)))
-        self.setMinimumWidth(420)
+        every = button("All weights…", manage, "link")
+        every.clicked.connect(self.accept)
+        head = row(label("Weights for this library", "heading"), STRETCH, every)
+        done = button("Done", self.accept, "primary")
+        done.setDefault(True)
+        parts = (fields, column(head, self.weights), STRETCH, row(STRETCH, done))
+        self.setLayout(column(*parts, spacing=18, margins=(22, 20, 22, 16)))
+        self.setMinimumSize(600, 460)
 
         self.theme.activated.connect(self._set_theme)
         self.device.activated.connect(self._set_device)
-        self.weights.activated.connect(self._set_weights)
         self.watch.toggled.connect(self._set_watch)
-        listing = session.jobs.start("files", _weight_names, self._offer_weights)
-        self.finished.connect(lambda: listing.cancel())
-
-    def _offer_weights(self, names: list[str]) -> None:
-        for name in names:
-            if name != self._in_use:
-                self.weights.addItem(name, name)
+        self.in_menu.clicked.connect(self._set_menu)
+        looking = session.jobs.start("warm", lambda _: available_devices(), self.device.offer)
+        self.finished.connect(lambda: looking.cancel())
 
     def _set_theme(self) -> None:
         self._settings.theme = self.theme.currentData()
@@ -77,11 +66,14 @@ class Preferences(QDialog):
         self._settings.device = self.device.currentData()
         self._upkeep.use_device(self._settings.device)
 
-    def _set_weights(self) -> None:
-        if self.weights.currentData() != self._in_use:
-            self._in_use = self.weights.currentData()
-            self._upkeep.use_weights(self._in_use)
-
     def _set_watch(self, on: bool) -> None:
         self._settings.watch = on
         self._upkeep.follow()
+
+    def _set_menu(self, on: bool) -> None:
+        session, change = self._session, menu_entry.add if on else menu_entry.remove
+
+        def failed(reason: str) -> None:
+            session.warn(f"The applications menu could not be changed. {reason}")
+
+        session.jobs.start("files", lambda _: change(), None, failed, keep=True)

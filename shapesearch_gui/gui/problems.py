@@ -1,12 +1,11 @@
 """The Problems page: each file that could not be read, and why."""
 
-from pathlib import Path
-
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QStackedLayout, QTableView, QWidget
 
 from shapesearch_gui.gui.empty import EmptyState, Message
 from shapesearch_gui.gui.grid.view import Index
+from shapesearch_gui.gui.handover import reveal
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.history import Place
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, styled, tooltip
@@ -46,7 +45,6 @@ class ProblemModel(QAbstractTableModel):
 
 class ProblemsPage(QWidget):
     retry_asked = Signal()
-    reveal_asked = Signal(Path)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -104,4 +102,4 @@ class ProblemsPage(QWidget):
         self._stack.setCurrentIndex(0 if problems else 1)
 
     def _reveal(self) -> None:
-        self.reveal_asked.emit(self.model.problems[self.table.currentIndex().row()].path)
+        reveal(self._session, self.model.problems[self.table.currentIndex().row()].path)

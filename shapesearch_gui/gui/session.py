@@ -1,16 +1,16 @@
 """One open library, and where the user is in it. Widgets show this state and ask it to change."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from shapesearch_gui.geometry.readers.sources import container
 from shapesearch_gui.gui.empty import Step
 from shapesearch_gui.gui.jobs import Jobs, Patient
+from shapesearch_gui.gui.state import answers
+from shapesearch_gui.gui.state.answers import Answer
 from shapesearch_gui.gui.state.fetcher import Entries, Thumbnails
 from shapesearch_gui.gui.state.history import History, Place
 from shapesearch_gui.gui.state.overview import Overview, survey
@@ -22,13 +22,15 @@ from shapesearch_gui.progress import Progress
 POLL_MS = 500
 BUSY_POLL_MS = 2000  # while indexing into a grid that is full already: each look costs a repaint
 FULL = 50  # rows
+FIRST_ROWS = 300  # shown while the rest of a large library is being listed
+LARGE = 30_000  # models, from which listing them all takes longer than a frame
 INDEXING = "library"  # the lane of every job that indexes
 
 
 class Session(QObject):
     library_changed = Signal()  # by anyone, also during indexing; `overview` is new
     place_changed = Signal()
-    listed = Signal()  # `ids` or `failure` answers the place
+    listed = Signal()  # `answer` is new
     results_changed = Signal()
     selection_changed = Signal()
     badges_changed = Signal()
@@ -45,9 +47,7 @@ class Session(QObject):
         self.history = History()
         self.overview: Overview | None = None
         self.expanded = set(map(Path, self.settings.expanded))
-        self.ids = np.empty(0, np.int64)  # the grid's rows
-        self.answered: Place | None = None  # the place that `ids` belongs to
-        self.failure = ""  # why the place could not be listed
+        self.answer = Answer()  # It lags behind `place` while a job is at work.
         self.results: Results | None = None
         self.badges: Mapping[Path, str] = {}
         self.selected: Entry | None = None
@@ -60,7 +60,8 @@ class Session(QObject):
         self._poll = QTimer(self, interval=POLL_MS)
         self._poll.timeout.connect(self._look_for_changes)
         self._poll.start()
-        self.refresh()
+        self._list(hurry=True)
+        self.survey()
 
     def close(self) -> None:
         self._poll.stop()
@@ -127,8 +128,7 @@ class Session(QObject):
         for name, value in settings.items():
             setattr(self.settings, name, value)
         self.history.now.scroll = 0
-        self.answered = None
-        self._moved()
+        self._moved(hurry=self.selected is None)  # The first rows may not hold a selection.
 
     def select(self, entry: Entry | None, beside: Entry | None = None) -> None:
         """Preview an entry and aim the commands at it. `beside` stands in for a query."""
@@ -153,12 +153,14 @@ class Session(QObject):
 
     def survey(self) -> None:
         expanded = frozenset(self.expanded)
-        self.jobs.latest("survey", lambda _: survey(self.library, expanded), self._surveyed)
+        self.jobs.latest(
+            "survey", lambda _: survey(self.library, expanded), self._surveyed, self.warn_once
+        )
 
     def _look_for_changes(self) -> None:
-        unhurried = self.jobs.busy(INDEXING) and len(self.ids) > FULL
+        unhurried = self.jobs.busy(INDEXING) and len(self.answer.ids) > FULL
         self._poll.setInterval(BUSY_POLL_MS if unhurried else POLL_MS)
-        if self.jobs.busy("survey") or self.jobs.busy("list") or self.overview is None:
+        if self.overview is None or any(map(self.jobs.busy, ("survey", "list", "first rows"))):
             return
         # Hits that change places under the pointer are a nuisance, so they wait for indexing.
         waiting = self.results and self.results.hits and self.jobs.busy(INDEXING)
@@ -176,7 +178,7 @@ class Session(QObject):
                 if self.place.query is None:
                     self._list()
 
-        self.jobs.start("survey", look, changed)
+        self.jobs.start("survey", look, changed, self.warn_once)
 
     def _surveyed(self, overview: Overview) -> None:
         turned = self.overview and self.overview.status.up != overview.status.up
@@ -185,8 +187,8 @@ class Session(QObject):
         self.thumbnails.expire(only_missing=not turned)
         self.library_changed.emit()
 
-    def _moved(self) -> None:
-        self._list()
+    def _moved(self, hurry: bool = True) -> None:
+        self._list(hurry and not self.history.now.scroll)
         if self.place.query != self._query:
             self._query = self.place.query
             self._set_results(None)
@@ -194,48 +196,38 @@ class Session(QObject):
             self.select(None)
         self.place_changed.emit()
 
-    def _list(self) -> None:
+    def _list(self, hurry: bool = False) -> None:
+        """With `hurry`, a large library's first rows come ahead of the rest."""
         place, library, method = self.place, self.library, self.settings.method
-        sort, descending = cast(Sort, self.settings.sort), self.settings.descending
+        order = cast(Sort, self.settings.sort), self.settings.descending
         self._outdated = False
-        # Two lanes, so that browsing does not wait for a search that is loading the networks.
-        self.jobs.cancel("list")
-        self.jobs.cancel("search")
+        # Apart, so that nothing waits for a search that is loading the networks, nor for a long
+        # list that is no longer wanted.
+        for lane in ("search", "list", "first rows"):
+            self.jobs.cancel(lane)
 
-        def answer(ids: np.ndarray, results: Results | None = None, failure: str = "") -> None:
-            self.ids, self.failure, self.answered = ids, failure, place
-            self._set_results(results)
-            self.listed.emit()
-
-        def failed(reason: str) -> None:
-            answer(np.empty(0, np.int64), failure=reason)
-
-        def search(progress: Progress) -> Results:
-            assert place.query is not None
-            # The file as it is now or, if it is out of reach, as it was indexed.
-            entry = library.entry_at(place.query)
-            absent = entry and (entry.offline or not container(entry.path).exists())
-            return library.search(
-                entry if entry and absent else place.query,
-                place.hits,
-                method=method,
-                where=place.where,
-                up=place.up,
-                progress=Patient(progress),
+        def start(lane: str, work: Callable[[Progress], Answer]) -> None:
+            self.jobs.start(
+                lane, work, self._take, lambda why: self._take(Answer(place, failure=why))
             )
-
-        def found(results: Results) -> None:
-            self.entries.put({hit.entry.id: hit.entry for hit in results.hits})
-            answer(np.array([hit.entry.id for hit in results.hits], np.int64), results)
 
         if place.page != "models":
             return
         if place.query:
-            self.jobs.start("search", search, found, failed)
+            start("search", lambda job: answers.search(library, place, method, Patient(job)))
+        elif hurry and (self.overview is None or self.overview.status.models > LARGE):
+            start("first rows", lambda _: answers.browse(library, place, *order, FIRST_ROWS))
         else:
-            self.jobs.start(
-                "list", lambda _: library.ids(place.where, sort, descending), answer, failed
-            )
+            start("list", lambda _: answers.browse(library, place, *order, None))
+
+    def _take(self, answer: Answer) -> None:
+        self.answer = answer
+        if answer.results:
+            self.entries.put({hit.entry.id: hit.entry for hit in answer.results.hits})
+        self._set_results(answer.results)
+        self.listed.emit()
+        if answer.partial:
+            self._list()
 
     def _set_results(self, results: Results | None) -> None:
         if results != self.results:

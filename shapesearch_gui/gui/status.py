@@ -4,12 +4,13 @@ import time
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QProgressBar, QSlider, QStatusBar, QWidget
+from PySide6.QtWidgets import QSlider, QStatusBar, QWidget
 
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import INDEXING, Session
-from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, label, row, tool
-from shapesearch_gui.gui.wording import counted, progress_text
+from shapesearch_gui.gui.widgets import STRETCH, Bar, ElidedLabel, button, label, row, tool
+from shapesearch_gui.gui.wording import counted, name_of, progress_text
+from shapesearch_gui.library.places import named_library
 
 TILE_SIDES = (96, 280)  # pixels
 GRACE = 0.25  # seconds; a shorter job would only flicker
@@ -20,7 +21,7 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._session, self._jobs = session, session.jobs
         self.text = ElidedLabel(role="muted")
-        self.bar = QProgressBar(textVisible=False)
+        self.bar = Bar()
         self.bar.setFixedWidth(140)
         self.cancel = button("Cancel", self._cancel, "link")
         self.device = label(role="caption")
@@ -55,12 +56,13 @@ class StatusBar(QStatusBar):
             return f"Searched with {results.method.upper()} alone"
         if results and results.predicted_class:
             return f"The query looks like: {results.predicted_class}"
-        if overview is None or not overview.folders:
-            return ""
-        status = overview.status
-        parts = [f"{counted(status.models, 'model')} in {counted(len(overview.folders), 'folder')}"]
-        if status.offline:
-            parts.append(f"{status.offline:,} on an absent drive")
+        folder = self._session.library.folder
+        parts = [] if folder == named_library("default") else [f"Library “{name_of(folder)}”"]
+        if overview and overview.folders:
+            status, folders = overview.status, counted(len(overview.folders), "folder")
+            parts.append(f"{counted(status.models, 'model')} in {folders}")
+            if status.offline:
+                parts.append(f"{status.offline:,} on an absent drive")
         return "  ·  ".join(parts)
 
     def _named(self) -> list[Job]:
@@ -77,7 +79,7 @@ class StatusBar(QStatusBar):
         jobs = self._named()
         self.device.setText((self._session.library.engine.device or "").upper())
         self.bar.setVisible(bool(jobs))
-        self.cancel.setVisible(bool(jobs))
+        self.cancel.setVisible(bool(jobs) and not jobs[0].keep)
         if any(job.name for job in self._jobs.active):
             self._timer.start()
         else:
@@ -86,9 +88,8 @@ class StatusBar(QStatusBar):
             self.text.setText(self._idle())
             return
         job = jobs[0]
-        self.bar.setRange(0, 1000 if job.total else 0)
-        self.bar.setValue(min(1000 * job.done // job.total, 1000) if job.total else 0)
-        self.cancel.setEnabled(not job.cancelled)
+        self.bar.fill(job.done, job.total)
+        self.cancel.setEnabled(not job.cancelled and not job.keep)
         text = progress_text(job.title or job.name, job.done, job.total, job.seconds_left)
         more = f"  ·  {len(jobs) - 1} more to do" if len(jobs) > 1 else ""
         self.text.setText(("Stopping…" if job.cancelled else text) + more)

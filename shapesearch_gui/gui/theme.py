@@ -156,6 +156,11 @@ class Theme(QObject):
         self.changed.emit()
 
 
+def emblem_file() -> Path:
+    """The program's own icon."""
+    return bundled("resources") / "icons" / "shapesearch.svg"
+
+
 @cache
 def theme() -> Theme:
     return Theme()

@@ -8,13 +8,13 @@ from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.size_filter import SizeFilter
 from shapesearch_gui.gui.theme import icon
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, row, styled, tool, tooltip
-from shapesearch_gui.gui.wording import name_of
+from shapesearch_gui.gui.wording import NETWORKS, name_of
 from shapesearch_gui.library.paths import shown
 
 METHODS = {
     "combined": ("Combined", "Both networks together: the best results"),
-    "gvcnn": ("Views (GVCNN)", "Compares how the models look from all around"),
-    "dlan": ("Surface (DLAN)", "Compares local patches of the surfaces, whatever their pose"),
+    "gvcnn": (NETWORKS["gvcnn"], "Compares how the models look from all around"),
+    "dlan": (NETWORKS["dlan"], "Compares local patches of the surfaces, whatever their pose"),
 }
 
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QProgressBar,
     QPushButton,
     QToolButton,
     QVBoxLayout,
@@ -70,6 +71,16 @@ class ElidedLabel(QLabel):
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, box.width())
         with QPainter(self) as painter:
             painter.drawText(box, self.alignment(), text)
+
+
+class Bar(QProgressBar):
+    def __init__(self) -> None:
+        super().__init__(textVisible=False)
+
+    def fill(self, done: float, total: float | None) -> None:
+        """With no total, it only shows that something is happening."""
+        self.setRange(0, 1000 if total else 0)
+        self.setValue(round(1000 * min(max(done / total, 0), 1)) if total else 0)
 
 
 def button(

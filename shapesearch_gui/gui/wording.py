@@ -8,6 +8,8 @@ from PySide6.QtCore import QDateTime, QLocale
 
 from shapesearch_gui.library.paths import shown
 
+NETWORKS = {"gvcnn": "Views (GVCNN)", "dlan": "Surface (DLAN)"}
+
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -31,6 +31,7 @@ def test_with_no_display_it_explains_what_the_library_stores(models, tiny_weight
         library.index([cone, hit], weights=tiny_weights)
         library.set_up(library.entry_at(cone), "-x")
         library.export_embeddings(tmp_path / "stored.npz")
+    cone = shutil.copy(cone, tmp_path / "a copy.stl")  # which inherits the correction
     stored, before = np.load(tmp_path / "stored.npz"), sorted(models.rglob("*"))
     blind = {k: v for k, v in os.environ.items() if "DISPLAY" not in k}
     arguments = ["inspect", cone, hit, "--json", "--device", "cpu", "--library", library.folder]

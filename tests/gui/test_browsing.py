@@ -5,9 +5,11 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QInputDialog
+from PySide6.QtWidgets import QApplication, QInputDialog, QMessageBox
 
+from shapesearch_gui.gui import session
 from shapesearch_gui.gui.actions import SPECS
+from shapesearch_gui.gui.grid.model import GridModel
 from shapesearch_gui.gui.preferences import Preferences
 from shapesearch_gui.gui.state.outline import PAGE
 from shapesearch_gui.gui.theme import DARK, colours
@@ -81,6 +83,7 @@ def test_tags_favourites_and_removal_can_be_undone(user, indexed):
     assert len(user.names()) == 12
     user.press("Ctrl+A")
     user.press("Del")
+    assert user.message() == "All models are removed"
     user.side("Removed")
     user.tile("ring0.stl")
     user.press("Del")
@@ -128,7 +131,9 @@ def test_preferences_and_layout_last_across_libraries(user):
     user.focus()
     assert user.session.library.folder.name == "Work"
     assert user.message() == "Search your models by shape"
-    assert type(user.launcher)().usual_library() == user.session.library.folder
+    user.launcher.start()
+    assert user.session.library.folder.name == "Work"
+    assert user.window.status.text.text() == "Library “Work”"
 
     user.start(first)
     assert user.window.status.tile_side.value() == side > 144
@@ -157,7 +162,7 @@ def test_a_million_rows_load_only_what_is_seen(user, monkeypatch):
     library, asked = user.session.library, []
     last, entries_by_id = library.entries()[-1], library.entries_by_id
     ids = np.append(np.arange(10**3, 10**3 + 10**6), last.id)
-    monkeypatch.setattr(library, "ids", lambda *_: ids)
+    monkeypatch.setattr(library, "ids", lambda *_, limit: ids[:limit])
     monkeypatch.setattr(
         library, "entries_by_id", lambda ids: asked.extend(ids) or entries_by_id(ids)
     )
@@ -166,6 +171,63 @@ def test_a_million_rows_load_only_what_is_seen(user, monkeypatch):
     assert user.session.selected == last
     assert user.view.viewport().rect().contains(user.view.visualRect(user.view.currentIndex()))
     assert 0 < len(set(asked)) < 100
+
+    user.press("Ctrl+A")
+    flags, looked_at = GridModel.flags, []
+    monkeypatch.setattr(GridModel, "flags", lambda *given: looked_at.append(1) or flags(*given))
+    point = user.view.visualRect(user.view.currentIndex()).center()
+    QTest.mousePress(user.view.viewport(), Qt.MouseButton.LeftButton, pos=point)
+    QTest.mouseMove(user.view.viewport(), point + QPoint(1, 0))
+    assert user.view.state() == user.view.State.DraggingState
+    assert len(looked_at) < 100
+
+
+def test_a_large_librarys_first_rows_come_ahead_of_the_rest(user, monkeypatch):
+    monkeypatch.setattr(session, "LARGE", 5)
+    monkeypatch.setattr(session, "FIRST_ROWS", 3)
+    user.tile("ring3.off")
+    shown, grid = [], user.window.grid
+    user.session.listed.connect(lambda: shown.append((len(grid.model.ids), grid.count.text())))
+    user.type("n")
+    assert shown[:2] == [(3, ""), (8, "8 models")]
+    assert user.session.selected.name == "ring3.off"
+
+
+def test_keys_for_a_word_or_a_folder_remove_no_model(user):
+    user.tile("ring0.stl")
+    user.type("ring 0")
+    user.press("Ctrl+Backspace")
+    user.window.sidebar.setFocus()
+    user.press("Del")
+    assert user.session.overview.removed == 0
+    assert sys.platform == "darwin" or user.window.toolbar.filter.text() == "ring "
+
+
+def test_a_name_without_its_suffix_replaces_no_file_unasked(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(user, "focus", user.settle)  # The question is modal, and keeps the focus.
+    (tmp_path / "mine.npz").write_text("last week's")
+    for answer in ("Cancel", "Replace"):
+        assert (tmp_path / "mine.npz").read_text() == "last week's"
+        user.window.action["export_embeddings"].trigger()
+        user.choose(tmp_path / "mine")
+        user.click(answer, next(b for b in user.window.findChildren(QMessageBox) if b.isVisible()))
+    with np.load(tmp_path / "mine.npz") as saved:
+        assert len(saved["paths"]) == 12
+
+
+def test_a_damaged_library_is_left_alone_and_leads_to_another(visitor, tmp_path):
+    (tmp_path / "library.db").write_bytes(b"holiday photos" * 50)
+    visitor.launcher.start(tmp_path)
+    shown = visitor.launcher.unopened
+    assert visitor.window is None and "is damaged" in shown.state.text.text()
+    shown.libraries.aboutToShow.emit()
+    shown.libraries.actions()[-2].trigger()
+    naming = shown.findChild(QInputDialog)
+    naming.setTextValue("Fresh")
+    naming.accept()
+    visitor.until(lambda: visitor.window)
+    assert visitor.session.library.folder.name == "Fresh"
+    assert (tmp_path / "library.db").read_bytes() == b"holiday photos" * 50
 
 
 def test_thousands_of_subfolders_are_listed_a_page_at_a_time(user, indexed, monkeypatch):

@@ -69,6 +69,16 @@ def test_the_page_lists_compares_dismisses_and_exports(collector, tmp_path):
     assert len((tmp_path / "groups.csv").read_text("utf-8-sig").splitlines()) == 4
 
 
+def test_a_huge_library_is_checked_only_once_the_page_is_opened(
+    visitor, collection, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("shapesearch_gui.gui.duplicates.page.UNASKED", 4)
+    visitor.start(shutil.copytree(collection[0], tmp_path / "library"))
+    assert visitor.window.duplicates.findings is None
+    visitor.side("Duplicates")
+    assert visitor.window.duplicates.findings.copies == 2
+
+
 def test_hits_get_badges_and_any_hit_can_be_compared(collector, collection):
     user, window, tab = collector, collector.window, collector.window.compare
     user.drop(collection[1] / "arm.stl")

@@ -92,7 +92,7 @@ def test_both_viewports_draw_and_turn_together(user):
     assert query.camera.position != home
 
 
-def test_a_corrected_up_direction_is_stored_drawn_and_can_be_cleared(user):
+def test_a_corrected_up_direction_is_stored_drawn_and_can_be_cleared(user, tmp_path):
     user.tile("cone0.stl")
     entry = user.session.selected
     before = user.session.thumbnails.get(entry).toImage()
@@ -100,8 +100,24 @@ def test_a_corrected_up_direction_is_stored_drawn_and_can_be_cleared(user):
     assert user.session.library.entry_at(entry.path).up == "+y"
     assert np.allclose(user.window.stage.selected.subject.pose.rotation[2], [0, 1, 0])
     assert user.session.thumbnails.get(user.session.selected).toImage() != before
+
+    # A copy from outside is searched with that correction, so it is drawn and inspected with it.
+    user.drop(shutil.copy(entry.path, tmp_path / "copy.stl"))
+    query = user.window.stage.query
+    assert query.subject.up == "+y" and user.window.details.query.up.currentText() == "+Y"
+    user.pick(user.window.details.query.up, "Automatic")
+    assert query.subject.up == user.session.results.up == "auto"
+
+    user.press("Esc")
     user.pick(user.window.details.selected.up, "Automatic")
     assert user.session.selected.up is None
+
+
+def test_a_query_that_was_saved_anew_is_drawn_anew(user, tmp_path):
+    for mesh in (trimesh.creation.box((1, 2, 3)), trimesh.creation.icosphere(1)):
+        mesh.export(tmp_path / "draft.stl")
+        user.drop(tmp_path / "draft.stl")
+        assert len(user.window.stage.query.subject.shape.faces) == len(mesh.faces)
 
 
 def test_without_opengl_a_still_is_shown(visitor, indexed, tmp_path, monkeypatch):

@@ -4,7 +4,9 @@ import pytest
 from PySide6.QtWidgets import QInputDialog, QMessageBox
 
 from shapesearch_gui.descriptors.shelf import save_weights
-from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.descriptors.weights import list_weights, open_weights
+from shapesearch_gui.gui.choices import Choice
+from shapesearch_gui.gui.preferences import Preferences
 from shapesearch_gui.gui.wizard.manager import Manager
 from shapesearch_gui.gui.wizard.naming import free_name
 
@@ -57,6 +59,23 @@ def test_weights_in_use_can_be_renamed_but_not_deleted(user, manager, tiny_weigh
     assert "ours" not in states(manager)
     assert library.status().previous_weights is None
     assert library.search(library.entries()[0]).hits
+
+
+def test_preferences_offer_every_bundled_set_and_switch_only_when_told(user, monkeypatch):
+    asked = []
+    monkeypatch.setattr(user.window.upkeep, "use_weights", asked.append)
+    user.press("Ctrl+,")
+    presets = user.window.findChild(Preferences).weights
+    assert not presets.switch.isEnabled()
+    told = {card.text(): card.accessibleDescription() for card in presets.findChildren(Choice)}
+    for weights in list_weights():
+        assert told[weights.name].endswith(
+            f" {len(weights.config.gvcnn.cameras)} views of each model."
+        )
+    user.click("default", presets)
+    assert presets.cost.text().startswith("Switching indexes 12 models again") and not asked
+    user.click("Switch", presets)
+    assert asked == ["default"]
 
 
 def test_an_export_comes_back_and_a_foreign_file_is_refused_by_name(user, manager, tmp_path):

@@ -13,7 +13,8 @@ from shapesearch_gui.gui.duplicates.legend import Legend
 from shapesearch_gui.gui.jobs import Patient
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import theme
-from shapesearch_gui.gui.viewer.viewport import Viewport, has_opengl
+from shapesearch_gui.gui.viewer.opengl import has_opengl
+from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
 from shapesearch_gui.gui.wording import length
 from shapesearch_gui.library.duplicates import tasks

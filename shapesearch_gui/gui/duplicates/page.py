@@ -1,24 +1,25 @@
-"""The Duplicates page. It keeps itself up to date, also while another page is shown."""
+"""The Duplicates page. In all but huge libraries it keeps up to date even while it is hidden."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QListView, QStackedLayout, QWidget
+from PySide6.QtWidgets import QListView, QStackedLayout, QWidget
 
 from shapesearch_gui.geometry.alignment.relation import TOLERANCE
 from shapesearch_gui.gui.duplicates.rows import Row, RowDelegate, RowModel
 from shapesearch_gui.gui.empty import EmptyState, Message, Step
-from shapesearch_gui.gui.files import ask_for_path
+from shapesearch_gui.gui.exports import export
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.state.history import Place
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, column, label, row, styled
-from shapesearch_gui.gui.wording import counted, file_size, name_of
+from shapesearch_gui.gui.wording import counted, file_size
 from shapesearch_gui.library.duplicates import Duplicates, Findings
 from shapesearch_gui.library.records import Entry
 
 LANE = "duplicates"
+UNASKED = 50_000  # models. A larger library is checked only once the user opens the page.
 _QUIET = 8  # so few models are checked without a word in the status bar
 _RULE = f"Copies lie within {TOLERANCE:.1%} of the model's size. No file is ever deleted."
 
@@ -46,7 +47,7 @@ class DuplicatesPage(QWidget):
         self.summary, self.note = ElidedLabel(role="muted"), label(role="muted", wrap=True)
         self.compare = button("Compare", self.compare_asked.emit, glyph="intersect")
         self.dismiss = button("Not a duplicate", self._dismiss, glyph="x")
-        self.export = button("Export", self._choose_file, glyph="export")
+        self.export = button("Export", self._export, glyph="export")
         self.export.setToolTip("Save the groups as CSV")
         self.restore = button("", self._restore, "link")
         self.resume = button("Resume", self.refresh, "link")
@@ -68,6 +69,7 @@ class DuplicatesPage(QWidget):
         session.library_changed.connect(self._outdate)
         session.jobs.changed.connect(self._catch_up)
         session.place_changed.connect(self._preview)
+        session.place_changed.connect(self._catch_up)
         self._show()
 
     @property
@@ -92,7 +94,9 @@ class DuplicatesPage(QWidget):
             self._job = None
         # Indexing has the processor first.
         waiting = self._trouble or jobs.busy(LANE) or jobs.busy(INDEXING)
-        if self._outdated and self._session.overview and not waiting:
+        overview, visited = self._session.overview, self._session.place.page == "duplicates"
+        wanted = overview and (visited or overview.status.models <= UNASKED)
+        if self._outdated and wanted and not waiting:
             self._outdated = False
             jobs.start(LANE, lambda _: self._duplicates.pending(), self._find, self._failed)
         self._show()
@@ -183,22 +187,15 @@ class DuplicatesPage(QWidget):
         jobs = self._session.jobs
         jobs.start("dismissals", lambda _: change(), lambda _: self.refresh(), keep=True)
 
-    def _choose_file(self) -> None:
-        start = Path(self._session.settings.last_folder or Path.home(), "Duplicates.csv")
-        mode = QFileDialog.FileMode.AnyFile
-        ask_for_path(self, "Export duplicates", str(start), mode, self.export_to, "CSV (*.csv)")
-
-    def export_to(self, file: Path) -> None:
-        session, findings = self._session, self.findings
+    def _export(self) -> None:
+        findings = self.findings
         assert findings is not None
-        session.settings.last_folder = str(file.parent)
-        saved = f"Saved {counted(len(findings.groups), 'group')} in {name_of(file)}."
-        session.jobs.start(
-            "export",
-            lambda _: self._duplicates.export(findings, file),
-            lambda _: session.tell(saved),
-            keep=True,
-        )
+
+        def write(file: Path) -> str:
+            self._duplicates.export(findings, file)
+            return counted(len(findings.groups), "group")
+
+        export(self, self._session, "Export duplicates", "Duplicates.csv", write)
 
 
 def _unchecked(findings: Findings) -> str:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from shapesearch_gui.gui.grid.delegate import draw_picture
 from shapesearch_gui.gui.grid.view import Index
 from shapesearch_gui.gui.state.fetcher import Thumbnails
-from shapesearch_gui.gui.theme import ink
+from shapesearch_gui.gui.theme import ink, scaled_font
 from shapesearch_gui.gui.widgets import tooltip
 from shapesearch_gui.gui.wording import counted, file_size
 from shapesearch_gui.library.duplicates import Group, Member
@@ -84,9 +84,7 @@ class RowDelegate(QStyledItemDelegate):
         upper.setRight(body.right())
         upper.moveBottom(body.center().y())
         lower = upper.translated(0, upper.height())
-        small, strong = QFont(option.font), QFont(option.font)
-        small.setPointSizeF(small.pointSizeF() * 0.88)
-        strong.setWeight(QFont.Weight.DemiBold if row.leads else QFont.Weight.Normal)
+        small, strong = scaled_font(option.font, 0.88), scaled_font(option.font, 1, row.leads)
         amount = counted(entry.faces or entry.vertices, "face" if entry.faces else "point")
         facts = f"{'Drive absent' if entry.offline else amount} · {file_size(entry.size)}"
         pill = self._pill(painter, upper, small, row)

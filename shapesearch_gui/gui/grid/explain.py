@@ -9,6 +9,7 @@ from shapesearch_gui.gui.empty import Message, Step
 from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.state.history import Place
 from shapesearch_gui.gui.wording import name_of
+from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Filter
 
 
@@ -30,16 +31,17 @@ def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
     def step(key: str) -> Step:
         return actions[key].iconText(), actions[key].trigger
 
-    place, overview = session.place, session.overview
+    place, overview, failure = session.place, session.overview, shown(session.answer.failure)
     where = place.where
-    steps: Sequence[Step]
-    assert overview is not None
-    if session.failure and place.query:
+    steps: Sequence[Step] = [("Try again", session.refresh)]
+    if session.answer.bad_query:
         steps = [("Try another model", actions["open_model"].trigger), step("end_search")]
-        return Message("warning", "Cannot search with this file", session.failure, steps)
-    if session.failure:
-        again = [("Try again", session.refresh)]
-        return Message("warning", "Cannot read the library", session.failure, again)
+        return Message("warning", "Cannot search with this file", failure, steps)
+    if failure and place.query:  # The weights and the device are the likely causes.
+        return Message("warning", "Cannot search", failure, [*steps, step("preferences")])
+    if failure:
+        return Message("warning", "Cannot read the library", failure, steps)
+    assert overview is not None
     if not overview.status.models and not where.removed:
         return _why_no_models(session, [step("add_folder"), step("try_samples")])
     if where.name or where.about:
@@ -48,7 +50,9 @@ def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
         text = f"No model{' in ' + scope(where) if scope(where) else ''} has {' and '.join(asked)}."
         steps = [("Clear the filter", lambda: session.narrow(name="", about=()))]
         if scope(where):
-            wider = replace(place, where=Filter(where.name, about=where.about))
+            wider = replace(
+                place, where=Filter(where.name, about=where.about, tolerance=where.tolerance)
+            )
             steps.append(("Look everywhere", lambda: session.go(wider)))
         return Message("funnel", "Nothing matches", text, steps)
     everything = [("Show all models", lambda: session.go(replace(place, where=Filter())))]
@@ -80,6 +84,11 @@ def _why_no_models(session: Session, steps: list[Step]) -> Message:
     assert overview is not None
     if overview.folders and session.jobs.busy(INDEXING):
         return _FILLING
+    if overview.removed:
+        removed = Place(where=Filter(removed=True))
+        steps = [("Show the removed", lambda: session.go(removed)), steps[0]]
+        text = "Their files are untouched, and you can bring them back."
+        return Message("trash", "All models are removed", text, steps, drop=True)
     if overview.status.problems:
         steps = [("See why", lambda: session.go(Place("problems"))), steps[0]]
         text = "There are model files, but none of them could be read."

@@ -36,10 +36,10 @@ class GridModel(QAbstractListModel):
         """Show the session's rows, and say whether they differ from those before."""
         results = self._session.results
         self.scores = [hit.score for hit in results.hits] if results else []
-        if np.array_equal(self.ids, self._session.ids):
+        if np.array_equal(self.ids, self._session.answer.ids):
             return False
         self.beginResetModel()
-        self.ids = self._session.ids
+        self.ids = self._session.answer.ids
         self.endResetModel()
         return True
 

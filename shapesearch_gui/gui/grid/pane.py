@@ -29,6 +29,7 @@ from shapesearch_gui.gui.wording import counted, name_of
 
 PATIENCE_MS = 250  # the old tiles stay this long, which nearly every answer beats
 MOST_FILES = 1000  # in one drag
+MOST_RUNS = 1000  # of neighbouring tiles, in a selection that is carried over to a new order
 _Select = QItemSelectionModel.SelectionFlag
 
 
@@ -76,9 +77,9 @@ class GridPane(QWidget):
         for signal in (session.entries.loaded, session.thumbnails.loaded, session.badges_changed):
             signal.connect(self.view.viewport().update)
 
-    def selected_ids(self) -> list[int]:
+    def selected_ids(self) -> np.ndarray:
         parts = [self.model.ids[rows.start : rows.stop] for rows in self.view.selected_rows()]
-        return np.concatenate(parts).tolist() if parts else []
+        return np.concatenate([np.empty(0, np.int64), *parts])
 
     def drag_data(self) -> QMimeData:
         entries = self._session.library.entries_by_id(self.selected_ids()[:MOST_FILES])
@@ -97,7 +98,7 @@ class GridPane(QWidget):
         visit, same = session.history.now, self._shown == session.place
         ids, before = model.ids, view.currentIndex().row()
         top = view.rows_in(view.viewport().rect()).start if same and visit.scroll else len(ids)
-        chosen = self.selected_ids() if same and len(view.selected_rows()) < MOST_FILES else []
+        chosen = self.selected_ids() if same else ids[:0]
         asked_anew = session.place.query != (self._shown and self._shown.query)
         self._shown, self._restoring = session.place, True
         if model.take_listing() or not same:
@@ -106,7 +107,7 @@ class GridPane(QWidget):
             lines = moved // view.columns - top // view.columns if moved >= 0 else 0
             view.verticalScrollBar().setValue(visit.scroll + lines * view.cell.height())
             current = model.row_of(visit.selected)
-            if current < 0 and chosen:  # It has gone: its neighbour takes over.
+            if current < 0 and len(chosen):  # It has gone: its neighbour takes over.
                 current = min(before, len(model.ids) - 1)
             elif current < 0 and session.results and not same:
                 current = 0
@@ -119,14 +120,15 @@ class GridPane(QWidget):
             view.setFocus()
         view.viewport().update()
 
-    def _select(self, current: int, ids: list[int]) -> None:
+    def _select(self, current: int, ids: np.ndarray) -> None:
         marked = np.isin(self.model.ids, ids)
-        marked[current : current + 1 if current >= 0 else 0] = True
+        runs = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
         selection, at = QItemSelection(), self.model.index
-        for first, stop in np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(
-            -1, 2
-        ):
-            selection.select(at(int(first)), at(int(stop) - 1))
+        kept = len(runs) <= MOST_RUNS
+        for first, stop in runs.tolist() if kept else ():
+            selection.select(at(first), at(stop - 1))
+        if current >= 0 and not (kept and marked[current]):
+            selection.select(at(current), at(current))
         self.view.setAutoScroll(False)
         self.view.selectionModel().setCurrentIndex(at(current), _Select.NoUpdate)
         self.view.selectionModel().select(selection, _Select.ClearAndSelect)
@@ -142,7 +144,8 @@ class GridPane(QWidget):
         ranges, current = self.view.selected_rows(), self.view.currentIndex().row()
         if not any(current in rows for rows in ranges):
             current = ranges[0].start if ranges else -1
-        self._session.history.now.selected = int(self.model.ids[current]) if ranges else None
+        if ranges or not self._session.answer.partial:  # Else its row may be still to come.
+            self._session.history.now.selected = int(self.model.ids[current]) if ranges else None
         entry = self.model.entry(current)
         if entry or not ranges:
             self._session.select(entry)
@@ -156,11 +159,12 @@ class GridPane(QWidget):
 
     def _show_state(self) -> None:
         session, rows = self._session, len(self.model.ids)
-        if not self._current or session.overview is None:
+        if not self._current:
             return
         searching = session.place.query is not None
         self.title.setText(explain.title(session.place))
-        self.count.setText(counted(rows, "hit" if searching else "model"))
+        count = counted(rows, "hit" if searching else "model")
+        self.count.setText("" if session.answer.partial else count)
         self.more.setVisible(searching and rows == session.place.hits)
         self._export.setVisible(searching)
         self.sort.setCurrentIndex(self.sort.findData(session.settings.sort))
@@ -172,7 +176,7 @@ class GridPane(QWidget):
         if rows:
             self._head.show()
             self._stack.setCurrentWidget(self.view)
-        else:
+        elif session.overview or session.answer.failure:
             self._show_message(explain.why_empty(session, self._actions))
 
     def _show_message(self, message: Message) -> None:

@@ -159,6 +159,10 @@ class GridView(QAbstractItemView):
         if search.strip():
             self.typed.emit(search)
 
+    def selectedIndexes(self) -> list[QModelIndex]:
+        """Qt asks only whether there is anything to drag, and would list a million to find out."""
+        return [self.model().index(rows.start, 0) for rows in self.selected_rows()[:1]]
+
     def startDrag(self, actions: Qt.DropAction) -> None:
         self.dragged.emit()
 

@@ -13,8 +13,9 @@ from shapesearch_gui.descriptors.explanation.group_board import group_board
 from shapesearch_gui.descriptors.explanation.groups import RINGS, ViewGroups
 from shapesearch_gui.gui.inspectors.inspector import Inspector
 from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.gui.viewer.subject import Subject
-from shapesearch_gui.gui.viewer.viewport import Viewport, has_opengl
+from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.widgets import STRETCH, button, row
 from shapesearch_gui.gui.wording import name_of
 

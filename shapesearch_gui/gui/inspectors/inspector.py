@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
-from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QMouseEvent, QShowEvent
+from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QKeySequence, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
+from shapesearch_gui.descriptors.explanation.saving import draw_slide
 from shapesearch_gui.errors import BackboneUnavailable
-from shapesearch_gui.gui.inspectors.saving import save_slide
-from shapesearch_gui.gui.inspectors.sheet_view import MARGIN, SheetView
+from shapesearch_gui.gui.exports import export
+from shapesearch_gui.gui.inspectors.sheet_view import MARGIN, PAGE_STEPS, SheetView
 from shapesearch_gui.gui.jobs import Patient
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon, theme
@@ -23,6 +24,7 @@ from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, too
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.sheet import Rect, Sheet, Text
+from shapesearch_gui.writing import replacing
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.explanation.explainer import Explainer
@@ -30,7 +32,6 @@ if TYPE_CHECKING:
 
 PATIENCE_MS = 400  # the last answer stays this long, so that stepping through hits does not flash
 WORKING = "Running the network…"
-_STEPS = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 
 
 class Inspector(QWidget):
@@ -58,8 +59,9 @@ class Inspector(QWidget):
         self.message = label(self.hint, "muted", wrap=True)
         self.again = button("Try again", partial(self.refresh, retry=True))
         self.save = QAction(icon("export"), "Save as PNG…", self, enabled=False)
-        self.save.setShortcut("Ctrl+S")
-        self.save.setToolTip(f"Save as PNG ({self.save.shortcut().toString()})")
+        self.save.setShortcut(QKeySequence.StandardKey.Save)
+        keys = self.save.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        self.save.setToolTip(f"Save as PNG ({keys})")
         self.save_button = tool(self.save)
         self._answer, self._absent = QWidget(), QWidget()
         absent = column(self.message, row(self.again, STRETCH), STRETCH, margins=(16, 12, 16, 8))
@@ -219,8 +221,8 @@ class Inspector(QWidget):
         return False
 
     def _key(self, event: QKeyEvent) -> bool:
-        if self._current and event.key() in _STEPS:
-            self.step(_STEPS[Qt.Key(event.key())])
+        if self._current and event.key() in PAGE_STEPS:
+            self.step(PAGE_STEPS[Qt.Key(event.key())])
         elif self._current and event.key() == Qt.Key.Key_Escape and self.chosen:
             self.choose(0, None)
         else:
@@ -269,4 +271,10 @@ class Inspector(QWidget):
         shapes = [(subject.shape, subject.pose) for subject in self.subjects]
         slide = self.kind, self.slide_content(), shapes, overlay.basis() if overlay else None
         name = f"{name_of(Path(self.subjects[0].path.stem))} {self.title.lower()}.png"
-        save_slide(self, self.session, name, slide)
+
+        def write(file: Path) -> str:
+            with replacing(file) as draft:
+                draft.write_bytes(self.session.library.engine.workers.call(draw_slide, *slide))
+            return "the figure"
+
+        export(self, self.session, "Save as PNG", name, write)

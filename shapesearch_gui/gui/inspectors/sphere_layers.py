@@ -74,9 +74,8 @@ class SphereLayers(Layers):
             self.draw("heat", heat, size=2.5)
         if points and not picked:
             self.draw("normals", cells(regions.normal_lines()), look.muted, 0.45)
-            self.draw(
-                "points", cells(spheres.points[:, None]), LIGHT.text, size=1.5
-            )  # Models are pale.
+            dark = LIGHT.text  # Models are pale in either theme.
+            self.draw("points", cells(spheres.points[:, None]), dark, size=1.5)
         # The more there are, the fainter each must be for the model to show through.
         strength = min(1.0, 8 / max(study.shown, 1)) ** 0.8 * (0.25 if picked else 0.85)
         centres, radii = spheres.centres[: study.shown], spheres.radii[: study.shown]

@@ -15,8 +15,9 @@ from shapesearch_gui.descriptors.explanation.sphere_board import sphere_board
 from shapesearch_gui.descriptors.explanation.sphere_study import SHOWN, SphereStudy, channel_title
 from shapesearch_gui.gui.inspectors.inspector import Inspector
 from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.gui.viewer.subject import Subject
-from shapesearch_gui.gui.viewer.viewport import Viewport, has_opengl
+from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.widgets import button, label, row
 from shapesearch_gui.gui.wording import name_of
 

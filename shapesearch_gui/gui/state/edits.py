@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.wording import counted
 from shapesearch_gui.library.records import Filter
 
-Ids = Sequence[int]
+Ids = Sequence[int] | np.ndarray
 Change = Callable[[Ids], None]
 
 
@@ -34,7 +35,9 @@ class _Edit(QUndoCommand):
 
     def _start(self, work: Callable[[], None]) -> None:
         session = self._session
-        session.jobs.start("edits", lambda _: work(), lambda _: session.refresh(), keep=True)
+        session.jobs.start(
+            "edits", lambda _: work(), lambda _: session.refresh(), name="Saving", keep=True
+        )
 
 
 class Edits(QUndoStack):
@@ -75,8 +78,7 @@ class Edits(QUndoStack):
         self, text: str, ids: Ids, marked: Filter, on: bool, mark: Change, unmark: Change
     ) -> None:
         def pick() -> Ids:
-            already = set(self._library.ids(marked).tolist())
-            return [id for id in ids if (id in already) != on]
+            return np.asarray(ids)[np.isin(ids, self._library.ids(marked)) != on]
 
         do, undo = (mark, unmark) if on else (unmark, mark)
         self.push(_Edit(self._session, text, pick, do, undo))

@@ -1,49 +1,31 @@
-"""Keeps the library up to date: the jobs that index, and when they start by themselves."""
+"""The jobs that change the library's models or weights, and what the user is told of them."""
 
-from __future__ import annotations
-
-import os
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.lookout import Done, Lookout, Work
 from shapesearch_gui.gui.wording import counted, name_of
 from shapesearch_gui.library.records import Entry, IndexReport
-from shapesearch_gui.locations import bundled, cache_folder, data_folder
+from shapesearch_gui.locations import bundled
 from shapesearch_gui.progress import Progress
 
-if TYPE_CHECKING:
-    from shapesearch_gui.gui.state.watcher import Watcher
-
-Work = Callable[[Progress], IndexReport]
-Done = Callable[[IndexReport], None]
 SWITCHING = "Changing weights"
 SAMPLE_QUERY = "gears/spoked gear 26 teeth.ply"
-SETTLE_MS = 1500  # a file that is being copied changes many times
-RESCAN_SECONDS = 300  # network shares announce no changes, nor does a drive that comes back
-RESCAN_SHARE = 0.05  # of the time, at most, for a library that is slow to scan
 
 
 class Upkeep(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session, self._library, self._jobs = session, session.library, session.jobs
-        self.paused = False  # The user cancelled, so nothing starts by itself.
         self._running: list[Job] = []
-        self._watcher: Watcher | None = None
-        self._watched: set[Path] = set()
-        self._touched: set[Path] = set()
         self._begun = self._warm = False
-        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
-        self._settle.timeout.connect(self._scan_touched)
-        self._again = QTimer(self, singleShot=True)
-        self._again.timeout.connect(self._scan_all)
+        self._lookout = Lookout(session, partial(self._index, "Checking"))
         self._jobs.changed.connect(self._job_ended)
         session.library_changed.connect(self.follow)
         session.results_changed.connect(self._offer_download)
@@ -52,14 +34,11 @@ class Upkeep(QObject):
         """Start the work that nobody asks for. Call it once the window is up."""
         self._begun = True
         self.follow()
-        self._scan_all()
+        self._lookout.scan_all()
 
     def close(self) -> None:
         """Call after the session's jobs have ended."""
-        self._settle.stop()
-        self._again.stop()
-        if self._watcher:
-            self._watcher.close()
+        self._lookout.close()
 
     # What the user asks for
 
@@ -102,7 +81,7 @@ class Upkeep(QObject):
         """Search goes on with the old weights until the new embeddings are complete."""
 
         def done(_: IndexReport) -> None:
-            text = f"Search now uses the weights “{Path(weights).name}”."
+            text = f"Search now uses the weights “{name_of(Path(weights))}”."
             self._session.tell(text, ("Go back", self.go_back))
 
         self._switch(lambda progress: self._library.use_weights(weights, progress), done)
@@ -120,17 +99,17 @@ class Upkeep(QObject):
             if self._warm:
                 self._library.warm_up(progress)
 
-        self._jobs.start("warm", work, name="Changing the device")
+        self._jobs.start(
+            "warm", work, lambda _: self._session.refresh(), name="Changing the device"
+        )
 
     def set_up(self, entry: Entry, up: str | None) -> None:
         def failed(reason: str) -> None:
             self._session.warn(reason)
             self._session.selection_changed.emit()  # which puts the old direction back on show
 
-        if any(job.name and job.total for job in self._running):
-            self._session.tell(f"{entry.name} will be turned as soon as indexing has ended.")
         self._jobs.start(
-            INDEXING,
+            "turning",
             lambda progress: self._library.set_up(entry, up, progress),
             lambda _: self._session.refresh(),
             failed,
@@ -147,11 +126,7 @@ class Upkeep(QObject):
         if overview.status.models and not self._warm:
             self._warm = True
             self._jobs.start("warm", self._library.warm_up, None, self._stay_cold, "Getting ready")
-        watch = self._session.settings.watch
-        folders = {folder.path for folder in overview.folders if watch and not folder.offline}
-        if folders != self._watched:
-            self._watched = folders
-            self._jobs.latest("watch", lambda _: self._watch(folders))
+        self._lookout.follow()
 
     def _stay_cold(self, reason: str) -> None:
         """Indexing may mend the cause, such as new weights. If not, a search will name it."""
@@ -162,54 +137,8 @@ class Upkeep(QObject):
         if results and results.notice:
             self._session.warn_once(results.notice, ("Try now", self.rescan))
 
-    def _watch(self, folders: set[Path]) -> None:
-        from shapesearch_gui.gui.state.watcher import Watcher
-
-        ours = (self._library.folder, data_folder(), cache_folder())
-        self._watcher = self._watcher or Watcher(
-            lambda folder: self._jobs.post(lambda: self._touch(folder)), ours
-        )
-        self._watcher.follow(folders)
-
-    def _touch(self, folder: Path) -> None:
-        self._touched.add(folder)
-        self._settle.start()
-
-    def _scan_touched(self) -> None:
-        if self._jobs.busy(INDEXING):
-            self._settle.start()
-            return
-        touched, self._touched = self._touched, set()
-        groups = {root: [p for p in touched if p.is_relative_to(root)] for root in self._watched}
-
-        def scan(progress: Progress) -> IndexReport:
-            parts = []
-            for root, inside in groups.items():
-                if inside:
-                    part = Path(os.path.commonpath(inside))
-                    while part != root and not part.is_dir():
-                        part = part.parent
-                    parts.append(part)
-            return self._library.index(parts, progress=progress)
-
-        if any(groups.values()) and not self.paused:
-            self._index("Checking", scan)
-
-    def _scan_all(self) -> None:
-        self._again.start(RESCAN_SECONDS * 1000)
-        if self.paused or not self._session.settings.watch or self._jobs.busy(INDEXING):
-            return
-        started = time.monotonic()
-
-        def done(report: IndexReport) -> None:
-            if not report.embedded:
-                pause = max(RESCAN_SECONDS, (time.monotonic() - started) / RESCAN_SHARE)
-                self._again.start(int(pause * 1000))
-
-        self._index("Checking", lambda progress: self._library.index(progress=progress), done)
-
     def _index(self, name: str, work: Work, done: Done | None = None) -> None:
-        self.paused = False
+        self._lookout.paused = False
         self._running.append(self._jobs.start(INDEXING, work, done, name=name))
 
     def _switch(self, work: Work, done: Done | None = None) -> None:
@@ -224,7 +153,7 @@ class Upkeep(QObject):
             self._running.remove(job)
             self._session.refresh()
             if job.cancelled:
-                self.paused = True
+                self._lookout.paused = True
                 text = "Indexing has stopped. What it had done is kept, and can be searched."
                 self._session.warn(text, ("Resume", self.rescan))
 

@@ -7,20 +7,24 @@ from PySide6.QtGui import QGuiApplication, QOpenGLContext, QSurfaceFormat
 from PySide6.QtOpenGLWidgets import QOpenGLWidget
 from PySide6.QtWidgets import QWidget
 
+_VERSION = (3, 2)
 
-@cache
-def has_opengl() -> bool:
-    """Ask for the OpenGL that VTK needs. Wayland wants this done before any window exists."""
+
+def ask_for_opengl() -> None:
+    """The OpenGL that VTK needs. macOS wants this said before there is a `QApplication`."""
     wanted = QSurfaceFormat()
     wanted.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
     wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
-    wanted.setVersion(3, 2)
-    context = QOpenGLContext()
-    context.setFormat(wanted)
-    if not context.create() or context.format().version() < (3, 2):
-        return False
+    wanted.setVersion(*_VERSION)
     QSurfaceFormat.setDefaultFormat(wanted)
-    return True
+
+
+@cache
+def has_opengl() -> bool:
+    """Wayland wants this done before any window exists."""
+    ask_for_opengl()
+    context = QOpenGLContext()
+    return context.create() and context.format().version() >= _VERSION
 
 
 class _Repainter(QObject):

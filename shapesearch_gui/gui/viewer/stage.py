@@ -50,12 +50,13 @@ class Feed(QObject):
             self._begin(path, name_of(path), None)
             self._patience.start()
 
-    def show(self, path: Path, entry: Entry | None, up: str | None = None) -> None:
+    def show(self, path: Path, entry: Entry | None, up: str | None = None, hash: str = "") -> None:
+        """A query's `up` and `hash` are those that it was searched with."""
         library = self._session.library
         overview = self._session.overview
         usual = overview.status.up if overview else "auto"
-        wanted = (entry.up if entry else up) or usual
-        key = (path, entry and (entry.hash, entry.offline), wanted)
+        wanted = up or (entry and entry.up) or usual
+        key = (path, hash or (entry and entry.hash), entry and entry.offline, wanted)
         if key == self._key:
             self.facts = entry or self.facts
             self.changed.emit()
@@ -167,8 +168,9 @@ class Stage(QWidget):
         elif place.query is None:
             feed.clear("", "")
         elif results:
-            feed.show(place.query, results.entry, place.up)
-        elif session.failure and session.answered == place:
+            up = results.up if results.hash else place.up  # An empty library reads no query.
+            feed.show(place.query, results.entry, up, results.hash)
+        elif session.answer.failure and session.answer.place == place:
             feed.clear("warning", "", name_of(place.query))
         else:  # The search has the processor first.
             feed.wait(place.query)

@@ -6,6 +6,8 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHeaderView, QSpinBox, QTreeWidgetItem, QWidget
 
+from shapesearch_gui.descriptors.weights import Weights
+from shapesearch_gui.gui.presets import purpose
 from shapesearch_gui.gui.theme import scaled_font
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, tooltip
 from shapesearch_gui.gui.wizard.parts import framed, table
@@ -87,13 +89,14 @@ class Advanced(QWidget):
         self.init.activated.connect(self.changed)
         self.seed.valueChanged.connect(self.changed)
 
-    def offer(self, names: list[str]) -> None:
+    def offer(self, sets: list[Weights]) -> None:
         """The sets of weights that a run may start from."""
         chosen = self.init.currentData()
         while self.init.count() > 2:
             self.init.removeItem(2)
-        for name in names:
-            self.init.addItem(name, name)
+        for place, weights in enumerate(sets, self.init.count()):
+            self.init.addItem(weights.name, weights.name)
+            self.init.setItemData(place, tooltip(purpose(weights)), Qt.ItemDataRole.ToolTipRole)
         self.init.setCurrentIndex(max(self.init.findData(chosen), 0) if chosen else 0)
         if self.init.currentData() != chosen:
             self.changed.emit()

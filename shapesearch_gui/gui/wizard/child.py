@@ -19,8 +19,7 @@ from functools import partial
 from typing import IO, Any, TypeVar
 
 from shapesearch_gui.errors import Cancelled, ShapeSearchError, TrainingError
-from shapesearch_gui.library.worker import detach
-from shapesearch_gui.library.workers import launch
+from shapesearch_gui.processes import detach, launch, listen
 from shapesearch_gui.progress import Progress
 
 T = TypeVar("T")
@@ -161,18 +160,17 @@ def serve() -> None:
         os.nice(_NICENESS)
     calls: queue.SimpleQueue[tuple[Any, _Relay]] = queue.SimpleQueue()
 
-    def listen() -> None:
-        relay = _Relay(replies)
-        try:
-            while True:
-                if call := pickle.load(requests):
-                    calls.put((call, relay := _Relay(replies)))
-                else:
-                    relay.cancel()
-        finally:  # The pipe closes when the window ends, however it ends.
-            os._exit(0)
+    newest = _Relay(replies)
 
-    threading.Thread(target=listen, daemon=True).start()
+    def heard(call: object) -> None:
+        nonlocal newest
+        if call:
+            newest = _Relay(replies)
+            calls.put((call, newest))
+        else:
+            newest.cancel()
+
+    listen(requests, heard)
     while True:
         (function, arguments, epochs), relay = calls.get()
         keywords = {"on_epoch": partial(relay.send, "epoch")} if epochs else {}

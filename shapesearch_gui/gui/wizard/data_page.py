@@ -5,23 +5,19 @@ from pathlib import Path
 
 from PySide6.QtCore import QRect, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QStackedWidget,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QStackedWidget, QTreeWidgetItem, QWidget
 
+from shapesearch_gui.gui.choices import Choices
 from shapesearch_gui.gui.empty import EmptyState, Message
-from shapesearch_gui.gui.files import ask_for_path
 from shapesearch_gui.gui.grid.delegate import draw_picture
 from shapesearch_gui.gui.jobs import Job
+from shapesearch_gui.gui.questions import ask_for_folder
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon
-from shapesearch_gui.gui.widgets import column, label, row, styled, tooltip
+from shapesearch_gui.gui.widgets import Bar, column, label, row, styled, tooltip
 from shapesearch_gui.gui.wizard import sources
 from shapesearch_gui.gui.wizard.findings import Findings
-from shapesearch_gui.gui.wizard.parts import Bar, Choices, Page, framed, pixmap_of, table
+from shapesearch_gui.gui.wizard.parts import Page, framed, pixmap_of, table
 from shapesearch_gui.gui.wizard.sources import Source
 from shapesearch_gui.gui.wording import name_of, progress_text
 from shapesearch_gui.library.paths import shown, sort_name
@@ -128,9 +124,8 @@ class DataPage(Page):
     def _chosen(self, kind: str) -> None:
         if kind == "folder":
             self.sources.choose(self.source.kind if self.source else "")
-            start = self._session.settings.last_folder or str(Path.home())
-            title, mode = "Choose a folder of classes", QFileDialog.FileMode.Directory
-            ask_for_path(self, title, start, mode, lambda f: self.take(Source(kind, name_of(f), f)))
+            title = "Choose a folder of classes"
+            ask_for_folder(self, title, lambda f: self.take(Source(kind, name_of(f), f)))
         elif kind == "samples":
             self.take(Source(kind, "Samples", (bundled("resources") / "samples").resolve()))
         else:

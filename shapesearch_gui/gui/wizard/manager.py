@@ -4,24 +4,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QDialog,
-    QFileDialog,
-    QInputDialog,
-    QPushButton,
-    QTreeWidgetItem,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QPushButton, QTreeWidgetItem, QWidget
 
 from shapesearch_gui.descriptors import shelf
 from shapesearch_gui.descriptors.weights import Weights, list_weights
-from shapesearch_gui.gui.files import ask_for_path
+from shapesearch_gui.gui.presets import cost, purpose
+from shapesearch_gui.gui.questions import ask_for_file, ask_for_target, ask_for_text, confirm
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.upkeep import Upkeep
 from shapesearch_gui.gui.theme import icon
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, styled, tooltip
 from shapesearch_gui.gui.wizard.naming import free_name
-from shapesearch_gui.gui.wizard.parts import confirm, framed, table
+from shapesearch_gui.gui.wizard.parts import framed, table
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library import custody
 from shapesearch_gui.library.paths import shown
@@ -42,7 +36,11 @@ class Manager(QDialog):
         self.table = table("Name", "State", "Networks", "About", stretch=3)
         self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.table.header().setMinimumSectionSize(130)
-        self.message = label(wrap=True)
+        self.message, self.about = label(wrap=True), label(wrap=True)
+        self.cost = label(role="muted", wrap=True)
+        chosen = QWidget()
+        chosen.setLayout(column(self.about, self.cost, STRETCH, spacing=2))
+        chosen.setMinimumHeight(4 * self.fontMetrics().lineSpacing() + 4)
         self._use = button("Use for search", self._switch, glyph="check")
         self._rename = button("Rename…", self._ask_for_name, glyph="pencil-simple")
         self._export = button("Export…", self._ask_for_target, glyph="export")
@@ -52,11 +50,11 @@ class Manager(QDialog):
         tools = row(self._use, self._rename, self._export, self._delete, STRETCH, bring)
         foot = row(self.message, button("Done", self.accept, "primary"), spacing=16)
         foot.setStretch(0, 1)
-        parts = (label(text, "muted"), framed(self.table), tools, foot)
+        parts = (label(text, "muted"), framed(self.table), chosen, tools, foot)
         self.setLayout(column(*parts, spacing=12, margins=(22, 18, 22, 16)))
         for made in self.findChildren(QPushButton):
             made.setAutoDefault(False)
-        self.resize(760, 400)
+        self.resize(760, 440)
         self.table.currentItemChanged.connect(self._show_states)
         session.library_changed.connect(self._show_states)
         self._show_states()
@@ -119,6 +117,9 @@ class Manager(QDialog):
             if item := self.table.topLevelItem(place):
                 item.setText(1, states.get(weights.name, "Bundled" if weights.bundled else ""))
         chosen = self.chosen
+        if chosen and (overview := self._session.overview):
+            self.about.setText(purpose(chosen))
+            self.cost.setText(cost(chosen.name, overview.status))
         own = bool(chosen and not chosen.bundled)
         self._use.setEnabled(bool(chosen and (coming or chosen.name != current)))
         self._export.setEnabled(chosen is not None)
@@ -131,8 +132,7 @@ class Manager(QDialog):
     def _switch(self) -> None:
         assert self.chosen
         self._upkeep.use_weights(self.chosen.name)
-        text = "The library changes over in the background. Search works meanwhile."
-        styled(self.message, "muted").setText(text)
+        self.message.clear()
 
     def _ask_for_name(self) -> None:
         assert self.chosen
@@ -146,13 +146,7 @@ class Manager(QDialog):
             if new != name:
                 self._do(change, new)
 
-        dialog = QInputDialog(self)
-        dialog.setWindowTitle("Rename weights")
-        dialog.setLabelText("New name:")
-        dialog.setTextValue(name)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.textValueSelected.connect(lambda text: rename(text.strip()))
-        dialog.open()
+        ask_for_text(self, "Rename weights", "New name", rename, name)
 
     def _ask_to_delete(self) -> None:
         assert self.chosen
@@ -173,7 +167,8 @@ class Manager(QDialog):
             shelf.export_weights(weights, file)
             return f"Saved as {name_of(file)}. It holds the names of the classes, but no models."
 
-        self._ask("Export weights", f"{weights.name}.zip", QFileDialog.FileMode.AnyFile, write)
+        name = f"{weights.name}.zip"
+        ask_for_target(self, "Export weights", name, KINDS, lambda f: self._do(lambda: write(f)))
 
     def _ask_for_source(self) -> None:
         def read(file: Path) -> str:
@@ -181,10 +176,4 @@ class Manager(QDialog):
             shelf.save_weights(file, name)
             return f"Imported as “{name}”."
 
-        self._ask("Import weights", "", QFileDialog.FileMode.ExistingFile, read)
-
-    def _ask(
-        self, title: str, name: str, mode: QFileDialog.FileMode, change: Callable[[Path], str]
-    ) -> None:
-        start = Path(self._session.settings.last_folder or Path.home()) / name
-        ask_for_path(self, title, str(start), mode, lambda f: self._do(lambda: change(f)), KINDS)
+        ask_for_file(self, "Import weights", lambda file: self._do(lambda: read(file)), KINDS)

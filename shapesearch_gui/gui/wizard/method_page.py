@@ -4,29 +4,29 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QTabWidget, QWidget
 
 from shapesearch_gui.descriptors.weights import list_weights
 from shapesearch_gui.errors import TrainingError
+from shapesearch_gui.gui.choices import Choices, DeviceBox
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.state.settings import DEVICES
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, styled
 from shapesearch_gui.gui.wizard.advanced import Advanced
 from shapesearch_gui.gui.wizard.coach import Coach
 from shapesearch_gui.gui.wizard.data_page import DataPage
-from shapesearch_gui.gui.wizard.parts import Choices, Glyph, Page, card
-from shapesearch_gui.gui.wording import duration
+from shapesearch_gui.gui.wizard.parts import Glyph, Page, card
+from shapesearch_gui.gui.wording import NETWORKS, duration
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.training.estimate import Forecast
 from shapesearch_gui.training.order import Options, Order, command_line
 from shapesearch_gui.training.recipes import choose_recipe
 
 SETTLE_MS = 500  # before measuring, since one change often follows another
-NETWORKS = {
+METHODS = {
     "combined": ("Both", "Search uses the two together, so this gains the most."),
-    "gvcnn": ("Views (GVCNN)", "Learns how the models look from all around."),
-    "dlan": ("Surface (DLAN)", "Learns from patches of the surface, whatever the pose."),
+    "gvcnn": (NETWORKS["gvcnn"], "Learns how the models look from all around."),
+    "dlan": (NETWORKS["dlan"], "Learns from patches of the surface, whatever the pose."),
 }
 RECIPES = {
     "fast": ("Fast", "Adapts the bundled weights. The right choice for most sets."),
@@ -47,13 +47,10 @@ class MethodPage(Page):
         self.forecast: Forecast | None = None
         self._dataset: Path | None = None
         self._job: Job | None = None
-        self.networks = Choices(NETWORKS, Options.method)
+        self.networks = Choices(METHODS, Options.method)
         self.recipe = Choices(RECIPES, Options.recipe)
-        self.device = QComboBox()
-        self.device.setAccessibleName("Device")
+        self.device = DeviceBox(session.settings.device)
         self.device.setMinimumWidth(200)
-        self._offer_devices(["auto", "cpu", session.settings.device])
-        self.device.setCurrentIndex(self.device.findData(session.settings.device))
         self.advanced = Advanced()
         basics = column(spacing=14, margins=(0, 14, 0, 0))
         basics.addLayout(column(label("Networks", "caption"), self.networks, spacing=5))
@@ -96,7 +93,7 @@ class MethodPage(Page):
             jobs.latest("listing", lambda _: self._coach.desk.list_of(examples), self._listed)
         else:
             jobs.cancel("listing")
-        jobs.start("files", lambda _: [w.name for w in list_weights()], self.advanced.offer)
+        jobs.start("files", lambda _: list_weights(), self.advanced.offer)
         self._update()
 
     def _listed(self, file: Path) -> None:
@@ -147,7 +144,7 @@ class MethodPage(Page):
 
     def _measured(self, forecast: Forecast) -> None:
         self.forecast = forecast
-        self._offer_devices(forecast.devices)
+        self.device.offer(forecast.devices)
         where = "CPU" if forecast.device == "cpu" else "GPU"
         text = f"Measured on this computer's {where}. You can go on searching meanwhile."
         self._say(f"About {duration(forecast.seconds)}", text)
@@ -160,11 +157,6 @@ class MethodPage(Page):
         self.estimate.setText(title)
         styled(self.detail, "warning" if trouble else "muted").setText(text)
         self._again.setVisible(trouble and self.order is not None)
-
-    def _offer_devices(self, devices: list[str]) -> None:
-        for device in devices:
-            if self.device.findData(device) < 0:
-                self.device.addItem(DEVICES[device], device)
 
     def _show_command(self) -> None:
         known = self.order and self._dataset and command_line(self._dataset, self.order.options)

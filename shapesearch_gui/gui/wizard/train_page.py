@@ -8,11 +8,20 @@ from PySide6.QtWidgets import QFrame, QGridLayout
 
 from shapesearch_gui.descriptors.config import METHODS
 from shapesearch_gui.gui.theme import scaled_font
-from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, column, label, row, styled, tooltip
+from shapesearch_gui.gui.widgets import (
+    STRETCH,
+    Bar,
+    ElidedLabel,
+    column,
+    label,
+    row,
+    styled,
+    tooltip,
+)
 from shapesearch_gui.gui.wizard.charts import Chart, Line
 from shapesearch_gui.gui.wizard.coach import Coach
-from shapesearch_gui.gui.wizard.parts import Bar, Page
-from shapesearch_gui.gui.wording import duration
+from shapesearch_gui.gui.wizard.parts import Page
+from shapesearch_gui.gui.wording import NETWORKS, duration
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.training.workspace import Epoch
 
@@ -22,7 +31,6 @@ STEPS = {
     ("dlan", 1): "The EE-block learns to tell the class from one small patch of surface.",
     ("dlan", 2): "The whole network learns to judge a model by all its patches together.",
 }
-NAMES = {"gvcnn": "Views (GVCNN)", "dlan": "Surface (DLAN)"}
 
 
 class StepCard(QFrame):
@@ -32,7 +40,7 @@ class StepCard(QFrame):
         self.state = label(role="caption")
         self.loss, self.score = Chart("Loss"), Chart("Validation mAP")
         self._loss, self._score = label(role="caption"), label(role="caption")
-        name = label(f"{NAMES[method]}, step {step}")
+        name = label(f"{NETWORKS[method]}, step {step}")
         name.setFont(scaled_font(self.font(), 1, bold=True))
         charts = row(margins=(0, 4, 0, 0))
         for caption, chart in ((self._loss, self.loss), (self._score, self.score)):

@@ -8,6 +8,7 @@ from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from shapesearch_gui.gui.questions import confirm
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.upkeep import Upkeep
 from shapesearch_gui.gui.theme import icon, ink, scaled_font
@@ -16,7 +17,7 @@ from shapesearch_gui.gui.wizard.coach import Coach
 from shapesearch_gui.gui.wizard.data_page import DataPage
 from shapesearch_gui.gui.wizard.desk import Desk
 from shapesearch_gui.gui.wizard.method_page import MethodPage
-from shapesearch_gui.gui.wizard.parts import Page, confirm
+from shapesearch_gui.gui.wizard.parts import Page
 from shapesearch_gui.gui.wizard.result_page import ResultPage
 from shapesearch_gui.gui.wizard.train_page import TrainPage
 from shapesearch_gui.gui.wizard.use_page import UsePage

@@ -1,0 +1,51 @@
+"""Saving what the window shows to a file of the user's choice."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from shapesearch_gui.gui.handover import reveal
+from shapesearch_gui.gui.questions import ask_for_target
+from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.wording import counted, name_of
+
+_KINDS = {".csv": "CSV (*.csv)", ".npz": "NumPy (*.npz)", ".png": "PNG (*.png)"}
+
+
+def export(
+    parent: QWidget, session: Session, title: str, name: str, write: Callable[[Path], str]
+) -> None:
+    """Ask where, suggesting `name`. `write` runs in a job, and says what it has saved."""
+
+    def done(file: Path, what: str) -> None:
+        step = ("Show in folder", partial(reveal, session, file))
+        session.tell(f"Saved {what} in {name_of(file)}.", step)
+
+    def start(file: Path) -> None:
+        saved = partial(done, file)
+        session.jobs.start("export", lambda _: write(file), saved, name="Saving", keep=True)
+
+    ask_for_target(parent, title, name, _KINDS[Path(name).suffix], start)
+
+
+def export_hits(parent: QWidget, session: Session) -> None:
+    results = session.results
+    assert results is not None
+
+    def write(file: Path) -> str:
+        session.library.export_hits([results], file)
+        return counted(len(results.hits), "hit")
+
+    export(parent, session, "Export hits", f"Like {name_of(Path(results.query.stem))}.csv", write)
+
+
+def export_embeddings(parent: QWidget, session: Session) -> None:
+    """Of the part of the library that is shown, with its filters."""
+    where = session.place.where
+
+    def write(file: Path) -> str:
+        return counted(session.library.export_embeddings(file, where), "embedding")
+
+    export(parent, session, "Export embeddings", "embeddings.npz", write)
