@@ -66,19 +66,32 @@ def _directions(normals: np.ndarray) -> np.ndarray | None:
     return normals / lengths[:, None]
 
 
+@njit(cache=True, nogil=True, forceinline=True)
+def _has_area(x: float, y: float, z: float) -> bool:
+    return x * x + y * y + z * z > 0
+
+
 @njit(cache=True, nogil=True)
 def _compact(vertices: np.ndarray, faces: np.ndarray) -> tuple[int, int]:
     """Move what stays to the front of both arrays, and count it."""
     used = np.zeros(len(vertices), np.bool_)
     flat = vertices.reshape(-1)
+    finite = 0
     for i in range(len(flat)):
-        flat[i] = flat[i] if abs(flat[i]) < _HUGE else np.nan  # whose triangles fail the test below
+        finite += abs(flat[i]) < _HUGE
+    if finite < len(flat):
+        for i in range(len(vertices)):
+            x, y, z = vertices[i, 0], vertices[i, 1], vertices[i, 2]
+            if not (abs(x) < _HUGE and abs(y) < _HUGE and abs(z) < _HUGE):
+                vertices[i, 0] = vertices[i, 1] = np.nan  # whose triangles fail the tests below
     face_count = 0
     for i in range(len(faces)):
         # Unsigned indices spare the test for a negative one.
         a, b, c = np.uint32(faces[i, 0]), np.uint32(faces[i, 1]), np.uint32(faces[i, 2])
-        x, y, z = normal(vertices, a, b, c)
-        if x * x + y * y + z * z > 0:
+        # Most triangles show their area from above, which takes a third of the work.
+        if _has_area(0.0, 0.0, normal(vertices, a, b, c)[2]) or _has_area(
+            *normal(vertices, a, b, c)
+        ):
             if face_count < i:
                 faces[face_count, 0], faces[face_count, 1], faces[face_count, 2] = a, b, c
             used[a] = used[b] = used[c] = True
