@@ -1,5 +1,6 @@
 """Writes a file whole or not at all: after a kill or on a full disk, the old one is unharmed."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,11 +33,13 @@ def replacing(file: Path, *, own_zip: bool = False) -> Iterator[Path]:
 
     A ZIP may be full of models. With `own_zip` the caller vouches that this one is not.
     """
-    suffix = file.suffix.lower()
-    if suffix in SUFFIXES or (suffix == ".zip" and not own_zip):
+    target = Path(os.path.realpath(file))  # a link stays a link
+    if {file.suffix.lower(), target.suffix.lower()} & {*SUFFIXES, *(() if own_zip else (".zip",))}:
         raise LibraryError(f"{file} has the name of a model, and we never write over one.")
     try:
-        with drafting(file) as draft:
+        if file.exists() and not file.is_file():
+            raise LibraryError(f"Cannot write {file}: it is a folder, a pipe or a device.")
+        with drafting(target) as draft:
             yield draft
     except OSError as error:
         raise LibraryError(f"Cannot write {file}: {error.strerror}.") from error

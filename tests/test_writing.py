@@ -1,3 +1,4 @@
+import os
 import zipfile
 
 import pytest
@@ -18,6 +19,19 @@ def test_a_write_that_fails_leaves_the_old_file_and_no_draft(tmp_path):
         draft.write_text("half")
         raise OSError(28, "No space left on device")
     assert contents(tmp_path) == {"hits.csv": b"old"}
+
+
+def test_links_and_pipes_are_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for name in ("gear.stl", "real.csv"):
+        (tmp_path / name).write_text("old")
+        (tmp_path / f"{name}.link").symlink_to(name)
+    for name in ("pipe", "gear.stl.link"):
+        with pytest.raises(ShapeSearchError, match=name), replacing(tmp_path / name) as draft:
+            draft.write_text("new")
+    with replacing(tmp_path / "real.csv.link") as draft:
+        draft.write_text("new")
+    assert [(tmp_path / name).read_text() for name in ("gear.stl", "real.csv")] == ["old", "new"]
 
 
 def test_a_name_of_the_greatest_length_can_be_written(tmp_path):
