@@ -1,17 +1,16 @@
 """Search, listing and rescan times in a large library.
 
-    python benchmarks/scale.py MODELS SCRATCH 10000 100000
-    python benchmarks/scale.py MODELS SCRATCH 1000000 --catalogue-only
+    python benchmarks/scale.py MODELS SCRATCH 1000 10000 100000 1000000
 
-The models under MODELS are indexed for real. The large libraries are made up from them: each
-embedding is a blend of three real ones plus noise, and each of the first 20,000 entries has an
-empty file, which is all that an unchanged rescan looks at. They stay in SCRATCH for the next run.
-Prints one JSON line for each size; times are in milliseconds.
+The models under MODELS are indexed for real, and the large libraries are made up from them: see
+scale_library.py. They stay in SCRATCH for the next run; a million entries take 13 GB.
+Prints one JSON line for each size and part; times are in milliseconds. Needs Linux or macOS.
 """
 
 import argparse
 import json
-import resource
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -19,73 +18,30 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from scale_library import FILES, make_up
 
-from shapesearch_gui.library import builds, contents, paths, ranking, setups
-from shapesearch_gui.library.catalogue import integers, put_setting, setting
+from shapesearch_gui.library import builds, contents, filters, ranking, setups
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.progress import Progress
 
-FILES = 20_000
+Figures = dict[str, object]
 QUERIES = 100
-WORDS = ("bracket", "gear", "chair", "vase", "bolt", "tree", "car", "hinge", "lid", "knob")
-FILTERS = {
-    "a tenth by name": Filter(name="gear"),
-    "a hundredth by tag": Filter(tag="rare"),
-    "a few by name": Filter(name="gear 777"),
-    "by size": Filter(about=(60, 40)),
-}
+FIRST_PAGE = 300
+ADDED = 20
 
 
-def make_up(real: Library, library: Library, size: int, vectors: bool) -> None:
-    with real.catalogue.read() as db:
-        stored, spaces = setting(db, "setups"), setups.stored(db).current.spaces
-        found, seeds = contents.embeddings(db, integers(db, "SELECT id FROM contents"), spaces)
-        rows = db.execute("SELECT signature FROM contents").fetchall()
-    signatures = np.array([np.frombuffer(row[0], contents.FLOAT) for row in rows])
-    random, root = np.random.default_rng(0), library.folder.resolve() / "models"
-    with library.catalogue.write() as db:
-        db.execute("PRAGMA cache_size = -1000000")
-        put_setting(db, "setups", stored)
-        db.execute("INSERT INTO folders (path) VALUES (?)", (paths.encode(root / "here"),))
-        db.execute("INSERT INTO folders (path) VALUES (?)", (paths.encode(root / "away"),))
-        for start in range(1, size + 1, 1000):
-            ids = range(start, min(start + 1000, size + 1))
-            parents = random.integers(len(found), size=(len(ids), 3))
-            shares = random.dirichlet((6, 2, 1), len(ids))
-            blends = np.einsum("np,npd->nd", shares, signatures[parents]).astype(contents.FLOAT)
-            sides = random.lognormal(3.5, 1, (len(ids), 3)).tolist()
-            db.executemany(
-                "INSERT INTO contents VALUES (?, ?, 'mesh', 1, 1, 1, ?, ?, ?, 'mm', ?, ?, NULL, 0)",
-                [
-                    (i, random.bytes(32).hex(), *xyz, float(blend[0]), blend.tobytes())
-                    for i, xyz, blend in zip(ids, sides, blends, strict=True)
-                ],
-            )
-            db.executemany(
-                "INSERT INTO entries VALUES (?1, ?, ?1, ?, ?, ?, ?, ?, ?, 0, 0, 0, NULL)",
-                [entry_row(root, i, random) for i in ids],
-            )
-            db.executemany("INSERT INTO tags VALUES (?, 'rare')", [(i,) for i in ids[::100]])
-            db.executemany("INSERT INTO thumbnails VALUES (?, 'auto', x'')", [(i,) for i in ids])
-            for method, space in spaces.items() if vectors else ():
-                made = np.einsum("np,npd->nd", shares, seeds[method][parents])
-                made += 0.3 * seeds[method].std(0) * random.normal(size=made.shape)
-                made = (made / np.linalg.norm(made, axis=1, keepdims=True)).astype(contents.FLOAT)
-                new = [(i, space, vector.tobytes()) for i, vector in zip(ids, made, strict=True)]
-                db.executemany("INSERT INTO embeddings VALUES (?, ?, ?)", new)
-
-
-def entry_row(root: Path, number: int, random: np.random.Generator) -> tuple[object, ...]:
-    size, faces, word, serial = random.integers(1, (10**8, 10**6, 1000, 10**6)).tolist()
-    name = f"{WORDS[word % len(WORDS)]} {serial}-{number}.stl"
-    path = f"{root}/{'here' if number <= FILES else 'away'}/{number // 5000}/{number // 20}/{name}"
-    stamp = ""
-    if number <= FILES:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).touch()
-        stamp = paths.stamp_now(Path(path))
-    return number, paths.encode(path), stamp, name, paths.sort_name(name), size, serial, faces
+def cases(library: Library) -> dict[str, Filter]:
+    return {
+        "all": Filter(),
+        "the largest folder": Filter(folder=max(library.folders(), key=lambda f: f.models).path),
+        "a fifth, of like shapes": Filter(tag="alike"),
+        "a tenth by name": Filter(name="gear"),
+        "a twentieth by size": Filter(about=(60, 40)),
+        "a hundredth by tag": Filter(tag="rare"),
+        "a few by name": Filter(name="gear 777"),
+        "none, by two letters": Filter(name="zq"),
+    }
 
 
 def timed(work: Callable[..., object], *arguments: object, **options: object) -> float:
@@ -94,80 +50,116 @@ def timed(work: Callable[..., object], *arguments: object, **options: object) ->
     return round(1000 * (time.perf_counter() - start), 1)
 
 
-def listing_times(library: Library) -> dict[str, object]:
-    page = library.ids()[-60:]
-    return {
+def command(*arguments: object) -> tuple[float, int]:
+    """The time of a whole run of the program, and the peak MB of its largest process."""
+    line = [sys.executable, "-m", "shapesearch_gui", *map(str, arguments)]
+    start = time.perf_counter()
+    child = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, line)
+    peak = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    return round(1000 * (time.perf_counter() - start)), peak
+
+
+def listing(library: Library) -> Figures:
+    """In the window's order: the first page, and then the whole list, which later filters reuse."""
+    wheres = cases(library)
+    figures: Figures = {
         "open": timed(lambda: Library(library.folder).close()),
-        "first page": timed(library.entries, limit=60),
-        "60 tiles": timed(library.entries_by_id, page),
-        "status and folders": timed(lambda: (library.status(), library.folders(), library.tags())),
-        "all ids by name": timed(library.ids),
-        "all ids by faces": timed(library.ids, sort="faces"),
-        "ids of a tenth by date": timed(library.ids, Filter(name="gear"), "date"),
-        "ids of a folder": timed(library.ids, Filter(folder=library.folders()[0].path)),
-        "ids": {name: timed(library.ids, where) for name, where in FILTERS.items()},
+        "status, folders, tags": timed(
+            lambda: (library.status(), library.folders(), library.tags())
+        ),
+        "first page, afresh": {
+            n: timed(library.ids, w, limit=FIRST_PAGE) for n, w in wheres.items()
+        },
+        "whole list": {name: timed(library.ids, where) for name, where in wheres.items()},
+        "first page": {n: timed(library.ids, w, limit=FIRST_PAGE) for n, w in wheres.items()},
     }
+    return {**figures, "60 tiles": timed(library.entries_by_id, library.ids()[-60:])}
 
 
-def search_times(library: Library) -> dict[str, object]:
-    chosen = np.random.default_rng(1).choice(library.ids(), QUERIES, replace=False)
-    queries = library.entries_by_id(chosen)
-    library.search(queries[0])
-
-    def slow(count: int, where: Filter) -> float:
-        times = [timed(library.search, query, where=where) for query in queries[:count]]
-        return round(float(np.percentile(times, 95)), 1)
-
-    command = [sys.executable, "-m", "shapesearch_gui", "search", "--library", library.folder]
-    on_disk = library.entries_by_id([1])[0].path
-    figures = {
-        "search p95": slow(QUERIES, Filter()),
-        "filtered search p95": {name: slow(20, where) for name, where in FILTERS.items()},
-        "search command": timed(subprocess.check_output, [*command, on_disk]),
-        "peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-    }
-    return {**figures, "recall@20": recall(library, [query.content for query in queries])}
+def search(library: Library) -> Figures:
+    """The filters take turns, so that no search gains from the one before."""
+    queries = library.entries_by_id(chosen(library))
+    library.search(queries.pop())
+    times = {"all": [timed(library.search, query) for query in queries]}
+    wheres = {name: where for name, where in cases(library).items() if name != "all"}
+    for query in queries[:40]:
+        for name, where in wheres.items():
+            times.setdefault(name, []).append(timed(library.search, query, where=where))
+    return {"p95": {name: round(float(np.percentile(t, 95)), 1) for name, t in times.items()}}
 
 
-def recall(library: Library, queries: list[int]) -> float:
-    """The share of the 20 truly nearest that are among the candidates that search re-ranks."""
+def recall(library: Library) -> Figures:
+    """The share of the 20 truly nearest that are among the candidates that search re-ranks.
+
+    A made-up entry has its content's id. `k` is large enough for the hits to be all candidates.
+    """
+    queries, wheres = chosen(library)[:QUERIES], cases(library)
     with library.catalogue.read() as db:
-        setup = setups.stored(db).current
-        space = builds.fit_space(db, setup, library.weights())
-        asked = contents.embeddings(db, np.array(queries), setup.spaces)[1]
-        asked = space.project(asked, "combined")
-        ids = integers(db, "SELECT id FROM contents ORDER BY id")
-        pages = contents.pages(db, ids, setup.spaces)
-        similar = np.hstack([asked @ space.project(page, "combined").T for _, page in pages])
-    shares = []
-    for query, row in zip(queries, similar, strict=True):
-        exact = set(ids[np.argpartition(-row, 21)[:21]].tolist()) - {query}
-        found = {content for content, _ in library.neighbours(query, ranking.SHORTLIST)[:20]}
-        shares.append(len(exact & found) / 20)
-    return round(float(np.mean(shares)), 4)
+        setup, weights = setups.stored(db).current, library.weights()
+        space = ranking.Space.fit(weights, builds.sample(db, setup, weights))
+        asked = space.project(contents.embeddings(db, queries, setup.spaces)[1], "combined")
+        allowed = {name: filters.contents(db, where) for name, where in wheres.items()}
+        similar = np.empty((len(queries), allowed["all"][-1] + 1), np.float32)
+        for found, page in contents.pages(db, allowed["all"], setup.spaces):
+            similar[:, found] = asked @ space.project(page, "combined").T
+    shares: dict[str, list[float]] = {}
+    for entry, row in zip(library.entries_by_id(queries), similar, strict=True):
+        for name, where in wheres.items():
+            others = allowed[name][allowed[name] != entry.content]
+            if len(others) > 20:
+                exact = others[np.argpartition(-row[others], 20)[:20]]
+                hits = library.search(entry, ranking.SHORTLIST, where=where).hits
+                found = np.isin(exact, [hit.entry.content for hit in hits])
+                shares.setdefault(name, []).append(found.mean())
+    return {"recall@20": {name: round(float(np.mean(s)), 4) for name, s in shares.items()}}
 
 
-def measure(real: Library, folder: Path, size: int, vectors: bool) -> dict[str, object]:
-    figures: dict[str, object] = {"entries": size}
-    with Library(folder) as library:
-        if not library.count():
-            make_up(real, library, size, vectors)
-    with Library(folder) as library:
-        figures |= listing_times(library)
-        if vectors:
-            with library.catalogue.read() as db:
-                setup = setups.stored(db).current
-                due = builds.is_due(library.catalogue, db, setup)
-            if due:
-                job = (library.catalogue, library.engine.workers, setup, Progress())
-                figures["Annoy build"] = timed(builds.make, *job)
-            figures |= search_times(library)
-            rescan = timed(library.index, folder / "models/here")
-            figures["rescanned files a second"] = round(1000 * min(size, FILES) / rescan)
+def commands(library: Library) -> Figures:
+    """Each is a new process."""
+    import trimesh
+
+    here, there = library.folder / "models/here", ("--library", library.folder)
+    files, built = min(library.count(), FILES), os.listdir(library.folder / "annoy")  # noqa: PTH208
+    rescan, rescan_peak = command("index", here, *there)
+    figures: Figures = {
+        "--help": command("--help")[0],
+        "search": command("search", library.entries_by_id([1])[0].path, *there)[0],
+        "rescanned files a second": round(1000 * files / rescan),
+        "rescan, peak MB": rescan_peak,
+        "rescan of 20 files": command("index", here / "0/1", *there)[0],
+        "the same in a running program": timed(library.index, here / "0/1"),
+    }
+    (new := library.folder / "models/new").mkdir(exist_ok=True)
+    for number, sides in enumerate(np.random.default_rng().uniform(1, 9, (ADDED, 3))):
+        trimesh.creation.box(sides).export(new / f"{number}.stl")
+    figures[f"adding {ADDED}"], figures["adding, peak MB"] = command("index", new, *there)
+    figures["index rebuilt"] = built != os.listdir(library.folder / "annoy")  # noqa: PTH208
+    library.remove_folder(new)
+    shutil.rmtree(new)
     return figures
 
 
+def chosen(library: Library) -> np.ndarray:
+    return np.random.default_rng(1).choice(library.count(), QUERIES + 1, replace=False) + 1
+
+
+def prepare(real: Library, folder: Path, size: int) -> Figures:
+    with Library(folder) as library:
+        if not library.count():
+            make_up(real, library, size)
+        with library.catalogue.read() as db:
+            setup = setups.stored(db).current
+            if not builds.is_due(library.catalogue, db, setup):
+                return {}
+        job = (library.catalogue, library.engine.workers, setup, Progress())
+        return {"building the index": timed(builds.make, *job)}
+
+
 def main() -> None:
+    parts = {part.__name__: part for part in (commands, listing, search, recall)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -175,15 +167,18 @@ def main() -> None:
     parser.add_argument("scratch", type=Path)
     parser.add_argument("sizes", type=int, nargs="+")
     parser.add_argument("--weights")
-    parser.add_argument("--catalogue-only", action="store_true", help="no embeddings, no search")
+    parser.add_argument("--parts", nargs="*", choices=parts, default=list(parts))
     arguments = parser.parse_args()
-    vectors = not arguments.catalogue_only
     with Library(arguments.scratch / "real") as real:
         if not real.count():
             real.index(arguments.models, weights=arguments.weights)
         for size in arguments.sizes:
-            folder = arguments.scratch / (str(size) if vectors else f"{size}-catalogue")
-            print(json.dumps(measure(real, folder, size, vectors)), flush=True)
+            folder = arguments.scratch / str(size)
+            if figures := prepare(real, folder, size):
+                print(json.dumps({"entries": size, **figures}), flush=True)
+            for part in arguments.parts:
+                with Library(folder) as library:
+                    print(json.dumps({"entries": size, **parts[part](library)}), flush=True)
 
 
 if __name__ == "__main__":

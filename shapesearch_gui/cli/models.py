@@ -1,6 +1,6 @@
 """shapesearch models"""
 
-from dataclasses import asdict, replace
+from dataclasses import fields, replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -41,7 +41,7 @@ def command(
         entries = (entry for page in pages for entry in page)
         if as_json:
             for entry in entries:
-                print_json(asdict(entry))
+                print_json({field.name: getattr(entry, field.name) for field in fields(entry)})
             return
         rows = (
             (

@@ -10,7 +10,7 @@ from shapesearch_gui.errors import LibraryError
 
 if TYPE_CHECKING:
     from shapesearch_gui.library.library import Library
-    from shapesearch_gui.library.records import Entry, Filter
+    from shapesearch_gui.library.records import Filter
 
 
 class Method(StrEnum):
@@ -76,13 +76,13 @@ def make_filter(
     return Filter(name=name, folder=folder, tag=tag, favourite=favourites, about=sides)
 
 
-def entries_named(library: "Library", paths: list[Path]) -> "list[Entry]":
-    """The entries at these paths, or beneath them."""
+def ids_named(library: "Library", paths: list[Path]) -> list[int]:
+    """The entries at these paths, or beneath them, each once."""
     from shapesearch_gui.library.records import Filter
 
-    entries = []
+    ids: list[int] = []
     for path in paths:
-        if not (found := library.entries(Filter(folder=path))):
+        if not len(found := library.ids(Filter(folder=path))):
             raise LibraryError(f"{path} is not in the library.")
-        entries += found
-    return entries
+        ids += found.tolist()
+    return list(dict.fromkeys(ids))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from shapesearch_gui.cli.options import LibraryOption, entries_named
+from shapesearch_gui.cli.options import LibraryOption, ids_named
 from shapesearch_gui.cli.output import say
 
 
@@ -22,7 +22,7 @@ def command(
     if not add and not remove and favourite is None:
         raise typer.BadParameter("give --add, --remove, --favourite or --no-favourite.")
     with Library(library) as opened:
-        ids = [entry.id for entry in entries_named(opened, paths)]
+        ids = ids_named(opened, paths)
         for tag in add or ():
             opened.add_tag(ids, tag)
         for tag in remove or ():

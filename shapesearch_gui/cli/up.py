@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from shapesearch_gui.cli.options import DeviceOption, LibraryOption, entries_named
+from shapesearch_gui.cli.options import DeviceOption, LibraryOption, ids_named
 from shapesearch_gui.cli.output import progress_bar, say
 
 
@@ -21,7 +21,7 @@ def command(
     from shapesearch_gui.library.library import Library
 
     with Library(library, device) as opened, progress_bar() as progress:
-        entries = entries_named(opened, paths)
+        entries = opened.entries_by_id(ids_named(opened, paths))
         progress.stage("Turning", len(entries))
         for entry in entries:
             opened.set_up(entry, None if axis == "clear" else axis, progress)

@@ -1,4 +1,4 @@
-"""Annoy's files: a cache of the embeddings, built whole under a new name and then published."""
+"""The search index: a cache of the embeddings, built whole under a new name and then published."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shapesearch_gui.errors import LibraryError, ReadError
-from shapesearch_gui.library import contents, ranking, setups
+from shapesearch_gui.library import contents, filters, ranking, setups, sketches
 from shapesearch_gui.library.catalogue import (
     Catalogue,
     Connection,
@@ -21,19 +21,19 @@ from shapesearch_gui.library.catalogue import (
     scalar,
     setting,
 )
+from shapesearch_gui.library.records import EVERYTHING
 from shapesearch_gui.library.setups import Setup
+from shapesearch_gui.library.tasks import Embeddings
 from shapesearch_gui.library.workers import Workers
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
-    from annoy import AnnoyIndex
     from filelock import BaseFileLock
 
     from shapesearch_gui.descriptors.weights import Weights
 
-FORMAT = 1  # raise it when the files or `ranking.Space` change, and builds are made anew
-TREES = 16
-SAMPLE = 5000  # contents that the whitening is fitted on
+FORMAT = 2  # raise it when the files or `ranking.Space` change, and builds are made anew
+SAMPLE = 5000  # contents that the centres and the sketches' axes are fitted on
 MOST_CHANGES = 5000  # that a search compares exactly before a build is due
 VISIBLE = "EXISTS (SELECT 1 FROM entries WHERE content = c.id AND hidden = 0)"  # of contents c
 _SECONDS = 6 * 3600.0
@@ -44,11 +44,14 @@ class Build:
     name: str  # of its folder
     revision: int  # contents of a later revision are not in it
     size: int
-    widths: dict[str, int]  # of the vectors, by method
     files: dict[str, list[int]]  # size and time of each: Annoy crashes on a damaged file
 
     def folder(self, catalogue: Catalogue) -> Path:
         return _home(catalogue) / self.name
+
+    def items(self, catalogue: Catalogue) -> np.ndarray:
+        """The content of each of Annoy's items, whose ids must be dense. They rise."""
+        return np.load(self.folder(catalogue) / "contents.npy")
 
 
 def methods_of(setup: Setup) -> list[str]:
@@ -73,9 +76,10 @@ def is_due(catalogue: Catalogue, db: Connection, setup: Setup, force: bool = Fal
         return True
     sql = f"SELECT count(*) FROM contents c WHERE revision > ? AND {VISIBLE}"
     newer = scalar(db, sql, build.revision)
-    visible = scalar(db, "SELECT count(DISTINCT content) FROM entries WHERE +hidden = 0")
-    lost = max(build.size + newer - visible, 0)
-    return newer > min(max(build.size // 10, 2), MOST_CHANGES) or lost > max(build.size // 10, 2)
+    tenth = max(build.size // 10, 2)
+    tried = build.items(catalogue)[filters.sample(build.size)]
+    lost = build.size * (1 - len(filters.passing(db, tried, EVERYTHING)) / max(len(tried), 1))
+    return newer > min(tenth, MOST_CHANGES) or round(lost) > tenth
 
 
 def make(catalogue: Catalogue, workers: Workers, setup: Setup, progress: Progress) -> None:
@@ -115,52 +119,38 @@ def try_lock(lock: "BaseFileLock", seconds: float = 0) -> bool:
     return True
 
 
-def fit_space(db: Connection, setup: Setup, weights: "Weights") -> ranking.Space:
+def sample(db: Connection, setup: Setup, weights: "Weights") -> Embeddings:
     """The order of the hashes is both stable and as good as random."""
     sql = f"SELECT id FROM contents c WHERE {VISIBLE} ORDER BY hash LIMIT {SAMPLE}"
-    found, sample = contents.embeddings(db, integers(db, sql), setup.spaces)
-    if not len(found):
-        sample = {m: np.empty((0, weights.size(m)), np.float32) for m in setup.spaces}
-    return ranking.Space.fit(weights, sample)
-
-
-def open_tree(file: Path, width: int) -> "AnnoyIndex":
-    from annoy import AnnoyIndex
-
-    tree = AnnoyIndex(width, "angular")
-    tree.load(str(file))
-    return tree
+    none = {m: np.empty((0, weights.size(m)), np.float32) for m in setup.spaces}
+    return contents.embeddings(db, integers(db, sql), setup.spaces)[1] or none
 
 
 def _write(folder: Path, setup: Setup, weights: "Weights") -> Build:
-    from annoy import AnnoyIndex
-
     folder.mkdir(parents=True)
-    trees: dict[str, AnnoyIndex] = {}
-    items: list[int] = []  # Annoy's ids must be dense, so this maps them to contents
+    axes = sketches.AXES + sum(map(weights.config.evidence_size, setup.spaces))
+    items = [np.empty(0, np.int64)]
     with closing(Catalogue(folder.parent.parent)) as catalogue, catalogue.read() as db:
         revision = setting(db, "revision")
-        space = fit_space(db, setup, weights)
-        wanted = integers(db, f"SELECT id FROM contents c WHERE {VISIBLE}")
+        some = sample(db, setup, weights)
+        space = ranking.Space.fit(weights, some)
+        writers = {
+            method: sketches.SketchWriter(folder, method, space.project(some, method), axes)
+            for method in methods_of(setup)
+        }
+        wanted = np.sort(integers(db, f"SELECT id FROM contents c WHERE {VISIBLE}"))
         for found, embeddings in contents.pages(db, wanted, setup.spaces):
-            for method in methods_of(setup):
-                vectors = space.project(embeddings, method)
-                if method not in trees:
-                    trees[method] = AnnoyIndex(vectors.shape[1], "angular")
-                    trees[method].on_disk_build(str(folder / f"{method}.ann"))
-                for item, vector in enumerate(vectors.tolist(), len(items)):
-                    trees[method].add_item(item, vector)
-            items += found.tolist()
-    for tree in trees.values():
-        tree.build(TREES)
-        tree.unload()
+            for method, writer in writers.items():
+                writer.add(space.project(embeddings, method))
+            items.append(found)
+    for writer in writers.values():
+        writer.finish()
     np.savez(folder / "space.npz", allow_pickle=False, **space.arrays())
-    np.save(folder / "contents.npy", np.array(items, np.int64))
+    np.save(folder / "contents.npy", np.concatenate(items))
     for file in folder.iterdir():
         with file.open("r+b") as stream:
             os.fsync(stream.fileno())
-    widths = {method: tree.f for method, tree in trees.items()}
-    return Build(folder.name, revision, len(items), widths, _marks(folder))
+    return Build(folder.name, revision, sum(map(len, items)), _marks(folder))
 
 
 def _marks(folder: Path) -> dict[str, list[int]]:

@@ -1,13 +1,14 @@
 """The SQLite database that is a library's truth: opening it, transactions, and its errors."""
 
-import json
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
+import msgspec
 import numpy as np
 
 from shapesearch_gui.errors import LibraryError
@@ -25,7 +26,8 @@ CHECKED_BYTES = 256 << 20  # reading every page of a larger database would hold 
 
 
 def id_list(ids: Iterable[int]) -> str:
-    return json.dumps(ids.tolist() if isinstance(ids, np.ndarray) else [int(i) for i in ids])
+    listed = ids.tolist() if isinstance(ids, np.ndarray) else [int(i) for i in ids]
+    return msgspec.json.encode(listed).decode()
 
 
 def scalar(db: Connection, sql: str, *arguments: object) -> Any:
@@ -35,7 +37,9 @@ def scalar(db: Connection, sql: str, *arguments: object) -> Any:
 
 
 def integers(db: Connection, sql: str, *arguments: object) -> np.ndarray:
-    return np.fromiter((row[0] for row in db.execute(sql, arguments)), np.int64)
+    """The one column of a query. As a string it comes several times quicker than as rows."""
+    listed = scalar(db, f"WITH found (n) AS ({sql}) SELECT group_concat(n) FROM found", *arguments)
+    return np.fromstring(listed or "", np.int64, sep=",")
 
 
 def setting(db: Connection, key: str) -> Any:
@@ -55,6 +59,10 @@ class Catalogue:
         self._idle: list[Connection] = []
         self._lock = threading.Lock()
         self._closed = self._checked = False
+        if sqlite3.sqlite_version_info < (3, 34):
+            raise LibraryError(
+                f"ShapeSearch needs SQLite 3.34 or later. This Python has {sqlite3.sqlite_version}."
+            )
         with self.explained():
             if not self.file.exists():
                 self._create()
@@ -155,14 +163,15 @@ class Catalogue:
         if self._closed:
             raise LibraryError(f"The library in {self.folder} has been closed.")
         db = sqlite3.connect(
-            f"{self.file.as_uri()}?mode=rw",
+            # Not `as_uri`, which makes a host of a Windows share's name. SQLite takes no hosts.
+            f"file:{quote(bytes(self.file), safe='')}?mode=rw",
             BUSY_SECONDS,
             isolation_level=None,
             check_same_thread=False,
             uri=True,
         )
         db.execute("PRAGMA foreign_keys = ON")
-        db.execute("PRAGMA synchronous = NORMAL")  # with WAL, safe against a power cut too
+        db.execute("PRAGMA synchronous = NORMAL")  # a power cut loses the last commits at most
         db.execute("PRAGMA cache_size = -16000")  # KiB
         return db
 

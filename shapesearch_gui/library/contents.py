@@ -1,12 +1,12 @@
 """What is stored once for each distinct file: its measures, embeddings and thumbnail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from shapesearch_gui.library import paths, setups
-from shapesearch_gui.library.catalogue import AMONG, REVISION, Connection, id_list, scalar
+from shapesearch_gui.library.catalogue import AMONG, REVISION, Connection, id_list, integers
 from shapesearch_gui.library.scan import File
 from shapesearch_gui.library.schema import GONE
 from shapesearch_gui.library.setups import Setup
@@ -33,22 +33,23 @@ def find(db: Connection, digest: str, setup: Setup) -> Content | None:
     return row and Content(row[0], row[1], bool(row[2]), np.frombuffer(row[3], FLOAT))
 
 
-def count_incomplete(db: Connection, setup: Setup, offline: bool = False) -> int:
-    """Of the contents that have a file within reach or, with `offline`, any file."""
-    sql = f"""SELECT count(*) FROM contents c WHERE NOT ({_COMPLETE}) AND EXISTS
+def incomplete(db: Connection, setup: Setup, since: int = -1, offline: bool = False) -> np.ndarray:
+    """Of the contents that have a file within reach or, with `offline`, any file.
+
+    `since` is a revision: only contents that were touched after it are looked at.
+    """
+    sql = f"""SELECT id FROM contents c WHERE revision > ? AND NOT ({_COMPLETE}) AND EXISTS
         (SELECT 1 FROM entries WHERE content = c.id AND hidden < {GONE} AND offline <= ?)"""
-    return scalar(db, sql, *_needs(setup), offline)
+    return integers(db, sql, since, *_needs(setup), offline)
 
 
-def incomplete(db: Connection, setup: Setup) -> Iterator[File]:
-    """One file within reach for each incomplete content."""
-    sql = f"""SELECT c.id, path, stamp, size FROM contents c JOIN entries e ON e.id =
-        (SELECT id FROM entries WHERE content = c.id AND hidden < {GONE} AND NOT offline)
-        WHERE c.id > ? AND NOT ({_COMPLETE}) ORDER BY c.id LIMIT {_PAGE}"""
-    last = 0
-    while page := db.execute(sql, (last, *_needs(setup))).fetchall():
-        yield from (File(paths.decode(path), stamp, size) for _, path, stamp, size in page)
-        last = page[-1][0]
+def files(db: Connection, wanted: np.ndarray) -> Iterator[File]:
+    """One file within reach for each of the contents."""
+    sql = f"""SELECT e.path, stamp, size FROM json_each(?) CROSS JOIN entries e ON e.id =
+        (SELECT id FROM entries WHERE content = value AND hidden < {GONE} AND NOT offline)"""
+    for start in range(0, len(wanted), _PAGE):
+        page = db.execute(sql, (id_list(wanted[start : start + _PAGE]),)).fetchall()
+        yield from (File(paths.decode(path), stamp, size) for path, stamp, size in page)
 
 
 def save(
@@ -92,13 +93,13 @@ def save(
             (content, up or setup.up, described.thumbnail),
         )
         if setup.agrees(setups.stored(db).current):
-            touch(db, content)
+            touch(db, [content])
     return content
 
 
-def touch(db: Connection, content: int) -> None:
-    """Have search look at this content exactly until Annoy is next built."""
-    db.execute(f"UPDATE contents SET revision = {REVISION} WHERE id = ?", (content,))
+def touch(db: Connection, touched: Iterable[int]) -> None:
+    """Have search look at these contents exactly until Annoy is next built."""
+    db.execute(f"UPDATE contents SET revision = {REVISION} WHERE id {AMONG}", (id_list(touched),))
 
 
 def correct(db: Connection, content: int, up: str | None) -> None:

@@ -1,11 +1,12 @@
 """Writing entries: tying a path to its content, following moves, and forgetting what is gone."""
 
 import time
+from collections.abc import Iterable
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.library import contents, marks, paths
-from shapesearch_gui.library.catalogue import Connection, scalar
+from shapesearch_gui.library.catalogue import AMONG, Connection, id_list, integers, scalar
 from shapesearch_gui.library.marks import MARKED
 from shapesearch_gui.library.scan import File
 from shapesearch_gui.library.schema import GONE
@@ -14,6 +15,7 @@ from shapesearch_gui.library.worker import PassingError
 from shapesearch_gui.library.workers import WorkerError
 
 KEPT_DAYS = 30  # how long a file that is gone can turn up again at no cost; with tags, for ever
+_UNUSED = "NOT EXISTS (SELECT 1 FROM entries WHERE content = contents.id)"
 
 
 def link(db: Connection, file: File, identity: Identity, content: int) -> str:
@@ -39,8 +41,8 @@ def link(db: Connection, file: File, identity: Identity, content: int) -> str:
     else:
         entry, outcome = left, "moved" if left else "added"
     size = identity.size if sources.container(file.path) == file.path else file.size
-    entry = scalar(
-        db,
+    spelt = paths.folded(name), paths.sort_name(name)
+    written = db.execute(
         f"""INSERT INTO entries
         (id, path, content, stamp, folded_name, sort_name, size, modified, faces)
         SELECT ?, ?, id, ?, ?, ?, ?, ?, faces FROM contents WHERE id = ?
@@ -48,14 +50,16 @@ def link(db: Connection, file: File, identity: Identity, content: int) -> str:
         (path, content, stamp, folded_name, sort_name, size, modified, faces) = (excluded.path,
             excluded.content, excluded.stamp, excluded.folded_name, excluded.sort_name,
             excluded.size, excluded.modified, excluded.faces),
-        hidden = hidden & ~{GONE}, gone_at = NULL, offline = 0 RETURNING id""",
-        *(entry, key, identity.stamp, paths.folded(name), paths.sort_name(name)),
-        *(size, identity.modified, content),
+        hidden = hidden & ~{GONE}, gone_at = NULL, offline = 0""",
+        (entry, key, identity.stamp, *spelt, size, identity.modified, content),
     )
+    entry = entry or written.lastrowid
+    if outcome == "changed":
+        _release(db, [own[1]])
     if outcome in ("added", "changed"):
         _inherit_from_absent(db, entry, content)
     if not visible:
-        contents.touch(db, content)
+        contents.touch(db, [content])
     db.execute("DELETE FROM problems WHERE path = ?", (key,))
     _note_companions(db, key, identity)
     return outcome
@@ -85,19 +89,23 @@ def correction_at(db: Connection, file: File) -> str | None:
     return scalar(db, sql, paths.encode(file.path))
 
 
-def prune(db: Connection, replaced: bool) -> None:
-    """Forget files long gone, and contents that no entry has, as after a file was `replaced`."""
-    expired = db.execute(
-        f"""DELETE FROM entries WHERE hidden != 0 AND hidden = {GONE} AND gone_at < ?
-        AND NOT {MARKED} AND (SELECT up FROM contents WHERE id = content) IS NULL""",
-        (time.time() - KEPT_DAYS * 86400,),
-    ).rowcount
-    if expired or replaced:
-        db.execute(
-            """DELETE FROM contents
-            WHERE NOT EXISTS (SELECT 1 FROM entries WHERE content = contents.id)"""
-        )
+def prune(db: Connection) -> None:
+    """Forget files long gone, and the contents that they and edited files have left behind."""
+    expired = f"""FROM entries WHERE hidden != 0 AND hidden = {GONE} AND gone_at < ?
+        AND NOT {MARKED} AND (SELECT up FROM contents c WHERE c.id = content) IS NULL"""
+    before = (time.time() - KEPT_DAYS * 86400,)
+    left = integers(db, f"SELECT content {expired}", *before)
+    db.execute(f"DELETE {expired}", before)
+    _release(db, left)
+    if db.execute(f"DELETE FROM contents WHERE revision < 0 AND {_UNUSED}").rowcount:
         db.execute("DELETE FROM companions WHERE model NOT IN (SELECT path FROM entries)")
+
+
+def _release(db: Connection, left: Iterable[int]) -> None:
+    """Mark unused contents for `prune`. Until then a file that was moved may still claim one."""
+    db.execute(
+        f"UPDATE contents SET revision = -1 WHERE id {AMONG} AND {_UNUSED}", (id_list(left),)
+    )
 
 
 def _inherit_from_absent(db: Connection, entry: int, content: int) -> None:

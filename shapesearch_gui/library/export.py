@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.library import contents, listing, paths, setups
+from shapesearch_gui.library import contents, filters, paths, setups
 from shapesearch_gui.library.catalogue import Connection
 from shapesearch_gui.library.records import Filter, Results
 from shapesearch_gui.writing import replacing
@@ -29,7 +29,7 @@ def hits_csv(answers: Iterable[Results], file: Path) -> None:
 
 def embeddings_npz(db: Connection, where: Filter, file: Path) -> int:
     spaces = setups.stored(db).current.spaces
-    terms, values = listing.condition(db, where)
+    terms, values = filters.condition(db, where)
     rows = db.execute(
         f"SELECT content, path FROM entries WHERE {terms} ORDER BY path", values
     ).fetchall()

@@ -38,7 +38,8 @@ def locate(db: Connection, path: Path) -> tuple[Path, Path | None]:
 
 def add(db: Connection, given: Path, exclude: Sequence[str] | None) -> Path:
     """Follow a path from now on, and return where its scan starts."""
-    path, top = locate(db, sources.container(given.absolute()))
+    file = sources.container(given.absolute())
+    path, top = locate(db, file)
     key = paths.encode(path)
     if not os.path.lexists(path) and path != top:
         known = (
@@ -52,10 +53,11 @@ def add(db: Connection, given: Path, exclude: Sequence[str] | None) -> Path:
         db.execute("INSERT OR IGNORE INTO folders (path) VALUES (?)", (key,))
     if exclude is not None:
         _set_patterns(db, path, [pattern for pattern in exclude if pattern])
-    if top and str(path) in (rules_above := patterns(db)[top]):  # undo `forget`
+    if top and str(path) in (rules_above := _patterns_of(db, top)):  # undo `forget`
         _set_patterns(db, top, [rule for rule in rules_above if rule != str(path)])
     # To name a file that was removed is to ask for it back.
-    marks.restore(db, integers(db, "SELECT id FROM entries WHERE path = ? AND hidden", key))
+    named = paths.encode(path / given.absolute().relative_to(file))  # perhaps inside an archive
+    marks.restore(db, integers(db, "SELECT id FROM entries WHERE path = ? AND hidden", named))
     return path
 
 
@@ -73,7 +75,7 @@ def forget(db: Connection, given: Path) -> None:
         (time.time(), *span),
     )
     if path != top:
-        _set_patterns(db, top, list(dict.fromkeys([*patterns(db)[top], str(path)])))
+        _set_patterns(db, top, list(dict.fromkeys([*_patterns_of(db, top), str(path)])))
 
 
 def note_reach(db: Connection, path: Path, offline: bool) -> None:
@@ -108,6 +110,12 @@ def inside(db: Connection, parent: Path) -> list[Folder]:
     return sorted(found, key=lambda folder: paths.sort_name(folder.path.name))
 
 
+def _patterns_of(db: Connection, folder: Path) -> list[str]:
+    return json.loads(
+        scalar(db, "SELECT excludes FROM folders WHERE path = ?", paths.encode(folder))
+    )
+
+
 def _set_patterns(db: Connection, folder: Path, rules: list[str]) -> None:
     sql = "UPDATE folders SET excludes = ?1 WHERE path = ?2 AND excludes != ?1"
     db.execute(sql, (json.dumps(rules), paths.encode(folder)))
@@ -115,5 +123,9 @@ def _set_patterns(db: Connection, folder: Path, rules: list[str]) -> None:
 
 def _count(db: Connection, path: Path) -> int:
     """Both counts come from indexes alone, without a visit to each row."""
-    rows = f"SELECT count(*) FROM entries WHERE {WITHIN}"
-    return scalar(db, f"SELECT ({rows}) - ({rows} AND hidden != 0)", *paths.span(path) * 2)
+    own, end, _, prefix = paths.span(path)
+    # Not WITHIN, whose further tests take longer than the counting.
+    beneath = "SELECT count(*) FROM entries WHERE path >= ?1 AND path < ?2"
+    itself = "SELECT count(*) FROM entries WHERE path = ?3 AND hidden = 0"
+    sql = f"SELECT ({beneath}) - ({beneath} AND hidden != 0) + ({itself})"
+    return scalar(db, sql, prefix, end, own)

@@ -1,15 +1,16 @@
-"""Nearest neighbours: Annoy for what it holds, and exact comparison for what is newer."""
+"""Nearest neighbours: a shortlist from the build and from what is newer, compared exactly."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shapesearch_gui.library import builds, contents, listing, ranking
+from shapesearch_gui.library import builds, contents, filters, ranking
 from shapesearch_gui.library.builds import Build
 from shapesearch_gui.library.catalogue import Catalogue, Connection, integers, scalar, setting
-from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.records import EVERYTHING, Filter
 from shapesearch_gui.library.setups import Setup
+from shapesearch_gui.library.sketches import Sketches
 from shapesearch_gui.library.tasks import Embeddings
 
 if TYPE_CHECKING:
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 Projection = Callable[[Embeddings], np.ndarray]
 Found = tuple[np.ndarray, np.ndarray]  # contents (n,), and their unit vectors (n, d)
 
-EXACT_BELOW = 2000  # a filter that leaves fewer entries than this has them all compared
+SPARE = 32  # candidates on top of a third more than are wanted, since sketches rank roughly
+_PAGE = 2000
 _NOTHING: Found = np.empty(0, np.int64), np.empty((0, 0), np.float32)
 
 
@@ -36,22 +38,21 @@ class Index:
         self.setup, self.weights, self.build = setup, weights, build
         self._recent: dict[str, tuple[int, Found]] = {}  # by method, with the revision seen
         self._everything: tuple[object, Found] | None = None
-        self._trees = {}
-        self._items = _NOTHING[0]
-        if build:
+        self._passing: tuple[object, np.ndarray] | None = None
+        self._sketches: dict[str, Sketches] = {}
+        if build and build.size:
             folder = build.folder(catalogue)
             with np.load(folder / "space.npz") as arrays:
                 self.space = ranking.Space.from_arrays(weights, dict(arrays))
-            self._items = np.load(folder / "contents.npy")
-            for method, width in build.widths.items():
-                self._trees[method] = builds.open_tree(folder / f"{method}.ann", width)
+            self._items = build.items(catalogue)
+            self._sketches = {m: Sketches(folder, m) for m in builds.methods_of(setup)}
         else:
             self._fitted_on = _newest(db)
-            self.space = builds.fit_space(db, setup, weights)
+            self.space = ranking.Space.fit(weights, builds.sample(db, setup, weights))
 
     def outgrown(self, db: Connection) -> bool:
-        """Whether a whitening that was fitted in the middle of indexing needs fitting again."""
-        if self.build or self._fitted_on >= builds.SAMPLE:
+        """Whether a space that was fitted in the middle of indexing needs fitting again."""
+        if self._sketches or self._fitted_on >= builds.SAMPLE:
             return False
         return _newest(db) > 1.25 * self._fitted_on
 
@@ -78,48 +79,66 @@ class Index:
         plain: bool = False,
     ) -> Found:
         """The `count` contents nearest to the query among those that pass the filter."""
-        few = count if where == Filter() else max(count, EXACT_BELOW)
-        key = (setting(db, "revision"), method, where, plain, few)
+        # The sketches are of centred vectors, so plain ones need a wider net.
+        net = (8 * count if plain else count + count // 3) + SPARE
+        key = (setting(db, "revision"), method, where, plain)
         vector = self.projection(method, plain)(query)[0]
         if self._everything and self._everything[0] == key:
             return _best(self._everything[1], vector, count)
-        if listing.count(db, where, limit=few + 1) <= few:
-            allowed = listing.contents(db, where)
+        matches = filters.estimate(db, where)
+        if matches <= 2 * net and len(allowed := self._allowed(db, where)) <= net:
             # Whole rankings are asked for many queries in a row, so this is worth keeping.
-            self._everything = key, self.vectors(db, np.sort(allowed), method, plain)
+            self._everything = key, self.vectors(db, allowed, method, plain)
             return _best(self._everything[1], vector, count)
-        # Annoy's order is that of the whitened vectors, so plain ones need a wider net.
-        whitened = self.space.project(query, method)[0] if plain else vector
-        wanted = self._candidates(db, whitened, method, 8 * count if plain else count, where)
+        if where.removed:  # they are in no build
+            wanted = self._allowed(db, where)
+        else:
+            centred = self.space.project(query, method)[0]
+            wanted = np.union1d(
+                self._from_build(db, centred, method, net, where, matches),
+                self._from_newer(db, centred, method, net if plain else count, where),
+            )
         best = _NOTHING
-        for start in range(0, len(wanted), EXACT_BELOW):
-            page = self.vectors(db, wanted[start : start + EXACT_BELOW], method, plain)
+        for start in range(0, len(wanted), _PAGE):
+            page = self.vectors(db, wanted[start : start + _PAGE], method, plain)
             best = _best(joined(best, page), vector, count)
         return best
 
-    def _candidates(
+    def _allowed(self, db: Connection, where: Filter) -> np.ndarray:
+        key = (setting(db, "revision"), where)
+        if not self._passing or self._passing[0] != key:
+            self._passing = key, filters.contents(db, where)
+        return self._passing[1]
+
+    def _from_build(
+        self,
+        db: Connection,
+        vector: np.ndarray,
+        method: str,
+        count: int,
+        where: Filter,
+        matches: float,
+    ) -> np.ndarray:
+        """By Annoy, unless it is quicker to compare the sketches of all that pass the filter."""
+        if not (sketches := self._sketches.get(method)):
+            return _NOTHING[0]
+        share = min(max(matches, 1) / len(self._items), 1)
+        effort = round(sketches.effort(count) / share**0.5)
+        if where == EVERYTHING or effort < 2 * matches:
+            near = self._items[sketches.around(vector, round(2 * count / share), effort)]
+            passed = _first_passing(db, near, count, where)
+            if len(passed) == count:  # not so when the filter leaves only other kinds of shape
+                return passed
+        allowed = self._allowed(db, where)
+        items = np.searchsorted(self._items, allowed).clip(max=len(self._items) - 1)
+        return self._items[sketches.among(vector, count, items[self._items[items] == allowed])]
+
+    def _from_newer(
         self, db: Connection, vector: np.ndarray, method: str, count: int, where: Filter
     ) -> np.ndarray:
-        if where.removed:  # they are in no index
-            return listing.contents(db, where)
         recent, vectors = self._newer(db, method)
-        recent = recent[np.argsort(-(vectors @ vector))] if len(recent) else recent
-        newer = _widening(db, lambda n: recent[:n], len(recent), count, where)
-        tree = self._trees.get(method)
-        if not tree:
-            return newer
-
-        def from_tree(n: int) -> np.ndarray:
-            # Annoy's search_k. benchmarks/scale.py shows the recall that this gives.
-            nodes_each = max(64, round(0.4 * len(self._items) ** 0.5))
-            nodes = max(count * nodes_each, n * builds.TREES // 2)
-            return self._items[tree.get_nns_by_vector(vector.tolist(), n, nodes)]
-
-        older = _widening(db, from_tree, len(self._items), count, where)
-        found = np.union1d(older, newer)
-        # Too few means a library of copies, or that Annoy has let us down, as some of its builds
-        # for macOS do.
-        return found if len(found) >= count else listing.contents(db, where)
+        ranked = recent[np.argsort(-(vectors @ vector))] if len(recent) else recent
+        return _first_passing(db, ranked, count, where)
 
     def _newer(self, db: Connection, method: str) -> Found:
         since, known = self._recent.get(
@@ -139,9 +158,8 @@ def joined(*parts: Found) -> Found:
     filled = [part for part in parts if len(part[0])]
     if len(filled) < 2:
         return filled[0] if filled else _NOTHING
-    return np.concatenate([part[0] for part in filled]), np.concatenate(
-        [part[1] for part in filled]
-    )
+    found, vectors = zip(*filled, strict=True)
+    return np.concatenate(found), np.concatenate(vectors)
 
 
 def _best(found: Found, vector: np.ndarray, count: int) -> Found:
@@ -151,16 +169,14 @@ def _best(found: Found, vector: np.ndarray, count: int) -> Found:
     return found[0][chosen], found[1][chosen]
 
 
-def _widening(
-    db: Connection, first: Callable[[int], np.ndarray], size: int, count: int, where: Filter
-) -> np.ndarray:
-    """Look further and further down a ranking of `size` until `count` contents pass the filter."""
-    n = count + 16
-    while True:
-        passed = listing.passing(db, first(n), where)
-        if len(passed) >= count or n >= size:
-            return passed[: count + 16]
-        n = min(int(n * min(max(1.3 * count / max(len(passed), 1), 2), 16)), size)
+def _first_passing(db: Connection, ranked: np.ndarray, count: int, where: Filter) -> np.ndarray:
+    """Look down a ranking of contents only until `count` have passed the filter."""
+    passed = ranked[:0]
+    for start in range(0, len(ranked), count):
+        passed = np.append(passed, filters.passing(db, ranked[start : start + count], where))
+        if len(passed) >= count:
+            break
+    return passed[:count]
 
 
 def _newest(db: Connection) -> int:

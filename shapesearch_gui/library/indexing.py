@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import builds, contents, entries, folders, listing, setups
+from shapesearch_gui.library import builds, contents, entries, folders, listing, names, setups
 from shapesearch_gui.library.catalogue import Catalogue, Connection
 from shapesearch_gui.library.crew import Crew, LocalCrew
 from shapesearch_gui.library.engine import Engine
@@ -40,8 +42,9 @@ class Indexing:
         retry: bool,
     ) -> IndexReport:
         with self._turn(), self._catalogue.connection() as db, self._crew(db, weights, up) as crew:
-            scan = Scan(self._catalogue, db, self._progress)
             starts = self._starts(db, paths, [exclude] if isinstance(exclude, str) else exclude)
+            names.create(self._catalogue)
+            scan = Scan(self._catalogue, db, self._progress)
             setups.begin(self._catalogue, self._setup)
             self._progress.stage("Looking for models")
             for start in starts:
@@ -99,20 +102,45 @@ class Indexing:
 
     def _complete(self, db: Connection, crew: Crew) -> None:
         """Embed the known models that lack the setup's embeddings, and only then switch to it."""
-        lacking = contents.count_incomplete(db, self._setup)
-        if lacking:
-            self._setup = self._setup.keeping(crew.load(self._progress))
-            lacking = contents.count_incomplete(db, self._setup)
-        files = contents.incomplete(db, self._setup)
-        self._ingest(crew, "Embedding the library", files, lacking, live=False)
-        if self._setup == setups.stored(db).current:
+        if setups.is_settled(db, self._setup):
             return
-        self._build(force=True)
-        setups.finish(self._catalogue, self._setup)
-        if left := contents.count_incomplete(db, self._setup, offline=True):
-            self._progress.say(
-                f"Search cannot find {left:,} of the models until their files are back and indexed."
-            )
+        since = self._catalogue.revision()
+        lacking = contents.incomplete(db, self._setup)
+        if (
+            len(lacking)
+            and (usable := self._setup.keeping(crew.load(self._progress))) != self._setup
+        ):
+            self._setup, lacking = usable, contents.incomplete(db, usable)
+        self._embed(db, crew, lacking)
+        if self._setup != setups.stored(db).current:
+            self._build(force=True)
+            self._change_over(db, crew, since)
+            if left := len(contents.incomplete(db, self._setup, offline=True)):
+                self._progress.say(
+                    f"Search cannot find {left:,} of the models until their files are back and "
+                    "indexed."
+                )
+        if not len(lacking):
+            with self._catalogue.write(db):
+                setups.settle(db, self._setup)
+
+    def _change_over(self, db: Connection, crew: Crew, since: int) -> None:
+        """A model that the user turns meanwhile loses its new embeddings, so it is done again."""
+        redone: list[int] = []
+        while True:
+            with self._catalogue.write(db):
+                turned = contents.incomplete(db, self._setup, since)
+                if not len(turned):
+                    contents.touch(db, redone)  # the new build may lack them
+                    setups.finish(db, self._setup)
+                    return
+                since = self._catalogue.revision()
+            self._embed(db, crew, turned)
+            redone += turned.tolist()
+
+    def _embed(self, db: Connection, crew: Crew, wanted: np.ndarray) -> None:
+        files = contents.files(db, wanted)
+        self._ingest(crew, "Embedding the library", files, len(wanted), live=False)
 
     def _ingest(
         self, crew: Crew, title: str, files: Iterator[File], total: int, live: bool
@@ -126,7 +154,8 @@ class Indexing:
 
     def _narrowed(self, setup: Setup) -> None:
         self._setup = setup
-        setups.finish(self._catalogue, setup)
+        with self._catalogue.write() as db:
+            setups.finish(db, setup)
 
     def _saved(self) -> None:
         """Searches meanwhile compare the query with everything newer than the last build."""
@@ -152,7 +181,7 @@ class Indexing:
 
     def _finish(self, db: Connection) -> IndexReport:
         with self._catalogue.write(db):
-            entries.prune(db, replaced=self._counts["changed"] > 0)
+            entries.prune(db)
         self._build(force=self._built_early)
         builds.sweep(self._catalogue)
         status = listing.status(db)

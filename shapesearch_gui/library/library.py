@@ -8,12 +8,24 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.library import export, folders, listing, marks, setups, tasks, turning
+from shapesearch_gui.library import (
+    export,
+    filters,
+    folders,
+    listing,
+    marks,
+    queries,
+    setups,
+    tasks,
+    turning,
+)
 from shapesearch_gui.library.catalogue import Catalogue
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.indexing import Indexing
+from shapesearch_gui.library.ordering import Ordering
 from shapesearch_gui.library.places import library_folder
 from shapesearch_gui.library.records import (
+    EVERYTHING,
     Entry,
     Filter,
     Folder,
@@ -31,7 +43,6 @@ if TYPE_CHECKING:
     from shapesearch_gui.descriptors.weights import Weights
 
 AnyPath = str | os.PathLike[str]
-EVERYTHING = Filter()
 
 
 class Library:
@@ -50,6 +61,7 @@ class Library:
         self.catalogue = Catalogue(self.folder)
         self.engine = Engine(device)
         self._searcher = Searcher(self.catalogue, self.engine)
+        self._ordering = Ordering()
 
     def close(self) -> None:
         """Stop the worker processes and close the database. Cancel running jobs first."""
@@ -95,7 +107,7 @@ class Library:
     def go_back(self) -> None:
         """Return at once to the previous weights, or give up a switch that is not complete.
 
-        Models that were added since then are searchable again after the next `index`.
+        Models that were added or turned since then are searchable again after the next `index`.
         """
         setups.go_back(self.catalogue)
 
@@ -159,14 +171,21 @@ class Library:
 
     def count(self, where: Filter = EVERYTHING) -> int:
         with self.catalogue.read() as db:
-            return listing.count(db, where)
+            return filters.count(db, where)
 
     def ids(
-        self, where: Filter = EVERYTHING, sort: Sort = "name", descending: bool = False
+        self,
+        where: Filter = EVERYTHING,
+        sort: Sort = "name",
+        descending: bool = False,
+        limit: int | None = None,
     ) -> np.ndarray:
-        """The ids of all matching entries in order: a grid's rows, for `entries_by_id` to fill."""
+        """The ids of the matching entries in order: a grid's rows, for `entries_by_id` to fill.
+
+        The first few hundred, asked for by `limit`, come at once however large the library is.
+        """
         with self.catalogue.read() as db:
-            return listing.ids(db, where, sort, descending)
+            return self._ordering.ids(db, where, sort, descending, limit)
 
     def entries(
         self,
@@ -177,8 +196,9 @@ class Library:
         limit: int | None = None,
     ) -> list[Entry]:
         """A page of the matching entries."""
+        end = None if limit is None else offset + limit
         with self.catalogue.read() as db:
-            return listing.by_id(db, listing.ids(db, where, sort, descending, offset, limit))
+            return listing.by_id(db, self._ordering.ids(db, where, sort, descending, end)[offset:])
 
     def entries_by_id(self, ids: Iterable[int]) -> list[Entry]:
         """These entries in this order, less any that no longer exist."""
@@ -203,6 +223,10 @@ class Library:
         """The `up` that poses this entry, or a file from outside, as the networks see it."""
         with self.catalogue.read() as db:
             return (entry and entry.up) or setups.stored(db).current.up
+
+    def up_at(self, path: AnyPath, progress: Progress | None = None) -> str:
+        """The same for any file. One with the bytes of a corrected entry is corrected too."""
+        return queries.up_at(self.catalogue, self.engine, Path(path), progress or Progress())
 
     def folders(self) -> list[Folder]:
         """The folders, archives and single files that were added."""

@@ -34,6 +34,8 @@ class Query:
     content: int | None  # the library's content with the same bytes
     embeddings: Embeddings  # (1, size) each
     signature: np.ndarray
+    up: str = "auto"
+    hash: str = ""
 
     def predicted_class(self, config: "Config") -> str | None:
         """The class with most evidence, unless the shape is like none that was trained on."""
@@ -57,30 +59,30 @@ def resolve(
     up: str | None,
     progress: Progress,
 ) -> Query:
+    entry, path, identity = _recognise(catalogue, engine, target, progress)
     with catalogue.read() as db:
-        if isinstance(target, Entry):
-            entry = next(iter(listing.by_id(db, [target.id])), None)
-            path = (entry or target).path
-        else:
-            entry, path = listing.at(db, target), target.absolute()
-        trusted = entry and (isinstance(target, Entry) or _as_indexed(db, entry))
-    identity = None if trusted else identify(engine, path, progress)
-    with catalogue.read() as db:
-        digest = identity.hash if identity else entry.hash if entry else ""
+        digest = _hash(entry, identity)
         known = contents.find(db, digest, setup)
         usual = (known and known.up) or setup.up
         up = setups.check_up(up or usual)
         if known and up == usual and setup.spaces:
             _, stored = contents.embeddings(db, np.array([known.id]), setup.spaces)
             if stored:
-                return Query(entry, known.id, stored, known.signature)
+                return Query(entry, known.id, stored, known.signature, up, digest)
     identity = identity or identify(engine, path, progress)
     key, recent = (identity.hash, up, setup.key), engine.recent_queries
     described = recent.get(key) or describe(engine, identity, setup, up, progress)
     if setup.fingerprints.keys() <= described.embeddings.keys():
         engine.recent_queries = dict([*recent.items(), (key, described)][-_REMEMBERED:])
     fresh = {method: vector[None] for method, vector in described.embeddings.items()}
-    return Query(entry, known.id if known else None, fresh, described.signature)
+    return Query(entry, known.id if known else None, fresh, described.signature, up, identity.hash)
+
+
+def up_at(catalogue: Catalogue, engine: Engine, path: Path, progress: Progress) -> str:
+    entry, _, identity = _recognise(catalogue, engine, path, progress)
+    with catalogue.read() as db:
+        corrected = scalar(db, "SELECT up FROM contents WHERE hash = ?", _hash(entry, identity))
+        return corrected or setups.stored(db).current.up
 
 
 def identify(engine: Engine, path: Path, progress: Progress) -> Identity:
@@ -110,6 +112,26 @@ def describe(
         described = reading.result()
     assert described.inputs
     return described.embedded(embedder.embed_now(described.inputs))
+
+
+def _recognise(
+    catalogue: Catalogue, engine: Engine, target: Path | Entry, progress: Progress
+) -> tuple[Entry | None, Path, Identity | None]:
+    """The target's entry and path. The file is hashed only if no entry can vouch for its bytes."""
+    with catalogue.read() as db:
+        if isinstance(target, Entry):
+            entry = next(iter(listing.by_id(db, [target.id])), None)
+            path = (entry or target).path
+        else:
+            entry, path = listing.at(db, target), target.absolute()
+        trusted = entry and (isinstance(target, Entry) or _as_indexed(db, entry))
+    return entry, path, None if trusted else identify(engine, path, progress)
+
+
+def _hash(entry: Entry | None, identity: Identity | None) -> str:
+    known = identity or entry
+    assert known
+    return known.hash
 
 
 def _as_indexed(db: Connection, entry: Entry) -> bool:

@@ -46,6 +46,9 @@ class Filter:
     removed: bool = False  # list what the user has removed, in place of the library
 
 
+EVERYTHING = Filter()
+
+
 @dataclass(frozen=True, slots=True)
 class Hit:
     entry: Entry
@@ -63,6 +66,8 @@ class Results:
     method: str  # the one used: "dlan" when "combined" had to do without GVCNN
     notice: str | None = None  # why, in that case
     predicted_class: str | None = None  # with weights that know classes
+    up: str = "auto"  # the direction that the query was embedded with
+    hash: str = ""  # of the query's bytes
 
 
 @dataclass(frozen=True)

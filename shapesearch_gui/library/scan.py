@@ -14,11 +14,11 @@ from pathlib import Path
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import sources
-from shapesearch_gui.library import folders, paths
+from shapesearch_gui.library import folders, paths, setups
 from shapesearch_gui.library.catalogue import Catalogue, Connection, scalar
 from shapesearch_gui.library.paths import WITHIN
 from shapesearch_gui.library.schema import GONE
-from shapesearch_gui.library.walk import Walk
+from shapesearch_gui.library.walk import Bounds, Walk
 from shapesearch_gui.progress import Progress
 
 _TABLES = """
@@ -48,13 +48,14 @@ class Scan:
     def __init__(self, catalogue: Catalogue, db: Connection, progress: Progress) -> None:
         self._catalogue, self._db, self._progress = catalogue, db, progress
         self.counts: Counter[str] = Counter()
+        self._bounds = Bounds(folders.patterns(db))
         db.executescript(_TABLES)
 
     def run(self, start: Path, retry: bool) -> None:
         db, span = self._db, paths.span(start)
         rows = db.execute(f"SELECT path, identity FROM mounts WHERE {WITHIN}", span)
         mounts = {os.fsdecode(path): identity for path, identity in rows}
-        walk = Walk(folders.patterns(db), mounts, self._progress)
+        walk = Walk(self._bounds, mounts, self._progress)
         db.executescript("DELETE FROM seen; DELETE FROM away; DELETE FROM flips")
         models = self._models(walk, start)
         while page := list(islice(models, _PAGE)):
@@ -87,7 +88,7 @@ class Scan:
                 yield paths.encode(path), stamp, status.st_size
                 continue
             for name, size in self._members(walk, Path(path), stamp, status.st_size):
-                if not walk.skips(member := Path(path, name)):
+                if not self._bounds.skips(member := Path(path, name)):
                     yield paths.encode(member), stamp, size
 
     def _members(self, walk: Walk, archive: Path, stamp: str, size: int) -> list[tuple[str, int]]:
@@ -154,6 +155,8 @@ class Scan:
                 """UPDATE entries SET offline = NOT offline
                 WHERE id IN (SELECT id FROM flips WHERE NOT gone)"""
             )
+            if scalar(db, "SELECT 1 FROM flips WHERE NOT gone AND NOT offline"):
+                setups.unsettle(db)  # they may have been away during a change of weights
             db.execute(
                 f"""DELETE FROM problems WHERE {WITHIN} AND path NOT IN (SELECT path FROM seen)
                 AND path NOT IN (SELECT path FROM away WHERE reason NOT NULL)""",

@@ -11,12 +11,21 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import builds, contents, listing, queries, ranking, setups, tasks
-from shapesearch_gui.library.catalogue import Catalogue, Connection, scalar, setting
+from shapesearch_gui.library import (
+    builds,
+    contents,
+    filters,
+    listing,
+    queries,
+    ranking,
+    setups,
+    tasks,
+)
+from shapesearch_gui.library.catalogue import Catalogue, Connection, integers, scalar, setting
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.index import Index, joined
 from shapesearch_gui.library.queries import Query
-from shapesearch_gui.library.records import METHODS, Entry, Filter, Hit, Results
+from shapesearch_gui.library.records import EVERYTHING, METHODS, Entry, Filter, Hit, Results
 from shapesearch_gui.library.setups import Setup
 from shapesearch_gui.progress import Progress
 
@@ -53,7 +62,7 @@ class Searcher:
         path = target.path if isinstance(target, Entry) else target
         with self._catalogue.read() as db:
             setup = setups.stored(db).current
-            k = min(k, scalar(db, "SELECT coalesce(max(id), 0) FROM entries"))
+            k = min(k, filters.last_id(db))
         if not k or not setup.fingerprints:
             return Results(path, None, (), method)
         query = queries.resolve(self._catalogue, self._engine, target, setup, up, progress)
@@ -62,7 +71,7 @@ class Searcher:
             used, notice = _usable(method, index, query)
             hits = self._hits(db, index, query, k, used, rerank, where)
         predicted = query.predicted_class(index.weights.config)
-        return Results(path, query.entry, hits, used, notice, predicted)
+        return Results(path, query.entry, hits, used, notice, predicted, query.up, query.hash)
 
     def neighbours(self, content: int, k: int) -> list[tuple[int, float]]:
         with self._indexed(None, Progress()) as (db, index):
@@ -71,7 +80,7 @@ class Searcher:
             if not query:
                 return []
             method = builds.methods_of(index.setup)[-1]
-            found, vectors = index.nearest(db, query, method, k + 1, Filter())
+            found, vectors = index.nearest(db, query, method, k + 1, EVERYTHING)
         similar = vectors @ index.space.project(query, method)[0] if len(found) else found
         ranked = [(int(found[i]), float(similar[i])) for i in np.argsort(-similar)]
         return [pair for pair in ranked if pair[0] != content][:k]
@@ -82,17 +91,15 @@ class Searcher:
             if stored is None:
                 return []
             found = contents.with_signature(db, np.frombuffer(stored, contents.FLOAT))
-            return listing.passing(db, found[found != content], Filter()).tolist()
+            return filters.passing(db, found[found != content], EVERYTHING).tolist()
 
     def warm_up(self, progress: Progress) -> None:
         with self._catalogue.read() as db:
-            setup, first = (
-                setups.stored(db).current,
-                listing.ids(db, Filter(), "name", False, limit=1),
-            )
+            setup = setups.stored(db).current
+            first = integers(db, "SELECT id FROM entries WHERE hidden = 0 LIMIT 1")
             some = listing.by_id(db, first)
         for entry in some:
-            self.search(entry, 1, "combined", True, Filter(), None, progress)
+            self.search(entry, 1, "combined", True, EVERYTHING, None, progress)
         sample = queries.identify(self._engine, tasks.sample(), progress)
         queries.describe(self._engine, sample, setup, "auto", progress)
 
@@ -154,7 +161,7 @@ class Searcher:
         found, vectors = index.nearest(db, query.embeddings, method, count, where, plain)
         copies = contents.with_signature(db, query.signature)
         if len(missed := np.setdiff1d(copies, found)):
-            missed = listing.passing(db, missed, where)[:count]
+            missed = filters.passing(db, missed, where)[:count]
             found, vectors = joined((found, vectors), index.vectors(db, missed, method, plain))
         # With the same bytes left out, a query ranks alike from inside and outside the library.
         others = found != query.content

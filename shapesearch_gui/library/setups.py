@@ -20,6 +20,8 @@ from shapesearch_gui.library.catalogue import (
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.weights import Weights
 
+_SETTLED = "all embedded with"
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -119,27 +121,39 @@ def begin(catalogue: Catalogue, target: Setup) -> None:
         _store(db, replace(setups, next=None if target.agrees(setups.current) else target))
 
 
-def finish(catalogue: Catalogue, target: Setup) -> None:
+def finish(db: Connection, target: Setup) -> None:
     """Let search use `target` from now on."""
-    with catalogue.write() as db:
-        setups = stored(db)
-        if target.agrees(setups.current):
-            _store(db, replace(setups, current=target))
-        elif setups.next and target.agrees(setups.next):
-            old = setups.current
-            # Weights that were overwritten under the same name are not there to go back to.
-            replaced = (old.weights, old.up) == (target.weights, target.up)
-            worth_keeping = not replaced and scalar(db, "SELECT 1 FROM entries")
-            setups = Setups(target, old if worth_keeping else None)
-            _store(db, setups)
-            kept = id_list(space for setup in setups.all for space in setup.spaces.values())
-            db.execute(
-                f"""DELETE FROM embeddings WHERE rowid IN
-                (SELECT rowid FROM embeddings WHERE space NOT {AMONG})""",
-                (kept,),
-            )
-        else:
-            raise Cancelled("The switch of weights was given up.")
+    setups = stored(db)
+    if target.agrees(setups.current):
+        _store(db, replace(setups, current=target))
+        return
+    if not setups.next or not target.agrees(setups.next):
+        raise Cancelled("The switch of weights was given up.")
+    old = setups.current
+    # Weights that were overwritten under the same name are not there to go back to.
+    replaced = (old.weights, old.up) == (target.weights, target.up)
+    worth_keeping = not replaced and scalar(db, "SELECT 1 FROM entries")
+    setups = Setups(target, old if worth_keeping else None)
+    _store(db, setups)
+    kept = id_list(space for setup in setups.all for space in setup.spaces.values())
+    db.execute(
+        f"""DELETE FROM embeddings WHERE rowid IN
+        (SELECT rowid FROM embeddings WHERE space NOT {AMONG})""",
+        (kept,),
+    )
+
+
+def is_settled(db: Connection, setup: Setup) -> bool:
+    """Whether every model within reach is known to be embedded, so that no rescan need check."""
+    return setting(db, _SETTLED) == setup.key and setup == stored(db).current
+
+
+def settle(db: Connection, setup: Setup) -> None:
+    put_setting(db, _SETTLED, setup.key)
+
+
+def unsettle(db: Connection) -> None:
+    db.execute("DELETE FROM settings WHERE key = ?", (_SETTLED,))
 
 
 def go_back(catalogue: Catalogue) -> None:
@@ -170,6 +184,7 @@ def repoint(catalogue: Catalogue, name: str, new_name: str | None) -> None:
 def _store(db: Connection, setups: Setups) -> None:
     if setups != stored(db):
         put_setting(db, "setups", json.dumps(asdict(setups)))
+        unsettle(db)
 
 
 def _number(*parts: object) -> int:

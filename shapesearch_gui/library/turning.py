@@ -12,21 +12,22 @@ def set_up(
     catalogue: Catalogue, engine: Engine, entry: Entry, up: str | None, progress: Progress
 ) -> None:
     """It takes no turn behind a long indexing run. Copies with the same bytes turn with it."""
-    with catalogue.read() as db:
-        setup = setups.stored(db).current
-    correction = None if up is None else setups.check_up(up)
-    if correction == setup.up == "auto":
-        correction = None
     identity = queries.identify(engine, entry.path, progress)
     if identity.hash != entry.hash:
         raise LibraryError(f"{entry.name} has changed. Index its folder again first.")
-    described = queries.describe(
-        engine, identity, setup, correction or setup.up, progress, draw=True
-    )
-    if setup.fingerprints.keys() - described.embeddings.keys():
-        raise LibraryError(f"{entry.name} cannot be embedded anew while GVCNN is unavailable.")
-    with catalogue.write() as db:
-        if setups.stored(db).current != setup:
-            raise LibraryError("The library has just changed its weights. Please try again.")
-        contents.correct(db, entry.content, correction)
-        contents.save(db, entry.hash, described, setup, correction)
+    while True:  # again only if the library has changed its weights meanwhile
+        with catalogue.read() as db:
+            setup = setups.stored(db).current
+        correction = None if up is None else setups.check_up(up)
+        if correction == setup.up == "auto":
+            correction = None
+        described = queries.describe(
+            engine, identity, setup, correction or setup.up, progress, draw=True
+        )
+        if setup.fingerprints.keys() - described.embeddings.keys():
+            raise LibraryError(f"{entry.name} cannot be embedded anew while GVCNN is unavailable.")
+        with catalogue.write() as db:
+            if setups.stored(db).current == setup:
+                contents.correct(db, entry.content, correction)
+                contents.save(db, entry.hash, described, setup, correction)
+                return

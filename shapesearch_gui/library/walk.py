@@ -2,11 +2,13 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
+from itertools import chain, islice
 from pathlib import Path
 
 from shapesearch_gui.geometry.readers import SUFFIXES, sources
+from shapesearch_gui.library.folders import outermost
 from shapesearch_gui.progress import Progress
 
 _JUNCTION = 0xA0000003  # the reparse tag of a Windows junction, a link that is not a symlink
@@ -14,28 +16,52 @@ _ENDINGS = (*SUFFIXES, ".zip")
 Found = Iterator[tuple[str, os.stat_result]]
 
 
+class Bounds:
+    """What belongs to the library. `folders` are its own, each with its exclude patterns."""
+
+    def __init__(self, folders: dict[Path, tuple[str, ...]]) -> None:
+        self.tops = set(map(str, outermost(list(folders))))
+        self._patterns = [(_prefix(str(f)), rules) for f, rules in folders.items() if rules]
+
+    def skips(self, path: Path) -> bool:
+        """Whether a walk from the library's folder would not have come here."""
+        for step in (path, *path.parents):
+            if str(step) in self.tops:
+                break
+            if self.passes_over(str(step), step.name):
+                return True
+        return False
+
+    def passes_over(self, path: str, name: str) -> bool:
+        return sources.is_litter(name) or (bool(self._patterns) and self._excluded(path, name))
+
+    def _excluded(self, path: str, name: str) -> bool:
+        return any(
+            _matches(name, pattern) or _matches(path[len(prefix) :], pattern.removeprefix(prefix))
+            for prefix, patterns in self._patterns
+            if path.startswith(prefix)
+            for pattern in patterns
+        )
+
+
 class Walk:
     """One pass over a tree. Besides its files, it learns what could not be reached.
 
-    `folders` are the library's, each with its exclude patterns. `mounts` are the identities that
-    the last pass found at the top and wherever it crossed to another drive.
+    `mounts` are the identities that the last pass found at the top and wherever it crossed to
+    another drive.
     """
 
-    def __init__(
-        self, folders: dict[Path, tuple[str, ...]], mounts: dict[str, str], progress: Progress
-    ) -> None:
-        self._progress = progress
+    def __init__(self, bounds: Bounds, mounts: dict[str, str], progress: Progress) -> None:
+        self._bounds, self._progress = bounds, progress
         self.unreachable: dict[str, str | None] = {}  # with the reason, if it is a problem
         self.mounts: dict[str, str] = {}
         self._known_mounts = mounts
-        self._patterns = [(_prefix(str(f)), rules) for f, rules in folders.items() if rules]
-        self._tops = {f for f in folders if not any(p in folders for p in f.parents)}
-        self._claimed = set(map(str, self._tops))  # real paths that some route already covers
+        self._followed: set[str] = set()  # the real folders behind links
         self._links: deque[str] = deque()
 
     def files(self, start: Path) -> Found:
         """Each model file and archive, with its status."""
-        if not self.skips(start):
+        if not self._bounds.skips(start):
             yield from self._begin(start)
         # Links come last, so that a file that can be reached without one is listed that way.
         while self._links:
@@ -44,20 +70,11 @@ class Walk:
             if not os.path.lexists(mount):
                 self.unreachable.setdefault(mount, None)
 
-    def skips(self, path: Path) -> bool:
-        """Whether a walk from the library's folder would not have come here."""
-        for step in (path, *path.parents):
-            if step in self._tops:
-                break
-            if self._skips(str(step), step.name):
-                return True
-        return False
-
     def _begin(self, start: Path) -> Found:
         try:
             status = start.stat()
             if start.is_dir():
-                device = None if start in self._tops else start.parent.stat().st_dev
+                device = None if str(start) in self._bounds.tops else start.parent.stat().st_dev
                 yield from self._tree(str(start), os.path.realpath(start), device)
             else:
                 yield str(start), status
@@ -71,34 +88,43 @@ class Walk:
         while stack:
             self._progress.check()
             folder, real, device = stack.pop()
+            inner: list[os.DirEntry[str]] = []
             try:
                 status = os.stat(folder)  # noqa: PTH116
-                with os.scandir(folder) as listing:
-                    children = sorted(listing, key=lambda child: child.name)
+                with os.scandir(folder) as listing:  # read as it comes: it may hold a million
+                    first = list(islice(listing, 1))
+                    yield from self._children(chain(first, listing), inner)
             except OSError as error:
                 self._failed(folder, error)
                 continue
             identity = f"{status.st_dev} {status.st_ino}"
-            if not children and self._known_mounts.get(folder, identity) != identity:
+            if not first and self._known_mounts.get(folder, identity) != identity:
                 self.unreachable[folder] = None  # the empty folder that a drive is mounted on
                 continue
             if status.st_dev != device:
                 self.mounts[folder] = identity
-            for child in children:
-                if self._skips(child.path, child.name):
-                    continue
-                try:
-                    if child.is_symlink() or _is_junction(child):
-                        self._links.append(child.path)
-                    elif child.is_dir():
-                        if (inner := _prefix(real) + child.name) not in self._claimed:
-                            stack.append((child.path, inner, status.st_dev))
-                    elif _is_model(child.name):
-                        yield child.path, child.stat()
-                except FileNotFoundError:
-                    continue
-                except OSError as error:
-                    self._failed(child.path, error)
+            for child in sorted(inner, key=lambda child: child.name):
+                if _is_link(child):
+                    self._links.append(child.path)
+                elif not self._covered(place := _prefix(real) + child.name):
+                    stack.append((child.path, place, status.st_dev))
+
+    def _children(
+        self, children: Iterable[os.DirEntry[str]], inner: list[os.DirEntry[str]]
+    ) -> Found:
+        """The models among them. Folders and links are put in `inner`."""
+        for child in children:
+            if self._bounds.passes_over(child.path, child.name):
+                continue
+            try:
+                if _is_link(child) or child.is_dir():
+                    inner.append(child)
+                elif _is_model(child.name):
+                    yield child.path, child.stat()
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                self._failed(child.path, error)
 
     def _follow(self, link: str) -> Found:
         is_model = _is_model(link)
@@ -108,27 +134,22 @@ class Walk:
             self.unreachable[link] = "It is a link to a missing file." if is_model else None
             return
         target = Path(os.path.realpath(link))
-        covered = any(str(step) in self._claimed for step in (target, *target.parents))
+        covered = any(self._covered(str(step)) for step in (target, *target.parents))
         if target.is_dir():
             homes = (Path(link), Path(os.path.realpath(Path(link).parent)))
             loops = any(home.is_relative_to(target) for home in homes)
             if not covered and not loops:
-                self._claimed.add(str(target))
+                self._followed.add(str(target))
                 yield from self._tree(link, str(target), status.st_dev)
         # The link may be the only way to its file: git-annex keeps them under .git.
-        elif is_model and not (covered and _is_model(target.name) and not self.skips(target)):
+        elif is_model and not (
+            covered and _is_model(target.name) and not self._bounds.skips(target)
+        ):
             yield link, status
 
-    def _skips(self, path: str, name: str) -> bool:
-        return sources.is_litter(name) or (bool(self._patterns) and self._excluded(path, name))
-
-    def _excluded(self, path: str, name: str) -> bool:
-        return any(
-            _matches(name, pattern) or _matches(path[len(prefix) :], pattern.removeprefix(prefix))
-            for prefix, patterns in self._patterns
-            if path.startswith(prefix)
-            for pattern in patterns
-        )
+    def _covered(self, real: str) -> bool:
+        """Whether some other route leads there."""
+        return real in self._bounds.tops or real in self._followed
 
     def _failed(self, path: str, error: OSError) -> None:
         absent = isinstance(error, FileNotFoundError | NotADirectoryError)
@@ -152,9 +173,9 @@ def _prefix(folder: str) -> str:
     return folder.removesuffix(os.sep) + os.sep
 
 
-def _is_junction(child: os.DirEntry[str]) -> bool:
-    if os.name != "nt":
-        return False
+def _is_link(child: os.DirEntry[str]) -> bool:
+    if (link := child.is_symlink()) or os.name != "nt":
+        return link
     return getattr(child.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION
 
 

@@ -6,7 +6,7 @@ import pytest
 import trimesh
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import listing, paths, places
+from shapesearch_gui.library import ordering, paths, places
 from shapesearch_gui.library.records import Filter
 from tests.library.kit import names
 
@@ -29,7 +29,7 @@ def test_names_sort_as_people_expect():
 
 @pytest.mark.parametrize("many", [1, 100], ids=["as in a large library", "as in a small one"])
 def test_filters(library, models, monkeypatch, many):
-    monkeypatch.setattr(listing, "_MANY", many)
+    monkeypatch.setattr(ordering, "_FEW", many)
     (models / "boxes 2").mkdir()
     trimesh.creation.box((5, 200, 50)).export(models / "boxes 2/Stühle 100%_x.stl")
     library.index()

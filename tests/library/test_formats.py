@@ -24,3 +24,9 @@ def test_a_library_of_version_1(open_library, tmp_path, tiny_weights):
     assert names(library.problems()) == ["bad.stl"]
     assert library.folders()[0].excludes == ("old",)
     assert names(library.search(box)) == ["cone0.stl"]
+
+    # Indexing adds what later releases keep beside those tables. The files' drive is absent.
+    assert names(library.entries(Filter(name="cone"))) == ["cone0.stl"]
+    assert library.index().offline == 2
+    assert names(library.entries(Filter(name="cone"))) == ["cone0.stl"]
+    assert library.entries()[0].tags == ("büro",)

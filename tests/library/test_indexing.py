@@ -8,7 +8,7 @@ import pytest
 import trimesh
 
 from shapesearch_gui.errors import Cancelled, LibraryError
-from shapesearch_gui.library import entries
+from shapesearch_gui.library import contents, entries
 from shapesearch_gui.library.records import Filter, IndexReport
 from tests.library.kit import Watcher, names, python, state
 
@@ -103,6 +103,9 @@ def test_models_in_a_zip_are_indexed_in_place(library, models):
     assert len(library.search(entry.path, 3).hits) == 3
     assert names(library.problems()) == ["broken.zip"]
     assert library.index() == IndexReport(unchanged=14)
+    library.remove([entry.id])
+    library.index(entry.path)
+    assert library.entry_at(entry.path) == entry
     (models / "pack.zip").rename(models / "boxes/pack.zip")
     assert library.index() == IndexReport(moved=1, unchanged=13)
 
@@ -185,6 +188,24 @@ def test_files_long_gone_are_forgotten_unless_tagged(library, models, tmp_path, 
     library.index()
     assert library.index(tmp_path / "cones") == IndexReport(added=3, moved=1, embedded=3)
     assert library.tags() == {"keep": 1}
+
+
+def test_an_edit_leaves_nothing_behind_but_a_swap_costs_nothing(library, models):
+    one, other = models / "boxes/box0.stl", models / "cones/cone0.stl"
+    box, cone = one.read_bytes(), other.read_bytes()
+    one.write_bytes(cone)
+    other.write_bytes(box)
+    assert library.index() == IndexReport(changed=2, unchanged=10)
+    trimesh.creation.icosphere(1).export(one)
+    library.index()
+    with library.catalogue.read() as db:
+        assert db.execute("SELECT count(*) FROM thumbnails").fetchone() == (12,)
+
+
+def test_a_rescan_of_one_folder_does_not_go_through_the_library(library, models, monkeypatch):
+    monkeypatch.delattr(contents, "incomplete")
+    trimesh.creation.icosphere(1).export(models / "boxes/ball.stl")
+    assert library.index(models / "boxes").added == 1
 
 
 def test_cancelling_keeps_what_was_done(open_library, models, tiny_weights):

@@ -18,7 +18,7 @@ from tests.library.kit import Watcher, names
 def short_list(monkeypatch):
     """A dozen models are then enough to go through Annoy."""
     monkeypatch.setattr(ranking, "SHORTLIST", 1)
-    monkeypatch.setattr(index, "EXACT_BELOW", 1)
+    monkeypatch.setattr(index, "SPARE", 0)
 
 
 def test_a_large_k_ranks_every_other_model_once(library, models):

@@ -117,3 +117,35 @@ def test_a_corrected_model_is_embedded_and_drawn_anew(library, models, open_libr
     assert library.entry_at(file).up == "-z"
     library.set_up(library.entry_at(file), None)
     assert {row[4] for row in state(library)[0]} == {row[4] for row in before}
+
+
+@pytest.mark.parametrize("stage", ["Embedding the library", "Building the search index"])
+def test_a_model_that_is_turned_during_a_switch_is_found_after_it(
+    library, models, other, open_library, stage
+):
+    first = min(library.entries(), key=lambda entry: entry.content)
+    turns = iter(["-z"])
+
+    def turn(watcher):
+        if watcher.title == stage and watcher.done == (watcher.total or 0):
+            for up in turns:
+                library.set_up(first, up)
+
+    assert library.use_weights(other, Watcher(turn)).embedded == 13
+    assert len(library.neighbours(library.entries()[-1].content, 99)) == 11
+    fresh = open_library("fresh")
+    fresh.index(models, weights=other)
+    fresh.set_up(fresh.entry_at(first.path), "-z")
+    assert state(library)[0] == state(fresh)[0]
+    shutil.copy(first.path, outside := models.with_name(first.name))
+    results = library.search(outside)
+    assert (library.up_at(outside), results.up, results.hash) == ("-z", "-z", first.hash)
+
+
+def test_models_that_were_away_during_a_switch_are_embedded_when_back(library, models, other):
+    models.rename(away := models.with_name("away"))
+    library.index(weights=other)
+    assert library.index().embedded == 0
+    away.rename(models)
+    assert library.index().embedded == 12
+    assert len(library.search(models / "boxes/box0.stl").hits) == 11

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from shapesearch_gui.library.walk import Walk
+from shapesearch_gui.library.walk import Bounds, Walk
 from shapesearch_gui.progress import Progress
 
 
@@ -14,7 +14,7 @@ def make(root, *files):
 
 
 def found(root, patterns=(), walk=None):
-    walk = walk or Walk({root: tuple(patterns)}, {}, Progress())
+    walk = walk or Walk(Bounds({root: tuple(patterns)}), {}, Progress())
     return sorted(os.path.relpath(path, root) for path, _ in walk.files(root))
 
 
@@ -41,7 +41,7 @@ def test_links_are_followed_once_and_never_in_a_loop(tmp_path):
     for name, target in links.items():
         (root / name).symlink_to(target)
     (tmp_path / "away/back").symlink_to(root)
-    walk = Walk({root: ()}, {}, Progress())
+    walk = Walk(Bounds({root: ()}), {}, Progress())
     assert found(root, walk=walk) == ["annexed.stl", "out/b.stl", "sub/a.stl"]
     assert [path for path, reason in walk.unreachable.items() if reason] == [f"{root}/broken.stl"]
 
@@ -67,6 +67,6 @@ def test_a_drive_mounted_inside_the_folder_is_missed_not_deleted(tmp_path):
     make(tmp_path, "a.stl")
     (tmp_path / "share").mkdir()
     mounts = {f"{tmp_path}/share": "another drive", f"{tmp_path}/stick": "a third"}
-    walk = Walk({tmp_path: ()}, mounts, Progress())
+    walk = Walk(Bounds({tmp_path: ()}), mounts, Progress())
     assert found(tmp_path, walk=walk) == ["a.stl"]
     assert walk.unreachable == dict.fromkeys(mounts)

@@ -1,0 +1,129 @@
+"""Which entries pass a `Filter`: as SQL, as a number, and as ids."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.library import folders, names, paths
+from shapesearch_gui.library.catalogue import AMONG, Connection, id_list, integers, scalar
+from shapesearch_gui.library.marks import clean_tag
+from shapesearch_gui.library.records import EVERYTHING, Filter
+from shapesearch_gui.library.schema import REMOVED
+
+_SAMPLE = 400
+_SIDES = ("max(x, y, z)", "x + y + z - max(x, y, z) - min(x, y, z)", "min(x, y, z)")
+
+
+def condition(db: Connection, where: Filter, few: bool = False) -> tuple[str, list[object]]:
+    """The filter as SQL over `entries`. With `few`, it suits testing rows that are found by id."""
+    terms = [f"hidden != 0 AND hidden = {REMOVED}" if where.removed else "hidden = 0"]
+    values: list[object] = []
+    words = paths.folded(where.name).split()
+    if indexed := [] if few else names.findable(db, words):
+        terms.append(f"id IN ({names.MATCHING})")
+        values.append(names.query(indexed))
+    for word in words:
+        if word not in indexed:
+            terms.append("instr(folded_name, ?)")
+            values.append(word)
+    if where.folder:
+        terms.append(f"+{paths.WITHIN}" if few else paths.WITHIN)
+        values += _span(db, where.folder)
+    if where.tag is not None:
+        tagged = "EXISTS (SELECT 1 FROM tags WHERE entry = id AND tag = ?)"
+        terms.append(tagged if few else "id IN (SELECT entry FROM tags WHERE tag = ?)")
+        values.append(clean_tag(where.tag))
+    if where.favourite:
+        terms.append("+favourite" if few else "favourite")
+    if where.about:
+        if len(where.about) > len(_SIDES):
+            raise LibraryError("A size has at most three sides.")
+        sides = " AND ".join(f"{side} BETWEEN ? AND ?" for side in _SIDES[: len(where.about)])
+        sized = f"EXISTS (SELECT 1 FROM contents c WHERE c.id = content AND {sides})"
+        terms.append(sized if few else f"content IN (SELECT id FROM contents WHERE {sides})")
+        for side in sorted(where.about, reverse=True):
+            values += [side * (1 - where.tolerance), side * (1 + where.tolerance)]
+    return " AND ".join(terms), values
+
+
+def rows(db: Connection, where: Filter) -> tuple[str, list[object]]:
+    """What follows FROM in a query for the matching entries."""
+    terms, values = condition(db, where)
+    # For words too short to look up: the index of names holds them, and reads quicker than rows.
+    scanned = where.name.strip() and where == Filter(name=where.name) and "MATCH" not in terms
+    return f"entries {'INDEXED BY entries_by_name' if scanned else ''} WHERE {terms}", values
+
+
+def count(db: Connection, where: Filter) -> int:
+    if where == EVERYTHING:  # SQLite counts a whole table by its pages
+        hidden = "SELECT count(*) FROM entries WHERE hidden != 0"
+        return scalar(db, f"SELECT (SELECT count(*) FROM entries) - ({hidden})")
+    source, values = rows(db, where)
+    return scalar(db, f"SELECT count(*) FROM {source}", *values)
+
+
+def last_id(db: Connection) -> int:
+    """No fewer than there are entries."""
+    return scalar(db, "SELECT coalesce(max(id), 0) FROM entries")
+
+
+def sample(size: int) -> np.ndarray:
+    """A fixed, fair choice among `range(size)`: all of it, if it is short."""
+    if size <= _SAMPLE:
+        return np.arange(size)
+    # Steps of the golden ratio fall in with no pattern in the order of the files.
+    return (np.arange(_SAMPLE) * 0.6180339887 % 1 * size).astype(np.int64)
+
+
+def estimate(db: Connection, where: Filter) -> float:
+    """About how many entries match, in a time that does not depend on the library's size."""
+    last = last_id(db)
+    tried = sample(last) + 1
+    terms, values = condition(db, where, few=True)
+    sql = f"SELECT count(*) FROM entries NOT INDEXED WHERE id {AMONG} AND {terms}"
+    return scalar(db, sql, id_list(tried), *values) * last / max(len(tried), 1)
+
+
+def members(db: Connection, where: Filter) -> np.ndarray:
+    """The ids that match, and perhaps hidden ones, in no order.
+
+    Each field is asked on its own, since then its index answers without a visit to any row.
+    """
+    words = paths.folded(where.name).split()
+    found = []
+    if words and names.findable(db, words) == words:
+        found.append(integers(db, names.MATCHING, names.query(words)))
+        where = replace(where, name="")
+    if where.folder:
+        sql = f"SELECT id FROM entries WHERE {paths.WITHIN}"
+        found.append(integers(db, sql, *_span(db, where.folder)))
+    if where.tag is not None:
+        found.append(integers(db, "SELECT entry FROM tags WHERE tag = ?", clean_tag(where.tag)))
+    where = replace(where, folder=None, tag=None)
+    if where != EVERYTHING or not found:
+        source, values = rows(db, where)
+        found.append(integers(db, f"SELECT id FROM {source}", *values))
+    for other in found[1:]:
+        found[0] = found[0][np.isin(found[0], other)]
+    return found[0]
+
+
+def contents(db: Connection, where: Filter) -> np.ndarray:
+    """The distinct contents of the matching entries, in rising order."""
+    source, values = rows(db, where)
+    found = np.sort(integers(db, f"SELECT content FROM {source}", *values))
+    return found[np.diff(found, prepend=0) > 0]
+
+
+def passing(db: Connection, candidates: np.ndarray, where: Filter) -> np.ndarray:
+    """Those of the contents that have a matching entry, in their order."""
+    terms, values = condition(db, where, few=True)
+    sql = f"""SELECT content FROM entries INDEXED BY entries_by_content
+        WHERE content {AMONG} AND {terms}"""
+    return candidates[np.isin(candidates, integers(db, sql, id_list(candidates), *values))]
+
+
+def _span(db: Connection, folder: Path) -> tuple[bytes, ...]:
+    return paths.span(folders.locate(db, Path(folder))[0])

@@ -1,0 +1,74 @@
+"""Whichever way a list is made, it is the one that testing and sorting each entry gives."""
+
+import itertools
+import shutil
+
+import pytest
+
+from shapesearch_gui.library import filters, ordering, paths
+from shapesearch_gui.library.records import Filter
+
+ODD = ['say "box" OR ring*.stl', "Stühle 椅子の脚.stl", "box NEAR(a b).stl", "tab\tbox.stl"]
+
+
+def passes(entry, where):
+    return (
+        all(word in paths.folded(entry.name) for word in paths.folded(where.name).split())
+        and (not where.folder or entry.path.is_relative_to(where.folder))
+        and (not where.tag or where.tag in entry.tags)
+        and (not where.favourite or entry.favourite)
+        and all(abs(max(entry.extents) / side - 1) <= where.tolerance for side in where.about)
+    )
+
+
+@pytest.fixture
+def lived_in(library, models):
+    for name in ODD:
+        shutil.copy(models / "boxes/box0.stl", models / "cones" / name)
+    (models / "boxes/box1.obj").rename(models / "boxes/crate.obj")
+    (models / "boxes/box2.ply").unlink()
+    library.index()
+    library.add_tag(library.ids()[::2], "even")
+    library.set_favourite(library.ids()[::3])
+    library.remove(library.ids()[:1])
+    return library
+
+
+def test_every_way_gives_the_same_list(lived_in, models, monkeypatch):
+    everything = lived_in.entries()
+    words = [
+        "box",
+        "x",
+        "box1",
+        "crate",
+        '"box"',
+        "or ring*",
+        "椅子",
+        "椅子の",
+        "near(a",
+        "b\0x",
+        "ox .s",
+    ]
+    wheres = [Filter(name=name) for name in words] + [
+        Filter(),
+        Filter(tag="even"),
+        Filter(folder=models / "cones"),
+        Filter(about=(20,), name="box"),
+        Filter(name="box", folder=models / "cones", tag="even"),
+        Filter(favourite=True, folder=models),
+    ]
+    for few, where, limit in itertools.product((2, 8, 100), wheres, (None, 0, 1, 3)):
+        monkeypatch.setattr(ordering, "_FEW", few)
+        kept = [entry for entry in everything if passes(entry, where)]
+        assert lived_in.count(where) == len(kept)
+        for sort, descending in (("faces", True), ("faces", False), ("size", True)):
+            kept.sort(key=lambda entry: (getattr(entry, sort), entry.id), reverse=descending)
+            found = lived_in.ids(where, sort, descending, limit).tolist()
+            assert found == [entry.id for entry in kept][:limit], (few, where, limit, sort)
+    with lived_in.catalogue.write() as db:
+        db.execute("INSERT INTO names (names, rank) VALUES ('integrity-check', 1)")
+
+
+def test_the_sample_falls_in_with_no_period():
+    for size, period in itertools.product((1000, 40_000, 1_000_000), (2, 4, 5, 10)):
+        assert (filters.sample(size) % period == 0).mean() == pytest.approx(1 / period, abs=0.1)
