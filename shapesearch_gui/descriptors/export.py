@@ -1,6 +1,5 @@
-"""Turns a torch network into an int8 ONNX graph, which CPUs run about twice as fast."""
+"""Turns a torch network into an int8 ONNX graph."""
 
-import logging
 import tempfile
 import warnings
 from collections.abc import Sequence
@@ -9,57 +8,39 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
 
-_LEAST_QUANTISED = 30_000  # weights in a matrix; smaller ones cost little, and need their precision
-_HEADS = ("/metric/", "/classifier/", "/compression/", "/output/")  # these run once a shape
+from shapesearch_gui.descriptors.quantisation import quantise
 
 
 def export(network: torch.nn.Module, example: Sequence[np.ndarray]) -> bytes:
-    """`network` returns named tensors. `example` is its input for a batch of one.
+    """`network` returns named tensors. `example` is its input for one shape, with no batch axis.
 
     The graph takes a batch of one with any number of views or spheres.
     """
-    tensors = tuple(torch.from_numpy(array) for array in example)
-    inputs = [f"input{i}" for i in range(len(tensors))]
+    feed = {f"input{i}": array[None] for i, array in enumerate(example)}
+    tensors = tuple(torch.from_numpy(array) for array in feed.values())
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")  # the tracer remarks on every fixed size
-        exact, quantised = Path(scratch, "exact.onnx"), Path(scratch, "quantised.onnx")
         torch.onnx.export(
             network.eval(),
             tensors,
-            exact,
-            input_names=inputs,
+            file := Path(scratch, "exact.onnx"),
+            input_names=list(feed),
             output_names=list(network(*tensors)),
-            dynamic_axes={name: {1: "parts"} for name in inputs},
+            dynamic_axes={name: {1: "parts"} for name in feed},
             opset_version=20,
             dynamo=False,  # the tracer takes a tenth of the time
         )
-        graph = onnx.load(exact)
-        sizes = {weight.name: np.prod(weight.dims) for weight in graph.graph.initializer}
-        large = [
-            node.name + suffix
-            for node in graph.graph.node
-            if node.op_type in ("MatMul", "Gemm")
-            and sizes.get(node.input[1], 0) >= _LEAST_QUANTISED
-            and not any(head in node.name for head in _HEADS)
-            and node.name.count("/") > 1  # in a layer of its own, as the patch filters are not
-            for suffix in ("", "_MatMul")  # the quantiser's name for a Gemm that it has split
-        ]
-        if not large:
-            return exact.read_bytes()
-        logging.disable(logging.WARNING)  # it advises on the root logger
-        try:
-            # 7-bit weights: with 8, the sums overflow on x86 processors that lack VNNI.
-            quantize_dynamic(
-                graph,
-                quantised,
-                op_types_to_quantize=["MatMul"],
-                nodes_to_quantize=large,
-                weight_type=QuantType.QInt8,
-                per_channel=True,
-                reduce_range=True,
-            )
-        finally:
-            logging.disable(logging.NOTSET)
-        return quantised.read_bytes()
+        return quantise(onnx.load(file), feed)
+
+
+def trial_views(side: int) -> np.ndarray:
+    """(3, side, side): a ball, a ring and a cross, lit and inked as real views are."""
+    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
+    depths = [
+        0.6 - np.hypot(x, y),
+        0.15 - np.abs(np.hypot(x, 1.5 * y) - 0.7),
+        np.minimum(0.12 - np.minimum(np.abs(x + y / 2), np.abs(y - x / 3)), 0.9 - np.hypot(x, y)),
+    ]
+    lit = [np.select([d < 0, d < 2 / side], [1, 0.3], 0.55 + d / 2 - (x + y) / 6) for d in depths]
+    return (np.array(lit) * 255).astype(np.uint8)

@@ -18,8 +18,8 @@ from shapesearch_gui.progress import Progress
 from shapesearch_gui.writing import replace_file
 
 _PROGRAM = f"from {__name__} import serve; serve()"
-_EXPORT = 1  # raised when the graphs' outputs change
-_KEPT = 12  # graphs; each is up to 25 MB
+_EXPORT = 2  # raised when the graphs' outputs change
+_KEPT = 12  # graphs; each is 25 MB with the default backbone
 
 
 def graph_of(weights: Weights, method: str, progress: Progress) -> bytes:
@@ -79,16 +79,14 @@ def _export(weights: Weights, method: str, progress: Progress) -> bytes:
 
 
 def _exported(weights: Weights, method: str) -> bytes:
-    from shapesearch_gui.descriptors.export import export
+    from shapesearch_gui.descriptors.export import export, trial_views
     from shapesearch_gui.descriptors.networks import load_network
 
     if method == "dlan":
-        example = [
-            np.zeros((1, 2, *shape), np.float32) for shape in ((*GRID, len(CHANNELS)), (CONTEXT,))
-        ]
+        example = [np.zeros((2, *s), np.float32) for s in ((*GRID, len(CHANNELS)), (CONTEXT,))]
     else:
         assert weights.config.gvcnn
-        example = [np.zeros((1, 2, *[weights.config.gvcnn.image] * 2), np.uint8)]
+        example = [trial_views(weights.config.gvcnn.image)]
     return export(load_network(weights, method), example)
 
 

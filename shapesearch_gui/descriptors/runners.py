@@ -71,4 +71,4 @@ def runner_for(network: "nn.Module", example: Arrays, device: str) -> Runner:
         return TorchRunner(network, device)
     from shapesearch_gui.descriptors.export import export
 
-    return OnnxRunner(export(network, [array[None] for array in example]))
+    return OnnxRunner(export(network, example))

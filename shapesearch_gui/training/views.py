@@ -8,6 +8,7 @@ from threading import Lock
 import numpy as np
 from torch import Tensor, nn
 
+from shapesearch_gui.descriptors.export import trial_views
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
 from shapesearch_gui.descriptors.runners import Runner, runner_for
 from shapesearch_gui.geometry.shape import Shape
@@ -35,13 +36,13 @@ def view_store(
     making = Lock()
 
     @cache
-    def runner(shape: tuple[int, ...]) -> Runner:
-        return runner_for(_Trunk(network), [np.zeros(shape, np.uint8)], device)
+    def runner() -> Runner:
+        return runner_for(_Trunk(network), [trial_views(network.config.image)], device)
 
     def make(shape: Shape) -> Arrays:
         views = draw(shape)
         with making:
-            run = runner(views.shape)
+            run = runner()
         arrays = {name: array.astype(np.float16) for name, array in run([[views]])[0].items()}
         features = arrays.pop("features")
         if not network.config.tuned:
