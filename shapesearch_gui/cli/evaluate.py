@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from shapesearch_gui.cli.options import DeviceOption, JsonOption, Method, WeightsOption
-from shapesearch_gui.cli.output import print_json, print_table, progress_bar
+from shapesearch_gui.cli.output import print_json, print_line, print_table, progress_bar
 from shapesearch_gui.errors import WeightsError
 
 
@@ -32,6 +32,11 @@ def command(
     chosen = [results[method]] if method else list(results.values())
     if as_json:
         for result in chosen:
-            print_json({**result.summary(), "classes": result.per_class()})
+            more = {"precision_recall": result.retrieval.curve(), "classes": result.per_class()}
+            print_json({**result.summary(), **more})
     else:
         print_table(list(chosen[0].summary()), [list(r.summary().values()) for r in chosen])
+        print_line("\nPrecision at each recall")
+        curves = [dict(result.retrieval.curve()[1::2]) for result in chosen]
+        rows = [[r.method, *curve.values()] for r, curve in zip(chosen, curves, strict=True)]
+        print_table(["method", *map(str, curves[0])], rows)

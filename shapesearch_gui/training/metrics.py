@@ -19,6 +19,7 @@ class Retrieval:
     first_tier: np.ndarray
     second_tier: np.ndarray
     average_precision: np.ndarray
+    gain: np.ndarray  # normalised discounted cumulative gain
     precision: np.ndarray  # (queries, len(RECALLS))
 
     @property
@@ -26,8 +27,13 @@ class Retrieval:
         return _percent(self.average_precision)
 
     def summary(self) -> dict[str, float]:
-        columns = (self.nearest, self.first_tier, self.second_tier, self.average_precision)
-        return dict(zip(("NN", "FT", "ST", "mAP"), map(_percent, columns), strict=True))
+        tiers = {"NN": self.nearest, "FT": self.first_tier, "ST": self.second_tier}
+        columns = {**tiers, "mAP": self.average_precision, "NDCG": self.gain}
+        return {name: _percent(values) for name, values in columns.items()}
+
+    def curve(self) -> list[tuple[int, float]]:
+        """The precision-recall curve: each recall, and the mean precision there."""
+        return [(round(100 * r), _percent(self.precision[:, i])) for i, r in enumerate(RECALLS)]
 
 
 def retrieval(vectors: np.ndarray, labels: np.ndarray, queries: int | None = None) -> Retrieval:
@@ -52,14 +58,19 @@ def from_rankings(
     for query, order in zip(asked, rankings, strict=True):
         ranks = np.flatnonzero(labels[np.asarray(order)] == labels[query]) + 1
         if count := len(ranks):
-            precision = np.arange(1, count + 1) / ranks
+            ideal = np.arange(1, count + 1)
+            precision, gain = ideal / ranks, _discounted(ranks) / _discounted(ideal)
             tiers = ranks[0] == 1, np.mean(ranks <= count), np.mean(ranks <= 2 * count)
             curve = precision[np.ceil(RECALLS * count - 1e-9).astype(int) - 1]
             scored.append(query)
-            rows.append([*tiers, precision.mean(), *curve])
-    table = np.reshape(rows, (len(rows), 4 + len(RECALLS)))
-    nearest, first, second, average = table[:, :4].T
-    return Retrieval(np.array(scored, int), nearest, first, second, average, table[:, 4:])
+            rows.append([*tiers, precision.mean(), gain, *curve])
+    table = np.reshape(rows, (len(rows), 5 + len(RECALLS)))
+    nearest, first, second, average, gain = table[:, :5].T
+    return Retrieval(np.array(scored, int), nearest, first, second, average, gain, table[:, 5:])
+
+
+def _discounted(ranks: np.ndarray) -> float:
+    return float((1 / np.log2(ranks.clip(min=2))).sum())
 
 
 def _percent(values: np.ndarray) -> float:

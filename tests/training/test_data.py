@@ -45,7 +45,9 @@ def test_retrieval_scores_worked_by_hand():
     # Classmates stand at ranks 2 and 3, 2 and 3, and 1 and 3. Two models have none.
     assert found.queries.tolist() == [0, 2, 3]
     assert found.average_precision == pytest.approx([7 / 12, 7 / 12, 5 / 6])
-    assert found.summary() == {"NN": 33.33, "FT": 50, "ST": 100, "mAP": 66.67}
+    # Ranks 1 and 2 gain 1 each, and rank 3 gains 1 / log2(3).
+    assert found.summary() == {"NN": 33.33, "FT": 50, "ST": 100, "mAP": 66.67, "NDCG": 81.55}
+    assert found.curve()[9:11] == [(50, 66.67), (55, 66.67)]
     assert found.precision[2, [0, 9, 10, 19]] == pytest.approx([1, 1, 2 / 3, 2 / 3])
 
 

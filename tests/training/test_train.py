@@ -10,7 +10,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from shapesearch_gui import evaluate, train
+from shapesearch_gui import cli, evaluate, train
 from shapesearch_gui.descriptors.classes import Classifier
 from shapesearch_gui.descriptors.weights import open_weights
 from shapesearch_gui.errors import Cancelled, TrainingError
@@ -211,3 +211,13 @@ def test_a_stranger_gets_no_class_evidence():
     classifier.exemplars[0, 0], classifier.familiar = 1, torch.tensor(0.6)
     evidence = classifier.evidence(torch.tensor([[9.0, 0], [9.0, 0]]), torch.eye(2))
     assert evidence.numpy() == pytest.approx(np.array([[1, 0], [0, 0]]), abs=1e-3)
+
+
+def test_the_evaluate_command_gives_the_scores_and_the_curve(data, trained, capsys):
+    arguments = ["evaluate", str(data), "--weights", str(trained.folder), "--method", "dlan"]
+    assert cli.main([*arguments, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert min(found[name] for name in ("NN", "FT", "ST", "mAP", "NDCG", "accuracy")) > 80
+    assert [recall for recall, _ in found["precision_recall"]] == list(range(5, 101, 5))
+    assert cli.main(arguments) == 0
+    assert "Precision at each recall" in capsys.readouterr().out
