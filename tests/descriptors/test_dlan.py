@@ -98,3 +98,10 @@ def test_the_embedding_ignores_rotation_translation_and_scale():
     moved = Rotation.random(random_state=3).apply(chair.vertices) * 0.037 + (900, -4, 12)
     assert embed(chair) @ embed(Shape(moved, chair.faces)) > 0.999
     assert embed(chair) @ embed(load(MUG)) < 0.8
+
+
+def test_the_papers_dropout_does_not_blow_up_a_new_network():
+    torch.manual_seed(0)
+    config = replace(RECIPES["paper"].dlan, filters=(64, 64), layers=(256, 256, 256))
+    features = Dlan(config).ee_block(torch.randn(30, *GRID, 10), torch.zeros(30, 12))
+    assert 0.5 < features.square().mean() < 2

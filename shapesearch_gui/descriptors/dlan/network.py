@@ -108,7 +108,10 @@ class Dlan(Network):
             self.output.extend([nn.ReLU(), nn.Dropout(config.dropout)])
         for layer in self.modules():
             if isinstance(layer, nn.Linear) and not config.batch_norm:  # or the signal dies away
-                nn.init.kaiming_normal_(layer.weight)
+                # Dropout raises the variance in every layer, and the first steps then kill
+                # most units. The start allows for that.
+                scale = (2 * (1 - config.dropout) / layer.in_features) ** 0.5
+                nn.init.normal_(layer.weight, std=scale)
         width = config.layers[-1] if config.hidden else config.size
         self.classifier = (
             Classifier(width, config.hidden, classes, config.size) if classes else None
