@@ -63,6 +63,8 @@ class SphereSource:
 
 
 class DlanTraining:
+    classifying_stage = "whole"  # before it has had an epoch, the network is not worth keeping
+
     def __init__(
         self,
         network: Dlan,

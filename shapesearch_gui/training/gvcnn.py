@@ -25,6 +25,8 @@ _SCORER_RATE = 0.05  # of the head's; at the full rate the scores swing across a
 
 
 class GvcnnTraining:
+    classifying_stage = "head"  # before it has had an epoch, the network is not worth keeping
+
     def __init__(
         self,
         network: Gvcnn,

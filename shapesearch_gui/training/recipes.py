@@ -39,6 +39,7 @@ class Schedule:
 class Recipe:
     name: str = "fast"
     init: str = "default"  # the starting weights, or "none"
+    up: str = "auto"  # the models' up axis, as `evaluate --up` and `index --up` take it
     validation: float = 0.12  # the share of each class that is held out
     balance: float = 0.5  # a class is drawn by its size to this power
     smoothing: float = 0.05  # of the labels

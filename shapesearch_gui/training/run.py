@@ -89,6 +89,7 @@ def train(
 
 def _train(run: _Run, methods: Sequence[str], out: Path) -> None:
     config, trained = config_for(run.recipe, run.init, run.roster.classes), {}
+    stopped = None
     try:
         for method in methods:
             torch.manual_seed(run.trainer.seed)
@@ -97,14 +98,15 @@ def _train(run: _Run, methods: Sequence[str], out: Path) -> None:
             try:
                 for stage in training.stages():
                     run.trainer.fit(stage)
-            finally:
-                # DLAN's classifier is untrained until its second step.
-                begun = {(e.method, e.stage) for e in run.trainer.history if e.epoch}
-                if run.trainer.progress.cancelled and begun & {(method, "head"), (method, "whole")}:
-                    learn_the_familiar(network, run.roster, training.shapes)
-                    trained[method] = network
+            except Cancelled as stop:
+                begun = {e.stage for e in run.trainer.history if e.epoch and e.method == method}
+                if training.classifying_stage not in begun:
+                    raise
+                stopped = stop
             learn_the_familiar(network, run.roster, training.shapes)
             trained[method] = network
+            if stopped:
+                raise stopped
     except Cancelled:
         if trained:
             _write(run, config, trained, out, finished=False)
@@ -125,9 +127,9 @@ def _training(run: _Run, network: Network, fresh: bool) -> DlanTraining | GvcnnT
     seen = replace(config, fusion="groups", metric=True, size=0, hidden=0)  # these come later
     views = view_store(
         network,
-        lambda shape: draw_views(shape, find_pose(shape), config),
+        lambda shape: draw_views(shape, find_pose(shape, run.recipe.up), config),
         run.cache,
-        (seen, inherited),
+        (seen, inherited, run.recipe.up),
         device,
     )
     fill(views, run.roster.paths, run.roster.contents, progress)
