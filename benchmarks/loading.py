@@ -81,10 +81,12 @@ def found(folders: list[Path], most: int) -> Iterator[tuple[str, Path]]:
             if (suffix := path.suffix.lower()) in SUFFIXES and path.is_file():
                 groups[{".stp": ".step"}.get(suffix, suffix)].append(path)
         for suffix, paths in sorted(groups.items()):
-            with suppress(Exception):  # imports and compiled code
-                load(paths[0])
-                with_trimesh(paths[0])
-            for path in paths[:: -(-len(paths) // most)]:
+            paths = paths[:: -(-len(paths) // most)]
+            # Ours imports some libraries only when a file needs them; trimesh has all of its own.
+            for read, path in [(with_trimesh, paths[0]), *((load, path) for path in paths)]:
+                with suppress(Exception):
+                    read(path)
+            for path in paths:
                 yield f"{folder.name}, {suffix}", path
 
 

@@ -1,15 +1,16 @@
 """ZIP archives, read in place and within the limits."""
 
 import lzma
+import os
 import zipfile
 import zlib
 from typing import IO
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import limits, refusals
+from shapesearch_gui.geometry.readers import encoding, limits, refusals
 
 _FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, OverflowError)
-_ENCRYPTED = 1  # a bit of a member's flags
+_ENCRYPTED, _IN_UTF8 = 1, 1 << 11  # bits of a member's flags
 
 
 class Archive:
@@ -23,19 +24,25 @@ class Archive:
             stream.seek(0)
             begun = stream.read(2) == b"PK"
             raise refusals.cut_short() if begun else refusals.not_a("a ZIP archive") from error
-        self.files: dict[str, zipfile.ZipInfo] = {}
-        for info in self._zip.infolist():
-            parts = info.filename.replace("\\", "/").split("/")
-            if parts[-1] not in ("", ".", ".."):
-                self.files["/".join(p for p in parts if p not in ("", ".", ".."))] = info
-        self._folded = {name.casefold(): name for name in self.files}
+        infos = self._zip.infolist()
+        self.files = _by_path(_decoded(infos), infos)
+        # Libraries of release 0.1.0 know members by their names as code page 437 has them.
+        self._members = _by_path([info.filename for info in infos], infos) | self.files
+        self._folded = {encoding.folded(name): name for name in self.files}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._members
 
     def find(self, name: str) -> str | None:
         """The archive's own spelling of a name, which a reference may give in another case."""
-        return name if name in self.files else self._folded.get(name.casefold())
+        return name if name in self else self._folded.get(encoding.folded(name))
+
+    def size(self, name: str) -> int:
+        """Unpacked, in bytes."""
+        return self._members[name].file_size
 
     def read(self, name: str) -> bytes:
-        info = self.files[name]
+        info = self._members[name]
         if info.flag_bits & _ENCRYPTED:
             raise ReadError("The archive is locked with a password. Unpack it first.")
         limits.check_bytes(info.file_size)
@@ -48,3 +55,25 @@ class Archive:
             raise ReadError("The archive has an unusual compression. Unpack it first.") from error
         except (*_FAULTS, OSError) as error:
             raise refusals.damaged(f"{name} cannot be unpacked") from error
+
+
+def _decoded(infos: list[zipfile.ZipInfo]) -> list[str]:
+    """The names. `zipfile` reads those that are not marked as UTF-8 in code page 437."""
+    raw = {
+        info: info.orig_filename.encode("cp437")
+        for info in infos
+        if not (info.flag_bits & _IN_UTF8 or info.orig_filename.isascii())
+        and info.filename == info.orig_filename.replace(os.sep, "/")  # else an extra field had it
+    }
+    codec = encoding.of_names(list(raw.values())) if raw else ""
+    return [raw[info].decode(codec, "replace") if info in raw else info.filename for info in infos]
+
+
+def _by_path(names: list[str], infos: list[zipfile.ZipInfo]) -> dict[str, zipfile.ZipInfo]:
+    files = {}
+    for name, info in zip(names, infos, strict=True):
+        # On Windows, a drive's letter would lead out of the archive.
+        parts = [os.path.splitdrive(part)[1] for part in name.replace("\\", "/").split("/")]
+        if parts[-1] not in ("", ".", ".."):
+            files["/".join(part for part in parts if part not in ("", ".", ".."))] = info
+    return files

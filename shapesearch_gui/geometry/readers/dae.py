@@ -13,6 +13,7 @@ from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, Part
 from shapesearch_gui.geometry.shape import Shape
 
 _SURFACES = ("triangles", "polylist", "polygons", "tristrips", "trifans")
+_TRANSFORMS = ("matrix", "bind_shape_matrix", "translate", "rotate", "scale", "skew", "lookat")
 # Exporters reuse an id for a node and its geometry, so each kind is looked up among its own.
 _TARGETS = {
     "instance_visual_scene": ("visual_scene",),
@@ -30,7 +31,7 @@ def read(data: bytes, path: Path) -> Shape:
         raise refusals.not_a("COLLADA")
     model = _Model(markup.Document(data, ("float_array", "p", "vcount", "v")))
     with refusals.malformed("its COLLADA description is not valid"), np.errstate(all="ignore"):
-        unit = _first(model.root, "asset", "unit")
+        unit = model.root.find("asset/unit")
         metres = 1 if unit is None else tokens.numbers(unit.get("meter") or "1")[0]
         return scene.flatten(model.root, model.expand, 1000 * metres)
 
@@ -54,7 +55,7 @@ class _Model:
         return Node(children=children)
 
     def _tops(self) -> list[Element]:
-        chosen = _first(self.root, "scene", "instance_visual_scene")
+        chosen = self.root.find("scene/instance_visual_scene")
         scenes = self._ids("visual_scene")
         if chosen is not None and (name := chosen.get("url", "").lstrip("#")) in scenes:
             return [scenes[name]]
@@ -78,8 +79,7 @@ class _Model:
         return self._named[tag]
 
     def _numbers(self, element: Element | None) -> np.ndarray:
-        content = b"" if element is None else self._document.content(element)
-        return tokens.numbers(markup.uncommented(content))
+        return tokens.numbers(b"" if element is None else self._document.content(element))
 
     def _parts(self, geometry: Element) -> Iterator[Part]:
         mesh = geometry.find("mesh")
@@ -101,7 +101,7 @@ class _Model:
         source = known[name] if name in known else self._ids("source")[name]
         array = source.find("float_array")
         values = self._numbers(source.find("int_array") if array is None else array)
-        accessor = _first(source, "technique_common", "accessor")
+        accessor = source.find("technique_common/accessor")
         layout = {} if accessor is None else accessor.attrib
         stride = max(int(layout.get("stride", 3)), 3)
         values = values[int(layout.get("offset", 0)) :]
@@ -133,18 +133,11 @@ class _Model:
             yield polygons.with_holes(vertices, [corners(ring) for ring in holed])
 
 
-def _first(element: Element, *tags: str) -> Element | None:
-    found: Element | None = element
-    for tag in tags:
-        found = None if found is None else found.find(tag)
-    return found
-
-
 def _matrix(element: Element) -> np.ndarray:
     """The product of an element's transforms, in their order."""
     matrix = IDENTITY
     for child in element:
-        if child.tag in ("matrix", "bind_shape_matrix", "translate", "rotate", "scale", "lookat"):
+        if child.tag in _TRANSFORMS:
             step = _transform(child.tag, tokens.numbers(child.text))
             matrix = step if matrix is IDENTITY else matrix @ step
     return matrix
@@ -158,6 +151,12 @@ def _transform(tag: str, values: np.ndarray) -> np.ndarray:
         matrix[:3, 3] = values
     elif tag == "scale":
         matrix[:3, :3] *= values
+    elif tag == "skew":  # points slide along the second axis until the first has turned so far
+        turned, slide = (axis / np.linalg.norm(axis) for axis in values[1:].reshape(2, 3))
+        lean = np.arcsin(turned @ slide)
+        across = (turned - slide * np.sin(lean)) / np.cos(lean)
+        shear = np.tan(lean + np.radians(values[0])) - np.tan(lean)
+        matrix[:3, :3] += np.nan_to_num(shear * np.outer(slide, across))
     elif tag == "lookat":
         eye, target, up = values.reshape(3, 3)
         right = np.cross(up, eye - target)

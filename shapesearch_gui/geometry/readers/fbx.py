@@ -44,9 +44,8 @@ class _Model:
         for link in root.all(b"Connections")[0].children:
             kind, child, parent = link.values[:3]
             if kind == b"OO" and child in self._objects:
-                self._inside[0 if parent == b"Model::Scene" else parent][child] = self._objects[
-                    child
-                ]
+                parent = 0 if parent == b"Model::Scene" else parent
+                self._inside[parent][child] = self._objects[child]
         meshes = [o for o in objects.all(b"Model") if o.values[-1] == b"Mesh"]
         self._has_originals = not all(map(_stands_in, meshes))
 

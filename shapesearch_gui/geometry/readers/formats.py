@@ -23,11 +23,14 @@ SUFFIXES = frozenset(_READERS)  # lower case, with the dot
 
 _SIGNATURES = {
     "ply": rb"ply\s+(?:format|comment) ",
-    "stl": rb"solid\b[^\n]*\s+facet normal",
+    "stl": rb"(?i:solid\b[^\r\n]*\s+facet normal)",
+    "obj": rb"(?:(?:#|[ogs]\b|mtllib|usemtl)[^\r\n]*\s+)*+v(?:[ \t]+[-+.\d]\S*){3,7}\s+[v#]",
+    "off": rb"(?:#[^\r\n]*\s+)*+C?N?OFF\s*(?:#[^\r\n]*\s+)*+\d+[ \t]+\d",
+    "dae": rb"(?s:<[?!].*?)?<COLLADA\b",
     "gltf": rb"glTF[\x01\x02]\0\0\0",
     "threemf": rb"PK\x03\x04",
     "step": rb"ISO-10303-21;",
-    "fbx": rb"Kaydara FBX Binary",
+    "fbx": rb"Kaydara FBX Binary|(?:;[^\r\n]*\s+)*+FBXHeaderExtension:",
 }
 _IMPOSTORS = {
     rb"\Z": "The file is empty.",
@@ -45,6 +48,8 @@ _KNOWN = re.compile(b"|".join(b"(%s)" % p for p in (*_IMPOSTORS, *_SIGNATURES.va
 
 def identify(data: bytes, suffix: str) -> str:
     """The name of the reader's module. A signature in the content outranks the suffix."""
+    if len(data) > 84 and len(data) == 84 + 50 * int.from_bytes(data[80:84], "little"):
+        return "stl"  # A binary STL has no signature, but it counts its facets.
     head = data[:4096]
     if b"\0" not in head:  # what follows a binary STL's blank header could be any signature
         head = head.removeprefix(codecs.BOM_UTF8).lstrip() or data[4096:8192].strip()

@@ -28,6 +28,7 @@ class _Model:
     def __init__(self, document: Json, arrays: Arrays) -> None:
         self._document, self._arrays = document, arrays
         self._nodes: list[Json] = document.get("nodes") or []
+        self._joints: dict[int, np.ndarray] = {}  # by skin, which many primitives share
 
     def expand(self, key: _Key) -> Node[_Key]:
         kind, index, skin = key
@@ -80,7 +81,7 @@ class _Model:
         if vertices.shape[1:] != (3,):
             raise refusals.damaged("its positions are not three-dimensional")
         if names and skin is not None:
-            vertices = self._skinned(arrays, item(self._document, "skins", skin))
+            vertices = self._skinned(arrays, skin)
         corners = arrays["indices"] if "indices" in arrays else np.arange(len(vertices))
         if mode == _POINTS:
             return Part(vertices[corners], None, bool(names))
@@ -91,12 +92,11 @@ class _Model:
             faces = polygons.strip(corners) if mode == _STRIP else polygons.fan(corners)
         return scene.part(vertices, faces, bool(names))
 
-    def _skinned(self, arrays: dict[str, np.ndarray], skin: Json) -> np.ndarray:
+    def _skinned(self, arrays: dict[str, np.ndarray], skin: int) -> np.ndarray:
         """The positions where the skeleton holds them, which also sets their scale."""
-        joints = np.array([self._world(joint) for joint in skin["joints"]])
-        if "inverseBindMatrices" in skin:
-            inverses = self._arrays.accessor(skin["inverseBindMatrices"])[: len(joints)]
-            joints = joints @ inverses.reshape(-1, 4, 4).transpose(0, 2, 1)
+        if skin not in self._joints:
+            self._joints[skin] = self._pose(item(self._document, "skins", skin))
+        joints = self._joints[skin]
         points = np.column_stack([arrays["POSITION"], np.ones(len(arrays["POSITION"]))])
         total = np.zeros(points.shape)
         for name in (name for name in arrays if name.startswith("JOINTS_")):
@@ -107,6 +107,14 @@ class _Model:
         loose = total[:, 3] == 0  # the last column sums the weights
         total[loose] = points[loose] @ joints[0].T
         return total[:, :3] / total[:, 3:]
+
+    def _pose(self, skin: Json) -> np.ndarray:
+        """(joints, 4, 4), from the mesh into the world."""
+        joints = np.array([self._world(joint) for joint in skin["joints"]])
+        if "inverseBindMatrices" not in skin:
+            return joints
+        inverses = self._arrays.accessor(skin["inverseBindMatrices"])[: len(joints)]
+        return joints @ inverses.reshape(-1, 4, 4).transpose(0, 2, 1)
 
     def _world(self, node: int) -> np.ndarray:
         matrix = IDENTITY

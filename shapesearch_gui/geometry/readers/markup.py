@@ -12,11 +12,13 @@ from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.tokens import WORD, number_at
 
 _ENDED_EARLY = {3, 5, 6, 20}  # expat: no element, unclosed token, partial character, open CDATA
-# Exporters write names as they are, with ampersands and control characters.
+# Exporters write names as they are, with ampersands, brackets and control characters.
 _ILLEGAL = re.compile(
-    rb"&(?!#?\w+;)|&#(?:x0*1?[0-8B-Fb-f]|0*[12]?\d);|[\x00-\x08\x0b\x0c\x0e-\x1f]"
+    rb"&(?!(?:#\w+|amp|[lg]t|quot|apos);)|&#(?:x0*1?[0-8B-Fb-f]|0*[12]?\d);|[\x00-\x08\x0b\x0c\x0e-\x1f]"
 )
-_OPEN, _CLOSE, _EQUALS, _SPACE, _QUOTE, _APOSTROPHE = b"<>= \"'"
+_VALUE = re.compile(rb'="[^"]*"')
+_NO_NUMBERS = re.compile(rb"(?s)<!--.*?(?:-->|\Z)|<!\[CDATA\[|\]\]>|&#(?:9|1[03]|32|x0*[9ADad]);")
+_OPEN, _EQUALS, _SPACE, _QUOTE, _APOSTROPHE = b"<= \"'"
 
 
 class Document:
@@ -30,6 +32,7 @@ class Document:
             self.root = _parse(skeleton)
         except expat.ExpatError:
             try:
+                skeleton = _VALUE.sub(lambda value: value[0].replace(b"<", b""), skeleton)
                 self.root = _parse(_ILLEGAL.sub(b"", skeleton))
             except expat.ExpatError as error:
                 if error.code in _ENDED_EARLY:
@@ -37,11 +40,12 @@ class Document:
                 raise refusals.damaged("its XML is not well formed") from error
 
     def content(self, element: Element) -> bytes:
-        """What a bulky element holds."""
+        """What a bulky element holds, with spaces for comments and for escaped line ends."""
         if not (element.text or "").startswith("@"):
             return (element.text or "").encode()
         start, end = self._spans[int((element.text or "")[1:])]
-        return self._data[start:end]
+        content = self._data[start:end]
+        return _NO_NUMBERS.sub(b" ", content) if b"!" in content or b"&" in content else content
 
     def _skeleton(self, bulky: tuple[str, ...]) -> bytes:
         """The text with the content of each bulky element replaced by @ and its number."""
@@ -62,14 +66,10 @@ class Document:
         return b"".join([*pieces, data[copied:]])
 
 
-def uncommented(content: bytes) -> bytes:
-    return re.sub(rb"(?s)<!--.*?(?:-->|\Z)", b" ", content) if b"!" in content else content
-
-
 def attribute_table(content: bytes, names: tuple[str, str, str]) -> np.ndarray:
     """(elements, 3): three numeric attributes of each element in a flat list of them."""
     packed = np.array([int.from_bytes(name.encode()) for name in names])
-    table = _attributes(np.frombuffer(uncommented(content), np.uint8), packed)
+    table = _attributes(np.frombuffer(content, np.uint8), packed)
     if (table == WORD).any():
         raise refusals.damaged(f"an element lacks a number for {', '.join(names)}")
     return table

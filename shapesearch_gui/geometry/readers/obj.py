@@ -10,8 +10,8 @@ from shapesearch_gui.geometry.readers import cleaning, polygons, refusals, token
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.shape import Shape
 
-_KEYWORDS = ("v", "f", "fo", "surf", "l", "curv")
-_VERTEX, _FACE, _OUTLINE, _SURFACE, _LINE, _CURVE = range(6)
+_KEYWORDS = ("v", "f", "fo", "p", "surf", "l", "curv")
+_VERTEX, _FACE, _OUTLINE, _POINT, _SURFACE, _LINE, _CURVE = range(7)
 # COFF for x86, x64 and ARM64, its "bigobj" form, ELF, Mach-O and LLVM bitcode
 _COMPILED = (b"L\x01", b"d\x86", b"d\xaa", b"\0\0\xff\xff", b"\x7fELF", b"\xcf\xfa\xed", b"BC\xc0")
 
@@ -58,7 +58,13 @@ def _cloud(rows: tokens.Rows, points: np.ndarray) -> Shape:
         raise ReadError("The model has no surface: it holds only lines or curves.")
     # Texture coordinates and a count of faces in a comment both promise faces that never came.
     promise = rb"(?i)#\s*(faces|triangles)\s*:\s*[1-9]"
-    if b"\nvt " in rows.text or re.search(promise, rows.text[:1024]):
+    textured = (rows.keywords != _POINT).all() and len(_lines(rows.text, "vt"))
+    if textured or re.search(promise, rows.text[:1024]):
         raise refusals.cut_short()
-    normals = tokens.split(rows.text, ("vn",)).values if b"\nvn" in rows.text else np.empty(0)
+    normals = _lines(rows.text, "vn")
     return cleaning.cloud(points, normals.reshape(-1, 3) if normals.size == points.size else None)
+
+
+def _lines(text: bytes, keyword: str) -> np.ndarray:
+    """The numbers on all lines of a keyword."""
+    return tokens.split(text, (keyword,)).values if keyword.encode() in text else np.empty(0)

@@ -12,17 +12,18 @@ def integers(values: np.ndarray) -> np.ndarray:
     """Counts or indices that were read as floats, as int64."""
     with np.errstate(invalid="ignore"):
         whole = values.astype(np.int64)
-    if values.dtype.kind == "f" and not (whole == values).all():
-        raise refusals.damaged("a count or an index is not a whole number")
-    return whole
+    return _same(whole, values)
 
 
 def indices(corners: np.ndarray, vertex_count: int) -> np.ndarray:
     """`corners` as int32, once each is known to name a vertex."""
     if corners.size and not 0 <= corners.min() <= corners.max() < vertex_count:
         raise refusals.damaged("a face uses a vertex that does not exist")
-    whole = corners.astype(np.int32, order="C", copy=not corners.flags.writeable)
-    if corners.dtype.kind == "f" and not (whole == corners).all():
+    return _same(corners.astype(np.int32, order="C", copy=not corners.flags.writeable), corners)
+
+
+def _same(whole: np.ndarray, values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind == "f" and not (whole == values).all():
         raise refusals.damaged("a count or an index is not a whole number")
     return whole
 

@@ -20,6 +20,7 @@ from urllib.parse import unquote
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import gltf_container, limits
 from shapesearch_gui.geometry.readers.archives import Archive
+from shapesearch_gui.geometry.readers.encoding import folded
 from shapesearch_gui.geometry.readers.formats import SUFFIXES
 
 _LITTER = frozenset(
@@ -144,7 +145,7 @@ def _beside(path: Path, relative: str) -> Path | None:
         if "/" not in relative and (plain := found / relative).is_file() and not plain.is_symlink():
             return plain
         for part in relative.split("/"):
-            alike = (p for p in found.iterdir() if p.name.casefold() == part.casefold())
+            alike = (p for p in found.iterdir() if folded(p.name) == folded(part))
             found = found / part if (found / part).exists() else min(alike, default=found / part)
         homes = (path.parent.resolve(), path.resolve().parent)
         if found.is_file() and any(found.resolve().is_relative_to(home) for home in homes):
@@ -168,7 +169,7 @@ def _read(path: Path) -> bytes:
             return stream.read()
     holder, name = _holder(path)
     archive = _archive(holder)
-    if name not in archive.files:
+    if name not in archive:
         raise ReadError("The archive holds no such file.")
     return archive.read(name)
 
@@ -191,7 +192,7 @@ def _holder(path: Path) -> tuple[Path, str]:
     inside: list[str] = []
     for part in path.relative_to(holder).parent.parts:
         inside.append(part)
-        if _is_zip(part) and "/".join(inside) in _archive(holder).files:
+        if _is_zip(part) and "/".join(inside) in _archive(holder):
             holder, inside = holder.joinpath(*inside), []
     return holder, "/".join([*inside, path.name])
 

@@ -121,7 +121,7 @@ class _Package:
         return {settings.attrib["id"]: settings for settings in objects}
 
     def _document(self, name: str, bulky: tuple[str, ...] = ()) -> markup.Document:
-        self._unpacked += self._archive.files[name].file_size
+        self._unpacked += self._archive.size(name)
         limits.check_expansion(self._size, self._unpacked)
         return markup.Document(self._archive.read(name), bulky)
 

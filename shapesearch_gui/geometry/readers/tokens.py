@@ -15,7 +15,8 @@ WORD = np.inf  # stands for a token that is no number; a written "nan" or "inf" 
 _LINE_END = re.compile(rb"[\r\n]")
 _POWERS = np.array([float(f"1e{n}") for n in range(309)])
 _LF, _CR, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO = b"\n\r #+,-./0"
-_BACKSLASH, _D, _E, _I, _N, _A = b"\\deina"
+_BACKSLASH, _A, _D, _E, _Z = b"\\adez"
+_NO_VALUE = tuple(map(int.from_bytes, (b"na", b"nan", b"nanq", b"inf", b"infinity")))
 _LOWER = 0x20  # the bit that makes an ASCII letter lower case
 _END = 0  # what the text reads as past its last byte
 
@@ -135,8 +136,10 @@ def number_at(text: np.ndarray, i: int, quote: int | np.int64) -> tuple[float, i
     if negative:
         value = -value
     if digits == 0:
-        pair = (c | _LOWER) << 8 | _at(text, i + 1) | _LOWER
-        value = np.nan if pair in (_N << 8 | _A, _I << 8 | _N) else WORD
+        letters = k = 0
+        while k < 9 and _A <= _at(text, i + k) | _LOWER <= _Z:
+            letters, k = letters << 8 | _at(text, i + k) | _LOWER, k + 1
+        value = np.nan if letters in _NO_VALUE else WORD
     elif c == _HASH and _at(text, i - 1) in (_POINT, _COMMA):  # Visual C++ writes -1.#IND00
         value = np.nan
     elif c == quote or c in (_HASH, _BACKSLASH):
@@ -167,6 +170,9 @@ def _scan(text: np.ndarray, i: int, wanted: np.ndarray) -> tuple[np.ndarray, ...
         c = _at(text, i)
         if c <= _SPACE:
             i += 1
+            continue
+        if c == 0xEF and _at(text, i + 1) == 0xBB and _at(text, i + 2) == 0xBF:
+            i += 3  # a byte order mark, which joining two files leaves in the middle
             continue
         starts[rows], offsets[rows], keywords[rows] = count, i, 0
         keep = c != _HASH

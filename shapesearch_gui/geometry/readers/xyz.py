@@ -6,83 +6,86 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import cleaning, refusals, tokens
+from shapesearch_gui.geometry.readers import cleaning, refusals, tokens, xyz_cells
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.shape import Shape
 
 _ATOM = re.compile(rb"\s*\d+[ \t]*\r?\n.*\n\s*[A-Z][a-z]?\d*(?:[ \t]+[-+.\deE]+){3}")
-_EMPTY_CELL = re.compile(rb"(?<![^|\r\n])(?=\|)|(?<=\|)(?![^\r\n])")
-_MOST_COLUMNS = 16  # that are searched for normals
+_MOST_COLUMNS = 16  # that are searched for coordinates and normals
+_SAMPLE = 200  # rows
 
 
 def read(data: bytes, path: Path) -> Shape:
     text = narrow(data)
     if _ATOM.match(text):
         raise ReadError("This is a molecule in chemistry's XYZ format, not a point cloud.")
-    cells = _with_one_separator(text)
+    cells = xyz_cells.separated(text)
     rows = tokens.split(cells.replace(b"|", b" "))
-    if len(rows) and (rows.sizes == 3).all() and rows.values.max() < tokens.WORD:
+    if not len(rows):
+        raise refusals.not_a("a list of x, y and z")
+    if (rows.sizes == 3).all() and rows.values.max() < tokens.WORD:
         return cleaning.cloud(rows.values.reshape(-1, 3))
-    points, first = _point_rows(rows)
-    width = min(int(rows.sizes[points].min()), _MOST_COLUMNS)
-    columns = _named_columns(cells[: rows.offsets[points[0]]], width)
-    if not columns:
-        # Surveyors and data frames put a point's number before its coordinates.
-        if width > 3 and len(points) > 3 and not first:
-            first = int((np.diff(rows.values[rows.starts[points]]) == 1).all())
-        columns = [first, first + 1, first + 2]
+    some = np.arange(0, len(rows), len(rows) // _SAMPLE + 1)
+    finite = np.isfinite([_column(rows, some, k) for k in range(_MOST_COLUMNS)]).T
+    named = _named_columns(cells, rows.sizes[some][finite.sum(axis=1) >= 3])
+    columns = named or _first_columns(finite)
+    points = _point_rows(rows, columns)
+    if not named and _is_running_number(rows, points, columns[0]):
+        columns = [column + 1 for column in columns]
     positions = np.hstack([rows.table(points, 1, column) for column in columns])
+    width = min(int(rows.sizes[points].min()), _MOST_COLUMNS)
     return cleaning.cloud(positions, _normals(rows, points, range(max(columns) + 1, width - 2)))
 
 
-def _with_one_separator(text: bytes) -> bytes:
-    """Put | between cells, and "nan" in empty ones so that the columns stay in place."""
-    if not any(mark in text for mark in b',;|"'):
-        return text
-    if b'"' in text:  # a comma in a quoted cell marks thousands, or else decimals
-        comma = b"" if re.search(rb"\d\.\d", text[-4096:]) else b"."
-        text = re.sub(rb'"([^"\r\n]*)"', lambda cell: cell[1].replace(b",", comma), text)
-    middle = text[len(text) // 2 :][:2048].splitlines()
-    lines = middle[1:-1] if len(middle) > 4 else text[:4096].splitlines()
-    # Commas are decimal marks where the lines fall into three numbers without them.
-    fields = [len(re.findall(rb"\d[^ \t;|]*", line)) for line in lines if b"," in line]
-    marks = b";" if 2 * sum(count >= 3 for count in fields) > len(fields) else b";,"
-    text = text.translate(bytes.maketrans(marks, b"|" * len(marks)))
-    if any(gap in text for gap in (b"||", b"\n|", b"\r|")):
-        text = _EMPTY_CELL.sub(b"nan", text)
-    return text
+def _column(rows: tokens.Rows, chosen: np.ndarray, column: int) -> np.ndarray:
+    """Where a row is too short, it reads as a word."""
+    places = rows.starts[chosen] + column
+    return np.where(
+        places < rows.starts[chosen + 1], rows.values.take(places, mode="clip"), tokens.WORD
+    )
 
 
-def _point_rows(rows: tokens.Rows) -> tuple[np.ndarray, int]:
-    """The rows of points, and whether each begins with a label.
+def _named_columns(cells: bytes, sizes: np.ndarray) -> list[int] | None:
+    """Where a line of column names puts x, y and z, given the sizes of some rows of points."""
+    for line in cells[:4096].splitlines():
+        names = xyz_cells.names(line)
+        # Between spaces, a name of two words would shift the others. R leaves out the first name.
+        fits = np.any(sizes <= len(names) if b"|" in line else sizes == len(names))
+        if fits and {b"x", b"y", b"z"} <= set(names):
+            return [names.index(axis) for axis in (b"x", b"y", b"z")]
+    return None
 
-    Titles, column names and counts are left out. A broken line among the points is refused.
-    """
-    sizes, starts = rows.sizes, rows.starts[:-1]
-    is_number = np.append(rows.values != tokens.WORD, [False] * 4)
-    a, b, c, d = (is_number[starts + k] & (sizes > k) for k in range(4))
-    plain, labelled = a & b & c, ~a & b & c & d
-    first = int(labelled.sum() > plain.sum())
-    whole = labelled if first else plain
-    points = np.flatnonzero(whole)
+
+def _first_columns(finite: np.ndarray) -> list[int]:
+    """The three after the labels: where most rows of `finite` first have three numbers."""
+    runs = finite[:, :-2] & finite[:, 1:-1] & finite[:, 2:]
+    first = int(np.bincount(runs[runs.any(axis=1)].argmax(axis=1), minlength=1).argmax())
+    return [first, first + 1, first + 2]
+
+
+def _point_rows(rows: tokens.Rows, columns: list[int]) -> np.ndarray:
+    """Titles, column names and counts are left out. A broken line among the points is refused."""
+    every = np.arange(len(rows))
+    numbers = np.sum([_column(rows, every, k) != tokens.WORD for k in columns], axis=0)
+    points = np.flatnonzero(numbers == 3)
     if not len(points):
         raise refusals.not_a("a list of x, y and z")
-    broken = ~whole & (a.astype(np.int8) + b + c > 1)
-    broken[-1] |= a[-1] & ~whole[-1]
+    broken = numbers == 2
+    broken[-1] |= numbers[-1] < 3 and rows.values[rows.starts[-2]] != tokens.WORD
     broken[: points[0]] = False
     if broken.any():
         raise rows.fault(int(broken.argmax()))
-    return points, first
+    return points
 
 
-def _named_columns(head: bytes, width: int) -> list[int] | None:
-    """Where a line of column names puts x, y and z."""
-    for line in reversed(head[-4096:].lower().splitlines()):
-        line = re.sub(rb"^\s*(#|//)|\(.*?\)|\[.*?\]", b"", line)
-        names = [name.strip() for name in line.split(b"|" if b"|" in line else None)]
-        if {b"x", b"y", b"z"} <= set(names) and min(len(names), _MOST_COLUMNS) == width:
-            return [names.index(axis) for axis in (b"x", b"y", b"z")]
-    return None
+def _is_running_number(rows: tokens.Rows, points: np.ndarray, column: int) -> bool:
+    """Surveyors and data frames put a point's number before it. Deleted points leave gaps."""
+    if len(points) < 4 or (_column(rows, points, column + 3) == tokens.WORD).any():
+        return False
+    numbers, following = _column(rows, points, column), _column(rows, points, column + 1)
+    steps = np.diff(numbers)
+    rising = (steps == 1).all() or ((steps > 0).all() and (following % 1 > 0).any())
+    return bool(rising and (numbers % 1 == 0).all())
 
 
 def _normals(rows: tokens.Rows, points: np.ndarray, firsts: range) -> np.ndarray | None:

@@ -8,6 +8,7 @@ import pytest
 
 from shapesearch_gui.errors import ReadError
 from tests.geometry.readers import writers
+from tests.geometry.readers.fbx_writers import as_text, tree
 from tests.geometry.readers.writers import CORNERS, ORDINARY, TRIANGLE
 
 TWICE = (CORNERS, [(0, 1, 2)] * 2)
@@ -34,6 +35,7 @@ POINTS = "v 0 0 0\nv 2 0 0\nv 0 3 0\n"
         ("obj", "f 1 2 3\n" + POINTS, 3),
         ("obj", "v 0, 0, 0\nv .2D1 0 0\nv 0 +3. -0\nfo 1 2 3\n", 3),
         ("obj", OBJ + "v 1.#QNAN 0 0\nv 3.4028235e38 1 1\nf 1 2 4\nf 1 2 5\n", 3),
+        ("obj", f"{OBJ}\ufeff{POINTS}f 4 5 6\n", 6),
         ("off", OFF.replace("3 0 1 2", "3 1 2 3"), 3),
         ("off", OFF.replace("OFF\n3 1 0", "COFF 3 1"), 3),
         ("ply", PLY.replace("double", "float64").replace("2 0 0", "2 0 0 255 0 0"), 3),
@@ -67,6 +69,7 @@ def test_encodings_and_line_ends(read, encoding, end):
         ("obj", OBJ + "f 1 2", "cut short"),
         ("obj", POINTS + "f 1/1/1 2/2/2 3", "cut short"),
         ("obj", POINTS + "v 1 2", "cut short"),
+        ("obj", (POINTS + "vt 0 0\n").replace("\n", "\r"), "cut short"),
         ("obj", "# Faces: 12\n" + POINTS, "cut short"),
         ("obj", POINTS + "surf 0 1 0 1 1 2 3\n", "NURBS"),
         ("obj", POINTS + "l 1 2 3\n", "only lines"),
@@ -96,18 +99,39 @@ def test_refuses(read, suffix, content, cause):
         "id,Z (mm),note,X (mm),Y (mm)\n7,3,,1.5,2\n9,6,0,4,5\n",
         '"1.5" "2" "3"\n"4" "5" "6"\n',
         "P1 1.5 2 3\nP2 4 5 6\n",
+        "Nail 1.5 2 3\nInlet 4 5 6\nP3 NA NA NA\n",
+        "wall 1, 1.5, 2, 3 # checked\nwall #2, 4, 5, 6\n",
+        "Point name\tX\tY\tZ\nwall 1\t1.5\t2\t3\nwall 2\t4\t5\t6\n",
+        "id\tcode\tx\ty\tz\n1\t\t1.5\t2\t3\n2\t7\t4\t5\t6\n",
+        "1.5\t\t2\t3\n4\t5\t\t6\n",
+        "2024-01-05 10:00:01;#ff0000;1,5;2;3\n2024-01-05 10:00:02;#00ff00;4;5;6\n",
+        "id,x,y,z,note\n7,1.5,2,3,\n9,4,5,6,iron pin\n",
+        "x,y,z\na,1.5,2,3\nb,4,5,6\n",
+        "1.5,2,3 255 0 0\n4,5,6 0 255 0\n",
+        "{1.5, 2, 3}\n{4, 5, 6}\n",
+        "点号\tX\tY\tZ\r\nA\t1.5\t2\t3\r\nB\t4\t5\t6\r\n".encode("utf-16"),
     ],
 )
 def test_clouds_as_people_write_them(read, text):
     assert read("xyz", text).vertices.tolist() == [[1.5, 2, 3], [4, 5, 6]]
 
 
+def test_joined_clouds_with_different_separators(read):
+    assert len(read("xyz", "1\t2\t3\n4\t5\t6\n7\t8\t9\n0 0 0\n").vertices) == 4
+
+
 def test_thousands_in_a_quoted_cell(read):
     assert read("xyz", '"2,045.5",1,2\n"1,000",3,4.5\n').extents.tolist() == [1045.5, 2, 2.5]
 
 
-def test_point_numbers_are_not_coordinates(read):
-    text = "".join(f"{n} {n / 2} 0 {n * n}\n" for n in range(5))
+def test_a_spreadsheets_thousands_and_minus_signs(read):
+    text = "2.045,5;\N{MINUS SIGN}1;2\n1.000,0;3;4,5\n"
+    assert read("xyz", text).extents.tolist() == [1045.5, 4, 2.5]
+
+
+@pytest.mark.parametrize("numbers", [range(5), (0, 1, 3, 4)])
+def test_point_numbers_are_not_coordinates(read, numbers):
+    text = "".join(f"{n} {n / 2} 0 {n * n}\n" for n in numbers)
     assert read("xyz", text).extents.tolist() == [2, 0, 16]
 
 
@@ -121,6 +145,18 @@ def test_clouds_keep_normals_but_not_colours(read):
     assert read("xyz", "0 0 0 90 90 90 0 0 1\n1 1 1 80 80 80 0 0 1\n").normals.tolist() == up
     assert read("xyz", "0 0 0 90 90 90\n1 1 1 80 80 80\n").normals is None
     assert read("ply", f"{header}end_header\n0 0 0 0 0 0\n1 1 1 0 0 0\n").normals is None
+
+
+def test_obj_points_may_have_texture_coordinates(read):
+    assert len(read("obj", POINTS + "vt 0 0\np 1 2 3\n").vertices) == 3
+
+
+@pytest.mark.parametrize("suffix", ["xyz", "obj", "stl"])
+def test_the_content_outranks_the_suffix(read, suffix):
+    texts = ["# made by\no part\n" + OBJ, OFF, STL.upper(), PLY, writers.dae(*TRIANGLE)]
+    for content in [*texts, writers.stl_binary(*TRIANGLE)]:
+        assert read(suffix, content).area == 3
+    assert read(suffix, as_text(tree(*TRIANGLE))).area == 300
 
 
 def test_a_polygon_that_bridges_to_its_hole(read):
@@ -142,6 +178,7 @@ from shapesearch_gui.geometry.readers import load, sources
 sources.content_hash(__import__("pathlib").Path({str(ORDINARY / "gltf_escaped_uri.gltf")!r}))
 assert "numba" not in sys.modules
 load({str(ORDINARY / "off_plain.off")!r})
+load({str(ORDINARY / "step_assembly.step")!r})
 assert not {{"trimesh", "cascadio", "DracoPy"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -150,6 +150,17 @@ def test_dae_lookat_points_minus_z_at_the_target(read):
     np.testing.assert_allclose(shape.vertices, [(5, 0, 0), (5, 0, -2), (5, 3, 0)])
 
 
+def test_dae_skew_slides_along_its_second_axis(read):
+    shape = read("dae", dae(*TRIANGLE, nodes=f"<node><skew>45 0 1 0 1 0 0</skew>{USE}</node>"))
+    np.testing.assert_allclose(shape.vertices, [(0, 0, 0), (2, 0, 0), (3, 3, 0)])
+
+
+def test_dae_names_and_numbers_as_xml_writers_leave_them(read):
+    text = dae(*TRIANGLE, nodes=f'<node name="<auto>&nbsp;">{USE}</node>')
+    text = text.replace("<p>", "<p>&#xD;&#10;").replace("<float_array>", "<float_array><![CDATA[")
+    assert read("dae", text.replace("</float_array>", "]]></float_array>")).area == 3
+
+
 def test_a_dae_skin_takes_its_bind_shape(read):
     bind = "<bind_shape_matrix>2 0 0 0 0 2 0 0 0 0 2 0 0 0 0 1</bind_shape_matrix>"
     controller = f'<controller id="c"><skin source="#g">{bind}</skin></controller>'

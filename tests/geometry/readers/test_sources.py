@@ -41,6 +41,26 @@ def test_members_of_nested_archives(tmp_path):
         load(bad.path)
 
 
+@pytest.mark.parametrize(
+    ("codec", "folder"),
+    [
+        ("utf-8", "Tür"),
+        ("cp437", "Tür"),
+        ("cp850", "Gehäuse für Lüfter, groß/pièce arrière/Träger für Düse, Größe 2"),
+        ("cp866", "Корпус/крышка верхняя"),
+        ("cp932", "モデル/表示ソケット"),
+        ("gbk", "打印模型/上盖和底座/电机支架的第二个版本"),
+    ],
+)
+def test_names_in_a_code_page_that_the_archive_does_not_declare(tmp_path, codec, folder):
+    raw = folder.encode(codec)
+    data = zipped({"?" * len(raw) + "/a.obj": OBJ}).replace(b"?" * len(raw), raw)
+    pack = write(tmp_path / "pack.zip", data)
+    assert [member.path for member in sources.members(pack)] == [pack / folder / "a.obj"]
+    as_first_released = raw.decode("cp437").replace("\\", "/")
+    assert load(pack / folder / "a.obj").area == load(pack / as_first_released / "a.obj").area == 3
+
+
 def test_a_replaced_archive_is_read_afresh(tmp_path):
     pack = write(tmp_path / "pack.zip", zipped({"a.obj": OBJ}))
     assert load(pack / "a.obj").area == 3
@@ -81,12 +101,15 @@ def test_paths_that_are_no_model(tmp_path):
         ("C:\\Users\\me\\a.bin", "a.bin"),
         ("100%25.bin", "100%.bin"),
         ("a%20b.bin", "a%20b.bin"),
+        ("T%C3%BCr.bin", "Tu\N{COMBINING DIAERESIS}r.bin"),
     ],
 )
 def test_finds_a_buffer_as_exporters_name_it(tmp_path, uri, name):
     model, buffer = write(tmp_path / "m.gltf", linked(uri)), write(tmp_path / name, POSITIONS)
     assert load(model).area == 3e6
     assert [file.samefile(buffer) for file in sources.companions(model)] == [True]
+    pack = write(tmp_path / "pack.zip", zipped({"m.gltf": linked(uri), name: POSITIONS}))
+    assert load(pack / "m.gltf").area == 3e6
 
 
 def test_never_reads_outside_the_folder_or_the_archive(tmp_path):

@@ -137,6 +137,11 @@ def test_layout_does_not_matter(read, change):
         assert read("step", change(part(RIVET))).area == read("step", part(RIVET)).area
 
 
+def test_a_solid_that_lacks_a_record_is_refused(read):
+    with pytest.raises(ReadError, match=r"record #\d+ is missing"):
+        read("step", re.sub(r"#\d+ = CYLINDRICAL_SURFACE.*", "", part(PEG)))
+
+
 @SEEDED
 @given(seed=st.integers(0, 2**32))
 def test_damaged_solids(read, seed):

@@ -7,12 +7,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from shapesearch_gui.geometry.readers import refusals
+
 Point = tuple[float, float, float]
 
 _COMMENT = re.compile(rb"(?s)('[^']*')|/\*.*?\*/")
-_RECORD = re.compile(r"#(\d+)=([^;]*)")
+_RECORD = re.compile(r"#0*(\d+)=([^;]*)")
 _SWALLOWED = re.compile(rb";\s*#\d+\s*=")
-_REFERENCE = re.compile(r"#(\d+)")
+_REFERENCE = re.compile(r"#0*(\d+)")
 _NUMBERS = re.compile(r"\(([-+.\d][-+.,\dEe]*)\)")
 
 
@@ -81,6 +83,9 @@ class Entities:
         found, pending = {}, list(keys)
         while pending:
             if (key := pending.pop()) not in found:
+                # Open CASCADE would leave out the faces that need it. #0 is some writers' "none".
+                if key not in self.records and key != "0":
+                    raise refusals.damaged(f"its record #{key} is missing")
                 found[key] = self.records[key]
                 pending += self.references(key)
         return found

@@ -65,10 +65,11 @@ class Products:
     def _bodies_of(self, representation: str) -> list[str]:
         entities = self._entities
         items = dict.fromkeys(entities.references(representation)[:-1])
-        rest = entities.excerpt(item for item in items if entities.kind(item) not in _BODIES)
+        bodies = [key for key in items if entities.records.get(key, "").startswith(_BODIES)]
+        rest = entities.excerpt(items.keys() - bodies)
         if any(map(_SURFACE.search, rest.values())):
             raise UnsureError("a shape has surfaces outside its bodies")
-        return [item for item in items if item not in rest]
+        return bodies
 
     def _assemble(self, uses: list[str], places: list[str]) -> set[str]:
         """Put each used product in its assembly, and tell which are used."""
