@@ -60,10 +60,7 @@ def command(
         return
     unit = found.unit or "in the units of A"
     rows = [
-        (
-            name,
-            f"{value:.4g} {unit} ({value / found.size:.2%} of its size)",
-        )
+        (name, f"{value:.4g} {unit} ({value / found.size:.2%} of its size)")
         for name, value in (("Largest deviation", found.largest), ("Mean deviation", found.mean))
     ]
     if found.resized:

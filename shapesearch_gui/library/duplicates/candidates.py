@@ -1,6 +1,6 @@
 """Which pairs are worth aligning, judged from what the catalogue holds and without any file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -38,6 +38,18 @@ class Signatures:
             if distance <= 1 and self.models[i] is not model
         )
         return [self.models[i] for *_, i in ranked]
+
+
+def within_reach(
+    models: Sequence[Model], pages: Iterable[tuple[np.ndarray, np.ndarray]]
+) -> Iterator[int]:
+    """From pages of contents and their signatures, those that `near` could give for `models`."""
+    from scipy.spatial import KDTree
+
+    tree = KDTree(np.array([model.signature for model in models]) / _SLACK)
+    for contents, signatures in pages:
+        distances, _ = tree.query(signatures / _SLACK, p=np.inf, distance_upper_bound=1.001)
+        yield from contents[distances < np.inf].tolist()
 
 
 def _log_sizes(signatures: np.ndarray, areas: np.ndarray) -> np.ndarray:

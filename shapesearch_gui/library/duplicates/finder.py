@@ -10,7 +10,7 @@ from shapesearch_gui.descriptors.device import cores
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.library.duplicates import grouping, store, tasks
-from shapesearch_gui.library.duplicates.candidates import Signatures
+from shapesearch_gui.library.duplicates.candidates import Signatures, within_reach
 from shapesearch_gui.library.duplicates.judge import Judge
 from shapesearch_gui.library.duplicates.records import Findings, Group, Member, Model
 from shapesearch_gui.library.export import write_csv
@@ -115,8 +115,9 @@ class Duplicates:
         if not new:
             return set()
         with self._catalogue.read() as db:
-            models = {model.content: model for model in store.models(db)}
-        signatures = Signatures(list(models.values()))
+            if models := store.models(db, new):
+                models += store.models(db, set(within_reach(models, store.signatures(db))) - new)
+        signatures = Signatures(models)
         queue = [model for model in signatures.models if model.content in new]
         unchecked: set[int | None] = set()
 
@@ -126,9 +127,11 @@ class Duplicates:
 
             yield from islice(filter(earlier, signatures.near(model)), _BY_SIGNATURE)
             assert model.content is not None
-            for content, similarity in self._library.neighbours(model.content, _BY_INDEX):
-                if similarity > _SIMILARITY and content in models and earlier(models[content]):
-                    yield models[content]
+            neighbours = self._library.neighbours(model.content, _BY_INDEX)
+            if close := [content for content, similarity in neighbours if similarity > _SIMILARITY]:
+                with self._catalogue.read() as db:
+                    others = store.models(db, close)
+                yield from filter(earlier, others)
 
         def link(model: Model) -> int | None:
             for other in candidates(model):

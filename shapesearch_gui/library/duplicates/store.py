@@ -49,6 +49,7 @@ _TABLES = (
         hash TEXT NOT NULL
     )""",
 )
+_PAGE = 10_000
 _LIVE = "SELECT content FROM entries WHERE hidden = 0"
 _KNOWN = "EXISTS (SELECT 1 FROM contents WHERE id = ?{})"
 
@@ -73,13 +74,13 @@ def quietly(catalogue: Catalogue) -> Iterator[Connection]:
         db.commit()
 
 
-def models(db: Connection, wanted: Iterable[int] | None = None) -> list[Model]:
-    """The contents that have an entry, oldest first."""
-    among, values = ("", ()) if wanted is None else (f"AND c.id {AMONG}", (id_list(wanted),))
+def models(db: Connection, wanted: Iterable[int]) -> list[Model]:
+    """Those of the wanted contents that have an entry, oldest first."""
     rows = db.execute(
         f"""SELECT c.id, hash, max(c.faces, vertices), area, signature, path, modified, offline
-        FROM contents c JOIN entries ON content = c.id WHERE hidden = 0 {among} ORDER BY c.id""",
-        values,
+        FROM contents c JOIN entries ON content = c.id WHERE hidden = 0 AND c.id {AMONG}
+        ORDER BY c.id""",
+        (id_list(wanted),),
     )
     found = []
     for (content, digest, elements, area, signature), own in groupby(rows, lambda row: row[:5]):
@@ -89,6 +90,14 @@ def models(db: Connection, wanted: Iterable[int] | None = None) -> list[Model]:
         numbers = np.frombuffer(signature, FLOAT)
         found.append(Model(content, digest, reachable, elements, area, numbers, age))
     return sorted(found, key=lambda model: model.age)
+
+
+def signatures(db: Connection) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """All contents and their signatures, a page at a time: a large library's would fill memory."""
+    rows = db.execute("SELECT id, signature FROM contents")
+    while page := rows.fetchmany(_PAGE):
+        contents, numbers = zip(*page, strict=True)
+        yield np.array(contents), np.frombuffer(b"".join(numbers), FLOAT).reshape(len(page), -1)
 
 
 def unchecked(catalogue: Catalogue) -> set[int]:

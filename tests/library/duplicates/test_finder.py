@@ -7,7 +7,8 @@ import pytest
 import trimesh
 
 from shapesearch_gui.errors import Cancelled
-from shapesearch_gui.library.duplicates import Duplicates, tasks
+from shapesearch_gui.library.duplicates import Duplicates, finder, tasks
+from shapesearch_gui.library.duplicates.candidates import Signatures
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.progress import Progress
 from tests.geometry.alignment.parts import box, changed, chiral, resaved, screw
@@ -177,3 +178,16 @@ def test_hits_are_verified_against_a_query_inside_or_outside_the_library(shelf, 
     assert badges(tmp_path / "outside.stl") == everything
     shelf.dismiss("big.stl")
     assert badges(shelf.folder / "a.stl") == {"twin.stl": "Identical"}
+
+
+def test_a_new_model_loads_only_its_likes_from_the_catalogue(shelf, monkeypatch):
+    shelf.save("box.stl", box((1, 2, 9)))
+    shelf.save("part.stl", chiral())
+    shelf.groups()
+    shelf.save("again.obj", chiral())
+    seen = []
+    monkeypatch.setattr(
+        finder, "Signatures", lambda models: seen.append(models) or Signatures(models)
+    )
+    assert shelf.groups() == [[("part.stl", "original"), ("again.obj", "same-shape")]]
+    assert sorted(model.paths[0].name for model in seen[0]) == ["again.obj", "part.stl"]
