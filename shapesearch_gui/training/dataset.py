@@ -56,6 +56,9 @@ def example_at(path: Path, root: Path) -> Example | None:
     folders = path.relative_to(root).parts[:-1]
     names = [name for name in folders if name.lower() not in _PARTS]
     parts = [_PARTS[name.lower()] for name in folders if name.lower() in _PARTS]
+    if not names and "train" in parts and (len(parts) > 1 or not (root / "test").is_dir()):
+        names = [folders[parts.index("train")]]  # the kind that runs on rails
+        parts.remove("train")
     if not names:
         return None
     return Example(str(path), os.fsencode(names[0]).decode(errors="replace"), *parts[:1])

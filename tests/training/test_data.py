@@ -63,3 +63,20 @@ def test_settings_round_trip(name):
 def test_bad_settings_are_refused(settings):
     with pytest.raises(TrainingError, match="setting"):
         choose_recipe("fast", settings)
+
+
+@pytest.mark.parametrize(
+    ("files", "parts"),
+    [
+        ("car/train car/test train/train train/test", "train test train test"),
+        ("train/car test/car train/train test/train", "train test train test"),
+        ("car train", "train train"),
+    ],
+)
+def test_a_class_may_be_called_train(tmp_path, files, parts):
+    wanted = set()
+    for folder, part in zip(files.split(), parts.split(), strict=True):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "a.stl").touch()
+        wanted.add((str(tmp_path / folder / "a.stl"), "car" if "car" in folder else "train", part))
+    assert {(e.path, e.label, e.part) for e in dataset.read_dataset(tmp_path)} == wanted
