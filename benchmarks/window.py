@@ -1,34 +1,37 @@
 """How soon the real window is up and answers, and how long its event loop ever stalls.
 
-    xvfb-run -a python benchmarks/window.py models FOLDER    # indexes FOLDER into a scratch library
-    xvfb-run -a python benchmarks/window.py library FOLDER   # browses an existing library
+    xvfb-run -a python benchmarks/window.py models FOLDER     # indexing it, and searching
+    xvfb-run -a python benchmarks/window.py features FOLDER   # inspectors, exports, the wizard
+    xvfb-run -a python benchmarks/window.py library FOLDER    # browsing an existing library
+    xvfb-run -a python benchmarks/window.py edits FOLDER      # tagging and removing all of one
 
-A stall is the gap between two beats of a 5 ms timer on the GUI thread. It is given without and with
-the time inside the viewports' OpenGL calls, which is large only where OpenGL runs in software.
-Run it twice: a machine's first run also compiles and downloads.
+The last two suit the made-up libraries of scale.py. `edits` undoes what it does, but give it a
+copy of a library that you value. Times are medians. A stall is the gap between two beats of a 5 ms
+timer on the GUI thread. It is given without and with the time inside the viewports' OpenGL calls,
+which is large only where OpenGL runs in software. Run it twice: a machine's first run also
+compiles and downloads.
 """
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import trimesh
-from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFileDialog
+from window_clock import Ask, Stalls, listed, report, settle, timed, wait
 
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.state.history import Place
-from shapesearch_gui.gui.state.settings import Settings
+from shapesearch_gui.gui.state.settings import SORTS, Settings
 from shapesearch_gui.gui.window import MainWindow
+from shapesearch_gui.library.records import Filter
 
 START = """
 import sys
@@ -46,79 +49,6 @@ def watch(self, session, build=window.MainWindow.__init__):
 window.MainWindow.__init__ = watch
 app.main(sys.argv[1:])
 """
-
-
-class Stalls(QObject):
-    def __init__(self) -> None:
-        super().__init__()
-        self.gaps: list[tuple[float, float]] = []  # seconds, without and with OpenGL
-        self._last, self._drawing, self._patched = time.perf_counter(), 0.0, False
-        self._timer = QTimer(self, interval=5, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._beat)
-        self._timer.start()
-
-    @contextmanager
-    def during(self, what: str) -> Iterator[None]:
-        self._beat()
-        self.gaps, started = [], time.perf_counter()
-        yield
-        own, whole = 1000 * np.max(self.gaps, axis=0)
-        took = time.perf_counter() - started
-        print(f"Longest stall {what}: {own:.0f} ms ({whole:.0f} with OpenGL), over {took:.1f} s")
-
-    def _beat(self) -> None:
-        now = time.perf_counter()
-        self.gaps.append((now - self._last - self._drawing, now - self._last))
-        self._last, self._drawing = now, 0.0
-        # The window loads VTK by itself, and that is part of what is measured.
-        scene = getattr(sys.modules.get("shapesearch_gui.gui.viewer.scene"), "Scene", None)
-        if scene and not self._patched:
-            self._patched = True
-            for name in ("initializeGL", "paintGL"):
-                setattr(scene, name, self._timed(getattr(scene, name)))
-
-    def _timed(self, method: Callable[..., Any]) -> Callable[..., None]:
-        def timed(widget: object) -> None:
-            started = time.perf_counter()
-            method(widget)
-            self._drawing += time.perf_counter() - started
-
-        return timed
-
-
-def wait(seconds: float) -> None:
-    loop = QEventLoop()
-    QTimer.singleShot(round(1000 * seconds), loop, loop.quit)
-    loop.exec()
-
-
-def settle(window: MainWindow) -> None:
-    calm = 0
-    while calm < 3:
-        wait(0.02)
-        calm = 0 if window.session.jobs.active else calm + 1
-
-
-def answer(window: MainWindow, ask: Callable[[], object]) -> float:
-    """Milliseconds from asking until the grid has the new rows."""
-    loop, answered = QEventLoop(), []
-
-    def listed() -> None:
-        answered.append(time.perf_counter())
-        loop.quit()
-
-    window.session.listed.connect(listed)
-    started = time.perf_counter()
-    ask()
-    loop.exec()
-    window.session.listed.disconnect(listed)
-    assert not window.session.failure, window.session.failure
-    settle(window)
-    return 1000 * (answered[0] - started)
-
-
-def report(what: str, times: list[float]) -> None:
-    print(f"{what}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
 
 
 def torus(file: Path, around: int, across: int, thickness: float) -> Path:
@@ -141,77 +71,152 @@ def start_up(library: Path) -> None:
     report("From a new process to the first tiles", times["tiles"])
 
 
-def browse(window: MainWindow, stalls: Stalls, search: bool) -> None:
-    session, bar = window.session, window.grid.view.verticalScrollBar()
-    answer(window, lambda: session.go(Place()))
-    print(f"Rows: {len(session.ids):,}")
-    random = np.random.default_rng(0)
+def browse(window: MainWindow, stalls: Stalls) -> None:
+    session, view, random = window.session, window.grid.view, np.random.default_rng(0)
+    listed(window, lambda: session.go(Place()))
+    print(f"Rows: {len(session.answer.ids):,}")
+    bar = view.verticalScrollBar()
+
+    def jump() -> None:
+        bar.setValue(int(random.integers(bar.maximum() + 1)))
+
+    def filled() -> bool:
+        return all(map(window.grid.model.entry, view.rows_in(view.viewport().rect())))
+
     with stalls.during("scrolling"):
         for frame in range(120):
-            jump = int(random.integers(bar.maximum() + 1))
-            bar.setValue(bar.value() + 60 if frame % 10 else jump)
+            if frame % 10:
+                bar.setValue(bar.value() + 60)
+            else:
+                jump()
             wait(0.016)
-    entries = session.library.entries_by_id(random.choice(session.ids, 12))
-    with stalls.during("filtering"):
-        names = [entry.path.stem[-4:] for entry in entries[:4]]
-        times = [answer(window, lambda name=name: session.narrow(name=name)) for name in names]
-    report("A name filter", times)
-    if not search:
-        return
-    with stalls.during("searching with library models"):
-        times = [answer(window, lambda e=entry: session.search(e.path)) for entry in entries]
-    report("A library model to hits", times)
+        report("A jump of the scroll bar", [timed(window, jump, filled)[0] for _ in range(9)])
+    bar.setValue(0)
+    entries = session.library.entries_by_id(random.choice(session.answer.ids, 12))
+    some, go = entries[:5], lambda **fields: partial(session.go, Place(where=Filter(**fields)))
+    assert session.overview is not None
+    asks: dict[str, list[Ask]] = {
+        "A common name": [go(name=e.name[:n]) for e in some[:2] for n in (1, 3, 4)],
+        "A rare name": [go(name=entry.path.stem[-6:]) for entry in some],
+        "A size": [go(about=(max(entry.extents),)) for entry in some],
+        "A folder": [go(folder=f.path) for f in session.overview.folders[:3]]
+        + [go(folder=entry.path.parent) for entry in some[:3]],
+        "Another order": [go()] + [partial(session.arrange, sort=s) for s in reversed(SORTS)],
+    }
+    with stalls.during("filtering and sorting"):
+        for what, several in asks.items():
+            first, whole = zip(*(listed(window, ask) for ask in several), strict=True)
+            report(f"{what}, to the first rows", first)
+            report(f"{what}, to all rows", whole)
+    if session.overview.status.methods:
+        with stalls.during("searching with library models"):
+            times = [listed(window, partial(session.search, e.path))[0] for e in entries]
+            report("A library model to hits", times)
+
+
+def edit(window: MainWindow, stalls: Stalls) -> None:
+    jobs, action = window.session.jobs, window.action
+    print(f"Rows: {len(window.session.answer.ids):,}")
+    for what, ask in {
+        "Selecting all": window.grid.view.selectAll,
+        "Tagging them": partial(window.details.tagged.emit, "benchmark", True),
+        "Undoing that": action["undo"].trigger,
+        "Copying their paths": action["copy_path"].trigger,
+        "Removing them": action["remove"].trigger,
+        "Bringing them back": action["undo"].trigger,
+    }.items():
+        with stalls.during(what.lower()):
+            report(what, timed(window, ask, lambda: not jobs.active))
 
 
 def outsiders(window: MainWindow, stalls: Stalls, files: list[Path], huge: Path) -> None:
-    with stalls.during("searching with new files"):
-        times = [answer(window, lambda file=file: window.drops.take([file])) for file in files]
-    report("A new 10,000-face file to hits", times)
-    with stalls.during("opening a million faces"):
-        took = answer(window, lambda: window.drops.take([huge]))
-    print(f"A new 1,000,000-face file to hits: {took:.0f} ms")
+    for what, some in (("10,000", files), ("1,000,000", [huge])):
+        with stalls.during(f"searching with new files of {what} faces"):
+            times = [listed(window, partial(window.drops.take, [file]))[0] for file in some]
+            report(f"A new file of {what} faces to hits", times)
+
+
+def features(window: MainWindow, stalls: Stalls, queries: dict[str, Path]) -> None:
+    session, action = window.session, window.action
+
+    def measure(what: str, ask: Ask) -> None:
+        with stalls.during("meanwhile"):
+            report(what, timed(window, ask, lambda: not session.jobs.active))
+
+    def save(ask: Ask, name: str) -> Ask:
+        ask()
+        dialog = next(d for d in window.findChildren(QFileDialog) if d.isVisible())
+        dialog.selectFile(str(next(iter(queries.values())).with_name(name)))
+        wait(0.2)
+        return dialog.accept
+
+    for size, file in queries.items():
+        listed(window, partial(session.search, file))
+        for tab in (window.spheres, window.groups, window.compare):
+            title = window.tabs.tabText(window.tabs.indexOf(tab))
+            measure(f"{title}, {size} faces", partial(window.show_tab, tab))
+            if tab is window.spheres:
+                measure("  its Match", window.spheres.match.click)
+                window.spheres.match.setChecked(False)
+            if tab is not window.compare:
+                measure("  its PNG", save(tab.save.trigger, f"{title} {size}.png"))
+        window.show_tab(window.details)
+    measure("Export hits", save(action["export_hits"].trigger, "hits.csv"))
+    measure("Export embeddings", save(action["export_embeddings"].trigger, "all.npz"))
+    measure("The Duplicates page", action["duplicates"].trigger)
+    measure("The wizard's first page", action["train"].trigger)
+    assert window.training.wizard is not None
+    data = window.training.wizard.data
+    measure("Checking the library's folders there", partial(data.sources.chosen.emit, "folders"))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=("models", "library"))
-    parser.add_argument("folder", type=Path)
-    parser.add_argument(
-        "--no-search", action="store_true", help="for a catalogue with no embeddings"
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    parser.add_argument("kind", choices=("models", "features", "library", "edits"))
+    parser.add_argument("folder", type=Path)
     arguments = parser.parse_args()
+    kind, folder = arguments.kind, arguments.folder.absolute()
     with tempfile.TemporaryDirectory() as name:
-        scratch, fresh = Path(name), arguments.kind == "models"
+        scratch, fresh = Path(name), kind in ("models", "features")
         os.environ["SHAPESEARCH_DATA"] = str(scratch / "data")
-        library = scratch / "library" if fresh else arguments.folder
+        library = scratch / "library" if fresh else folder
         if fresh:
             files = [torus(scratch / f"{i}.stl", 100, 50, 1 + i / 3) for i in range(10)]
             huge = torus(scratch / "huge.stl", 1000, 500, 3)
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
         app = QApplication([])
         settings = Settings()
         settings.watch = fresh  # A rescan would drop a made-up library's entries.
         settings.file.sync()
         window = Launcher().open(library)
-        if not fresh:  # A made-up library, such as scale.py's, has no files to compare.
+        if not fresh:  # A made-up library has no files to compare.
             jobs = window.session.jobs
             jobs.changed.connect(lambda: jobs.cancel("duplicates"))
         app.processEvents()
         stalls = Stalls()
-        with stalls.during("loading what the window needs later"):
+        with stalls.during("after the first paint, loading what the window needs later"):
             settle(window)
         if fresh:
             with stalls.during("indexing"):
-                window.upkeep.add([arguments.folder.absolute()])
+                window.upkeep.add([folder])
                 settle(window)
-        browse(window, stalls, not arguments.no_search)
-        if fresh:
+        if kind == "features":
+            features(window, stalls, {"10,000": files[0], "1,000,000": huge})
+        elif kind == "edits":
+            edit(window, stalls)
+        else:
+            browse(window, stalls)
+        if kind == "models":
             outsiders(window, stalls, files, huge)
-        elif sys.platform == "linux":
+        if not fresh and sys.platform == "linux":
             import resource
 
             print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:,} MB")
         window.close()
-        start_up(library)
+        if kind in ("models", "library"):
+            start_up(library)
 
 
 if __name__ == "__main__":

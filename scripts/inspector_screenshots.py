@@ -2,28 +2,28 @@
 
     xvfb-run -a -s "-screen 0 2560x1440x24" python -m scripts.inspector_screenshots [--all]
 
-`--all` takes every scene in light and dark, for a look at the design. `--out DIR` writes elsewhere.
+`--out DIR` writes elsewhere. With it, `--all` takes every scene in light and dark.
 """
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel
 
-from scripts.screenshots import Scene, main, settle
+from scripts.scenes.camera import SAMPLES, Scene, main, settle
 from shapesearch_gui import cli
-from shapesearch_gui.gui.window import MainWindow
-from shapesearch_gui.locations import bundled
+from shapesearch_gui.gui.app import Launcher
 
 QUERY, HIT = "airliner 290 mm.ply", "twin prop 164 mm.ply"
 IN_DOCS = {"spheres": "light", "match": "dark", "view-groups": "light", "spheres-slide": "light"}
 
 
-def scenes(window: MainWindow, scratch: Path) -> Iterator[Scene]:
+def scenes(launcher: Launcher) -> Iterator[Scene]:
+    window = launcher.open(None)
+    window.activateWindow()
     session, spheres, groups = window.session, window.spheres, window.groups
-    family = (bundled("resources") / "samples" / "aeroplanes").resolve()
+    family = SAMPLES / "aeroplanes"
 
     def land() -> None:
         settle(window)
@@ -33,7 +33,6 @@ def scenes(window: MainWindow, scratch: Path) -> Iterator[Scene]:
     window.upkeep.add([family])
     settle(window)
     window.tabs.setCurrentWidget(spheres)
-    yield "inspector-empty", window
     session.search(family / QUERY)
     settle(window)
     assert session.results is not None
@@ -62,11 +61,11 @@ def scenes(window: MainWindow, scratch: Path) -> Iterator[Scene]:
     land()
     yield "view-chosen", window
 
-    cli.main(["inspect", str(family / QUERY), str(family / HIT), "--out", str(scratch)])
+    cli.main(["inspect", str(family / QUERY), str(family / HIT), "--out", "."])
     slide, smooth = QLabel(), Qt.TransformationMode.SmoothTransformation
-    slide.setPixmap(QPixmap(scratch / "spheres.png").scaledToWidth(1280, smooth))
+    slide.setPixmap(QPixmap("spheres.png").scaledToWidth(1280, smooth))
     yield "spheres-slide", slide
 
 
 if __name__ == "__main__":
-    main(scenes, IN_DOCS, __doc__)
+    main({"inspectors": scenes}, IN_DOCS, __doc__)

@@ -6,17 +6,13 @@
 """
 
 import shutil
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
-
-from scripts.screenshots import Scene, main, settle
-from shapesearch_gui.gui.window import MainWindow
+from scripts.scenes.camera import SAMPLES, Scene, main, settle, until
+from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.wizard.manager import Manager
 from shapesearch_gui.gui.wizard.sources import Source
-from shapesearch_gui.locations import bundled
 
 FAMILIES = ("chairs", "lamps", "mugs", "tables", "vases")
 SHORTER = {
@@ -37,34 +33,27 @@ IN_DOCS = {
 }
 
 
-def until(holds: Callable[[], object]) -> None:
-    while not holds():
-        QApplication.processEvents()
-        time.sleep(0.03)
-
-
 def untidy_folder(folder: Path) -> Path:
     """With a file that was cut short, and a class that is too small."""
-    samples = bundled("resources") / "samples"
     for family in FAMILIES:
-        shutil.copytree(samples / family, folder / family)
+        shutil.copytree(SAMPLES / family, folder / family)
     (folder / "wrenches").mkdir()
-    for wrench in sorted((samples / "wrenches").iterdir())[:2]:
+    for wrench in sorted((SAMPLES / "wrenches").iterdir())[:2]:
         shutil.copy(wrench, folder / "wrenches")
-    lamp = min((samples / "lamps").iterdir())
+    lamp = min((SAMPLES / "lamps").iterdir())
     (folder / "lamps" / "cut short.ply").write_bytes(lamp.read_bytes()[:900])
     return folder
 
 
-def scenes(window: MainWindow, scratch: Path) -> Iterator[Scene]:
-    folder = untidy_folder(scratch / "Homeware")
-    window.upkeep.add([folder])
+def scenes(launcher: Launcher) -> Iterator[Scene]:
+    window = launcher.open(None)
+    folder = untidy_folder(Path("Homeware"))  # relative, since the wizard shows it in a command
+    window.upkeep.add([folder.absolute()])
     window.action["train"].trigger()
     settle(window)
     wizard = window.training.wizard
     assert wizard
     coach, method = wizard.coach, wizard.method
-    yield "wizard-start", wizard
     wizard.data.take(Source("folder", folder.name, folder))
     settle(window)
     yield "wizard-data", wizard
@@ -100,4 +89,4 @@ def scenes(window: MainWindow, scratch: Path) -> Iterator[Scene]:
 
 
 if __name__ == "__main__":
-    main(scenes, IN_DOCS, __doc__)
+    main({"wizard": scenes}, IN_DOCS, __doc__)

@@ -52,7 +52,7 @@ class Launcher(QObject):
             folder = Path(last)
         if self._try(library_folder(folder)) and self.window and last and not folder:
             text = f"The library “{name_of(Path(last))}” is out of reach. This is the default one."
-            self.window.session.warn(text, ("Stay with it", self._remember))
+            self.window.session.warn(text, ("Keep this one", self._remember))
 
     def open(self, folder: Path | None) -> MainWindow:
         """Open a window on a library, in place of the one before."""

@@ -90,6 +90,7 @@ class Details(QScrollArea):
             table.addWidget(label(name, "muted"), line, 0)
         self.query, self.selected = FactColumn("Query", table, 1), FactColumn("Selected", table, 2)
         self.find_similar = button("Find similar", actions["find_similar"].trigger, "primary")
+        self.restore = button("Restore", actions["remove"].trigger, "primary")
         tools = [tool(actions[key]) for key in ("favourite", "reveal", "open_file", "copy_path")]
         self.new_tag = QLineEdit(placeholderText="Add a tag")
         self.new_tag.setAccessibleName("Add a tag")
@@ -101,8 +102,8 @@ class Details(QScrollArea):
         self.tag_row = row(spacing=4)
         self._facts, self._doing = QWidget(), QWidget()
         self._facts.setLayout(column(table))
-        commands = row(self.find_similar, *tools, self.new_tag, spacing=4)
-        commands.insertSpacing(1, 4)
+        commands = row(self.find_similar, self.restore, *tools, self.new_tag, spacing=4)
+        commands.insertSpacing(2, 4)
         self._doing.setLayout(column(commands, row(self.tag_row, STRETCH), spacing=6))
         self._hint = label(role="muted", wrap=True)
         self._hint.setText("To find similar models, double-click one or drop a file here.")
@@ -131,6 +132,8 @@ class Details(QScrollArea):
         self._facts.setVisible(bool(query or entry))
         self._hint.setVisible(not (query or entry))
         self._doing.setVisible(entry is not None)
+        self.restore.setVisible(self._session.place.where.removed)
+        self.find_similar.setVisible(not self._session.place.where.removed)
         if (tags := entry.tags if entry else ()) != self._tags:
             self._tags = tags
             self._show_tags()

@@ -50,7 +50,10 @@ class EmptyState(QWidget):
         for words in (self.title, self.text):
             words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         emblem = row(STRETCH, self._emblem, STRETCH, margins=(0, 0, 0, 8))
-        parts = (STRETCH, emblem, self.title, self.text, self._steps, STRETCH)
+        self.text.setMaximumWidth(70 * self.fontMetrics().averageCharWidth())
+        text = row(STRETCH, self.text, STRETCH, spacing=0)
+        text.setStretch(1, 100)
+        parts = (STRETCH, emblem, self.title, text, self._steps, STRETCH)
         self._frame.setLayout(column(*parts, spacing=10, margins=(28, 0, 28, 24)))
         styled(self, "canvas").setLayout(column(self._frame, margins=(24, 24, 24, 24)))
         if message:

@@ -52,10 +52,13 @@ class Notices(QWidget):
     def warn(self, text: str, step: Step | None = None) -> None:
         self._add(Notice(text, step, alert=True))
 
-    def _add(self, notice: Notice) -> None:
+    def withdraw(self, text: str) -> None:
         for old in self.shown:
-            if old.text.text() == notice.text.text():
+            if old.text.text() == text:
                 old.dismiss()
+
+    def _add(self, notice: Notice) -> None:
+        self.withdraw(notice.text.text())
         for old in self.shown[: 1 - MOST]:
             old.dismiss()
         self._column.addWidget(notice)

@@ -1,14 +1,23 @@
 """The Problems page: each file that could not be read, and why."""
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QStackedLayout, QTableView, QWidget
+from PySide6.QtWidgets import QHeaderView, QStackedLayout, QWidget
 
 from shapesearch_gui.gui.empty import EmptyState, Message
 from shapesearch_gui.gui.grid.view import Index
 from shapesearch_gui.gui.handover import reveal
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.history import Place
-from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, styled, tooltip
+from shapesearch_gui.gui.widgets import (
+    STRETCH,
+    button,
+    column,
+    label,
+    long_list,
+    row,
+    styled,
+    tooltip,
+)
 from shapesearch_gui.gui.wording import counted, name_of
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Problem
@@ -50,14 +59,7 @@ class ProblemsPage(QWidget):
         super().__init__()
         self._session = session
         self.model = ProblemModel(self)
-        self.table = QTableView(showGrid=False)
-        self.table.setTabKeyNavigation(False)
-        self.table.setModel(self.model)
-        self.table.setAccessibleName("Problems")
-        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.table.verticalHeader().hide()
-        self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 14)
+        self.table = long_list("Problems", self.model, 14)
         header = self.table.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)

@@ -36,6 +36,7 @@ class Session(QObject):
     badges_changed = Signal()
     told = Signal(str, object)  # news for the user, and a `Step` or None
     warned = Signal(str, object)
+    withdrawn = Signal(str)  # a warning that no longer holds
 
     def __init__(self, library: Library, settings: Settings | None = None) -> None:
         super().__init__()
@@ -55,7 +56,6 @@ class Session(QObject):
         self._query: Path | None = None
         self._outdated = False
         self._said: set[str] = set()
-        self.jobs.said.connect(self.warn_once)
         self.jobs.failed.connect(self.warn)
         self._poll = QTimer(self, interval=POLL_MS)
         self._poll.timeout.connect(self._look_for_changes)
@@ -81,6 +81,11 @@ class Session(QObject):
         if text not in self._said:
             self._said.add(text)
             self.warn(text, step)
+
+    def withdraw(self, text: str) -> None:
+        """Take a warning away. `warn_once` may then give it again."""
+        self._said.discard(text)
+        self.withdrawn.emit(text)
 
     # Moving about
 
@@ -178,7 +183,7 @@ class Session(QObject):
                 if self.place.query is None:
                     self._list()
 
-        self.jobs.start("survey", look, changed, self.warn_once)
+        self.jobs.start("survey", look, changed, self._unsurveyed)
 
     def _surveyed(self, overview: Overview) -> None:
         turned = self.overview and self.overview.status.up != overview.status.up
@@ -186,6 +191,10 @@ class Session(QObject):
         self.entries.expire()
         self.thumbnails.expire(only_missing=not turned)
         self.library_changed.emit()
+
+    def _unsurveyed(self, reason: str) -> None:
+        if reason != self.answer.failure:  # Else the grid says so already.
+            self.warn_once(reason)
 
     def _moved(self, hurry: bool = True) -> None:
         self._list(hurry and not self.history.now.scroll)
@@ -222,6 +231,8 @@ class Session(QObject):
 
     def _take(self, answer: Answer) -> None:
         self.answer = answer
+        if answer.failure:
+            self.withdraw(answer.failure)
         if answer.results:
             self.entries.put({hit.entry.id: hit.entry for hit in answer.results.hits})
         self._set_results(answer.results)

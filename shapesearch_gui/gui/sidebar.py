@@ -31,7 +31,7 @@ class Sidebar(QTreeWidget):
         super().__init__()
         self._session = session
         self._duplicates = 0
-        self._pages: Counter[Path] = Counter()
+        self._pages: Counter[Path | str] = Counter()
         self._items: dict[Place, Item] = {}
         self._filling = False
         styled(self, "sidebar").setAccessibleName("Library")
@@ -104,7 +104,7 @@ class Sidebar(QTreeWidget):
         if self._filling or not items or not isinstance(items[0], Item):
             return
         place, more = items[0].line.place, items[0].line.more
-        if more:  # The line becomes the next folder.
+        if more:  # The line becomes the next folder or tag.
             self._pages[more] += 1
             self._fill()
             return

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QAbstractItemModel, QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QProgressBar,
     QPushButton,
+    QTableView,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -81,6 +82,20 @@ class Bar(QProgressBar):
         """With no total, it only shows that something is happening."""
         self.setRange(0, 1000 if total else 0)
         self.setValue(round(1000 * min(max(done / total, 0), 1)) if total else 0)
+
+
+def long_list(name: str, model: QAbstractItemModel, padding: int) -> QTableView:
+    """Rows two lines high. Unlike a `QListView`, it does not visit each row to lay them out."""
+    view = QTableView(showGrid=False)
+    view.setModel(model)
+    view.setAccessibleName(name)
+    view.setTabKeyNavigation(False)
+    view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    view.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    view.verticalHeader().hide()
+    view.verticalHeader().setDefaultSectionSize(2 * view.fontMetrics().height() + padding)
+    return view
 
 
 def button(

@@ -120,6 +120,7 @@ class MainWindow(QMainWindow):
         session, view, stage = self.session, self.grid.view, self.stage
         session.told.connect(self.notices.tell)
         session.warned.connect(self.notices.warn)
+        session.withdrawn.connect(self.notices.withdraw)
         self.libraries.refused.connect(session.warned)
         session.place_changed.connect(self._show_page)
         session.library_changed.connect(self._show_page)

@@ -86,7 +86,7 @@ def test_tags_favourites_and_removal_can_be_undone(user, indexed):
     assert user.message() == "All models are removed"
     user.side("Removed")
     user.tile("ring0.stl")
-    user.press("Del")
+    user.click("Restore")
     user.side("All models")
     assert user.names() == ["ring0.stl"]
 

@@ -126,6 +126,9 @@ def test_a_watched_folder_updates_by_itself_and_tags_follow_a_move(newcomer, mod
     newcomer.tile("box1.obj")
     assert newcomer.line("models").line.alert
     assert newcomer.window.stage.selected.still.text == "Its drive or share is absent."
+    newcomer.press("Ctrl+4")
+    assert "cannot be read" in newcomer.window.spheres.message.text()
+    newcomer.view.setFocus()
     newcomer.press("Return")
     assert len(newcomer.names()) == 11
 
@@ -140,5 +143,9 @@ def test_with_no_backbone_search_uses_dlan_says_so_and_adds_gvcnn_later(
         newcomer.tile("cone0.stl", double=True)
         assert len(newcomer.names()) == 11
         assert newcomer.window.status.text.text() == "Searched with DLAN alone"
+        for _ in range(2):
+            assert [text for text in newcomer.notices() if "DLAN" in text] == [upkeep.NO_BACKBONE]
+            newcomer.click("Try now")
     newcomer.click("Try now")
     newcomer.until(lambda: newcomer.session.results.method == "combined")
+    assert upkeep.NO_BACKBONE not in newcomer.notices()

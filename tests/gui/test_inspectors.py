@@ -165,7 +165,7 @@ def test_match_colours_follow_the_hit_and_leave_with_the_tab(user, inference, tm
     user.press("Ctrl+S")
     user.choose(tmp_path / "slide")
     assert Image.open(tmp_path / "slide.png").width == 2560
-    assert "Saved slide.png." in user.notices()
+    assert "Saved the figure in slide.png." in user.notices()
     tab.board.setFocus()
     user.press("Esc")
     assert (tab.sphere.text(), user.session.place.query.name) == ("No sphere", "mallet.stl")

@@ -41,6 +41,8 @@ def test_a_double_click_shows_the_librarys_ranking_and_history_steps_through(use
     user.view.setFocus()
     user.type("cone")
     assert sorted(user.names()) == ["cone0.stl", "cone1.obj", "cone2.ply", "cone3.off"]
+    user.type("s")
+    assert user.message() == "Nothing matches"
     user.press("Esc")
     assert len(user.names()) == 11
     user.press("Esc")
@@ -129,7 +131,7 @@ def test_without_opengl_a_still_is_shown(visitor, indexed, tmp_path, monkeypatch
         assert port.plotter is None
         assert port.still.isVisible()
         assert not port.still.picture.isNull()
-        assert "OpenGL" in port.still.text
+    assert visitor.window.stage.note.isVisible()
 
 
 def test_a_box_has_twelve_creases_however_it_is_wound_and_welded():

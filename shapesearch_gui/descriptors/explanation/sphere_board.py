@@ -45,7 +45,7 @@ def sphere_board(study: SphereStudy, width: float, height: float, heat: bool) ->
         spheres = study.models[0].spheres
         lines = (
             f"DLAN reads {len(spheres.radii)} spheres of {len(spheres.points):,} oriented points.",
-            "Click one to open it, then step with Page Down.",
+            "Click one to open it, or step with Page Down.",
             *(() if study.match else ("Select a hit of a search to see which regions match.",)),
         )
         for row, line in enumerate(lines):

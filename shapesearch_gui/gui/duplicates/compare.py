@@ -14,7 +14,7 @@ from shapesearch_gui.gui.jobs import Patient
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import theme
 from shapesearch_gui.gui.viewer.opengl import has_opengl
-from shapesearch_gui.gui.viewer.viewport import Viewport
+from shapesearch_gui.gui.viewer.viewport import UNREADABLE, Viewport
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
 from shapesearch_gui.gui.wording import length
 from shapesearch_gui.library.duplicates import tasks
@@ -58,7 +58,7 @@ class CompareTab(QWidget):
         figures = row(label("Largest", "muted"), self.largest, label("Mean", "muted"), self.mean)
         figures.insertSpacing(2, 12)
         figures.addStretch(1)
-        ways = row(self.by_distance, self.overlaid, STRETCH, self.match_sizes, spacing=4)
+        ways = row(self.by_distance, self.overlaid, self.match_sizes, STRETCH)
         self._answer = QWidget()
         self._answer.setLayout(column(self.verdict, figures, ways, self.legend, self.note))
         self._answer.hide()
@@ -94,7 +94,7 @@ class CompareTab(QWidget):
         query, selected, resize = self._query.subject, self._selected.subject, self._resize
         if query is None or selected is None:
             self._session.jobs.cancel(LANE)
-            self._say(HINT)
+            self._say(UNREADABLE if self._query.unreadable or self._selected.unreadable else HINT)
             return
         workers, drawing = self._session.library.engine.index_workers, has_opengl()
 

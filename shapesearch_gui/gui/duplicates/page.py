@@ -3,20 +3,30 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListView, QStackedLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from shapesearch_gui.geometry.alignment.relation import TOLERANCE
-from shapesearch_gui.gui.duplicates.rows import Row, RowDelegate, RowModel
+from shapesearch_gui.gui.duplicates.rows import Listing, Row, RowDelegate, RowModel
 from shapesearch_gui.gui.empty import EmptyState, Message, Step
 from shapesearch_gui.gui.exports import export
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.state.history import Place
-from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, column, label, row, styled
-from shapesearch_gui.gui.wording import counted, file_size
+from shapesearch_gui.gui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    button,
+    column,
+    label,
+    long_list,
+    row,
+    styled,
+)
+from shapesearch_gui.gui.wording import counted
 from shapesearch_gui.library.duplicates import Duplicates, Findings
 from shapesearch_gui.library.records import Entry
+from shapesearch_gui.progress import Progress
 
 LANE = "duplicates"
 UNASKED = 50_000  # models. A larger library is checked only once the user opens the page.
@@ -32,18 +42,16 @@ class DuplicatesPage(QWidget):
         super().__init__()
         self._session = session
         self._duplicates = Duplicates(session.library)
-        self.findings: Findings | None = None
+        self.listing: Listing | None = None
         self._job: Job | None = None
         self._outdated = True
         self._trouble = ""  # why the last check did not end; none starts by itself meanwhile
 
         self.model = RowModel(self)
-        self.list = QListView(uniformItemSizes=True)
-        self.list.setModel(self.model)
+        self.list = long_list("Duplicates", self.model, 28)
         self.list.setItemDelegate(RowDelegate(self.model, session.thumbnails, self))
-        self.list.setAccessibleName("Duplicates")
-        self.list.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.horizontalHeader().hide()
+        self.list.horizontalHeader().setStretchLastSection(True)
         self.summary, self.note = ElidedLabel(role="muted"), label(role="muted", wrap=True)
         self.compare = button("Compare", self.compare_asked.emit, glyph="intersect")
         self.dismiss = button("Not a duplicate", self._dismiss, glyph="x")
@@ -71,6 +79,10 @@ class DuplicatesPage(QWidget):
         session.place_changed.connect(self._preview)
         session.place_changed.connect(self._catch_up)
         self._show()
+
+    @property
+    def findings(self) -> Findings | None:
+        return self.listing.findings if self.listing else None
 
     @property
     def current(self) -> Row | None:
@@ -103,29 +115,32 @@ class DuplicatesPage(QWidget):
 
     def _find(self, pending: int) -> None:
         name = "Finding duplicates" if pending > _QUIET else ""
-        self._job = self._session.jobs.start(
-            LANE, self._duplicates.find, self._found, self._failed, name
-        )
+
+        def work(progress: Progress) -> Listing:
+            return Listing.of(self._duplicates.find(progress), self.listing)
+
+        self._job = self._session.jobs.start(LANE, work, self._found, self._failed, name)
         self._show()
 
     def _failed(self, reason: str) -> None:
         self._trouble = reason
         self._catch_up()
 
-    def _found(self, findings: Findings) -> None:
-        before, self.findings = self.findings, findings
-        if before is None or before.groups != findings.groups:
+    def _found(self, listing: Listing) -> None:
+        self.listing = listing
+        if listing.rows is not self.model.rows:
             current, place = self.current, self.list.currentIndex().row()
             scrolled = self.list.verticalScrollBar().value()
-            self.model.set_groups(findings.groups)
+            self.model.set_rows(listing.rows)
             self.list.doItemsLayout()
             self.list.verticalScrollBar().setValue(scrolled)
-            if current and (ids := [line.member.entry.id for line in self.model.rows]):
-                own = current.member.entry.id
-                place = ids.index(own) if own in ids else min(place, len(ids) - 1)
+            if current and listing.rows:
+                neighbour = min(place, len(listing.rows) - 1)
+                place = listing.places.get(current.member.entry.id, neighbour)
                 self.list.setCurrentIndex(self.model.index(place))
             self._preview()
-            self.counted.emit(len(findings.groups))
+            self.summary.setText(listing.summary)
+            self.counted.emit(len(listing.findings.groups))
         self._catch_up()
 
     def _show(self) -> None:
@@ -134,9 +149,6 @@ class DuplicatesPage(QWidget):
         if not findings or not findings.groups:
             self.empty.say(self._nothing())
             return
-        copies = counted(findings.copies, "copy", "copies")
-        models = counted(len(findings.groups), "model")
-        self.summary.setText(f"{copies} of {models}, taking {file_size(findings.spare)}")
         self.note.setText(self._trouble or _unchecked(findings) or _RULE)
         self.resume.setVisible(bool(self._trouble))
         self.restore.setVisible(findings.dismissed > 0)
@@ -147,14 +159,15 @@ class DuplicatesPage(QWidget):
     def _nothing(self) -> Message:
         steps: list[Step] = [("Show all models", self._leave)]
         if self._trouble:
-            return Message("warning", "Not checked", self._trouble, [("Resume", self.refresh)])
+            return Message("warning", "Not checked", self._trouble, [("Check again", self.refresh)])
         if self._session.jobs.busy(INDEXING):
             return Message("copy", "Waiting for indexing", "Duplicates are found next.", steps)
         if self.findings is None or (self._job and self._job.name):
             return Message("copy", "Finding duplicates…", "You can search meanwhile.", steps)
         if self.findings.dismissed:
             steps.append((f"Restore {self.findings.dismissed:,} dismissed", self._restore))
-        text = "A model saved again, even if moved, scaled, mirrored or remeshed, would show here."
+        text = "A model that was saved twice would show here, even if the copy is moved, scaled, "
+        text += "mirrored or remeshed."
         return Message("check", "No duplicates", _unchecked(self.findings) or text, steps)
 
     def _leave(self) -> None:

@@ -1,6 +1,6 @@
 """The groups as one list: an original, then its copies set in beneath it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
@@ -12,7 +12,7 @@ from shapesearch_gui.gui.state.fetcher import Thumbnails
 from shapesearch_gui.gui.theme import ink, scaled_font
 from shapesearch_gui.gui.widgets import tooltip
 from shapesearch_gui.gui.wording import counted, file_size
-from shapesearch_gui.library.duplicates import Group, Member
+from shapesearch_gui.library.duplicates import Findings, Group, Member
 from shapesearch_gui.library.paths import shown
 
 _ROOT = QModelIndex()
@@ -21,7 +21,7 @@ _Align = Qt.AlignmentFlag
 _INDENT = 28
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     group: Group
     member: Member
@@ -31,14 +31,37 @@ class Row:
         return self.member is self.group.members[0]
 
 
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """Findings, with all that takes a pass over them: it is made in a job."""
+
+    findings: Findings
+    rows: list[Row]
+    places: dict[int, int]  # each entry's row, by its id
+    summary: str
+
+    @classmethod
+    def of(cls, findings: Findings, before: "Listing | None") -> "Listing":
+        """If the groups are those of `before`, so are the very `rows`."""
+        if before and before.findings.groups == findings.groups:
+            return replace(before, findings=findings)
+        rows = [Row(group, member) for group in findings.groups for member in group.members]
+        places = {row.member.entry.id: place for place, row in enumerate(rows)}
+        copies = counted(findings.copies, "copy", "copies")
+        models = counted(len(findings.groups), "model")
+        return cls(
+            findings, rows, places, f"{copies} of {models}, taking {file_size(findings.spare)}"
+        )
+
+
 class RowModel(QAbstractListModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.rows: list[Row] = []
 
-    def set_groups(self, groups: tuple[Group, ...]) -> None:
+    def set_rows(self, rows: list[Row]) -> None:
         self.beginResetModel()
-        self.rows = [Row(group, member) for group in groups for member in group.members]
+        self.rows = rows
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -57,9 +80,6 @@ class RowDelegate(QStyledItemDelegate):
     def __init__(self, model: RowModel, thumbnails: Thumbnails, parent: QObject) -> None:
         super().__init__(parent)
         self._model, self._thumbnails = model, thumbnails
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(0, 2 * option.fontMetrics.height() + 28)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row = self._model.rows[index.row()]

@@ -109,7 +109,7 @@ class GridPane(QWidget):
             current = model.row_of(visit.selected)
             if current < 0 and len(chosen):  # It has gone: its neighbour takes over.
                 current = min(before, len(model.ids) - 1)
-            elif current < 0 and session.results and not same:
+            elif current < 0 and session.results and session.results.hits and not same:
                 current = 0
             self._select(current, chosen)
         self._restoring = False

@@ -19,7 +19,7 @@ from shapesearch_gui.gui.jobs import Patient
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon, theme
 from shapesearch_gui.gui.viewer.subject import Subject
-from shapesearch_gui.gui.viewer.viewport import Viewport
+from shapesearch_gui.gui.viewer.viewport import UNREADABLE, Viewport
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, tool
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.progress import Progress
@@ -159,7 +159,7 @@ class Inspector(QWidget):
         viewports = tuple(viewport for viewport in self._both if viewport.subject)
         subjects = tuple(viewport.subject for viewport in viewports if viewport.subject)
         if not subjects:
-            self._say(self.hint)
+            self._say(UNREADABLE if any(port.unreadable for port in self._both) else self.hint)
             return
         task = self.task()
 

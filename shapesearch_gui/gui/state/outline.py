@@ -1,9 +1,10 @@
 """The sidebar's lines."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from shapesearch_gui.geometry.readers import SUFFIXES
 from shapesearch_gui.gui.state.history import Place
@@ -12,7 +13,8 @@ from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Filter, Folder
 
-PAGE = 300  # sibling folders listed at a time
+T = TypeVar("T")
+PAGE = 300  # sibling folders or tags listed at a time
 _ABSENT = "\nIts drive or share is absent. Its models can still be searched."
 _GLYPHS = {".zip": "archive"} | dict.fromkeys(SUFFIXES, "cube")
 
@@ -27,20 +29,23 @@ class Line:
     tip: str = ""
     branches: bool = False
     children: "list[Line]" = field(default_factory=list)  # only while it is expanded
-    more: Path | None = None  # it stands for the rest of this folder's subfolders
+    more: Path | str = ""  # it stands for the rest of a folder's subfolders, or of a section
 
 
 def lines(
-    overview: Overview, duplicates: int, expanded: Collection[Path], pages: Counter[Path]
+    overview: Overview, duplicates: int, expanded: Collection[Path], pages: Counter[Path | str]
 ) -> list[Line]:
-    """`pages` counts how often the user has asked for more subfolders of a folder."""
+    """`pages` counts how often the user has asked for each `Line.more`."""
 
-    def listed(parent: Path, siblings: list[Folder]) -> list[Line]:
-        most = PAGE * (1 + pages[parent])
-        made = [folder(found) for found in siblings[:most]]
-        if len(siblings) > most:
-            made.append(Line("More…", None, "dots-three", len(siblings) - most, more=parent))
+    def paged(key: Path | str, things: list[T], line: Callable[[T], Line]) -> list[Line]:
+        most = PAGE * (1 + pages[key])
+        made = [line(thing) for thing in things[:most]]
+        if len(things) > most:
+            made.append(Line("More…", None, "dots-three", len(things) - most, more=key))
         return made
+
+    def tag(name: str) -> Line:
+        return Line(name, Place(where=Filter(tag=name)), "tag", overview.tags[name])
 
     def folder(found: Folder) -> Line:
         inside = overview.inside.get(found.path)
@@ -52,7 +57,7 @@ def lines(
             found.offline,
             shown(found.path) + _ABSENT * found.offline,
             inside != [],
-            listed(found.path, inside) if inside and found.path in expanded else [],
+            paged(found.path, inside, folder) if inside and found.path in expanded else [],
         )
 
     status = overview.status
@@ -65,8 +70,7 @@ def lines(
     if overview.removed:
         made.append(Line("Removed", Place(where=Filter(removed=True)), "trash", overview.removed))
     if overview.folders:
-        made += [Line("FOLDERS"), *listed(Path(), overview.folders)]
+        made += [Line("FOLDERS"), *paged("folders", overview.folders, folder)]
     if overview.tags:
-        made.append(Line("TAGS"))
-        made += [Line(t, Place(where=Filter(tag=t)), "tag", n) for t, n in overview.tags.items()]
+        made += [Line("TAGS"), *paged("tags", list(overview.tags), tag)]
     return made

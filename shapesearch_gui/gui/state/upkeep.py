@@ -16,6 +16,10 @@ from shapesearch_gui.locations import bundled
 from shapesearch_gui.progress import Progress
 
 SWITCHING = "Changing weights"
+NO_BACKBONE = (
+    "Search uses DLAN alone for now, so its hits are poorer. "
+    "GVCNN needs one download, from the internet."
+)
 SAMPLE_QUERY = "gears/spoked gear 26 teeth.ply"
 
 
@@ -28,7 +32,8 @@ class Upkeep(QObject):
         self._lookout = Lookout(session, partial(self._index, "Checking"))
         self._jobs.changed.connect(self._job_ended)
         session.library_changed.connect(self.follow)
-        session.results_changed.connect(self._offer_download)
+        session.results_changed.connect(self._note_backbone)
+        self._jobs.said.connect(self._heard)
 
     def begin(self) -> None:
         """Start the work that nobody asks for. Call it once the window is up."""
@@ -132,10 +137,23 @@ class Upkeep(QObject):
         """Indexing may mend the cause, such as new weights. If not, a search will name it."""
         self._warm = False
 
-    def _offer_download(self) -> None:
+    def _heard(self, text: str) -> None:
+        """Indexing words a failed download for a terminal, and each search would repeat it."""
+        if "could not be fetched" in text:
+            self._session.warn_once(NO_BACKBONE, ("Try now", self._download))
+        else:
+            self._session.warn_once(text)
+
+    def _note_backbone(self) -> None:
         results = self._session.results
         if results and results.notice:
-            self._session.warn_once(results.notice, ("Try now", self.rescan))
+            self._session.warn_once(NO_BACKBONE, ("Try now", self._download))
+        elif results and results.method != "dlan":
+            self._session.withdraw(NO_BACKBONE)
+
+    def _download(self) -> None:
+        self._session.withdraw(NO_BACKBONE)
+        self._index("Checking", lambda progress: self._library.index(progress=progress))
 
     def _index(self, name: str, work: Work, done: Done | None = None) -> None:
         self._lookout.paused = False

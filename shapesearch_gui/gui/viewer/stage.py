@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
@@ -12,12 +12,13 @@ from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.gui.viewer.subject import Facts, Subject, read_subject
 from shapesearch_gui.gui.viewer.viewport import Viewport, load_vtk
-from shapesearch_gui.gui.widgets import row, styled
+from shapesearch_gui.gui.widgets import column, label, row, styled
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.progress import Progress
 
 PATIENCE_MS = 250  # the last model stays this long, so that a quick read shows no still
+NO_OPENGL = "Turning a model needs OpenGL 3.2. Update your graphics driver."
 KEPT = 16  # models in memory
 KEPT_VERTICES = 200_000  # each; larger ones are read again
 
@@ -127,7 +128,12 @@ class Stage(QWidget):
         for viewport in (self.query, self.selected):
             both.addWidget(viewport, 1)
             viewport.started.connect(self._link)
-        styled(self, "line").setLayout(both)
+        self.note = label(NO_OPENGL, "footnote", wrap=True)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        whole = column(both, self.note, spacing=1)
+        whole.setStretch(0, 1)
+        styled(self, "line").setLayout(whole)
+        self.note.setVisible(not has_opengl())
         for signal in (session.place_changed, session.listed, session.selection_changed):
             signal.connect(self._show)
         self._show()

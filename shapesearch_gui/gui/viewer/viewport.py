@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from shapesearch_gui.gui.viewer.surface import Surface
 
 _SCENE = "shapesearch_gui.gui.viewer.scene"
-NO_OPENGL = "Turning a model needs OpenGL 3.2. Update your graphics driver."
+UNREADABLE = "This needs the model's file, which cannot be read just now."
+_WRAPPED = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
 
 
 def load_vtk(_: Progress) -> None:
@@ -50,10 +51,15 @@ class _Still(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         box = self.rect().adjusted(14, 0, -14, -10)
-        side = min(box.width(), box.height() - 36 * bool(self.text)) if self.picture else 32
+        words = (
+            self.fontMetrics().boundingRect(box, _WRAPPED, self.text).height() + 8
+            if self.text
+            else 0
+        )
+        side = max(min(box.width(), box.height() - words), 0) if self.picture else 32
         square = QRect(0, 0, side, side)
         square.moveCenter(box.center())
-        square.translate(0, -(18 if self.picture else 26) * bool(self.text))
+        square.translate(0, -words // 2)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             if self.picture:
@@ -62,9 +68,7 @@ class _Still(QWidget):
                 icon(self.glyph, "faint").paint(painter, square)
             painter.setPen(ink("muted"))
             box.setTop(square.bottom() + 8)
-            painter.drawText(
-                box, Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap, self.text
-            )
+            painter.drawText(box, _WRAPPED, self.text)
 
 
 class Viewport(QWidget):
@@ -73,12 +77,13 @@ class Viewport(QWidget):
     `plotter` exists whenever there is a `subject`, unless the machine has no OpenGL.
     """
 
-    changed = Signal()  # `subject` is another model, or None
+    changed = Signal()  # `subject` is another model, or None, or `unreadable` has changed
     started = Signal()  # `plotter` now exists
 
     def __init__(self, jobs: Jobs, caption: str, colour: str = "model") -> None:
         super().__init__()
         self.subject: Subject | None = None
+        self.unreadable = False  # There is a model to show, but no `subject`.
         self.plotter: Scene | None = None
         self.name = ElidedLabel()
         self.still = _Still()
@@ -115,8 +120,7 @@ class Viewport(QWidget):
 
     def expect(self, name: str, picture: QImage | None, trouble: str = "") -> None:
         """Show a model's thumbnail while it is being read, or since it cannot be."""
-        text = trouble or ("" if has_opengl() else NO_OPENGL)
-        self._clear(name, picture, "warning" if trouble else "", text)
+        self._clear(name, picture, "warning" if trouble else "hourglass", trouble, bool(trouble))
 
     def hold(self) -> None:
         """Give up a model that `show_subject` has not yet shown."""
@@ -154,16 +158,18 @@ class Viewport(QWidget):
             self.plotter.close()
             self.plotter = None
 
-    def _clear(self, name: str, picture: QImage | None, glyph: str, text: str) -> None:
+    def _clear(
+        self, name: str, picture: QImage | None, glyph: str, text: str, unreadable: bool = False
+    ) -> None:
         self.name.setText(name)
         self.still.picture, self.still.glyph, self.still.text = picture, glyph, text
         self.still.update()
         self._stack.setCurrentWidget(self.still)
-        self._become(None)
+        self._become(None, unreadable)
 
-    def _become(self, subject: Subject | None) -> None:
-        if subject is not self.subject:
-            self.subject = subject
+    def _become(self, subject: Subject | None, unreadable: bool = False) -> None:
+        if subject is not self.subject or unreadable != self.unreadable:
+            self.subject, self.unreadable = subject, unreadable
             self.changed.emit()
 
     def _tint(self) -> None:

@@ -25,6 +25,7 @@ MEANINGS = {
     "grids": "Spheres drawn from each model in an epoch",
     "views": "Views of each model in a batch; 0 for all",
     "backbone_rate": "The backbone's learning rate, as a share of the head's",
+    "block_rate": "The EE-block's learning rate in step 2, as a share of the rest's",
     "epochs": "Passes over the models; 0 skips the stage",
     "batch": "Examples in each step",
     "rate": "Learning rate",

@@ -1,0 +1,66 @@
+"""Menus and dialogs, and the wizard's states that need no training."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QAbstractButton, QDialog
+
+from scripts.scenes.camera import Scene, on_top, select, settle
+from scripts.scenes.states import folder_of, stocked
+from shapesearch_gui.gui.app import Launcher
+from shapesearch_gui.gui.preferences import Preferences
+from shapesearch_gui.gui.questions import confirm
+from shapesearch_gui.gui.wizard.sources import Source
+
+
+def dialogs(launcher: Launcher) -> Iterator[Scene]:
+    window, chairs = stocked(launcher)
+    select(window, 0)
+    corner = QPoint(20, 20)
+    text = "A file of that name is already there."
+    for name, show in {
+        "size": window.action["filter_size"].trigger,
+        "model-menu": lambda: window.grid.view.customContextMenuRequested.emit(corner),
+        "folder-menu": lambda: window.sidebar.folder_menu.emit(chairs, corner),
+        "libraries-menu": lambda: window.libraries.popup(corner),
+        "new-library": lambda: window.libraries.actions()[-2].trigger(),
+        "confirm": lambda: confirm(window, "Replace hits.csv?", text, "Replace", print),
+        "weights": window.action["weights"].trigger,
+        "preferences": window.action["preferences"].trigger,
+    }.items():
+        show()
+        shown = on_top()
+        yield name, shown
+        if isinstance(shown, Preferences):
+            shown.weights.findChildren(QAbstractButton)[-1].click()
+            yield "preferences-switch", shown
+        shown.close()
+    for name in ("shortcuts", "about"):
+        window.action[name].trigger()
+        shown = next(found for found in window.findChildren(QDialog) if found.isVisible())
+        yield name, shown
+        shown.close()
+
+    window.action["train"].trigger()
+    settle(window)
+    wizard = window.training.wizard
+    assert wizard is not None
+    yield "wizard-start", wizard
+    wizard.data.take(Source("tags", "My tags"))
+    yield "wizard-no-tags", wizard
+    wizard.data.take(Source("folders", "My folders"))
+    yield "wizard-one-class", wizard
+    window.upkeep.add([folder_of("Kitchen", "mugs", 5)])
+    settle(window)
+    wizard.data.take(Source("folders", "My folders"))
+    settle(window)
+    wizard.go(wizard.method)
+    wizard.method.tabs.setCurrentWidget(wizard.method.advanced)
+    wizard.method.advanced.rows["validation"].setText(1, "most")
+    yield "wizard-wrong-setting", wizard
+    wizard.method.advanced.reset()
+    wizard.coach.order = wizard.method.order
+    wizard.coach._become("paused", "The disk is full. Make some room, and try again.")
+    yield "wizard-failed", wizard
+    wizard.coach._become("trained")
+    yield "wizard-not-compared", wizard

@@ -1,0 +1,120 @@
+"""The states in which something has gone wrong. Where it can be, the mishap is a real one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from shutil import copytree
+from unittest.mock import patch
+
+from scripts.scenes.camera import Scene, dismiss, select, settle
+from scripts.scenes.states import MUG, folder_of, stocked
+from shapesearch_gui.descriptors import embedder
+from shapesearch_gui.descriptors.graphs import graph_of
+from shapesearch_gui.descriptors.gvcnn import download
+from shapesearch_gui.descriptors.weights import Weights, open_weights, write_config
+from shapesearch_gui.gui.app import Launcher
+from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.viewer.opengl import has_opengl
+from shapesearch_gui.library.places import DATABASE, named_library
+from shapesearch_gui.library.records import Filter
+from shapesearch_gui.progress import Progress
+
+
+def _offline(weights: Weights, method: str, progress: Progress) -> bytes:
+    """As `graph_of` on a machine that has neither the backbone nor a network."""
+    if method == "gvcnn" and weights.config.gvcnn:
+        with (
+            patch.object(download, "try_to_load_from_cache", return_value=None),
+            patch.object(download, "hf_hub_download", side_effect=ConnectionError),
+            patch.dict("os.environ", {download.FOLDER_VARIABLE: ""}),
+        ):
+            download.pretrained_file(weights.config.gvcnn.backbone, progress)
+    return graph_of(weights, method, progress)
+
+
+def failed(launcher: Launcher) -> Iterator[Scene]:
+    damaged = named_library("Archive")
+    damaged.mkdir(parents=True)
+    (damaged / DATABASE).write_bytes(b"not a database" * 100)
+    launcher.start(damaged)
+    assert launcher.unopened is not None
+    yield "unopened", launcher.unopened
+
+    with patch.object(embedder, "graph_of", _offline):
+        window, chairs = launcher.open(None), folder_of("Furniture", "chairs", 7)
+        session = window.session
+        window.upkeep.add([chairs])
+        settle(window)
+        session.search(min(chairs.iterdir()))
+        settle(window)
+        window.tabs.setCurrentWidget(window.groups)
+        yield "no-network", window
+    window.tabs.setCurrentWidget(window.details)
+    window.upkeep.rescan()
+    dismiss(window)
+
+    networks = session.library.embedder()
+    networks.device = "cuda"
+    networks._fall_back()
+    session.refresh()
+    yield "gpu-memory", window
+    dismiss(window)
+    if embedder.choose_device() != "mps":
+        session.library.engine.use_device("mps")
+        session.search(MUG)
+        yield "no-such-device", window
+        session.library.engine.use_device("cpu")
+    (cut := Path("cut short.ply").absolute()).write_bytes(MUG.read_bytes()[:900])
+    session.search(cut)
+    yield "bad-query", window
+
+    views_only = Path(copytree(open_weights().folder, "views only")).absolute()
+    write_config(replace(open_weights().config, dlan=None), views_only)
+    session.go(Place())
+    window.upkeep.use_weights(views_only)
+    select(window, 0)
+    window.tabs.setCurrentWidget(window.spheres)
+    yield "no-dlan", window
+    window.tabs.setCurrentWidget(window.details)
+
+    share = folder_of("Share")
+    window.upkeep.add([share])
+    dismiss(window)
+    for folder in (chairs, share):
+        folder.rename(f"{folder.name} unplugged")
+    window.upkeep.rescan()
+    select(window, 1)
+    yield "drive-absent", window
+    dismiss(window)
+    window.tabs.setCurrentWidget(window.groups)
+    yield "drive-absent-groups", window
+    window.tabs.setCurrentWidget(window.details)
+    session.go(Place(where=Filter(folder=share)))
+    yield "folder-out-of-reach", window
+
+    session.go(Place())
+    settle(window)
+    catalogue = session.library.catalogue
+    with patch.object(catalogue, "read", side_effect=catalogue._damaged()):
+        session.refresh()
+        yield "unreadable-library", window
+        dismiss(window)
+        session.go(Place("duplicates"))
+        window.duplicates.refresh()
+        yield "duplicates-not-checked", window
+    launcher.settings.library = str(Path("On the server").absolute())
+    launcher.start()
+    assert launcher.window is not None
+    yield "library-out-of-reach", launcher.window
+
+
+def no_opengl(launcher: Launcher) -> Iterator[Scene]:
+    has_opengl.cache_clear()
+    with patch("PySide6.QtGui.QOpenGLContext.create", return_value=False):
+        window, chairs = stocked(launcher)
+        window.session.search(min(chairs.iterdir()))
+        yield "no-opengl", window
+        for name in ("spheres", "groups", "compare"):
+            window.tabs.setCurrentWidget(getattr(window, name))
+            yield f"no-opengl-{name}", window
+    has_opengl.cache_clear()
