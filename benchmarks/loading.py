@@ -106,7 +106,7 @@ def compare(files: Iterator[tuple[str, Path]], budget: float) -> None:
             f"{ours * 1e3:.2f}",
         ]
         cells += [f"{theirs * 1e3:.2f} | {theirs / ours:.1f}" for theirs in others]
-        print("|", " | ".join(cells), f"| {min(min(row[2:]) / row[1] for row in rows):.1f} |")
+        print("|", " | ".join(cells), f"| {min(min(row[2:]) / row[1] for row in rows):.2f} |")
 
 
 def scan(folder: Path) -> None:

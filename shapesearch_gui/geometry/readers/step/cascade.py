@@ -1,17 +1,19 @@
-"""Meshes from Open CASCADE, through cascadio and trimesh. Importing them takes a while."""
+"""Meshes from Open CASCADE, through cascadio. Importing this takes a while."""
 
 import io
 import re
-from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 import cascadio
 import numpy as np
 import trimesh
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import cleaning, refusals, scene
+from shapesearch_gui.geometry.readers import cleaning, gltf, refusals, scene
 from shapesearch_gui.geometry.readers.scene import Part
 from shapesearch_gui.geometry.readers.step.entities import Entities, UnsureError
+from shapesearch_gui.geometry.readers.step.faces import PLAIN
 from shapesearch_gui.geometry.shape import Shape
 
 _SKETCH_POINTS = 4096
@@ -32,8 +34,14 @@ END-ISO-10303-21;
 
 
 def whole(text: bytes) -> Shape:
-    placed, curves = [], []
-    for geometry, matrix in _built(text):
+    """trimesh takes the result over, since our reader of glTF passes over a sketch's curves."""
+    model, placed, curves = trimesh.Scene(), [], []
+    if glb := _meshed(text):
+        with refusals.malformed("its STEP data cannot be built"):
+            model = trimesh.load_scene(io.BytesIO(glb), "glb", process=False, skip_materials=True)
+    for node in model.graph.nodes_geometry:
+        matrix, name = model.graph[node]
+        matrix, geometry = _METRES_TO_MILLIMETRES @ matrix, model.geometry[name]
         if isinstance(geometry, trimesh.Trimesh):
             part = scene.part(np.asarray(geometry.vertices), np.asarray(geometry.faces))
             placed.append((part, matrix[None]))
@@ -48,9 +56,9 @@ def whole(text: bytes) -> Shape:
     return cleaning.cloud(_along(curves), unit="mm")
 
 
-def bodies(entities: Entities, keys: list[str], context: str, millimetres: float) -> list[Part]:
+def bodies(entities: Entities, keys: list[str], context: str, millimetres: float) -> Part:
     """Some bodies of one representation, in its unit, from a file that holds nothing else."""
-    records = entities.excerpt([*keys, context])
+    records = entities.excerpt([*keys, context], _without_parameter_curves)
     origin = _recentre(entities, records)
     free = max(map(int, records)) + 1
     text = _PRODUCT.format(
@@ -59,17 +67,21 @@ def bodies(entities: Entities, keys: list[str], context: str, millimetres: float
         items=",#".join(keys),
         context=context,
     )
-    parts = [
-        scene.part(
-            trimesh.transform_points(geometry.vertices, matrix) / millimetres + origin,
-            np.asarray(geometry.faces),
-        )
-        for geometry, matrix in _built(text.encode("latin-1"))
-        if isinstance(geometry, trimesh.Trimesh)
-    ]
-    if not parts:
-        raise UnsureError("the bodies cannot be built by themselves")
-    return parts
+    try:
+        shape = gltf.read(_meshed(text.encode("latin-1")), Path())
+    except ReadError as error:
+        raise UnsureError("the bodies cannot be built by themselves") from error
+    return Part(shape.vertices / millimetres + origin, shape.faces)
+
+
+def _without_parameter_curves(entities: Entities, key: str) -> str:
+    """An edge's course on a plain surface is quicker to work out than to parse."""
+    if entities.records[key].startswith("SURFACE_CURVE("):
+        curve, *courses = entities.references(key)
+        with suppress(LookupError):
+            if all(entities.kind(entities.references(c)[0]) in PLAIN for c in courses):
+                return entities.records[curve]
+    return entities.records[key]
 
 
 def _recentre(entities: Entities, records: dict[str, str]) -> np.ndarray:
@@ -86,15 +98,9 @@ def _recentre(entities: Entities, records: dict[str, str]) -> np.ndarray:
     return np.zeros(3)
 
 
-def _built(text: bytes) -> Iterator[tuple[object, np.ndarray]]:
-    """Each mesh or set of curves, and its matrix into millimetres."""
-    # A relative tolerance gives a watch screw and a ship the same detail.
-    if glb := cascadio.load(text, tol_linear=0.01, tol_relative=True):
-        with refusals.malformed("its STEP data cannot be built"):
-            model = trimesh.load_scene(io.BytesIO(glb), "glb", process=False, skip_materials=True)
-        for node in model.graph.nodes_geometry:
-            matrix, name = model.graph[node]
-            yield model.geometry[name], _METRES_TO_MILLIMETRES @ matrix
+def _meshed(text: bytes) -> bytes:
+    """A GLB, or nothing. A relative tolerance gives a watch screw and a ship the same detail."""
+    return cascadio.load(text, tol_linear=0.01, tol_relative=True)
 
 
 def _along(curves: list[np.ndarray]) -> np.ndarray:

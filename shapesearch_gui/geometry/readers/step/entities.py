@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -78,16 +78,18 @@ class Entities:
         along_x = (1.0, 0.0, 0.0) if axis[1] or axis[2] else (0.0, 1.0, 0.0)
         return frame(self.point(origin[1:]), axis, along_x if x == "$" else self.point(x[1:]))
 
-    def excerpt(self, keys: Iterable[str]) -> dict[str, str]:
-        """These records, and all that they refer to."""
+    def excerpt(
+        self, keys: Iterable[str], rewrite: Callable[["Entities", str], str] | None = None
+    ) -> dict[str, str]:
+        """These records, and all that they refer to once they are rewritten."""
         found, pending = {}, list(keys)
         while pending:
             if (key := pending.pop()) not in found:
                 # Open CASCADE would leave out the faces that need it. #0 is some writers' "none".
                 if key not in self.records and key != "0":
                     raise refusals.damaged(f"its record #{key} is missing")
-                found[key] = self.records[key]
-                pending += self.references(key)
+                found[key] = rewrite(self, key) if rewrite else self.records[key]
+                pending += _REFERENCE.findall(found[key])
         return found
 
 

@@ -15,7 +15,7 @@ from shapesearch_gui.geometry.readers.step.slabs import Region
 
 _Loop = list[tuple[str, list[Point]]]  # edges, each with its points in the loop's direction
 _Boundary = list[tuple[int, int]]
-_PLAIN = (
+PLAIN = (
     "PLANE",
     "CYLINDRICAL_SURFACE",
     "CONICAL_SURFACE",
@@ -37,7 +37,7 @@ class Mesher:
         entities = self._entities
         faces = [face for shell in entities.references(key) for face in entities.references(shell)]
         named = {face: entities.references(face) for face in faces}
-        if any(entities.kind(keys[-1]) not in _PLAIN for keys in named.values()):
+        if any(entities.kind(keys[-1]) not in PLAIN for keys in named.values()):
             raise UnsureError("a surface is not plain")
         return [self._face(face, keys[:-1], keys[-1]) for face, keys in named.items()]
 

@@ -116,4 +116,4 @@ class Products:
             from shapesearch_gui.geometry.readers.step import cascade
 
             context = self._entities.references(representation)[-1]
-            yield from cascade.bodies(self._entities, left, context, self._lengths[representation])
+            yield cascade.bodies(self._entities, left, context, self._lengths[representation])
