@@ -27,6 +27,7 @@ from shapesearch_gui.progress import Progress
 
 Figures = dict[str, object]
 QUERIES = 100
+FILTERED = 25  # of them are also asked with each filter
 FIRST_PAGE = 300
 ADDED = 20
 
@@ -85,7 +86,7 @@ def search(library: Library) -> Figures:
     library.search(queries.pop())
     times = {"all": [timed(library.search, query) for query in queries]}
     wheres = {name: where for name, where in cases(library).items() if name != "all"}
-    for query in queries[:40]:
+    for query in queries[:FILTERED]:
         for name, where in wheres.items():
             times.setdefault(name, []).append(timed(library.search, query, where=where))
     return {"p95": {name: round(float(np.percentile(t, 95)), 1) for name, t in times.items()}}
@@ -109,7 +110,7 @@ def recall(library: Library) -> Figures:
     for entry, row in zip(library.entries_by_id(queries), similar, strict=True):
         for name, where in wheres.items():
             others = allowed[name][allowed[name] != entry.content]
-            if len(others) > 20:
+            if len(others) > 20 and (name == "all" or len(shares["all"]) <= FILTERED):
                 exact = others[np.argpartition(-row[others], 20)[:20]]
                 hits = library.search(entry, ranking.SHORTLIST, where=where).hits
                 found = np.isin(exact, [hit.entry.content for hit in hits])

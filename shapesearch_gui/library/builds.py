@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
     from shapesearch_gui.descriptors.weights import Weights
 
-FORMAT = 2  # raise it when the files or `ranking.Space` change, and builds are made anew
+FORMAT = 3  # raise it when the files or `ranking.Space` change, and builds are made anew
 SAMPLE = 5000  # contents that the centres and the sketches' axes are fitted on
 MOST_CHANGES = 5000  # that a search compares exactly before a build is due
 VISIBLE = "EXISTS (SELECT 1 FROM entries WHERE content = c.id AND hidden = 0)"  # of contents c
@@ -52,6 +52,13 @@ class Build:
     def items(self, catalogue: Catalogue) -> np.ndarray:
         """The content of each of Annoy's items, whose ids must be dense. They rise."""
         return np.load(self.folder(catalogue) / "contents.npy")
+
+    def items_by_entry(self, catalogue: Catalogue) -> np.ndarray:
+        """Each entry's item, or `size` for none. Filters find entries, and this spares their rows.
+
+        An entry that has since appeared or changed has had its content touched.
+        """
+        return np.load(self.folder(catalogue) / "entries.npy")
 
 
 def methods_of(setup: Setup) -> list[str]:
@@ -129,7 +136,7 @@ def sample(db: Connection, setup: Setup, weights: "Weights") -> Embeddings:
 def _write(folder: Path, setup: Setup, weights: "Weights") -> Build:
     folder.mkdir(parents=True)
     axes = sketches.AXES + sum(map(weights.config.evidence_size, setup.spaces))
-    items = [np.empty(0, np.int64)]
+    pages = [np.empty(0, np.int64)]
     with closing(Catalogue(folder.parent.parent)) as catalogue, catalogue.read() as db:
         revision = setting(db, "revision")
         some = sample(db, setup, weights)
@@ -142,15 +149,26 @@ def _write(folder: Path, setup: Setup, weights: "Weights") -> Build:
         for found, embeddings in contents.pages(db, wanted, setup.spaces):
             for method, writer in writers.items():
                 writer.add(space.project(embeddings, method))
-            items.append(found)
+            pages.append(found)
+        items = np.concatenate(pages)
+        np.save(folder / "entries.npy", _items_by_entry(db, items))
     for writer in writers.values():
         writer.finish()
     np.savez(folder / "space.npz", allow_pickle=False, **space.arrays())
-    np.save(folder / "contents.npy", np.concatenate(items))
+    np.save(folder / "contents.npy", items)
     for file in folder.iterdir():
         with file.open("r+b") as stream:
             os.fsync(stream.fileno())
-    return Build(folder.name, revision, sum(map(len, items)), _marks(folder))
+    return Build(folder.name, revision, len(items), _marks(folder))
+
+
+def _items_by_entry(db: Connection, items: np.ndarray) -> np.ndarray:
+    sql = "SELECT {} FROM entries INDEXED BY entries_by_content WHERE hidden = 0"
+    ids, held = (integers(db, sql.format(column)) for column in ("id", "content"))
+    built = np.isin(held, items)
+    table = np.full(filters.last_id(db) + 1, len(items), np.int32)
+    table[ids[built]] = np.searchsorted(items, held[built])
+    return table
 
 
 def _marks(folder: Path) -> dict[str, list[int]]:

@@ -58,7 +58,7 @@ def link(db: Connection, file: File, identity: Identity, content: int) -> str:
         _release(db, [own[1]])
     if outcome in ("added", "changed"):
         _inherit_from_absent(db, entry, content)
-    if not visible:
+    if not visible or outcome != "unchanged":
         contents.touch(db, [content])
     db.execute("DELETE FROM problems WHERE path = ?", (key,))
     _note_companions(db, key, identity)

@@ -38,22 +38,24 @@ def condition(db: Connection, where: Filter, few: bool = False) -> tuple[str, li
     if where.favourite:
         terms.append("+favourite" if few else "favourite")
     if where.about:
-        if len(where.about) > len(_SIDES):
-            raise LibraryError("A size has at most three sides.")
-        sides = " AND ".join(f"{side} BETWEEN ? AND ?" for side in _SIDES[: len(where.about)])
-        sized = f"EXISTS (SELECT 1 FROM contents c WHERE c.id = content AND {sides})"
-        terms.append(sized if few else f"content IN (SELECT id FROM contents WHERE {sides})")
-        for side in sorted(where.about, reverse=True):
-            values += [side * (1 - where.tolerance), side * (1 + where.tolerance)]
+        sides, bounds = _sides(where)
+        exists = f"EXISTS (SELECT 1 FROM contents c WHERE c.id = content AND {sides})"
+        terms.append(exists if few else f"content IN (SELECT id FROM contents WHERE {sides})")
+        values += bounds
     return " AND ".join(terms), values
+
+
+def reads_names(db: Connection, where: Filter) -> bool:
+    """Whether the filter is only words too short to look up, so that each name must be read."""
+    words = paths.folded(where.name).split()
+    return bool(words) and where == Filter(name=where.name) and not names.findable(db, words)
 
 
 def rows(db: Connection, where: Filter) -> tuple[str, list[object]]:
     """What follows FROM in a query for the matching entries."""
     terms, values = condition(db, where)
-    # For words too short to look up: the index of names holds them, and reads quicker than rows.
-    scanned = where.name.strip() and where == Filter(name=where.name) and "MATCH" not in terms
-    return f"entries {'INDEXED BY entries_by_name' if scanned else ''} WHERE {terms}", values
+    index = "INDEXED BY entries_by_name" if reads_names(db, where) else ""  # it holds the names
+    return f"entries {index} WHERE {terms}", values
 
 
 def count(db: Connection, where: Filter) -> int:
@@ -110,9 +112,17 @@ def members(db: Connection, where: Filter) -> np.ndarray:
     return found[0]
 
 
+def sized(db: Connection, where: Filter) -> np.ndarray:
+    """The contents of the size that the filter asks for, whatever their entries."""
+    sides, bounds = _sides(where)
+    return integers(db, f"SELECT id FROM contents WHERE {sides}", *bounds)
+
+
 def contents(db: Connection, where: Filter) -> np.ndarray:
     """The distinct contents of the matching entries, in rising order."""
     source, values = rows(db, where)
+    if where == EVERYTHING:  # SQLite would take an index that sends it to each row
+        source = "entries WHERE +hidden = 0"
     found = np.sort(integers(db, f"SELECT content FROM {source}", *values))
     return found[np.diff(found, prepend=0) > 0]
 
@@ -123,6 +133,14 @@ def passing(db: Connection, candidates: np.ndarray, where: Filter) -> np.ndarray
     sql = f"""SELECT content FROM entries INDEXED BY entries_by_content
         WHERE content {AMONG} AND {terms}"""
     return candidates[np.isin(candidates, integers(db, sql, id_list(candidates), *values))]
+
+
+def _sides(where: Filter) -> tuple[str, list[float]]:
+    if len(where.about) > len(_SIDES):
+        raise LibraryError("A size has at most three sides.")
+    terms = " AND ".join(f"{side} BETWEEN ? AND ?" for side in _SIDES[: len(where.about)])
+    factors = (1 - where.tolerance, 1 + where.tolerance)
+    return terms, [side * factor for side in sorted(where.about)[::-1] for factor in factors]
 
 
 def _span(db: Connection, folder: Path) -> tuple[bytes, ...]:

@@ -1,7 +1,9 @@
 """Nearest neighbours: a shortlist from the build and from what is newer, compared exactly."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from shapesearch_gui.library.tasks import Embeddings
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.weights import Weights
 
+T = TypeVar("T")
 Projection = Callable[[Embeddings], np.ndarray]
 Found = tuple[np.ndarray, np.ndarray]  # contents (n,), and their unit vectors (n, d)
 
@@ -37,14 +40,14 @@ class Index:
     ) -> None:
         self.setup, self.weights, self.build = setup, weights, build
         self._recent: dict[str, tuple[int, Found]] = {}  # by method, with the revision seen
-        self._everything: tuple[object, Found] | None = None
-        self._passing: tuple[object, np.ndarray] | None = None
+        self._kept: dict[str, tuple[object, Any]] = {}
         self._sketches: dict[str, Sketches] = {}
         if build and build.size:
             folder = build.folder(catalogue)
             with np.load(folder / "space.npz") as arrays:
                 self.space = ranking.Space.from_arrays(weights, dict(arrays))
             self._items = build.items(catalogue)
+            self._by_entry = build.items_by_entry(catalogue)
             self._sketches = {m: Sketches(folder, m) for m in builds.methods_of(setup)}
         else:
             self._fitted_on = _newest(db)
@@ -81,18 +84,15 @@ class Index:
         """The `count` contents nearest to the query among those that pass the filter."""
         # The sketches are of centred vectors, so plain ones need a wider net.
         net = (8 * count if plain else count + count // 3) + SPARE
-        key = (setting(db, "revision"), method, where, plain)
+        key = (setting(db, "revision"), where)
         vector = self.projection(method, plain)(query)[0]
-        if self._everything and self._everything[0] == key:
-            return _best(self._everything[1], vector, count)
-        matches = filters.estimate(db, where)
-        if matches <= 2 * net and len(allowed := self._allowed(db, where)) <= net:
-            # Whole rankings are asked for many queries in a row, so this is worth keeping.
-            self._everything = key, self.vectors(db, allowed, method, plain)
-            return _best(self._everything[1], vector, count)
-        if where.removed:  # they are in no build
-            wanted = self._allowed(db, where)
-        else:
+        matches = self._keep("matches", key, lambda: filters.estimate(db, where))
+        if where.removed or matches <= 2 * net:
+            wanted = self._keep("contents", key, lambda: filters.contents(db, where))
+            if len(wanted) <= net:  # whole rankings are asked for many queries in a row
+                load = partial(self.vectors, db, wanted, method, plain)
+                return _best(self._keep("vectors", (key, method, plain), load), vector, count)
+        if not where.removed:  # those are in no build
             centred = self.space.project(query, method)[0]
             wanted = np.union1d(
                 self._from_build(db, centred, method, net, where, matches),
@@ -104,11 +104,11 @@ class Index:
             best = _best(joined(best, page), vector, count)
         return best
 
-    def _allowed(self, db: Connection, where: Filter) -> np.ndarray:
-        key = (setting(db, "revision"), where)
-        if not self._passing or self._passing[0] != key:
-            self._passing = key, filters.contents(db, where)
-        return self._passing[1]
+    def _keep(self, what: str, key: object, make: Callable[[], T]) -> T:
+        """Searches in a row mostly have the same filter."""
+        if what not in self._kept or self._kept[what][0] != key:
+            self._kept[what] = key, make()
+        return self._kept[what][1]
 
     def _from_build(
         self,
@@ -124,14 +124,31 @@ class Index:
             return _NOTHING[0]
         share = min(max(matches, 1) / len(self._items), 1)
         effort = round(sketches.effort(count) / share**0.5)
-        if where == EVERYTHING or effort < 2 * matches:
+        if where == EVERYTHING or 2 * effort < matches:
             near = self._items[sketches.around(vector, round(2 * count / share), effort)]
             passed = _first_passing(db, near, count, where)
             if len(passed) == count:  # not so when the filter leaves only other kinds of shape
                 return passed
-        allowed = self._allowed(db, where)
-        items = np.searchsorted(self._items, allowed).clip(max=len(self._items) - 1)
-        return self._items[sketches.among(vector, count, items[self._items[items] == allowed])]
+        key = (setting(db, "revision"), where)
+        items, asked = self._keep("items", key, lambda: self._items_of(db, where)), count
+        while True:
+            asked *= 4  # some may have left the library since the build
+            near = self._items[sketches.among(vector, asked, items)]
+            passed = _first_passing(db, near, count, where)
+            if len(passed) == count or asked >= len(items):
+                return passed
+
+    def _items_of(self, db: Connection, where: Filter) -> np.ndarray:
+        """Those that pass the filter, and a few that no longer do."""
+        passes = np.ones(len(self._items), bool)
+        if (rest := replace(where, about=(), tolerance=EVERYTHING.tolerance)) != EVERYTHING:
+            entries = filters.members(db, rest)
+            marked = np.zeros(len(passes) + 1, bool)
+            marked[self._by_entry[entries[entries < len(self._by_entry)]]] = True
+            passes = marked[:-1]
+        if where.about:
+            passes &= np.isin(self._items, filters.sized(db, where))
+        return np.flatnonzero(passes)
 
     def _from_newer(
         self, db: Connection, vector: np.ndarray, method: str, count: int, where: Filter

@@ -1,6 +1,7 @@
 """What the user says about entries: tags, favourites and removal."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 from shapesearch_gui.errors import LibraryError
@@ -16,11 +17,11 @@ def clean_tag(tag: str) -> str:
 
 
 def tag_counts(db: Connection) -> dict[str, int]:
-    rows = db.execute(
-        """SELECT tag, count(*) FROM tags CROSS JOIN entries ON id = entry
-        WHERE hidden = 0 GROUP BY tag"""
-    )
-    return dict(sorted(rows, key=lambda row: paths.sort_name(row[0])))
+    """Hidden entries are few, and taking them off spares a visit to each of the others."""
+    counts = Counter(dict(db.execute("SELECT tag, count(*) FROM tags GROUP BY tag")))
+    hidden = "SELECT tag, count(*) FROM entries CROSS JOIN tags ON entry = id WHERE hidden != 0"
+    counts -= Counter(dict(db.execute(f"{hidden} GROUP BY tag")))
+    return {tag: counts[tag] for tag in sorted(counts, key=paths.sort_name)}
 
 
 def add_tag(db: Connection, ids: Iterable[int], tag: str) -> None:

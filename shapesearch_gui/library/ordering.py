@@ -24,10 +24,12 @@ class Ordering:
             raise LibraryError(f"Sort by one of {', '.join(_COLUMNS)}, not by {sort!r}.")
         way = "DESC" if descending else "ASC"
         order = f"ORDER BY {_COLUMNS[sort]} {way}, id {way}"
-        if where.removed or (where == EVERYTHING and limit is not None):
+        in_one_index = where == EVERYTHING or (sort == "name" and filters.reads_names(db, where))
+        if where.removed or (in_one_index and limit is not None):
             return _sorted(db, where, order, limit)
         matches, size = filters.estimate(db, where), filters.last_id(db)
-        if limit is not None and limit * size < matches * _FEW:
+        bunched = sort == "name" and where.name and matches < size / 4  # under their first word
+        if limit is not None and limit * size < matches * _FEW and not bunched:
             first = _from_the_top(db, where, order, limit)
             if len(first) == limit:
                 return first

@@ -7,7 +7,7 @@ import trimesh
 
 from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.errors import LibraryError, ReadError
-from shapesearch_gui.library import index, queries, ranking
+from shapesearch_gui.library import builds, index, queries, ranking
 from shapesearch_gui.library.queries import Query
 from shapesearch_gui.library.records import METHODS, Filter
 from tests.conftest import write_models
@@ -18,7 +18,7 @@ from tests.library.kit import Watcher, names
 def short_list(monkeypatch):
     """A dozen models are then enough to go through Annoy."""
     monkeypatch.setattr(ranking, "SHORTLIST", 1)
-    monkeypatch.setattr(index, "SPARE", 0)
+    monkeypatch.setattr(index, "SPARE", -1)
 
 
 def test_a_large_k_ranks_every_other_model_once(library, models):
@@ -97,6 +97,18 @@ def test_filters_apply_before_the_cut(library, models, short_list):
         results = library.search(models / "rings/ring0.stl", 1, where=where)
         assert [name[:4] for name in names(results)] == ["cone"]
     assert library.search(models / "rings/ring0.stl", where=Filter(name="none")).hits == ()
+
+
+def test_filters_find_what_has_changed_since_the_build(library, models, short_list, monkeypatch):
+    monkeypatch.setattr(builds, "is_due", lambda *_: False)
+    query, cones = library.entry_at(models / "rings/ring0.stl"), Filter(folder=models / "cones")
+    twin = library.search(query, 1).hits[0].entry
+    for name in (f"cone{twin.name[4:]}", f"new{twin.path.suffix}"):  # an edit, and a new copy
+        shutil.copy(twin.path, models / "cones" / name)
+        library.index()
+        assert names(library.search(query, 1, where=cones)) == [name]
+        library.remove([library.entry_at(models / "cones" / name).id])
+        assert names(library.search(query, 1, where=cones)) != [name]
 
 
 def test_a_file_edited_since_indexing_is_searched_as_it_is_now(library, models):
