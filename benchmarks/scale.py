@@ -83,7 +83,8 @@ def listing(library: Library) -> Figures:
 def search(library: Library) -> Figures:
     """The filters take turns, so that no search gains from the one before."""
     queries = library.entries_by_id(chosen(library))
-    library.search(queries.pop())
+    for other in library.entries_by_id(chosen(library, seed=2)):  # brings the index into memory
+        library.search(other)
     times = {"all": [timed(library.search, query) for query in queries]}
     wheres = {name: where for name, where in cases(library).items() if name != "all"}
     for query in queries[:FILTERED]:
@@ -97,7 +98,7 @@ def recall(library: Library) -> Figures:
 
     A made-up entry has its content's id. `k` is large enough for the hits to be all candidates.
     """
-    queries, wheres = chosen(library)[:QUERIES], cases(library)
+    queries, wheres = chosen(library), cases(library)
     with library.catalogue.read() as db:
         setup, weights = setups.stored(db).current, library.weights()
         space = ranking.Space.fit(weights, builds.sample(db, setup, weights))
@@ -143,8 +144,8 @@ def commands(library: Library) -> Figures:
     return figures
 
 
-def chosen(library: Library) -> np.ndarray:
-    return np.random.default_rng(1).choice(library.count(), QUERIES + 1, replace=False) + 1
+def chosen(library: Library, seed: int = 1) -> np.ndarray:
+    return np.random.default_rng(seed).choice(library.count(), QUERIES, replace=False) + 1
 
 
 def prepare(real: Library, folder: Path, size: int) -> Figures:

@@ -16,6 +16,7 @@ from shapesearch_gui.library import contents, filters, ranking, setups, sketches
 from shapesearch_gui.library.catalogue import (
     Catalogue,
     Connection,
+    id_list,
     integers,
     put_setting,
     scalar,
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
     from shapesearch_gui.descriptors.weights import Weights
 
-FORMAT = 3  # raise it when the files or `ranking.Space` change, and builds are made anew
+FORMAT = 4  # raise it when the files or `ranking.Space` change, and builds are made anew
 SAMPLE = 5000  # contents that the centres and the sketches' axes are fitted on
 MOST_CHANGES = 5000  # that a search compares exactly before a build is due
 VISIBLE = "EXISTS (SELECT 1 FROM entries WHERE content = c.id AND hidden = 0)"  # of contents c
@@ -59,6 +60,10 @@ class Build:
         An entry that has since appeared or changed has had its content touched.
         """
         return np.load(self.folder(catalogue) / "entries.npy")
+
+    def sides(self, catalogue: Catalogue) -> np.ndarray:
+        """(3, size): each item's `filters.SIDES`."""
+        return np.load(self.folder(catalogue) / "sides.npy", mmap_mode="r")
 
 
 def methods_of(setup: Setup) -> list[str]:
@@ -152,6 +157,7 @@ def _write(folder: Path, setup: Setup, weights: "Weights") -> Build:
             pages.append(found)
         items = np.concatenate(pages)
         np.save(folder / "entries.npy", _items_by_entry(db, items))
+        np.save(folder / "sides.npy", _sides(db, items))
     for writer in writers.values():
         writer.finish()
     np.savez(folder / "space.npz", allow_pickle=False, **space.arrays())
@@ -169,6 +175,13 @@ def _items_by_entry(db: Connection, items: np.ndarray) -> np.ndarray:
     table = np.full(filters.last_id(db) + 1, len(items), np.int32)
     table[ids[built]] = np.searchsorted(items, held[built])
     return table
+
+
+def _sides(db: Connection, items: np.ndarray) -> np.ndarray:
+    sql = f"""SELECT {", ".join(filters.SIDES)}
+        FROM json_each(?) CROSS JOIN contents c ON c.id = value"""
+    rows = db.execute(sql, (id_list(items),))
+    return np.fromiter(rows, np.dtype((np.float64, 3))).T.copy()
 
 
 def _marks(folder: Path) -> dict[str, list[int]]:

@@ -54,6 +54,7 @@ def link(db: Connection, file: File, identity: Identity, content: int) -> str:
         (entry, key, identity.stamp, *spelt, size, identity.modified, content),
     )
     entry = entry or written.lastrowid
+    assert entry
     if outcome == "changed":
         _release(db, [own[1]])
     if outcome in ("added", "changed"):

@@ -13,7 +13,7 @@ from shapesearch_gui.library.records import EVERYTHING, Filter
 from shapesearch_gui.library.schema import REMOVED
 
 _SAMPLE = 400
-_SIDES = ("max(x, y, z)", "x + y + z - max(x, y, z) - min(x, y, z)", "min(x, y, z)")
+SIDES = ("max(x, y, z)", "x + y + z - max(x, y, z) - min(x, y, z)", "min(x, y, z)")
 
 
 def condition(db: Connection, where: Filter, few: bool = False) -> tuple[str, list[object]]:
@@ -38,11 +38,19 @@ def condition(db: Connection, where: Filter, few: bool = False) -> tuple[str, li
     if where.favourite:
         terms.append("+favourite" if few else "favourite")
     if where.about:
-        sides, bounds = _sides(where)
+        values += [end for ends in bounds(where) for end in ends]
+        sides = " AND ".join(f"{side} BETWEEN ? AND ?" for side in SIDES[: len(where.about)])
         exists = f"EXISTS (SELECT 1 FROM contents c WHERE c.id = content AND {sides})"
         terms.append(exists if few else f"content IN (SELECT id FROM contents WHERE {sides})")
-        values += bounds
     return " AND ".join(terms), values
+
+
+def bounds(where: Filter) -> list[tuple[float, float]]:
+    """The least and the most that the first of `SIDES` may be."""
+    if len(where.about) > len(SIDES):
+        raise LibraryError("A size has at most three sides.")
+    less, more = 1 - where.tolerance, 1 + where.tolerance
+    return [(side * less, side * more) for side in sorted(where.about, reverse=True)]
 
 
 def reads_names(db: Connection, where: Filter) -> bool:
@@ -112,12 +120,6 @@ def members(db: Connection, where: Filter) -> np.ndarray:
     return found[0]
 
 
-def sized(db: Connection, where: Filter) -> np.ndarray:
-    """The contents of the size that the filter asks for, whatever their entries."""
-    sides, bounds = _sides(where)
-    return integers(db, f"SELECT id FROM contents WHERE {sides}", *bounds)
-
-
 def contents(db: Connection, where: Filter) -> np.ndarray:
     """The distinct contents of the matching entries, in rising order."""
     source, values = rows(db, where)
@@ -133,14 +135,6 @@ def passing(db: Connection, candidates: np.ndarray, where: Filter) -> np.ndarray
     sql = f"""SELECT content FROM entries INDEXED BY entries_by_content
         WHERE content {AMONG} AND {terms}"""
     return candidates[np.isin(candidates, integers(db, sql, id_list(candidates), *values))]
-
-
-def _sides(where: Filter) -> tuple[str, list[float]]:
-    if len(where.about) > len(_SIDES):
-        raise LibraryError("A size has at most three sides.")
-    terms = " AND ".join(f"{side} BETWEEN ? AND ?" for side in _SIDES[: len(where.about)])
-    factors = (1 - where.tolerance, 1 + where.tolerance)
-    return terms, [side * factor for side in sorted(where.about)[::-1] for factor in factors]
 
 
 def _span(db: Connection, folder: Path) -> tuple[bytes, ...]:

@@ -47,7 +47,7 @@ class Index:
             with np.load(folder / "space.npz") as arrays:
                 self.space = ranking.Space.from_arrays(weights, dict(arrays))
             self._items = build.items(catalogue)
-            self._by_entry = build.items_by_entry(catalogue)
+            self._by_entry, self._sides = build.items_by_entry(catalogue), build.sides(catalogue)
             self._sketches = {m: Sketches(folder, m) for m in builds.methods_of(setup)}
         else:
             self._fitted_on = _newest(db)
@@ -146,8 +146,8 @@ class Index:
             marked = np.zeros(len(passes) + 1, bool)
             marked[self._by_entry[entries[entries < len(self._by_entry)]]] = True
             passes = marked[:-1]
-        if where.about:
-            passes &= np.isin(self._items, filters.sized(db, where))
+        for side, (least, most) in zip(self._sides, filters.bounds(where), strict=False):
+            passes &= (least <= side) & (side <= most)
         return np.flatnonzero(passes)
 
     def _from_newer(

@@ -1,6 +1,5 @@
 """From a file or an entry to the embeddings to search with, using stored ones where they exist."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shapesearch_gui.descriptors.fusion import parts, share
+from shapesearch_gui.descriptors.fusion import evidence
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.library import contents, listing, paths, setups, tasks
@@ -39,16 +38,9 @@ class Query:
 
     def predicted_class(self, config: "Config") -> str | None:
         """The class with most evidence, unless the shape is like none that was trained on."""
-        votes: defaultdict[str, float] = defaultdict(float)
-        voters = [method for method in self.embeddings if config.evidence_size(method)]
-        total = sum(share(config, method) for method in voters)
-        for method in voters:
-            evidence = parts(config, method, self.embeddings[method])[1][0]
-            shares = evidence / config.evidence * share(config, method) / total
-            for name, part in zip(config.classes[method], shares, strict=True):
-                votes[name] += part
-        best = max(votes, key=votes.__getitem__, default=None)
-        return best if best and votes[best] > _LEAST_EVIDENCE else None
+        classes, (votes,) = evidence(config, self.embeddings)
+        sure = classes and votes.max() > _LEAST_EVIDENCE * config.evidence
+        return classes[votes.argmax()] if sure else None
 
 
 def resolve(

@@ -171,7 +171,7 @@ class Searcher:
             vector = index.projection(method, plain)(query.embeddings)[0]
             is_copy = np.isin(found, copies)
             if rerank:
-                order, scores = ranking.rerank(vector, vectors, is_copy)
+                order, scores = ranking.rerank(index.weights, method, vector, vectors, is_copy)
             else:
                 similar = np.minimum(vectors @ vector, 1)
                 order = np.argsort(-similar, kind="stable")

@@ -97,6 +97,10 @@ def test_filters_apply_before_the_cut(library, models, short_list):
         results = library.search(models / "rings/ring0.stl", 1, where=where)
         assert [name[:4] for name in names(results)] == ["cone"]
     assert library.search(models / "rings/ring0.stl", where=Filter(name="none")).hits == ()
+    box = Filter(about=(20, 15, 10), tolerance=0.21)
+    assert library.count(box) >= 4
+    (hit,) = library.search(models / "rings/ring0.stl", 1, where=box).hits
+    assert hit.entry in library.entries(box)
 
 
 def test_filters_find_what_has_changed_since_the_build(library, models, short_list, monkeypatch):
