@@ -7,6 +7,7 @@ import numpy as np
 from shapesearch_gui.descriptors.config import Config
 
 Embeddings = Mapping[str, np.ndarray]  # by descriptor, (n, size)
+_DLAN_VOTE = 0.3
 
 
 def fuse(
@@ -14,44 +15,51 @@ def fuse(
 ) -> np.ndarray:
     """(n, d) unit rows, whose dot products are similarities.
 
-    "combined" uses whichever descriptors `embeddings` holds.
-    `centres` are taken off the shape parts.
+    A row holds each descriptor's shape part, and then any class evidence. "combined" uses
+    whichever descriptors `embeddings` holds. `centres` are taken off the shape parts.
     """
     methods = [m for m in config.methods if m in embeddings and method in (m, "combined")]
-    total = sum(share(config, m) for m in methods)
-    columns, evidence = [], {}
+    total = sum(_share(config.dlan_share, m) for m in methods)
+    columns = []
     for m in methods:
-        shape, votes = parts(config, m, embeddings[m])
-        columns.append(unit(shape - (centres or {}).get(m, 0)) * (share(config, m) / total) ** 0.5)
-        if votes.shape[1]:
-            evidence[m] = votes
-    if len({config.classes[m] for m in evidence}) == 1:  # they vote on the same classes
-        return unit(np.hstack([*columns, _agreed(config, evidence)]))
-    return unit(np.hstack([*columns, *evidence.values()]))
+        shape = parts(config, m, embeddings[m])[0] - (centres or {}).get(m, 0)
+        columns.append(unit(shape) * (_share(config.dlan_share, m) / total) ** 0.5)
+    return unit(np.hstack([*columns, evidence(config, {m: embeddings[m] for m in methods})[1]]))
+
+
+def evidence(config: Config, embeddings: Embeddings) -> tuple[tuple[str, ...], np.ndarray]:
+    """The classes, and (n, classes) of evidence for them, up to `config.evidence` long.
+
+    Descriptors that know the same classes vote, and the result is as strong as the weakest one.
+    """
+    votes = {m: parts(config, m, rows)[1] for m, rows in embeddings.items()}
+    known = {m: config.classes[m] for m in votes if config.evidence_size(m)}
+    if len(known) < 2 or len(set(known.values())) > 1:
+        return sum(known.values(), ()), np.hstack(list(votes.values()))
+    agreed = np.exp(vote({m: np.log(unit(rows) + 1e-9) for m, rows in votes.items()}))
+    return known["dlan"], unit(agreed) * np.min([lengths(rows) for rows in votes.values()], 0)
+
+
+def vote(logits: Embeddings) -> np.ndarray:
+    """The descriptors' joint opinion on the class, as logits."""
+    return np.sum([_share(_DLAN_VOTE, method) * rows for method, rows in logits.items()], 0)
 
 
 def parts(config: Config, method: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Embeddings as their shape part, at unit length, and their class evidence, to that scale."""
     rows = np.asarray(rows, np.float32)
     size = rows.shape[1] - config.evidence_size(method)
-    rows = rows / _lengths(rows[:, :size])
+    rows = rows / lengths(rows[:, :size])
     return rows[:, :size], rows[:, size:]
 
 
 def unit(rows: np.ndarray) -> np.ndarray:
-    return rows / _lengths(rows)
+    return rows / lengths(rows)
 
 
-def share(config: Config, method: str) -> float:
-    """A descriptor's part in the combined similarity, and in the vote on a class."""
-    return config.dlan_share if method == "dlan" else 1 - config.dlan_share
-
-
-def _agreed(config: Config, votes: Embeddings) -> np.ndarray:
-    """(n, classes): the weighted vote, as strong as the weakest one."""
-    mean = np.sum([share(config, method) * unit(vote) for method, vote in votes.items()], 0)
-    return unit(mean) * np.min([_lengths(vote) for vote in votes.values()], 0)
-
-
-def _lengths(rows: np.ndarray) -> np.ndarray:
+def lengths(rows: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i->...", rows, rows) + 1e-12)[..., None]
+
+
+def _share(dlans: float, method: str) -> float:
+    return dlans if method == "dlan" else 1 - dlans

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapesearch_gui.descriptors.fusion import Embeddings, fuse, parts, unit
+from shapesearch_gui.descriptors.fusion import Embeddings, fuse, lengths, parts, unit
 from shapesearch_gui.descriptors.weights import Weights
 
 SHORTLIST = 250  # the nearest candidates, which are re-ranked among themselves
@@ -18,7 +18,13 @@ _NEIGHBOURS = 8
 _ONE_WAY = 0.1  # the strength of a link between models of which only one names the other
 _DIFFUSION = 0.9
 _DIRECT = 0.1  # the share of a score that is plain similarity
-_CLOSE = 0.9  # from this similarity up, a hit's place is never changed
+_CLOSE = 0.95  # from this closeness up, a hit is a near copy
+_CLOSEST = 0.8  # and so is the closest of all, from here
+_DLAN_CLOSENESS = 0.35
+_NOISE = 0.005  # about how far rounding and sampling move a cosine
+_CLASS = 3.0  # the weight of the chance of a shared class
+_GRADE = 0.4  # and of closeness beside it, so that look-alikes lead and not typical members
+_SHARPNESS = 1.5  # undoes the smoothing of labels in training
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,33 +61,71 @@ def plain(weights: Weights, embeddings: Embeddings, method: str) -> np.ndarray:
 
 
 def rerank(
-    query: np.ndarray, candidates: np.ndarray, copies: np.ndarray
+    weights: Weights, method: str, query: np.ndarray, candidates: np.ndarray, copies: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The candidates' order, and their falling scores in 0..1.
+    """The order of `candidates`, which `Space.project` made, and their falling scores in 0..1.
 
     `copies` come first, and then near copies. Further down, a model rises if it shares its
-    neighbours with the query.
+    neighbours with the query, or is likely to be of its class.
     """
-    direct = candidates @ query
-    near = np.argsort(-direct, kind="stable")[:SHORTLIST]
-    scores = np.minimum(direct, 1)
-    mixed = _DIRECT * direct[near] + (1 - _DIRECT) * _diffused(query, candidates[near])
-    # Between `floor` and `_CLOSE`, so that the shortlist stays ahead of the rest.
-    floor = min(direct[near[-1]], _CLOSE)
-    top = max(min(direct[near[0]], _CLOSE), floor)
-    mixed = floor + (top - floor) * (mixed - mixed.min()) / max(np.ptp(mixed), 1e-6)
-    scores[near] = np.where(direct[near] >= _CLOSE, scores[near], mixed)
-    scores[copies] = 1
-    order = np.lexsort((-direct, -scores, ~copies))
-    return order, np.clip(scores[order], 0, 1)
+    scores = np.minimum(candidates @ query, 1)
+    near = np.argsort(-scores, kind="stable")[:SHORTLIST]
+    nodes, direct = np.vstack([query, candidates[near]]), scores[near]
+    shapes, evidence = _apart(weights, method, nodes)
+    closeness = _closeness(shapes)
+    close = (closeness >= _CLOSE) | (closeness >= max(closeness.max(), _CLOSEST))
+    mixed = _DIRECT * direct + (1 - _DIRECT) * _diffused(nodes)
+    mixed += _same_class(evidence) * (_CLASS + _GRADE * closeness)
+    if not close.all():  # onto the range of their similarities, which is what a score should mean
+        mixed = np.interp(mixed, _range(mixed[~close]), _range(direct[~close]))
+    scores[near], scores[copies] = np.where(close, closeness, mixed), 1
+    tiers = np.full(len(scores), 3)
+    tiers[near], tiers[copies] = np.where(close, 1, 2), 0
+    order = np.lexsort((-candidates @ query, -scores, tiers))
+    return order, np.minimum.accumulate(scores[order]).clip(0, 1)
 
 
-def _diffused(query: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    """Similarities after each vector has soaked up its neighbours', along the neighbour graph.
+def _apart(
+    weights: Weights, method: str, rows: np.ndarray
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Fused rows as each descriptor's unit shape part, and class evidence at most 1 long."""
+    config = weights.config
+    methods = [m for m in weights.methods if method in (m, "combined")]
+    ends = np.cumsum([weights.size(m) - config.evidence_size(m) for m in methods])
+    *shapes, evidence = np.split(rows, ends, axis=1)
+    scale = lengths(rows[:, : ends[-1]]) * (config.evidence or 1)
+    return dict(zip(methods, map(unit, shapes), strict=True)), evidence / scale
+
+
+def _closeness(shapes: Embeddings) -> np.ndarray:
+    """A similarity to the first row that is high if even one descriptor sees almost no change.
+
+    A small edit can change a model's pose or its class, and DLAN's shape part heeds neither.
+    """
+    gaps = [np.log(1 + _NOISE - rows[1:] @ rows[0]) for rows in shapes.values()]
+    shares = [_DLAN_CLOSENESS if method == "dlan" else 1 - _DLAN_CLOSENESS for method in shapes]
+    return 1 + _NOISE - np.exp(np.average(gaps, 0, shares))
+
+
+def _same_class(evidence: np.ndarray) -> np.ndarray:
+    """The chance that each further row is of the first one's class.
+
+    The cosine of the evidence would put a doubtful model's doubtful neighbours first instead.
+    """
+    chances = unit(evidence) ** _SHARPNESS
+    chances *= lengths(evidence) / (chances.sum(1, keepdims=True) + 1e-12)
+    return chances[1:] @ chances[0]
+
+
+def _range(values: np.ndarray) -> tuple[float, float]:
+    return values.min(), values.max()
+
+
+def _diffused(nodes: np.ndarray) -> np.ndarray:
+    """Similarities to the first vector, after each has soaked up its neighbours'.
 
     This is the diffusion of Zhou et al., "Ranking on Data Manifolds", applied to the vectors.
     """
-    nodes = np.vstack([query, candidates])
     similar = nodes @ nodes.T
     np.fill_diagonal(similar, -1)
     count = min(_NEIGHBOURS, len(nodes) // 8)  # in a tiny library everything is a neighbour

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.descriptors.embedder import Embedder
-from shapesearch_gui.descriptors.fusion import fuse, share
+from shapesearch_gui.descriptors.fusion import fuse, vote
 from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.weights import open_weights
 from shapesearch_gui.errors import ReadError, TrainingError
@@ -99,9 +99,8 @@ def evaluate(
         ]
         names = {config.classes[m] for m in voters}
         if len(names) == 1 and set(classes) <= set(known := names.pop()):
-            logits = np.sum(
-                [[share(config, m) * one[m]["logits"] for one in outputs[:asked]] for m in voters],
-                0,
+            logits = vote(
+                {m: np.array([one[m]["logits"] for one in outputs[:asked]]) for m in voters}
             )
             predicted = [known[best] for best in np.argmax(logits, 1)]
         results[method] = Evaluation(

@@ -1,9 +1,38 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from shapesearch_gui.descriptors.config import Config
-from shapesearch_gui.descriptors.fusion import fuse, unit
-from shapesearch_gui.library.ranking import SHORTLIST, rerank
+from shapesearch_gui.descriptors.fusion import evidence, fuse, unit
+from shapesearch_gui.descriptors.weights import Weights
+from shapesearch_gui.library import ranking
+from shapesearch_gui.library.ranking import SHORTLIST
+
+TRAINED = Config(classes={"gvcnn": ("desk", "table"), "dlan": ("desk", "table")}, evidence=3)
+
+
+def weights(config, size):
+    return Weights("made up", Path(), config, {}, dict.fromkeys(config.methods, size))
+
+
+def rerank(query, candidates, copies):
+    return ranking.rerank(weights(Config(), len(query)), "gvcnn", query, candidates, copies)
+
+
+def with_votes(shapes, desk):
+    """Embeddings of trained weights, from each model's chance of being a desk."""
+    return unit(np.hstack([shapes, 3 * unit(np.float32([desk, 1 - np.array(desk)]).T)]))
+
+
+def trained_order(gvcnn, dlan, desk):
+    """The first model is the query."""
+    both = {"gvcnn": with_votes(gvcnn, desk), "dlan": with_votes(dlan, desk)}
+    query, *others = fuse(TRAINED, both, "combined")
+    others, copies = np.array(others), np.zeros(len(others), bool)
+    order, scores = ranking.rerank(weights(TRAINED, 18), "combined", query, others, copies)
+    assert (np.diff(scores) <= 0).all()
+    return order + 1
 
 
 def vectors(count, seed=0):
@@ -45,3 +74,30 @@ def test_the_combined_similarity_is_the_weighted_mean_of_the_two():
     assert fuse(Config(), {"dlan": embeddings["dlan"]}, "combined") == pytest.approx(
         embeddings["dlan"]
     )
+
+
+def test_an_edited_copy_comes_first_though_its_pose_and_class_have_changed():
+    gvcnn, dlan = vectors(60), vectors(60, seed=1)
+    gvcnn[7], dlan[7] = unit(gvcnn[0] + 0.8 * gvcnn[7]), unit(dlan[0] + 0.1 * dlan[7])
+    desk = np.where(np.arange(60) == 7, 0.1, 0.9)
+    assert trained_order(gvcnn, dlan, desk)[0] == 7
+
+
+def test_a_doubtful_desk_finds_sure_desks_before_other_doubtful_ones():
+    shapes = np.eye(16, dtype=np.float32)[:4]
+    assert trained_order(shapes, shapes, [0.65, 0.65, 0.05, 0.95]).tolist() == [3, 1, 2]
+
+
+def test_among_sure_members_the_shape_decides():
+    shapes = np.eye(16, dtype=np.float32)[:4]
+    shapes[1:] = unit(shapes[1:] + np.float32([[0.2], [0.9], [0.5]]) * shapes[0])
+    assert trained_order(shapes, shapes, [0.95, 0.96, 0.94, 0.95]).tolist() == [2, 3, 1]
+
+
+def test_the_descriptors_vote_by_their_odds():
+    shape = vectors(1)
+    both = {"gvcnn": with_votes(shape, [0.8]), "dlan": with_votes(shape, [0.1])}
+    classes, ((desk, table),) = evidence(TRAINED, both)
+    assert classes == ("desk", "table")
+    assert desk / table == pytest.approx(4**0.7 / 9**0.3, rel=1e-4)
+    assert np.hypot(desk, table) == pytest.approx(3, rel=1e-4)
