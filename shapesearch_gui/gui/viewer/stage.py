@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QWidget
 
 from shapesearch_gui.gui.jobs import Patient
 from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.viewer.loading import load_vtk_soon
 from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.gui.viewer.subject import Facts, Subject, read_subject
-from shapesearch_gui.gui.viewer.viewport import Viewport, load_vtk
+from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.widgets import column, label, row, styled
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.records import Entry
@@ -159,7 +160,7 @@ class Stage(QWidget):
             if rest:
                 self._prepare(*rest)
 
-        self._session.jobs.start("vtk", load_vtk, start)
+        self._session.jobs.start("vtk", load_vtk_soon, start)
 
     def _link(self) -> None:
         if self.query.plotter is not None and self.selected.plotter is not None:

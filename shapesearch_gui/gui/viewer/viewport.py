@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-import sys
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, Qt, Signal
@@ -13,6 +10,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from shapesearch_gui.gui.jobs import Jobs
 from shapesearch_gui.gui.theme import colours, icon, ink, theme
+from shapesearch_gui.gui.viewer.loading import load_vtk
 from shapesearch_gui.gui.viewer.opengl import has_opengl, holder
 from shapesearch_gui.gui.viewer.subject import Subject
 from shapesearch_gui.gui.widgets import ElidedLabel, column, label, row, styled
@@ -23,22 +21,8 @@ if TYPE_CHECKING:
     from shapesearch_gui.gui.viewer.scene import Scene
     from shapesearch_gui.gui.viewer.surface import Surface
 
-_SCENE = "shapesearch_gui.gui.viewer.scene"
 UNREADABLE = "This needs the model's file, which cannot be read just now."
 _WRAPPED = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
-
-
-def load_vtk(_: Progress) -> None:
-    if _SCENE in sys.modules:
-        import_module(_SCENE)  # which waits, if another job is still importing it
-        return
-    # A full collection would walk all these modules, and hold the GIL for a tenth of a second.
-    gc.disable()
-    try:
-        import_module(_SCENE)
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 class _Still(QWidget):

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from shapesearch_gui.descriptors.weights import CONFIG_FILE
 from shapesearch_gui.errors import TrainingError
+from shapesearch_gui.gui.wizard import RUN_FOLDER
 from shapesearch_gui.training.dataset import Example, write_dataset
 from shapesearch_gui.training.order import Order
 from shapesearch_gui.training.workspace import Workspace
@@ -18,7 +19,7 @@ from shapesearch_gui.training.workspace import Workspace
 
 class Desk:
     def __init__(self, library: Path) -> None:
-        self._run, self._lists = library / "training", library / "training lists"
+        self._run, self._lists = library / RUN_FOLDER, library / "training lists"
         self._order = self._run / "order.json"
         self.out = self._run / "weights"
         self._lock = FileLock(library / "training.lock", thread_local=False)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.upkeep import Upkeep
+from shapesearch_gui.gui.wizard import RUN_FOLDER
 from shapesearch_gui.gui.wording import duration
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ class Entrance(QObject):
         """Mention a run that a crash or a quit left behind."""
 
         def look(_: object) -> bool | None:
+            if not (self._session.library.folder / RUN_FOLDER).is_dir():
+                return None  # which spares start-up the import of `Desk`
             desk = self._new_desk()
             if not desk.occupied:
                 return None
