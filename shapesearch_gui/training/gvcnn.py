@@ -16,11 +16,12 @@ from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.features import Store
 from shapesearch_gui.training.loop import Stage
-from shapesearch_gui.training.losses import LargeMargin, drift
+from shapesearch_gui.training.losses import LargeMargin, change, drift
 from shapesearch_gui.training.recipes import Recipe, Schedule
 from shapesearch_gui.training.roster import Roster
 
 _CHUNK = 8  # models at a time through the tail, outside training
+_STIFFNESS = 30  # of the metric: a few hundred models leave most of its directions free to wander
 _SCORER_RATE = 0.05  # of the head's; at the full rate the scores swing across all groups each step
 
 
@@ -74,8 +75,9 @@ class GvcnnTraining:
                 np.arange(len(self.labels)), self.progress.advance
             )
             self._stale = False
-        if network.config.metric:
-            self._margin = LargeMargin()
+        if isinstance(network.metric, nn.Linear):
+            self._margin, self._metric = LargeMargin(), network.metric
+            self._first_metric = network.metric.weight.detach().clone()
             learners = [(network.metric, 1.0), (self._margin, 10.0)]
             yield self._stage(
                 2, "metric", "the metric", recipe.gvcnn_metric, learners, self._separate
@@ -125,6 +127,7 @@ class GvcnnTraining:
 
     def _separate(self, models: np.ndarray, found: dict[str, Tensor]) -> Tensor:
         strayed = drift(found["shape"], self._start["shape"][models])
+        strayed = strayed + _STIFFNESS * change(self._metric.weight, self._first_metric)
         return self._margin(found["shape"], self.labels[models]) + self.recipe.keep * strayed
 
     @torch.no_grad()

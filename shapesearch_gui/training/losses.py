@@ -26,6 +26,11 @@ class LargeMargin(nn.Module):
         return pull + push
 
 
+def change(weight: Tensor, start: Tensor) -> Tensor:
+    """Like `drift`, for all that a layer could be given and not only for what it was shown."""
+    return (weight - start).square().sum() / start.square().sum()
+
+
 def drift(embeddings: Tensor, anchors: Tensor) -> Tensor:
     """The mean squared distance from where the embeddings should stay."""
     return (embeddings - anchors).square().sum(-1).mean()

@@ -50,7 +50,7 @@ class Recipe:
     block_rate: float = 0.1  # and for DLAN's EE-block, which otherwise learns the models by heart
     dlan: DlanConfig = field(default_factory=lambda: DlanConfig(hidden=256))
     grids: int = 16  # of each model, in an epoch of either step
-    dlan_grids: Schedule = Schedule(56, 256, 3e-3, least_steps=300)
+    dlan_grids: Schedule = Schedule(68, 256, 3e-3, least_steps=300)
     dlan_whole: Schedule = Schedule(6, 32, 2e-3, least_steps=200)
     gvcnn: GvcnnConfig = field(
         default_factory=lambda: GvcnnConfig(
@@ -71,7 +71,7 @@ RECIPES = {
     "long": replace(
         _FAST,
         name="long",
-        dlan_grids=replace(_FAST.dlan_grids, epochs=220, least_steps=1200),
+        dlan_grids=replace(_FAST.dlan_grids, epochs=260, least_steps=1200),
         dlan_whole=replace(_FAST.dlan_whole, epochs=20, least_steps=800),
         gvcnn=replace(_FAST.gvcnn, tuned=4),
         gvcnn_tune=replace(_FAST.gvcnn_tune, epochs=10, least_steps=100),
