@@ -1,6 +1,6 @@
 """Fonts for the names on a slide, which may be in any script. This loads matplotlib."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 import matplotlib
 from matplotlib import font_manager
@@ -12,12 +12,22 @@ _BOXES = "LastResort"  # in the names of fonts that claim every letter, and draw
 def fonts_for(text: str) -> AbstractContextManager[None]:
     """Within it, a letter of `text` that the usual font lacks comes from an installed one."""
     families, lacking = [_USUAL], {ord(letter) for letter in text} - _letters(_USUAL)
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    for name in sorted(installed, key=lambda name: ("Sans" not in name, name)):
+    for name in sorted(
+        _installed() if lacking else (), key=lambda name: ("Sans" not in name, name)
+    ):
         if lacking and _BOXES not in name.replace(" ", "") and (held := lacking & _letters(name)):
             families.append(name)
             lacking -= held
     return matplotlib.rc_context({"font.family": families})
+
+
+def _installed() -> set[str]:
+    """matplotlib lists the system's fonts once and for all, and misses any that came later."""
+    manager = font_manager.fontManager
+    for file in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+        with suppress(OSError, RuntimeError):
+            manager.addfont(file)
+    return {font.name for font in manager.ttflist}
 
 
 def _letters(family: str) -> set[int]:

@@ -11,7 +11,7 @@ from shapesearch_gui.descriptors.fusion import unit
 from shapesearch_gui.descriptors.weights import Weights
 from shapesearch_gui.rendering.palettes import HEAT, Scale
 
-_CHUNK = 8192  # places at a time, which bounds the (places, spheres) temporaries
+_CHUNK = 512  # places at a time, so that the (places, spheres) temporaries stay in the cache
 
 
 @dataclass(frozen=True, eq=False)

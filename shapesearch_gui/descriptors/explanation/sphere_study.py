@@ -12,6 +12,8 @@ from shapesearch_gui.descriptors.weights import Weights
 from shapesearch_gui.rendering.palettes import AMOUNT, SIGNED, Scale
 
 SHOWN = 8  # spheres, unless the user asks for more
+_MOST_PLACES = 200_000  # that are each given a colour of their own
+_CELLS = 200  # across the unit sphere: a thirtieth of the radius of the smallest usual sphere
 _LEAST_RANGE = 0.02  # of a scale, so that rounding on a flat face is not coloured as structure
 
 
@@ -67,8 +69,22 @@ class SphereStudy:
         """(n, 3): how much the spheres around each place add to the match."""
         assert self.match is not None
         regions = self.models[model]
-        values = spread(regions, levelled(regions, self.match.additions[model]), places)
-        return self.match.scale.colours(values)
+        standing, own = _thinned(places)
+        values = spread(regions, levelled(regions, self.match.additions[model]), standing)
+        return self.match.scale.colours(values)[own]
+
+
+def _thinned(places: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
+    """Of very many places in the unit sphere, one for each small cell, and each place's own."""
+    if len(places) <= _MOST_PLACES:
+        return places, slice(None)
+    x, y, z = np.clip((places.T + 1) * (_CELLS / 2), 0, _CELLS - 1).astype(np.int32)
+    cells, holder = (x * _CELLS + y) * _CELLS + z, np.full(_CELLS**3, -1, np.int32)
+    holder[cells] = np.arange(len(places))
+    held = np.flatnonzero(holder >= 0)
+    standing = places[holder[held]]
+    holder[held] = np.arange(len(held))
+    return standing, holder[cells]
 
 
 def channel_title(channel: int) -> str:

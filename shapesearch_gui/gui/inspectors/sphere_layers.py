@@ -11,7 +11,7 @@ from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
 from shapesearch_gui.gui.inspectors.layers import Layers, cells
 from shapesearch_gui.gui.theme import LIGHT, colours
 from shapesearch_gui.gui.viewer.subject import Subject
-from shapesearch_gui.gui.viewer.surface import polydata, surface
+from shapesearch_gui.gui.viewer.surface import polydata
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.rendering.palettes import AXES, rgb
 
@@ -22,7 +22,7 @@ _MOST_FACES = 150_000  # that cutting may lead to
 
 def finely_cut(subject: Subject) -> pyvista.PolyData:
     """The posed surface, with vertices inside its large faces to carry colours."""
-    mesh = surface(subject.pose.apply(subject.shape.vertices), subject.shape.faces).mesh
+    mesh = polydata(subject.pose.apply(subject.shape.vertices), subject.shape.faces)
     if not 0 < len(subject.shape.faces) < _MOST_FACES:
         return mesh
     cutter = vtkAdaptiveSubdivisionFilter()

@@ -32,7 +32,8 @@ def block_font(file, letter):
 def test_a_letter_that_the_usual_font_lacks_comes_from_an_installed_one(tmp_path, monkeypatch):
     manager = font_manager.fontManager
     monkeypatch.setattr(manager, "ttflist", list(manager.ttflist))
-    manager.addfont(block_font(tmp_path / "block.ttf", "支"))
+    new = [str(block_font(tmp_path / "block.ttf", "支"))]  # too new for matplotlib's own list
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: new)
     with fonts_for("a 支.stl"):
         slide = Slide(60, 60)
         slide.paint(Sheet([Text(Rect(5, 5, 50, 50), "支", size=40, bold=True)]))

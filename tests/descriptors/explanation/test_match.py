@@ -8,6 +8,7 @@ import torch
 import trimesh
 
 from shapesearch_gui.descriptors.dlan.layout import GRID
+from shapesearch_gui.descriptors.explanation import sphere_study
 from shapesearch_gui.descriptors.explanation.match import Match, additions, levelled, spread
 from shapesearch_gui.descriptors.explanation.regions import Regions
 from shapesearch_gui.descriptors.inputs import prepare
@@ -104,3 +105,14 @@ def test_points_lie_on_the_posed_model_and_in_the_cells_that_count_them(tmp_path
         middles = box.cell_faces(sphere).mean((1, 2))
         cells = (middles - corner) @ np.linalg.inv(np.array(ends) - corner) * GRID
         np.testing.assert_allclose(cells, np.argwhere(density > 0) + 0.5, atol=1e-3)
+
+
+def test_a_fine_mesh_gets_nearly_the_colours_that_each_vertex_would(tmp_path, monkeypatch):
+    weights, _, models = explained(tmp_path)
+    study = sphere_study.SphereStudy.of(weights, models)
+    points = models[0].spheres.points
+    places = points.repeat(9, 0) + np.random.default_rng(0).normal(0, 0.002, (9 * len(points), 3))
+    exact = study.surface_colours(0, places).astype(int)
+    monkeypatch.setattr(sphere_study, "_MOST_PLACES", 100)
+    apart = np.abs(study.surface_colours(0, places) - exact)
+    assert 0 < apart.mean() < 2 and exact.std(0).max() > 20
