@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.errors import BackboneUnavailable, LibraryError
 from shapesearch_gui.library import builds, contents, entries, folders, listing, names, setups
 from shapesearch_gui.library.catalogue import Catalogue, Connection
 from shapesearch_gui.library.crew import Crew, LocalCrew
@@ -106,10 +106,7 @@ class Indexing:
             return
         since = self._catalogue.revision()
         lacking = contents.incomplete(db, self._setup)
-        if (
-            len(lacking)
-            and (usable := self._setup.keeping(crew.load(self._progress))) != self._setup
-        ):
+        if len(lacking) and (usable := self._usable(db, crew)) != self._setup:
             self._setup, lacking = usable, contents.incomplete(db, usable)
         self._embed(db, crew, lacking)
         if self._setup != setups.stored(db).current:
@@ -123,6 +120,24 @@ class Indexing:
         if not len(lacking):
             with self._catalogue.write(db):
                 setups.settle(db, self._setup)
+
+    def _usable(self, db: Connection, crew: Crew) -> Setup:
+        """Without its backbone a setup does with DLAN, but never in place of one with GVCNN."""
+        old, new, gvcnn = setups.stored(db).current, self._setup, crew.weights.config.gvcnn
+        same_choice = (old.weights, old.up) == (new.weights, new.up)
+        if same_choice or not gvcnn or "gvcnn" not in old.fingerprints:
+            return new.keeping(crew.load(self._progress))
+        from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
+
+        try:
+            if not self._scheduler:  # `load` would tell the user that it goes on without
+                pretrained_file(gvcnn.backbone, self._progress)
+            if "gvcnn" not in crew.load(self._progress):
+                raise BackboneUnavailable("GVCNN's backbone could not be fetched.")
+        except BackboneUnavailable as error:
+            setups.begin(self._catalogue, old)  # or every later rescan would fail here too
+            raise BackboneUnavailable(f"The library stays as it is. {error}") from error
+        return new
 
     def _change_over(self, db: Connection, crew: Crew, since: int) -> None:
         """A model that the user turns meanwhile loses its new embeddings, so it is done again."""

@@ -59,7 +59,7 @@ class Sketches:
 
     def effort(self, count: int) -> int:
         """Annoy's `search_k`. benchmarks/scale.py shows the recall that this gives."""
-        return count * max(32, round(0.2 * len(self._table) ** 0.5))
+        return count * max(64, round(0.2 * len(self._table) ** 0.5))
 
     def around(self, vector: np.ndarray, count: int, effort: int) -> np.ndarray:
         """About the nearest of all, by Annoy."""

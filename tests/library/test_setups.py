@@ -97,6 +97,15 @@ def test_gvcnn_is_added_once_its_backbone_is_there(
     assert state(library) == state(fresh)
 
 
+def test_a_switch_never_trades_gvcnn_for_dlan_alone(library, other, tmp_path, monkeypatch):
+    before = state(library), library.status()
+    monkeypatch.setenv("SHAPESEARCH_BACKBONES", str(tmp_path))
+    with pytest.raises(BackboneUnavailable, match=r"stays as it is.*network"):
+        library.use_weights(other)
+    assert library.index().embedded == 0
+    assert (state(library), library.status()) == before
+
+
 def test_the_librarys_up_direction_is_remembered(library, models):
     assert library.index(up="Y").embedded == 12
     assert library.index().embedded == 0
