@@ -25,7 +25,21 @@ def read(data: bytes, path: Path) -> Shape:
         sample = text[80:1024]
         if b"outer loop" in sample or not _CONTROL.search(sample.rstrip(b"\0") or sample[:4]):
             return _text(text)
+        if parts := _joined(data):
+            data, declared = b"".join([data[:_HEADER], *parts]), sum(map(len, parts)) // _FACET
     return _binary(data, declared)
+
+
+def _joined(data: bytes) -> list[memoryview]:
+    """The facets of each binary file, if `data` is just several of them end to end."""
+    parts, end = [], 0
+    while end < len(data):
+        start = end + _HEADER
+        end = start + _FACET * int.from_bytes(data[start - 4 : start], "little")
+        if end == start or end > len(data):
+            return []
+        parts.append(memoryview(data)[start:end])
+    return parts
 
 
 def _binary(data: bytes, declared: int) -> Shape:

@@ -24,6 +24,7 @@ POINTS = "v 0 0 0\nv 2 0 0\nv 0 3 0\n"
         ("stl", writers.stl_binary(*TWICE, count=100), 6),
         ("stl", writers.stl_binary(*TWICE, count=1), 6),
         ("stl", writers.stl_binary(*TWICE)[:-2], 6),
+        ("stl", writers.stl_binary(*TWICE) + writers.stl_binary(*TRIANGLE), 9),
         ("stl", writers.stl_binary(*TWICE) + b"\xcd" * 100, 6),
         ("stl", writers.stl_binary(*TWICE, header="solid".encode("utf-16-be")) + b"\n", 6),
         ("stl", STL.replace("\n", " ").replace("part ", "part\n"), 3),
