@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -92,6 +92,8 @@ def describe(
 ) -> Description:
     """Read and embed one file with the least delay: the networks load while it is read."""
     weights = engine.weights(setup)
+    if setup.fingerprints and "gvcnn" not in setup.fingerprints:  # its download is for `index`
+        weights = replace(weights, config=replace(weights.config, gvcnn=None))
     with _naming(identity.path), ThreadPoolExecutor(1) as thread:
         arguments = (identity, weights.config, up, draw)
         seconds = tasks.time_limit(identity.size)

@@ -22,15 +22,16 @@ T = TypeVar("T")
 SECONDS = 600.0
 _POLL_SECONDS = 0.05
 _PROGRAM = "from shapesearch_gui.library.worker import serve; serve()"
+_CRASHED = "The reader crashed. The file may be damaged, or too large for the memory."
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class WorkerError(ReadError):
-    """A call crashed its process, or ran out of time."""
+    """A call crashed its process or ran out of time, twice."""
 
 
-class _Died(Exception):
-    pass
+class _Lost(Exception):
+    """The process died, or ran out of time."""
 
 
 class _Worker:
@@ -66,7 +67,7 @@ class _Worker:
             pickle.dump((seconds, call), self._process.stdin)
             self._process.stdin.flush()
         except (OSError, ValueError):
-            raise _Died from None
+            raise _Lost(_CRASHED) from None
         return self._wait(seconds, progress)
 
     def _wait(self, seconds: float, progress: Progress) -> tuple[bool, Any]:
@@ -76,8 +77,8 @@ class _Worker:
             with suppress(queue.Empty):
                 if reply := self._replies.get(timeout=_POLL_SECONDS):
                     return reply
-                raise _Died
-        raise WorkerError(f"Reading it took longer than the limit of {seconds:.0f} seconds.")
+                raise _Lost(_CRASHED)
+        raise _Lost(f"Reading it took longer than the limit of {seconds:.0f} seconds.")
 
     @property
     def started(self) -> bool:
@@ -120,13 +121,16 @@ class Workers:
     ) -> T:
         """Run a module's function in a worker, from any thread. A crash is a `ReadError`."""
         call = pickle.dumps((function, arguments), protocol=5)
-        for _ in range(2):  # the first death may have been someone else's doing
+        # The first death may have been someone else's doing, and the first allowance of time may
+        # have gone on compiling, whose results are kept.
+        for _ in range(2):
             worker = self._take()
             try:
                 succeeded, value = worker.ask(call, seconds, progress or Progress())
             except BaseException as error:
                 self._drop(worker)
-                if isinstance(error, _Died):
+                if isinstance(error, _Lost):
+                    cause = str(error)
                     continue
                 raise
             with self._lock:
@@ -136,9 +140,7 @@ class Workers:
             raise value
         if not worker.started:
             raise LibraryError(f"Cannot start a process to read files with {sys.executable}.")
-        raise WorkerError(
-            "The reader crashed. The file may be damaged, or too large for the memory."
-        )
+        raise WorkerError(cause)
 
     def trim(self) -> None:
         """Stop all idle workers but the one last used."""

@@ -89,6 +89,10 @@ def test_gvcnn_is_added_once_its_backbone_is_there(
         assert (results.method, len(results.hits)) == ("dlan", 11)
         assert "DLAN alone" in results.notice
         assert "DLAN alone" in progress.said[0]
+        engine._embedders.clear()
+        trimesh.creation.icosphere(1).export(ball := models.with_name("ball.stl"))
+        assert len(library.search(ball, progress=(asking := Watcher())).hits) == 12
+        assert asking.said == []  # it did not wait for the network
         with pytest.raises(LibraryError, match="backbone"):
             library.search(query, method="gvcnn")
     assert library.index().embedded == 12

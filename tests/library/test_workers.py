@@ -51,3 +51,14 @@ Workers().call(hang, sys.argv[1])"""
         assert is_running(file.read_text())
         parent.kill()
     until(lambda: not is_running(file.read_text()), seconds=20)
+
+
+def test_time_that_went_on_a_first_compilation_is_forgiven(tmp_path):
+    code = """import time
+if not mark.exists():
+    mark.touch()
+    time.sleep(600)
+mark.write_text("done")"""
+    with Workers() as workers:
+        workers.call(exec, code, {"mark": tmp_path / "mark"}, seconds=1)
+    assert (tmp_path / "mark").read_text() == "done"
