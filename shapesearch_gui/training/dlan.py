@@ -12,7 +12,7 @@ from shapesearch_gui.descriptors.dlan.network import Dlan
 from shapesearch_gui.descriptors.dlan.spheres import sample_spheres
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.features import Store
-from shapesearch_gui.training.loop import Stage
+from shapesearch_gui.training.loop import Stage, in_chunks
 from shapesearch_gui.training.losses import LargeMargin, drift
 from shapesearch_gui.training.recipes import Recipe
 from shapesearch_gui.training.roster import Roster
@@ -47,13 +47,13 @@ class SphereSource:
     def run(self, models: np.ndarray, output: str, count: int, progress: Progress) -> Tensor:
         """One of the network's outputs for each model, from the same spheres each time."""
         self.network.to(self.device).eval()
-        random, rows = np.random.default_rng(0), []
-        for start in range(0, len(models), _CHUNK):
+        random = np.random.default_rng(0)
+
+        def work(some: np.ndarray) -> Tensor:
             progress.check()
-            rows.append(
-                self.network(*self.batch(models[start : start + _CHUNK], count, random))[output]
-            )
-        return torch.cat(rows).float()
+            return self.network(*self.batch(some, count, random))[output].float()
+
+        return in_chunks(work, models, _CHUNK)
 
     def fit_whitening(self, models: np.ndarray) -> None:
         random = np.random.default_rng(0)

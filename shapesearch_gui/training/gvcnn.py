@@ -15,7 +15,7 @@ from shapesearch_gui.descriptors.device import mixed_precision
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.features import Store
-from shapesearch_gui.training.loop import Stage
+from shapesearch_gui.training.loop import Stage, in_chunks
 from shapesearch_gui.training.losses import LargeMargin, change, drift
 from shapesearch_gui.training.recipes import Recipe, Schedule
 from shapesearch_gui.training.roster import Roster
@@ -137,15 +137,15 @@ class GvcnnTraining:
 
     @torch.no_grad()
     def _through_tail(
-        self, models: np.ndarray, advance: Callable[[int], None] | None = None
+        self, models: np.ndarray, advance: Callable[[int], None] = lambda count: None
     ) -> Tensor:
-        rows = []
-        for start in range(0, len(models), _CHUNK):
+        def work(some: np.ndarray) -> Tensor:
             with mixed_precision(self.device):
-                rows.append(self._tail(models[start : start + _CHUNK]).half())
-            if advance:
-                advance(len(rows[-1]))
-        return torch.cat(rows)
+                rows = self._tail(some).half()
+            advance(len(some))
+            return rows
+
+        return in_chunks(work, models, _CHUNK)
 
     def _tail(self, models: np.ndarray, pick: tuple = ()) -> Tensor:
         """The view descriptors by the tail as it is now."""

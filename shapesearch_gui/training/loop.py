@@ -47,6 +47,20 @@ def extent(schedule: Schedule, size: int) -> tuple[int, int]:
     return epochs, math.ceil(schedule.least_steps / epochs)
 
 
+def in_chunks(work: Callable[[np.ndarray], Tensor], models: np.ndarray, size: int) -> Tensor:
+    """`work`'s rows for all the models, taken `size` at a time.
+
+    They go straight into one tensor. Small results kept between large temporaries would stop the
+    heap from reusing that memory: gigabytes, over a few thousand models.
+    """
+    first = work(models[:size])
+    rows = first.new_empty((len(models), *first.shape[1:]))
+    rows[:size] = first
+    for start in range(size, len(models), size):
+        rows[start : start + size] = work(models[start : start + size])
+    return rows
+
+
 @dataclass
 class Trainer:
     """Runs stages, each from its checkpoint if it has one."""
