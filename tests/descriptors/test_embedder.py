@@ -100,7 +100,8 @@ def test_without_the_backbone_dlan_goes_on_and_says_so(tiny_weights, tmp_path, m
 
     monkeypatch.setenv("SHAPESEARCH_CACHE", str(tmp_path))
     monkeypatch.delenv("SHAPESEARCH_BACKBONES")
-    monkeypatch.setattr(download, "hf_hub_download", unreachable)
+    monkeypatch.setattr(download, "get_hf_file_metadata", unreachable)
+    monkeypatch.setattr(download, "hf_hub_download", lambda *args, **options: pytest.fail("slow"))
     monkeypatch.setattr(download, "try_to_load_from_cache", lambda *args: None)
     progress = Heard()
     assert Embedder(open_weights(tiny_weights), "cpu", progress).methods == ("dlan",)
@@ -113,13 +114,16 @@ def test_a_broken_download_is_fetched_again(tmp_path, monkeypatch):
     cached.write_bytes(whole.read_bytes()[:5000])
     monkeypatch.delenv("SHAPESEARCH_BACKBONES")
     monkeypatch.setattr(download, "try_to_load_from_cache", lambda *args: str(cached))
+    monkeypatch.setattr(download, "get_hf_file_metadata", lambda url: None)
     monkeypatch.setattr(download, "hf_hub_download", lambda *args, **options: str(cached))
     with pytest.raises(BackboneUnavailable, match="damaged"):
         download.pretrained_file(TINY.gvcnn.backbone, Progress())
 
     def fetch(*args, force_download, tqdm_class):
         with tqdm_class(total=3 << 20, name="hub") as bar:
+            written = tqdm_class(total=3 << 20)
             bar.update(3 << 20)
+            written.update(1 << 20)
         return shutil.copy(whole, cached) if force_download else cached
 
     monkeypatch.setattr(download, "hf_hub_download", fetch)

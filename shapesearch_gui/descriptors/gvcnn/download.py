@@ -5,7 +5,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import (
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
 from safetensors import SafetensorError, safe_open
 from tqdm import tqdm
 
@@ -50,9 +55,12 @@ def _download(name: str, progress: Progress, again: bool) -> Path:
 
         def update(self, n: float | None = 1) -> None:
             super().update(n)
-            progress.advance((int(self.n) >> 20) - progress.done)
+            # The client may keep two bars, for bytes received and for bytes written.
+            progress.advance(max((int(self.n) >> 20) - progress.done, 0))
 
     try:
+        # With no network this fails at once, whereas the download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(f"timm/{name}", _FILE))
         return Path(hf_hub_download(f"timm/{name}", _FILE, force_download=again, tqdm_class=Bar))
     except Cancelled:
         raise
