@@ -25,12 +25,12 @@ from shapesearch_gui.geometry.readers import SUFFIXES
 from shapesearch_gui.rendering.cameras import ring
 
 
-def ours(files: list[Path]) -> float:
+def ours(files: list[Path], weights: str) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         (models := Path(scratch, "models")).mkdir()
         for i, file in enumerate(files):
             shutil.copy(file, models / f"{i}{file.suffix}")
-        command = [sys.executable, "-m", "shapesearch_gui", "index", models]
+        command = [sys.executable, "-m", "shapesearch_gui", "index", models, "--weights", weights]
         started = time.perf_counter()
         subprocess.run(
             [*command, "--library", Path(scratch, "library")], check=True, capture_output=True
@@ -61,10 +61,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--glob", default="**/*")
     parser.add_argument("--sample", type=int, default=20, help="how many files the script gets")
+    parser.add_argument("--weights", default="default")
     args = parser.parse_args()
     files = sorted(f for f in args.folder.glob(args.glob) if f.suffix.lower() in SUFFIXES)
-    ours(files[:4])
-    quick, slow = ours(files), scripted(files[:: max(len(files) // args.sample, 1)])
+    ours(files[:4], args.weights)
+    quick, slow = ours(files, args.weights), scripted(files[:: max(len(files) // args.sample, 1)])
     print(f"{quick * 1e3:.1f} ms a model against {slow * 1e3:.0f} ms: {slow / quick:.1f}x")
 
 

@@ -12,10 +12,10 @@ import numpy as np
 from scripts.make_samples import FAMILIES
 from shapesearch_gui.cli.output import progress_bar
 from shapesearch_gui.descriptors.device import choose_device
-from shapesearch_gui.locations import bundled
 from shapesearch_gui.training.bundle.build import build
 from shapesearch_gui.training.bundle.corpus import Source
 
+NAMES = ("default", "thorough")
 GENERATED = 30  # of each family, from other seeds than the samples'
 
 
@@ -32,6 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds quaternius/, kenney/ and freecad/stl/")
     parser.add_argument("--scratch", type=Path, help="keep features and checkpoints here")
+    parser.add_argument("--only", choices=NAMES)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary, progress_bar() as progress:
         scratch = args.scratch or Path(temporary)
@@ -41,7 +42,7 @@ def main() -> None:
             Source(args.data / "freecad" / "stl", None),
             Source(generate(scratch / "generated"), "+z"),
         ]
-        build(sources, bundled("models_weights") / "default", scratch, choose_device(), progress)
+        build(sources, [args.only] if args.only else NAMES, scratch, choose_device(), progress)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,8 @@ def open_weights(source: str | Path = "default") -> Weights:
     """
     folders = [Path(source).expanduser()]
     if isinstance(source, str) and source == Path(source).name:
-        folders[:0] = [bundled("models_weights") / source, saved_folder() / source]
+        # The user's first: a later release may bundle a set under a name that they have used.
+        folders[:0] = [saved_folder() / source, bundled("models_weights") / source]
     folder = next((f.resolve() for f in folders if (f / CONFIG_FILE).is_file()), None)
     if folder is None:
         raise WeightsError(

@@ -6,7 +6,7 @@ import pytest
 
 from shapesearch_gui.descriptors import shelf
 from shapesearch_gui.descriptors.networks import load_network
-from shapesearch_gui.descriptors.weights import list_weights, open_weights
+from shapesearch_gui.descriptors.weights import list_weights, open_weights, saved_folder
 from shapesearch_gui.errors import WeightsError
 
 
@@ -83,3 +83,15 @@ def test_foreign_files_are_not_imported(tmp_path):
 def test_bundled_weights_cannot_be_deleted():
     with pytest.raises(WeightsError, match="Bundled"):
         shelf.delete_weights("default")
+
+
+def test_a_saved_set_keeps_its_name_when_a_release_bundles_one_like_it(tiny_weights):
+    shutil.copytree(tiny_weights, saved_folder() / "thorough")
+    assert open_weights("thorough").fingerprints == open_weights(tiny_weights).fingerprints
+
+
+def test_the_thorough_preset_shares_its_dlan_with_the_default():
+    default, thorough = open_weights("default"), open_weights("thorough")
+    assert thorough.bundled
+    assert thorough.fingerprint("dlan") == default.fingerprint("dlan")
+    assert thorough.fingerprint("gvcnn") != default.fingerprint("gvcnn")

@@ -1,22 +1,25 @@
 """Builds everything in `models_weights/`."""
 
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from shapesearch_gui.descriptors.config import Config
+from shapesearch_gui.descriptors.config import DEFAULT_CAMERAS, Config, GvcnnConfig
 from shapesearch_gui.descriptors.dlan.network import Dlan
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
 from shapesearch_gui.descriptors.networks import build_network, save_network
-from shapesearch_gui.descriptors.weights import write_config
+from shapesearch_gui.descriptors.weights import tensor_file, write_config
 from shapesearch_gui.geometry.pose import UPS
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.geometry.upright import network_file
+from shapesearch_gui.locations import bundled
 from shapesearch_gui.progress import Progress
+from shapesearch_gui.rendering.cameras import Camera
 from shapesearch_gui.training.bundle import dlan, gvcnn, upright
 from shapesearch_gui.training.bundle.corpus import Corpus, Source, gather
 from shapesearch_gui.training.dlan import SphereSource
@@ -24,41 +27,69 @@ from shapesearch_gui.training.features import each
 from shapesearch_gui.training.loop import Trainer
 
 _PACK_POWER = -0.6  # a model's chance by its pack's size, so that small packs count
+DEFAULT = Config(description="Quick to index, and good for most libraries.")
+THOROUGH = Config(
+    GvcnnConfig(
+        "vit_base_patch14_dinov2.lvd142m",
+        (*DEFAULT_CAMERAS[:4], Camera(125, 25), Camera(100, -15), Camera(10, 10), Camera(200, 55)),
+        image=196,
+        patches=72,
+        size=384,
+    ),
+    description="Finds better matches. Indexes about 7 times as slowly, and downloads 350 MB.",
+)
+# Its views are dear, and two of each sighting of every second model teach a metric as well as all.
+_THOROUGH_EVERY, _THOROUGH_VIEWS = 2, 2
 
 
 def build(
-    sources: Sequence[Source], out: Path, scratch: Path, device: str, progress: Progress
+    sources: Sequence[Source], names: Sequence[str], scratch: Path, device: str, progress: Progress
 ) -> None:
-    """Replace the up network, and write the default weights to `out`."""
-    config = Config(description="Learnt without labels from openly licensed models")
-    assert config.dlan
-    corpus = gather(sources, config.dlan.points, scratch, progress)
+    """Replace the named sets of weights. With "default" goes the up network."""
+    assert DEFAULT.dlan
+    corpus, out = gather(sources, DEFAULT.dlan.points, scratch, progress), bundled("models_weights")
     torch.manual_seed(0)
-    _build_upright(corpus, progress)
+    if "default" in names:
+        _build_upright(corpus, progress)
+        seen = _build_gvcnn(DEFAULT, corpus, 0, out / "default", scratch, device, progress)
+        student = Dlan(DEFAULT.dlan)
+        source = SphereSource(student, corpus.points, corpus.contents, device)
+        everyone = np.arange(len(seen))
+        source.fit_whitening(everyone)
+        # Before the metric: its whitening leaves too little of the broad likenesses to learn.
+        teacher = nn.functional.normalize(seen.mean(1) - seen.mean((0, 1))).to(device)
+        Trainer(scratch, device, 0, progress).fit(dlan.distillation(source, teacher))
+        dlan.centre(source, everyone[::4])
+        save_network(student, out / "default", "dlan")
+    if "thorough" in names:
+        some, folder = corpus.every(_THOROUGH_EVERY), out / "thorough"
+        _build_gvcnn(THOROUGH, some, _THOROUGH_VIEWS, folder, scratch, device, progress)
+        shutil.copyfile(tensor_file(out / "default", "dlan"), tensor_file(folder, "dlan"))
 
-    teacher = build_network(config, "gvcnn", progress).eval()
-    assert isinstance(teacher, Gvcnn) and isinstance(teacher.metric, nn.Linear)
-    views = gvcnn.see_twice(teacher, corpus, scratch, device, progress)
+
+def _build_gvcnn(
+    config: Config,
+    corpus: Corpus,
+    views: int,
+    out: Path,
+    scratch: Path,
+    device: str,
+    progress: Progress,
+) -> Tensor:
+    """Write the config and GVCNN, and return the corpus's view descriptors."""
+    network = build_network(config, "gvcnn", progress).eval()
+    assert isinstance(network, Gvcnn) and isinstance(network.metric, nn.Linear)
+    store = gvcnn.see_twice(network, corpus, views, scratch, device, progress)
     raw, descriptors = (
-        torch.from_numpy(views.stack(corpus.contents, name)).float()
+        torch.from_numpy(store.stack(corpus.contents, name)).float()
         for name in ("raw", "descriptors")
     )
-    gvcnn.fit_metric(teacher.metric.cpu(), descriptors)
-    gvcnn.fit_scorer(teacher.cpu(), raw, descriptors)
-    # Before the metric: its whitening leaves too little of the broad likenesses for DLAN to learn.
-    embeddings = nn.functional.normalize(descriptors.mean(1) - descriptors.mean((0, 1)))
-
-    student = Dlan(config.dlan)
-    source = SphereSource(student, corpus.points, corpus.contents, device)
-    everyone = np.arange(len(embeddings))
-    source.fit_whitening(everyone)
-    Trainer(scratch, device, 0, progress).fit(dlan.distillation(source, embeddings.to(device)))
-    dlan.centre(source, everyone[::4])
-
+    gvcnn.fit_metric(network.metric.cpu(), descriptors)
+    gvcnn.fit_scorer(network.cpu(), raw, descriptors)
     out.mkdir(parents=True, exist_ok=True)
-    save_network(teacher, out, "gvcnn")
-    save_network(student, out, "dlan")
+    save_network(network, out, "gvcnn")
     write_config(config, out)
+    return descriptors
 
 
 def _build_upright(corpus: Corpus, progress: Progress) -> None:

@@ -29,6 +29,11 @@ class Corpus:
     ups: list[str | None]
     points: Store
 
+    def every(self, nth: int) -> "Corpus":
+        return Corpus(
+            self.paths[::nth], self.contents[::nth], self.packs[::nth], self.ups[::nth], self.points
+        )
+
 
 def gather(sources: Sequence[Source], points: int, cache: Path, progress: Progress) -> Corpus:
     """A varied choice: big packs and near copies would otherwise be most of what is learnt."""

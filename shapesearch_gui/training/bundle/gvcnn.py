@@ -25,9 +25,16 @@ _USUAL, _SPREAD = 1.3, 0.3  # of the scorer's output O, and its spread among a m
 
 
 def see_twice(
-    network: Gvcnn, corpus: Corpus, cache: Path, device: str, progress: Progress
+    network: Gvcnn, corpus: Corpus, views: int, cache: Path, device: str, progress: Progress
 ) -> Store:
-    """Each model's views as it is, and then stretched, turned, and often stood up wrongly."""
+    """Each model's views as it is, and then stretched, turned, and often stood up wrongly.
+
+    Each time it is seen by `views` of the cameras, drawn at random, or with 0 by all.
+    """
+
+    def sighting(shape: Shape, pose: Pose, random: np.random.Generator) -> np.ndarray:
+        drawn = draw_views(shape, pose, network.config)
+        return random.permutation(drawn)[:views] if views else drawn
 
     def draw(shape: Shape) -> np.ndarray:
         random = np.random.default_rng(zlib.crc32(shape.vertices.tobytes()))
@@ -36,12 +43,9 @@ def see_twice(
         other = find_pose(altered, "+z" if random.random() < 0.5 else str(random.choice(UPS)))
         turn = Camera(random.uniform(0, 360), 90).basis
         other = Pose(turn @ other.rotation, other.centre, other.radius)
-        config = network.config
-        return np.concatenate([draw_views(shape, pose, config), draw_views(altered, other, config)])
+        return np.concatenate([sighting(shape, pose, random), sighting(altered, other, random)])
 
-    store = view_store(
-        network, draw, cache, ("twice", network.config.backbone, network.config.cameras), device
-    )
+    store = view_store(network, draw, cache, ("twice", network.config, views), device)
     fill(store, corpus.paths, corpus.contents, progress)
     return store
 
