@@ -66,7 +66,7 @@ def command(*arguments: object) -> tuple[float, int]:
 def listing(library: Library) -> Figures:
     """In the window's order: the first page, and then the whole list, which later filters reuse."""
     wheres = cases(library)
-    figures: Figures = {
+    return {
         "open": timed(lambda: Library(library.folder).close()),
         "status, folders, tags": timed(
             lambda: (library.status(), library.folders(), library.tags())
@@ -77,7 +77,6 @@ def listing(library: Library) -> Figures:
         "whole list": {name: timed(library.ids, where) for name, where in wheres.items()},
         "first page": {n: timed(library.ids, w, limit=FIRST_PAGE) for n, w in wheres.items()},
     }
-    return {**figures, "60 tiles": timed(library.entries_by_id, library.ids()[-60:])}
 
 
 def search(library: Library) -> Figures:
@@ -125,23 +124,20 @@ def commands(library: Library) -> Figures:
 
     here, there = library.folder / "models/here", ("--library", library.folder)
     files, built = min(library.count(), FILES), os.listdir(library.folder / "annoy")  # noqa: PTH208
-    rescan, rescan_peak = command("index", here, *there)
-    figures: Figures = {
-        "--help": command("--help")[0],
-        "search": command("search", library.entries_by_id([1])[0].path, *there)[0],
-        "rescanned files a second": round(1000 * files / rescan),
-        "rescan, peak MB": rescan_peak,
-        "rescan of 20 files": command("index", here / "0/1", *there)[0],
-        "the same in a running program": timed(library.index, here / "0/1"),
-    }
     (new := library.folder / "models/new").mkdir(exist_ok=True)
     for number, sides in enumerate(np.random.default_rng().uniform(1, 9, (ADDED, 3))):
         trimesh.creation.box(sides).export(new / f"{number}.stl")
-    figures[f"adding {ADDED}"], figures["adding, peak MB"] = command("index", new, *there)
-    figures["index rebuilt"] = built != os.listdir(library.folder / "annoy")  # noqa: PTH208
+    peak = command("index", here, new, *there)[1]
     library.remove_folder(new)
     shutil.rmtree(new)
-    return figures
+    return {
+        f"a rescan that adds {ADDED}, peak MB": peak,
+        "index rebuilt": built != os.listdir(library.folder / "annoy"),  # noqa: PTH208
+        "rescanned files a second": round(1000 * files / command("index", here, *there)[0]),
+        "rescan of 20 files": command("index", here / "0/1", *there)[0],
+        "search": command("search", library.entries_by_id([1])[0].path, *there)[0],
+        "--help": command("--help")[0],
+    }
 
 
 def chosen(library: Library, seed: int = 1) -> np.ndarray:
