@@ -3,7 +3,7 @@
     xvfb-run -a -s "-screen 0 2560x1440x24" python -m scripts.screenshots [--out DIR] [--all]
 
 `--all` takes every pane, dialog and empty or failed state in light and dark, for a look at the
-design. It may be followed by tours: guide, empty, busy, failed, dialogs, no-opengl.
+design. It may be followed by tours: guide, empty, busy, failed, dialogs, presets, no-opengl.
 Set QT_SCALE_FACTOR=2 to see them at 200%.
 """
 
@@ -51,6 +51,7 @@ if __name__ == "__main__":
         "busy": states.busy,
         "failed": failures.failed,
         "dialogs": dialogs.dialogs,
+        "presets": dialogs.presets,
         "no-opengl": failures.no_opengl,
     }
     main(TOURS, IN_DOCS, __doc__)

@@ -13,6 +13,25 @@ from shapesearch_gui.gui.questions import confirm
 from shapesearch_gui.gui.wizard.sources import Source
 
 
+def presets(launcher: Launcher) -> Iterator[Scene]:
+    """It switches to the thorough weights, whose backbone is a large download."""
+    window, chairs = stocked(launcher)
+    window.action["preferences"].trigger()
+    preferences = on_top()
+    assert isinstance(preferences, Preferences)
+    yield "preferences", preferences
+    next(c for c in preferences.findChildren(QAbstractButton) if c.text() == "thorough").click()
+    yield "preferences-switch", preferences
+    preferences.weights.switch.click()
+    settle(window)
+    preferences.close()
+    window.session.search(min(chairs.iterdir()))
+    window.tabs.setCurrentWidget(window.groups)
+    yield "thorough-groups", window
+    window.action["weights"].trigger()
+    yield "weights", on_top()
+
+
 def dialogs(launcher: Launcher) -> Iterator[Scene]:
     window, chairs = stocked(launcher)
     select(window, 0)
@@ -25,15 +44,10 @@ def dialogs(launcher: Launcher) -> Iterator[Scene]:
         "libraries-menu": lambda: window.libraries.popup(corner),
         "new-library": lambda: window.libraries.actions()[-2].trigger(),
         "confirm": lambda: confirm(window, "Replace hits.csv?", text, "Replace", print),
-        "weights": window.action["weights"].trigger,
-        "preferences": window.action["preferences"].trigger,
     }.items():
         show()
         shown = on_top()
         yield name, shown
-        if isinstance(shown, Preferences):
-            shown.weights.findChildren(QAbstractButton)[-1].click()
-            yield "preferences-switch", shown
         shown.close()
     for name in ("shortcuts", "about"):
         window.action[name].trigger()

@@ -16,8 +16,8 @@ from shapesearch_gui.library.records import Status
 
 def purpose(weights: Weights) -> str:
     gvcnn, about = weights.config.gvcnn, weights.config.description.strip()
-    reads = f"{counted(len(gvcnn.cameras), 'view')} of each model." if gvcnn else "Surfaces only."
-    return shown(f"{about.rstrip('.')}. {reads}" if about else reads)
+    reads = f"It reads {counted(len(gvcnn.cameras), 'view')} of each model." if gvcnn else ""
+    return shown(f"{about.rstrip('.')}. {reads}".strip() if about else reads)
 
 
 def cost(name: str, status: Status) -> str:

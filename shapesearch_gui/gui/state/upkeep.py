@@ -139,10 +139,10 @@ class Upkeep(QObject):
 
     def _heard(self, text: str) -> None:
         """Indexing words a failed download for a terminal, and each search would repeat it."""
-        if "could not be fetched" in text:
-            self._session.warn_once(NO_BACKBONE, ("Try now", self._download))
-        else:
+        if "could not be fetched" not in text:
             self._session.warn_once(text)
+        elif not any(job.name == SWITCHING for job in self._running):  # which says so by failing
+            self._session.warn_once(NO_BACKBONE, ("Try now", self._download))
 
     def _note_backbone(self) -> None:
         results = self._session.results
