@@ -17,12 +17,13 @@ _HEAD_START = 0.4  # seconds
 _WIDEST = ("vtkViewsContext2D", "vtkRenderingContextOpenGL2", "vtkParallelCore")
 
 
-def load_vtk_soon(progress: Progress) -> None:
+def link_soon(progress: Progress) -> None:
     """For start-up. The first tiles need new threads and plug-ins, which would wait for a link."""
     if _SCENE not in sys.modules:
+        gc.freeze()
         time.sleep(_HEAD_START)
         progress.check()
-    load_vtk(progress)
+        _link_ahead()
 
 
 def load_vtk(_: Progress) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from shapesearch_gui.gui.jobs import Patient
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.viewer.loading import load_vtk_soon
+from shapesearch_gui.gui.viewer.loading import link_soon, load_vtk
 from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.gui.viewer.subject import Facts, Subject, read_subject
 from shapesearch_gui.gui.viewer.viewport import Viewport
@@ -142,7 +142,10 @@ class Stage(QWidget):
     def begin(self) -> None:
         """Load VTK ahead of need. Call it once the window is up."""
         if has_opengl():
-            self._prepare(self.selected, self.query)
+            # Ahead of the networks: their import would wait for the linker, with the GIL held.
+            self._session.jobs.start(
+                "warm", link_soon, lambda _: self._prepare(self.selected, self.query)
+            )
 
     def go_home(self) -> None:
         if self.selected.plotter is not None:
@@ -160,7 +163,7 @@ class Stage(QWidget):
             if rest:
                 self._prepare(*rest)
 
-        self._session.jobs.start("vtk", load_vtk_soon, start)
+        self._session.jobs.start("vtk", load_vtk, start)
 
     def _link(self) -> None:
         if self.query.plotter is not None and self.selected.plotter is not None:
