@@ -38,8 +38,7 @@ def locate(db: Connection, path: Path) -> tuple[Path, Path | None]:
 
 def add(db: Connection, given: Path, exclude: Sequence[str] | None) -> Path:
     """Follow a path from now on, and return where its scan starts."""
-    file = sources.container(given.absolute())
-    path, top = locate(db, file)
+    path, top = locate(db, sources.container(given.absolute()))
     key = paths.encode(path)
     if not os.path.lexists(path) and path != top:
         known = (
@@ -55,10 +54,14 @@ def add(db: Connection, given: Path, exclude: Sequence[str] | None) -> Path:
         _set_patterns(db, path, [pattern for pattern in exclude if pattern])
     if top and str(path) in (rules_above := _patterns_of(db, top)):  # undo `forget`
         _set_patterns(db, top, [rule for rule in rules_above if rule != str(path)])
-    # To name a file that was removed is to ask for it back.
-    named = paths.encode(path / given.absolute().relative_to(file))  # perhaps inside an archive
-    marks.restore(db, integers(db, "SELECT id FROM entries WHERE path = ? AND hidden", named))
     return path
+
+
+def recall(db: Connection, given: Path) -> None:
+    """To name a model that was removed is to ask for it back."""
+    file = sources.container(given.absolute())
+    key = paths.encode(locate(db, file)[0] / given.absolute().relative_to(file))
+    marks.restore(db, integers(db, "SELECT id FROM entries WHERE path = ? AND hidden", key))
 
 
 def forget(db: Connection, given: Path) -> None:

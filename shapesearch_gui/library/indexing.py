@@ -98,6 +98,8 @@ class Indexing:
     ) -> list[Path]:
         chosen = paths or folders.outermost(list(folders.patterns(db)))
         with self._catalogue.write(db):
+            for path in paths:
+                folders.recall(db, path)
             return folders.outermost([folders.add(db, path, exclude) for path in chosen])
 
     def _complete(self, db: Connection, crew: Crew) -> None:

@@ -179,6 +179,16 @@ def test_a_removed_folder_comes_back_with_its_tags(library, models):
     assert library.tags() == {"pointed": 4}
 
 
+def test_a_file_that_was_added_alone_stays_removed_until_it_is_named(library, models, tmp_path):
+    file = shutil.copy(models / "boxes/box0.stl", tmp_path / "alone.stl")
+    library.index(file)
+    library.remove([library.entry_at(file).id])
+    library.index()
+    assert library.entry_at(file) is None
+    library.index(file)
+    assert library.entry_at(file)
+
+
 def test_files_long_gone_are_forgotten_unless_tagged(library, models, tmp_path, monkeypatch):
     library.add_tag(library.ids(Filter(name="cone0")), "keep")
     (models / "cones").rename(tmp_path / "cones")
