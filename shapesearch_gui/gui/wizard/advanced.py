@@ -16,6 +16,7 @@ from shapesearch_gui.training.recipes import RECIPES, flat_settings
 _VALUE = 1  # the column
 # By a setting's whole name, or else by its last word.
 MEANINGS = {
+    "up": "The axis that points up in all the files, or auto",
     "validation": "The share of each class that is held out",
     "balance": "A class is drawn by its size to this power",
     "smoothing": "Label smoothing",
