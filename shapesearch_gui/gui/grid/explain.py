@@ -70,9 +70,9 @@ def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
         return Message("link-break", f"Cannot reach {scope(where)}", text, [step("rescan")])
     if where.folder and session.jobs.busy(INDEXING):
         return _FILLING
-    text = (
-        "It holds no file that ShapeSearch can read." if where.folder else "No model has this tag."
-    )
+    if where.tag:
+        return Message("tag", f"Nothing is tagged “{where.tag}”", steps=everything)
+    text = "It holds no file that ShapeSearch can read."
     return Message("folder-open", f"No models in {scope(where)}", text, everything)
 
 
