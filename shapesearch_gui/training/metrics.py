@@ -65,8 +65,8 @@ def from_rankings(
             scored.append(query)
             rows.append([*tiers, precision.mean(), gain, *curve])
     table = np.reshape(rows, (len(rows), 5 + len(RECALLS)))
-    nearest, first, second, average, gain = table[:, :5].T
-    return Retrieval(np.array(scored, int), nearest, first, second, average, gain, table[:, 5:])
+    nearest, first, second, average, gains = table[:, :5].T
+    return Retrieval(np.array(scored, int), nearest, first, second, average, gains, table[:, 5:])
 
 
 def _discounted(ranks: np.ndarray) -> float:
