@@ -77,7 +77,9 @@ def rerank(
     mixed = _DIRECT * direct + (1 - _DIRECT) * _diffused(nodes)
     mixed += _same_class(evidence) * (_CLASS + _GRADE * closeness)
     if not close.all():  # onto the range of their similarities, which is what a score should mean
-        mixed = np.interp(mixed, _range(mixed[~close]), _range(direct[~close]))
+        low, high = _range(direct[~close])
+        mixed = np.interp(mixed, _range(mixed[~close]), (low, high))
+        closeness = np.maximum(closeness, np.interp(closeness, (_CLOSEST, 1), (high, 1)))
     scores[near], scores[copies] = np.where(close, closeness, mixed), 1
     tiers = np.full(len(scores), 3)
     tiers[near], tiers[copies] = np.where(close, 1, 2), 0

@@ -64,7 +64,7 @@ def from_rankings(
             curve = precision[np.ceil(RECALLS * count - 1e-9).astype(int) - 1]
             scored.append(query)
             rows.append([*tiers, precision.mean(), gain, *curve])
-    table = np.reshape(rows, (len(rows), 5 + len(RECALLS)))
+    table = np.array(rows).reshape(len(rows), 5 + len(RECALLS))
     nearest, first, second, average, gains = table[:, :5].T
     return Retrieval(np.array(scored, int), nearest, first, second, average, gains, table[:, 5:])
 

@@ -31,7 +31,7 @@ def trained_order(gvcnn, dlan, desk):
     query, *others = fuse(TRAINED, both, "combined")
     others, copies = np.array(others), np.zeros(len(others), bool)
     order, scores = ranking.rerank(weights(TRAINED, 18), "combined", query, others, copies)
-    assert (np.diff(scores) <= 0).all()
+    assert (np.diff(scores) < 0).all()
     return order + 1
 
 

@@ -178,9 +178,10 @@ def test_the_paper_recipe_trains_with_falling_loss(data, tmp_path):
         "dlan.points": 600,
     }
     short = {
-        "dlan_grids.epochs": 15,
+        "dlan_grids.epochs": 10,
+        "dlan_grids.least_steps": 500,
         "dlan_whole.epochs": 10,
-        "dlan_whole.least_steps": 60,
+        "dlan_whole.least_steps": 150,
         "dlan_whole.batch": 12,
     }
     weights = train(
@@ -189,7 +190,7 @@ def test_the_paper_recipe_trains_with_falling_loss(data, tmp_path):
     assert (weights.methods, weights.size("dlan")) == (("dlan",), 128)
     for stage in ("grids", "whole"):
         losses = [e.loss for e in read_report(tmp_path).history if e.stage == stage and e.epoch]
-        assert np.mean(losses[-3:]) < 0.9 * losses[0]
+        assert np.mean(losses[-3:]) < 0.75 * min(losses[0], np.log(3))  # and log(3) is chance
 
 
 def test_gvcnn_trains_on_a_convolutional_backbone(data, tmp_path):
