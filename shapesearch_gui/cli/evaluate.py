@@ -36,7 +36,8 @@ def command(
             print_json({**result.summary(), **more})
     else:
         print_table(list(chosen[0].summary()), [list(r.summary().values()) for r in chosen])
-        print_line("\nPrecision at each recall")
+        print_line()
+        print_line("Precision at each recall")
         curves = [dict(result.retrieval.curve()[1::2]) for result in chosen]
         rows = [[r.method, *curve.values()] for r, curve in zip(chosen, curves, strict=True)]
         print_table(["method", *map(str, curves[0])], rows)

@@ -221,4 +221,4 @@ def test_the_evaluate_command_gives_the_scores_and_the_curve(data, trained, caps
     assert min(found[name] for name in ("NN", "FT", "ST", "mAP", "NDCG", "accuracy")) > 80
     assert [recall for recall, _ in found["precision_recall"]] == list(range(5, 101, 5))
     assert cli.main(arguments) == 0
-    assert "Precision at each recall" in capsys.readouterr().out
+    assert "Precision at each recall" in capsys.readouterr().out.splitlines()
