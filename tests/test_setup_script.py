@@ -17,7 +17,7 @@ EVERYTHING = " ".join(LISTS).split()
 
 @pytest.fixture
 def setup(tmp_path):
-    def run(purpose, installed, user=0, sudo=False):
+    def run(purpose, installed, user=0, sudo=False, lacks=""):
         status = "".join(f"{package} installed\n" for package in installed)
         tools = {
             "bin/id": f"echo {user}",
@@ -25,7 +25,8 @@ def setup(tmp_path):
             "bin/dpkg-query": f"printf '%s' '{status}'",
             "bin/apt-get": 'echo "apt-get $*" >> calls',
             "bin/sudo": '[ "$1" = -n ] || exec "$@"' if sudo else "exit 1",
-            ".venv/bin/python": '[ "$3" != install ] || echo pip >> calls',
+            ".venv/bin/python": f'[ "$1" != - ] || echo {lacks}\n'
+            '[ "$3" != install ] || echo pip >> calls',
         }
         for name, body in tools.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -64,3 +65,9 @@ def test_a_user_without_rights_is_given_the_command_and_can_use_the_command_line
     assert (code, calls, said.endswith("apt-get install -y libegl1\n")) == (1, [], True)
     assert setup("command", without("libegl1"), user=1000)[:2] == (0, ["pip"])
     assert setup("command", without("libegl1"), user=1000) == (0, [], "")
+
+
+@pytest.mark.parametrize("purpose", ["run", "command", "test"])
+def test_it_stops_at_the_command_when_the_environment_cannot_be_made(setup, purpose):
+    code, calls, said = setup(purpose, EVERYTHING, user=1000, lacks="python3.11-venv")
+    assert (code, calls, said.endswith("apt-get install -y python3.11-venv\n")) == (1, [], True)
