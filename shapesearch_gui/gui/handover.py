@@ -17,7 +17,7 @@ from shapesearch_gui.progress import Progress
 
 MOST_PROGRAMS = 6
 _PROGRAMS = {"win32": "C:/Program Files", "darwin": "/Applications"}.get(sys.platform, "/usr/bin")
-_AT_ONCE = 500  # entries in memory while their paths are gathered
+_AT_ONCE = 5000  # paths between two looks for a cancel
 
 
 def reveal(session: Session, path: Path) -> None:
@@ -33,9 +33,9 @@ def copy_paths(session: Session, ids: np.ndarray) -> None:
         progress.stage("Copying path", len(ids))
         parts = []
         for start in range(0, len(ids), _AT_ONCE):
-            entries = session.library.entries_by_id(ids[start : start + _AT_ONCE])
-            parts.append("\n".join(shown(entry.path) for entry in entries))
-            progress.advance(len(entries))
+            paths = session.library.paths_by_id(ids[start : start + _AT_ONCE])
+            parts.append(shown("\n".join(paths)))
+            progress.advance(len(paths))
         return "\n".join(filter(None, parts))
 
     session.jobs.latest("clipboard", gather, QApplication.clipboard().setText, name="Copying")

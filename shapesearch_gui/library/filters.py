@@ -22,8 +22,8 @@ def condition(db: Connection, where: Filter, few: bool = False) -> tuple[str, li
     values: list[object] = []
     words = paths.folded(where.name).split()
     if indexed := [] if few else names.findable(db, words):
-        terms.append(f"id IN ({names.MATCHING})")
-        values.append(names.query(indexed))
+        lookup, values = names.matching(indexed)
+        terms.append(f"id IN ({lookup})")
     for word in words:
         if word not in indexed:
             terms.append("instr(folded_name, ?)")
@@ -53,25 +53,12 @@ def bounds(where: Filter) -> list[tuple[float, float]]:
     return [(side * less, side * more) for side in sorted(where.about, reverse=True)]
 
 
-def reads_names(db: Connection, where: Filter) -> bool:
-    """Whether the filter is only words too short to look up, so that each name must be read."""
-    words = paths.folded(where.name).split()
-    return bool(words) and where == Filter(name=where.name) and not names.findable(db, words)
-
-
-def rows(db: Connection, where: Filter) -> tuple[str, list[object]]:
-    """What follows FROM in a query for the matching entries."""
-    terms, values = condition(db, where)
-    index = "INDEXED BY entries_by_name" if reads_names(db, where) else ""  # it holds the names
-    return f"entries {index} WHERE {terms}", values
-
-
 def count(db: Connection, where: Filter) -> int:
     if where == EVERYTHING:  # SQLite counts a whole table by its pages
         hidden = "SELECT count(*) FROM entries WHERE hidden != 0"
         return scalar(db, f"SELECT (SELECT count(*) FROM entries) - ({hidden})")
-    source, values = rows(db, where)
-    return scalar(db, f"SELECT count(*) FROM {source}", *values)
+    terms, values = condition(db, where)
+    return scalar(db, f"SELECT count(*) FROM entries WHERE {terms}", *values)
 
 
 def last_id(db: Connection) -> int:
@@ -97,14 +84,15 @@ def estimate(db: Connection, where: Filter) -> float:
 
 
 def members(db: Connection, where: Filter) -> np.ndarray:
-    """The ids that match, and perhaps hidden ones, in no order.
+    """The ids that match, and perhaps hidden ones, in no order and perhaps repeated.
 
     Each field is asked on its own, since then its index answers without a visit to any row.
     """
     words = paths.folded(where.name).split()
     found = []
     if words and names.findable(db, words) == words:
-        found.append(integers(db, names.MATCHING, names.query(words)))
+        lookup, values = names.matching(words)
+        found.append(integers(db, lookup, *values))
         where = replace(where, name="")
     if where.folder:
         sql = f"SELECT id FROM entries WHERE {paths.WITHIN}"
@@ -113,8 +101,8 @@ def members(db: Connection, where: Filter) -> np.ndarray:
         found.append(integers(db, "SELECT entry FROM tags WHERE tag = ?", clean_tag(where.tag)))
     where = replace(where, folder=None, tag=None)
     if where != EVERYTHING or not found:
-        source, values = rows(db, where)
-        found.append(integers(db, f"SELECT id FROM {source}", *values))
+        terms, values = condition(db, where)
+        found.append(integers(db, f"SELECT id FROM entries WHERE {terms}", *values))
     for other in found[1:]:
         found[0] = found[0][np.isin(found[0], other)]
     return found[0]
@@ -122,10 +110,10 @@ def members(db: Connection, where: Filter) -> np.ndarray:
 
 def contents(db: Connection, where: Filter) -> np.ndarray:
     """The distinct contents of the matching entries, in rising order."""
-    source, values = rows(db, where)
+    terms, values = condition(db, where)
     if where == EVERYTHING:  # SQLite would take an index that sends it to each row
-        source = "entries WHERE +hidden = 0"
-    found = np.sort(integers(db, f"SELECT content FROM {source}", *values))
+        terms = "+hidden = 0"
+    found = np.sort(integers(db, f"SELECT content FROM entries WHERE {terms}", *values))
     return found[np.diff(found, prepend=0) > 0]
 
 

@@ -205,6 +205,11 @@ class Library:
         with self.catalogue.read() as db:
             return listing.by_id(db, ids)
 
+    def paths_by_id(self, ids: Iterable[int]) -> list[str]:
+        """Only their paths, which is many times quicker."""
+        with self.catalogue.read() as db:
+            return listing.paths_of(db, ids)
+
     def entries_of(self, contents: Iterable[int]) -> list[Entry]:
         """The entries that have these contents."""
         with self.catalogue.read() as db:

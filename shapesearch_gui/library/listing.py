@@ -22,6 +22,11 @@ def by_id(db: Connection, wanted: Iterable[int]) -> list[Entry]:
     return [found[entry] for entry in order if entry in found]
 
 
+def paths_of(db: Connection, wanted: Iterable[int]) -> list[str]:
+    sql = "SELECT e.path FROM json_each(?) CROSS JOIN entries e ON e.id = value"
+    return [os.fsdecode(path) for (path,) in db.execute(sql, (id_list(wanted),))]
+
+
 def by_content(db: Connection, wanted: Iterable[int], where: Filter) -> list[Entry]:
     terms, values = filters.condition(db, where, few=True)
     found = _select(db, f"content {AMONG} AND {terms}", id_list(wanted), *values)

@@ -6,10 +6,23 @@ from collections.abc import Iterable
 
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.catalogue import AMONG, REVISION, Connection, id_list
+from shapesearch_gui.library.catalogue import (
+    AMONG,
+    REVISION,
+    Connection,
+    id_list,
+    put_setting,
+    setting,
+)
 from shapesearch_gui.library.schema import REMOVED
 
 MARKED = "(favourite OR id IN (SELECT entry FROM tags))"  # of a row of entries
+_MARKINGS = "markings"  # how many revisions changed only tags or favourites
+
+
+def edition(db: Connection) -> int:
+    """Grows with each change to the library, except those of tags and favourites."""
+    return setting(db, "revision") - (setting(db, _MARKINGS) or 0)
 
 
 def clean_tag(tag: str) -> str:
@@ -28,15 +41,15 @@ def add_tag(db: Connection, ids: Iterable[int], tag: str) -> None:
     if not clean_tag(tag):
         raise LibraryError("A tag cannot be empty.")
     sql = f"INSERT OR IGNORE INTO tags SELECT id, ? FROM entries WHERE id {AMONG}"
-    db.execute(sql, (clean_tag(tag), id_list(ids)))
+    _mark(db, sql, clean_tag(tag), ids)
 
 
 def remove_tag(db: Connection, ids: Iterable[int], tag: str) -> None:
-    db.execute(f"DELETE FROM tags WHERE tag = ? AND entry {AMONG}", (clean_tag(tag), id_list(ids)))
+    _mark(db, f"DELETE FROM tags WHERE tag = ? AND entry {AMONG}", clean_tag(tag), ids)
 
 
 def set_favourite(db: Connection, ids: Iterable[int], favourite: bool) -> None:
-    db.execute(f"UPDATE entries SET favourite = ? WHERE id {AMONG}", (favourite, id_list(ids)))
+    _mark(db, f"UPDATE entries SET favourite = ? WHERE id {AMONG}", favourite, ids)
 
 
 def remove(db: Connection, ids: Iterable[int]) -> None:
@@ -60,3 +73,9 @@ def inherit(db: Connection, heir: int, source: int) -> None:
         WHERE id = ? AND (SELECT favourite FROM entries WHERE id = ?)""",
         (heir, source),
     )
+
+
+def _mark(db: Connection, sql: str, mark: object, ids: Iterable[int]) -> None:
+    """It must be all that its transaction does."""
+    if db.execute(sql, (mark, id_list(ids))).rowcount:
+        put_setting(db, _MARKINGS, (setting(db, _MARKINGS) or 0) + 1)

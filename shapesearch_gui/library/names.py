@@ -5,33 +5,45 @@ It only saves time. A library that lacks it gives the same answers, and gains it
 
 from shapesearch_gui.library.catalogue import Catalogue, Connection, scalar
 
-_ADD = "INSERT INTO names (rowid, folded_name) VALUES (new.id, new.folded_name);"
-_DROP = "INSERT INTO names (names, rowid, folded_name) VALUES ('delete', old.id, old.folded_name);"
+# Two spaces at its end make each letter of a name the first of three. No word holds a space.
+_ADD = "INSERT INTO pieces (rowid, name) VALUES (new.id, new.folded_name || '  ');"
+_DROP = """INSERT INTO pieces (pieces, rowid, name)
+    VALUES ('delete', old.id, old.folded_name || '  ');"""
 _STATEMENTS = (
-    """CREATE VIRTUAL TABLE names USING fts5(folded_name, content = entries, content_rowid = id,
-    tokenize = 'trigram case_sensitive 1', columnsize = 0)""",
+    # A library may hold an index of an earlier kind under these names.
+    *(f"DROP TRIGGER IF EXISTS name_{event}" for event in ("added", "dropped", "changed")),
+    "DROP TABLE IF EXISTS names",
+    """CREATE VIRTUAL TABLE pieces
+    USING fts5(name, content = '', tokenize = 'trigram case_sensitive 1', columnsize = 0)""",
+    "CREATE VIRTUAL TABLE piece_uses USING fts5vocab(pieces, instance)",
     f"CREATE TRIGGER name_added AFTER INSERT ON entries BEGIN {_ADD} END",
     f"CREATE TRIGGER name_dropped AFTER DELETE ON entries BEGIN {_DROP} END",
     f"""CREATE TRIGGER name_changed AFTER UPDATE OF folded_name ON entries
     WHEN old.folded_name != new.folded_name BEGIN {_DROP} {_ADD} END""",
-    "INSERT INTO names (names) VALUES ('rebuild')",
+    "INSERT INTO pieces (rowid, name) SELECT id, folded_name || '  ' FROM entries ORDER BY id",
 )
-MATCHING = "SELECT rowid AS id FROM names WHERE names MATCH ?"  # takes `query(words)`
+_LAST_LETTER = "\U0010ffff"
 
 
 def create(catalogue: Catalogue) -> None:
     with catalogue.read() as db:
         possible = scalar(db, "SELECT sqlite_compileoption_used('ENABLE_FTS5')")
     if possible:
-        catalogue.extend("names", 1, _STATEMENTS)
+        catalogue.extend("pieces", 1, _STATEMENTS)
 
 
 def findable(db: Connection, words: list[str]) -> list[str]:
-    """Those of the words that the index can look up."""
-    long = [word for word in words if len(word) >= 3 and word.isprintable()]
-    return long if long and scalar(db, "SELECT 1 FROM sqlite_master WHERE name = 'names'") else []
+    """Those of the words to look up: all of three letters or more, else the longest."""
+    plain = [word for word in words if word.isprintable()]
+    if not plain or not scalar(db, "SELECT 1 FROM sqlite_master WHERE name = 'pieces'"):
+        return []
+    return [word for word in plain if len(word) >= 3] or [max(plain, key=len)]
 
 
-def query(words: list[str]) -> str:
-    """Quoted, so that nothing in a word is an operator."""
-    return " ".join('"' + word.replace('"', '""') + '"' for word in words)
+def matching(words: list[str]) -> tuple[str, list[object]]:
+    """A query for the ids whose names hold these `findable` words. It may repeat an id."""
+    if len(words[0]) < 3:
+        sql = "SELECT doc FROM piece_uses WHERE term BETWEEN ? AND ?"
+        return sql, [words[0], words[0] + 2 * _LAST_LETTER]
+    quoted = " ".join('"' + word.replace('"', '""') + '"' for word in words)  # so, no operator
+    return "SELECT rowid FROM pieces WHERE pieces MATCH ?", [quoted]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import filters
-from shapesearch_gui.library.catalogue import Connection, integers, setting
+from shapesearch_gui.library import filters, marks
+from shapesearch_gui.library.catalogue import Connection, integers
 from shapesearch_gui.library.records import EVERYTHING, Filter, Sort
 
 _COLUMNS = {"name": "sort_name", "date": "modified", "size": "size", "faces": "faces"}
@@ -12,10 +12,10 @@ _FEW = 10_000  # rows that can be visited one by one without a wait
 
 
 class Ordering:
-    """Keeps the whole library's last order, out of which a wide filter then only has to pick."""
+    """Keeps the whole library's orders, out of which a wide filter then only has to pick."""
 
     def __init__(self) -> None:
-        self._kept: tuple[tuple[int, Sort], np.ndarray] | None = None
+        self._kept: dict[Sort, tuple[int, np.ndarray]] = {}  # each with its `marks.edition`
 
     def ids(
         self, db: Connection, where: Filter, sort: Sort, descending: bool, limit: int | None
@@ -24,21 +24,21 @@ class Ordering:
             raise LibraryError(f"Sort by one of {', '.join(_COLUMNS)}, not by {sort!r}.")
         way = "DESC" if descending else "ASC"
         order = f"ORDER BY {_COLUMNS[sort]} {way}, id {way}"
-        in_one_index = where == EVERYTHING or (sort == "name" and filters.reads_names(db, where))
-        if where.removed or (in_one_index and limit is not None):
+        if where.removed or (where == EVERYTHING and limit is not None):
             return _sorted(db, where, order, limit)
         matches, size = filters.estimate(db, where), filters.last_id(db)
         bunched = sort == "name" and where.name and matches < size / 4  # under their first word
         if limit is not None and limit * size < matches * _FEW and not bunched:
-            first = _from_the_top(db, where, order, limit)
-            if len(first) == limit:
+            if sort == "name" and where == Filter(name=where.name):
+                return _sorted(db, where, order, limit, few=True)  # the order's index has the names
+            if len(first := _from_the_top(db, where, order, limit)) == limit:
                 return first
-        key, kept = (setting(db, "revision"), sort), self._kept
-        if not kept or kept[0] != key:
+        edition, kept = marks.edition(db), self._kept.get(sort)
+        if not kept or kept[0] != edition:
             if matches < _FEW:
                 return _sorted(db, where, order, limit)
             rising = f"ORDER BY {_COLUMNS[sort]}, id"
-            self._kept = kept = key, _sorted(db, EVERYTHING, rising, None)
+            self._kept[sort] = kept = edition, _sorted(db, EVERYTHING, rising, None)
         ordered = kept[1][::-1] if descending else kept[1]
         if where == EVERYTHING:
             return ordered.copy()
@@ -47,9 +47,11 @@ class Ordering:
         return ordered[passes[ordered]][:limit]
 
 
-def _sorted(db: Connection, where: Filter, order: str, limit: int | None) -> np.ndarray:
-    source, values = filters.rows(db, where)
-    sql = f"SELECT id FROM {source} {order} LIMIT ?"
+def _sorted(
+    db: Connection, where: Filter, order: str, limit: int | None, few: bool = False
+) -> np.ndarray:
+    terms, values = filters.condition(db, where, few)
+    sql = f"SELECT id FROM entries WHERE {terms} {order} LIMIT ?"
     return integers(db, sql, *values, -1 if limit is None else limit)
 
 

@@ -48,6 +48,7 @@ def test_every_way_gives_the_same_list(lived_in, models, monkeypatch):
         "near(a",
         "b\0x",
         "ox .s",
+        *("l", "tl", "脚", "b x", "zq", "%"),
     ]
     wheres = [Filter(name=name) for name in words] + [
         Filter(),
@@ -65,8 +66,27 @@ def test_every_way_gives_the_same_list(lived_in, models, monkeypatch):
             kept.sort(key=lambda entry: (getattr(entry, sort), entry.id), reverse=descending)
             found = lived_in.ids(where, sort, descending, limit).tolist()
             assert found == [entry.id for entry in kept][:limit], (few, where, limit, sort)
-    with lived_in.catalogue.write() as db:
-        db.execute("INSERT INTO names (names, rank) VALUES ('integrity-check', 1)")
+    with lived_in.catalogue.read() as db:
+        indexed = db.execute("SELECT doc, count(*) FROM piece_uses GROUP BY doc").fetchall()
+        assert (
+            indexed
+            == db.execute("SELECT id, length(folded_name) FROM entries ORDER BY id").fetchall()
+        )
+
+
+def test_a_kept_order_outlasts_tags_but_no_other_change(lived_in, models, monkeypatch):
+    monkeypatch.setattr(ordering, "_FEW", 1)
+    first, kept = lived_in.ids().tolist(), lived_in._ordering._kept["name"]
+    lived_in.add_tag(first[:2], "new")
+    lived_in.add_tag(first[:2], "new")  # changes nothing
+    assert lived_in.ids(Filter(tag="new")).tolist() == first[:2]
+    assert lived_in._ordering._kept["name"] is kept
+    lived_in.remove(first[:1])
+    lived_in.set_favourite(first[1:3])
+    assert lived_in.ids().tolist() == first[1:]
+    assert lived_in.paths_by_id([*first[::-1], 999]) == [
+        str(entry.path) for entry in lived_in.entries_by_id(first[::-1])
+    ]
 
 
 def test_the_sample_falls_in_with_no_period():
