@@ -166,8 +166,21 @@ class Scan:
                 """REPLACE INTO problems SELECT path, '', reason FROM away WHERE reason NOT NULL
                 EXCEPT SELECT * FROM problems"""
             )
+            if scalar(db, "SELECT 1 FROM flips WHERE gone"):
+                _forget_archives(db, span)
             for path in known_mounts.keys() - walk.mounts.keys() - walk.unreachable.keys():
                 db.execute("DELETE FROM mounts WHERE path = ?", (paths.encode(path),))
             for path, identity in walk.mounts.items() - known_mounts.items():
                 db.execute("REPLACE INTO mounts VALUES (?, ?)", (paths.encode(path), identity))
             folders.note_reach(db, start, offline=str(start) in walk.unreachable)
+
+
+def _forget_archives(db: Connection, span: tuple[bytes, ...]) -> None:
+    """Drop the listings of those whose models have all gone."""
+    left = f"SELECT 1 FROM entries WHERE {WITHIN} AND NOT hidden & {GONE}"
+    for (archive,) in db.execute(f"SELECT path FROM archives WHERE {WITHIN}", span).fetchall():
+        inside = paths.span(os.fsdecode(archive))
+        if not scalar(db, left, *inside) and not scalar(
+            db, f"SELECT 1 FROM seen WHERE {WITHIN}", *inside
+        ):
+            db.execute("DELETE FROM archives WHERE path = ?", (archive,))

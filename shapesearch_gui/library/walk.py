@@ -4,11 +4,12 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from shapesearch_gui.geometry.readers import SUFFIXES, sources
 from shapesearch_gui.library.folders import outermost
+from shapesearch_gui.library.lookahead import Lookahead
 from shapesearch_gui.progress import Progress
 
 _JUNCTION = 0xA0000003  # the reparse tag of a Windows junction, a link that is not a symlink
@@ -83,22 +84,21 @@ class Walk:
             if not (_is_model(start.name) and _has_files(start.parent)):
                 self._failed(str(start), error)
 
-    def _tree(self, top: str, real_top: str, device: int | None) -> Found:
-        stack = [(top, real_top, device)]
-        while stack:
-            self._progress.check()
-            folder, real, device = stack.pop()
+    def _tree(self, top: str, real_top: str, top_device: int | None) -> Found:
+        folders = Lookahead[tuple[str, int | None]](_is_model, self._progress)
+        folders.add(top, (real_top, top_device))
+        for folder, (real, device), fetch in folders:
             inner: list[os.DirEntry[str]] = []
             try:
-                status = os.stat(folder)  # noqa: PTH116
-                with os.scandir(folder) as listing:  # read as it comes: it may hold a million
-                    first = list(islice(listing, 1))
-                    yield from self._children(chain(first, listing), inner)
+                listing = fetch()
+                with listing.rest:
+                    yield from self._children(chain(listing.first, listing.rest), inner)
             except OSError as error:
                 self._failed(folder, error)
                 continue
+            status = listing.status
             identity = f"{status.st_dev} {status.st_ino}"
-            if not first and self._known_mounts.get(folder, identity) != identity:
+            if not listing.first and self._known_mounts.get(folder, identity) != identity:
                 self.unreachable[folder] = None  # the empty folder that a drive is mounted on
                 continue
             if status.st_dev != device:
@@ -107,7 +107,7 @@ class Walk:
                 if _is_link(child):
                     self._links.append(child.path)
                 elif not self._covered(place := _prefix(real) + child.name):
-                    stack.append((child.path, place, status.st_dev))
+                    folders.add(child.path, (place, status.st_dev))
 
     def _children(
         self, children: Iterable[os.DirEntry[str]], inner: list[os.DirEntry[str]]

@@ -108,6 +108,9 @@ def test_models_in_a_zip_are_indexed_in_place(library, models):
     assert library.entry_at(entry.path) == entry
     (models / "pack.zip").rename(models / "boxes/pack.zip")
     assert library.index() == IndexReport(moved=1, unchanged=13)
+    with library.catalogue.read() as db:
+        listed = {os.fsdecode(path) for (path,) in db.execute("SELECT path FROM archives")}
+    assert listed == {str(models / "boxes/pack.zip"), str(models / "broken.zip")}
 
 
 def test_a_gltf_follows_its_bin_file(library, models):

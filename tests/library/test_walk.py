@@ -1,7 +1,11 @@
 import os
+import threading
+import time
 
 import pytest
 
+from shapesearch_gui.errors import Cancelled
+from shapesearch_gui.library import lookahead
 from shapesearch_gui.library.walk import Bounds, Walk
 from shapesearch_gui.progress import Progress
 
@@ -70,3 +74,48 @@ def test_a_drive_mounted_inside_the_folder_is_missed_not_deleted(tmp_path):
     walk = Walk(Bounds({tmp_path: ()}), mounts, Progress())
     assert found(tmp_path, walk=walk) == ["a.stl"]
     assert walk.unreachable == dict.fromkeys(mounts)
+
+
+def test_a_slow_share_is_listed_many_folders_at_once_with_the_same_result(tmp_path, monkeypatch):
+    make(tmp_path, *(f"{i}/{inner}/{n}.stl" for i in range(30) for inner in "ab" for n in range(3)))
+    make(tmp_path, "0/locked/c.stl")
+    monkeypatch.setattr(lookahead, "_FIRST", 2)
+    scandir, threads, delay = os.scandir, set(), 0
+
+    def listed(folder):
+        threads.add(threading.get_ident())
+        time.sleep(delay)
+        if folder.endswith("locked"):
+            raise PermissionError(13, "Permission denied")
+        return scandir(folder)
+
+    def walked():
+        walk = Walk(Bounds({tmp_path: ()}), {}, Progress())
+        return [(path, s.st_ino) for path, s in walk.files(tmp_path)], walk.unreachable
+
+    monkeypatch.setattr(os, "scandir", listed)
+    files, unreachable = walked()
+    assert (len(files), list(unreachable)) == (180, [f"{tmp_path}/0/locked"])
+    delay = 0.06
+    assert walked() == (files, unreachable)
+    assert len(threads) > 4
+
+
+def test_a_share_that_stops_answering_does_not_hold_up_a_cancel(tmp_path, monkeypatch):
+    make(tmp_path, "dead/a.stl")
+    scandir, progress, answering = os.scandir, Progress(), threading.Event()
+
+    def listed(folder):
+        if folder.endswith("dead"):
+            progress.cancel()
+            answering.wait(60)
+            raise TimeoutError
+        time.sleep(0.1)
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", listed)
+    walk = Walk(Bounds({tmp_path: ()}), {}, progress)
+    with pytest.raises(Cancelled):
+        list(walk.files(tmp_path))
+    assert not walk.unreachable
+    answering.set()
