@@ -13,6 +13,14 @@ class ReadError(ShapeSearchError):
     """A file holds no shape that we can use."""
 
 
+class PassingError(ReadError):
+    """A failure that lies with the machine, the disk or the moment, and not with the file."""
+
+
+class WorkerError(ReadError):
+    """A call crashed its process or ran out of time, twice."""
+
+
 class LibraryError(ShapeSearchError):
     """A library cannot be opened, read or written."""
 

@@ -29,7 +29,7 @@ def command(
     from shapesearch_gui.geometry.readers.sources import content_hash
     from shapesearch_gui.library.duplicates.tasks import compare
     from shapesearch_gui.library.tasks import read
-    from shapesearch_gui.library.workers import Workers
+    from shapesearch_gui.processes.workers import Workers
 
     with Workers() as workers:
         shapes, digests = [], []

@@ -54,7 +54,7 @@ def models_in(path: Path) -> list[Path]:
 
 
 def _answers(files: list[Path]) -> Iterator[Facts]:
-    from shapesearch_gui.library.workers import Workers
+    from shapesearch_gui.processes.workers import Workers
 
     with Workers() as workers:
         for file in files:

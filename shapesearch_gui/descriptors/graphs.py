@@ -13,7 +13,7 @@ from shapesearch_gui.descriptors.dlan.layout import CHANNELS, CONTEXT, GRID
 from shapesearch_gui.descriptors.weights import Weights, open_weights
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import cache_folder
-from shapesearch_gui.processes import detach, launch, listen
+from shapesearch_gui.processes.pipes import detach, launch, listen
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.writing import replace_file
 

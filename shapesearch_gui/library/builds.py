@@ -25,7 +25,7 @@ from shapesearch_gui.library.catalogue import (
 from shapesearch_gui.library.records import EVERYTHING
 from shapesearch_gui.library.setups import Setup
 from shapesearch_gui.library.tasks import Embeddings
-from shapesearch_gui.library.workers import Workers
+from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:

@@ -27,9 +27,7 @@ class ClusterCrew:
         try:
             from distributed import Client
         except ImportError:
-            raise LibraryError(
-                "A scheduler needs Dask: pip install 'shapesearch[cluster]'"
-            ) from None
+            raise LibraryError("A scheduler needs Dask: pip install distributed") from None
         try:
             self._client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:

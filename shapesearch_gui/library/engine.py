@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from shapesearch_gui.library.setups import Setup, open_weights
-from shapesearch_gui.library.workers import Workers
+from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable
 
-from shapesearch_gui.errors import ReadError
+from shapesearch_gui.errors import PassingError, ReadError, WorkerError
 from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.library import contents, marks, paths
 from shapesearch_gui.library.catalogue import AMONG, Connection, id_list, integers, scalar
@@ -11,8 +11,6 @@ from shapesearch_gui.library.marks import MARKED
 from shapesearch_gui.library.scan import File
 from shapesearch_gui.library.schema import GONE
 from shapesearch_gui.library.tasks import Identity
-from shapesearch_gui.library.worker import PassingError
-from shapesearch_gui.library.workers import WorkerError
 
 KEPT_DAYS = 30  # how long a file that is gone can turn up again at no cost; with tags, for ever
 _UNUSED = "NOT EXISTS (SELECT 1 FROM entries WHERE content = contents.id)"

@@ -14,15 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from shapesearch_gui.errors import ReadError
+from shapesearch_gui.errors import PassingError, ReadError, WorkerError
 from shapesearch_gui.library import contents, entries
 from shapesearch_gui.library.catalogue import Catalogue
 from shapesearch_gui.library.crew import Crew
 from shapesearch_gui.library.scan import File
 from shapesearch_gui.library.setups import Setup
 from shapesearch_gui.library.tasks import Changed, Description, Identity, Vanished
-from shapesearch_gui.library.worker import PassingError
-from shapesearch_gui.library.workers import WorkerError
 from shapesearch_gui.progress import Progress
 
 _ATTEMPTS = 3  # at a file that changes while it is read

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shapesearch_gui.errors import ReadError
+from shapesearch_gui.errors import PassingError, ReadError
 from shapesearch_gui.geometry.readers import load, sources
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.worker import PassingError
 from shapesearch_gui.locations import bundled
 
 if TYPE_CHECKING:

@@ -152,7 +152,16 @@ class DlanTraining:
         title = "DLAN, step 2: the whole network"
         size = len(roster.taught)
         return Stage(
-            "dlan", 2, "whole", title, recipe.dlan_whole, size, network, learners, loss, validate
+            "dlan",
+            2,
+            self.classifying_stage,
+            title,
+            recipe.dlan_whole,
+            size,
+            network,
+            learners,
+            loss,
+            validate,
         )
 
 

@@ -11,10 +11,9 @@ from shapesearch_gui.descriptors.fusion import fuse, vote
 from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.weights import open_weights
 from shapesearch_gui.errors import ReadError, TrainingError
-from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.dataset import Example, read_dataset
-from shapesearch_gui.training.features import each
+from shapesearch_gui.training.features import each, reader
 from shapesearch_gui.training.metrics import Retrieval, retrieval
 
 
@@ -80,13 +79,14 @@ def evaluate(
     kept: list[Example] = []
     outputs: list[dict[str, dict[str, np.ndarray]]] = []
     progress.stage("Evaluating", len(listed))
-    for i, result in enumerate(each(run, listed, progress)):
-        if isinstance(result, ReadError):
-            progress.say(f"Left out {listed[i].path}: {result}")
-            continue
-        kept.append(listed[i])
-        outputs.append(result)
-        asked += i < len(queries)
+    with reader(progress) as load:
+        for i, result in enumerate(each(run, listed, progress)):
+            if isinstance(result, ReadError):
+                progress.say(f"Left out {listed[i].path}: {result}")
+                continue
+            kept.append(listed[i])
+            outputs.append(result)
+            asked += i < len(queries)
     classes, labels = np.unique([example.label for example in kept], return_inverse=True)
     if len(classes) < 2 or not (np.bincount(labels)[labels[:asked]] > 1).any():
         raise TrainingError("Evaluation needs two classes or more, and two readable models in one.")

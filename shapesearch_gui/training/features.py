@@ -4,6 +4,8 @@ import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +19,7 @@ from shapesearch_gui.descriptors.weights import PREPROCESSING
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.writing import replace_file
 
@@ -39,6 +42,21 @@ def each(work: Callable[[T], R], items: Iterable[T], progress: Progress) -> Iter
             progress.advance()
 
 
+@contextmanager
+def reader(progress: Progress) -> Iterator[Callable[[str], Shape]]:
+    """`load` in worker processes, for a file's first reading: a crash is then a `ReadError`."""
+    workers = _workers()
+    try:
+        yield lambda path: workers.call(load, Path(path).absolute(), progress=progress)
+    finally:
+        workers.trim()
+
+
+@cache
+def _workers() -> Workers:
+    return Workers()
+
+
 class Store:
     """A file of arrays for each model, named by the model's content and by `settings`."""
 
@@ -47,14 +65,14 @@ class Store:
         self._folder, self._make = folder / digest[:16], make
         self._folder.mkdir(parents=True, exist_ok=True)
 
-    def fill(self, path: str, content: str) -> None:
+    def fill(self, path: str, content: str, read: Callable[[str], Shape] = load) -> None:
         """Raises ReadError for a bad model."""
         file = self._folder / content
         try:
             with safe_open(file, "numpy"):
                 return
         except (OSError, SafetensorError):
-            arrays = self._make(load(path))
+            arrays = self._make(read(path))
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ReadError("Its surface is too thin or too small to measure.")
         replace_file(file, save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))

@@ -64,7 +64,9 @@ class GvcnnTraining:
             self._start = network.head(self.raw.float(), self.descriptors.float())
         assert network.classifier
         head = [(network.scorer, _SCORER_RATE), (network.classifier, 1.0)]
-        yield self._stage(1, "head", "grouping and head", recipe.gvcnn_head, head, self._classify)
+        yield self._stage(
+            1, self.classifying_stage, "grouping and head", recipe.gvcnn_head, head, self._classify
+        )
         if network.config.tuned and recipe.gvcnn_tune.epochs:
             tail = network.backbone.stages[network.frozen :]
             self._stale = True

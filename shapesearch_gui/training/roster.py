@@ -14,7 +14,7 @@ from shapesearch_gui.geometry.signature import signature
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training import dataset
 from shapesearch_gui.training.dataset import Example
-from shapesearch_gui.training.features import Arrays, Store, each
+from shapesearch_gui.training.features import Arrays, Store, each, reader
 from shapesearch_gui.training.metrics import retrieval
 from shapesearch_gui.training.recipes import Recipe
 
@@ -68,18 +68,19 @@ def read_all(paths: Sequence[str], store: Store, progress: Progress) -> dict[str
 
     def read(path: str) -> str | ReadError:
         try:
-            store.fill(path, content := content_hash(Path(path)))
+            store.fill(path, content := content_hash(Path(path)), load)
         except ReadError as error:
             return error
         return content
 
     progress.stage("Reading the models", len(paths))
     contents = {}
-    for path, result in zip(paths, each(read, paths, progress), strict=True):
-        if isinstance(result, ReadError):
-            progress.say(f"Left out {path}: {result}")
-        else:
-            contents[path] = result
+    with reader(progress) as load:
+        for path, result in zip(paths, each(read, paths, progress), strict=True):
+            if isinstance(result, ReadError):
+                progress.say(f"Left out {path}: {result}")
+            else:
+                contents[path] = result
     return contents
 
 

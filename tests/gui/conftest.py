@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineE
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.library import engine
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.workers import Workers
+from shapesearch_gui.processes.workers import Workers
 from tests.conftest import write_models
 
 LEFT = Qt.MouseButton.LeftButton

@@ -5,6 +5,7 @@ import os
 import resource
 from pathlib import Path
 
+from shapesearch_gui.geometry import readers
 from shapesearch_gui.library import builds, tasks
 
 _describe, _write = tasks.describe, builds._write
@@ -44,3 +45,9 @@ def write_on_a_full_disk(*arguments):
 def noisy(value):
     os.write(1, b"a reader's chatter")
     return 1 / value
+
+
+def load(path):
+    if Path(path).stem == "crash":
+        os.abort()
+    return readers.load(path)

@@ -15,8 +15,11 @@ from shapesearch_gui.descriptors.classes import Classifier
 from shapesearch_gui.descriptors.weights import open_weights
 from shapesearch_gui.errors import Cancelled, TrainingError
 from shapesearch_gui.progress import Progress
+from shapesearch_gui.training import features
 from shapesearch_gui.training.workspace import read_report
 from tests.conftest import SMALL, TINY, random_backbone, schedule, write_models
+from tests.library import mishaps
+from tests.library.kit import Watcher
 
 
 @pytest.fixture(scope="module")
@@ -222,3 +225,13 @@ def test_the_evaluate_command_gives_the_scores_and_the_curve(data, trained, caps
     assert [recall for recall, _ in found["precision_recall"]] == list(range(5, 101, 5))
     assert cli.main(arguments) == 0
     assert "Precision at each recall" in capsys.readouterr().out.splitlines()
+
+
+def test_a_reader_that_crashes_costs_training_one_file(options, tmp_path, monkeypatch):
+    data, progress = write_models(tmp_path / "data"), Watcher()
+    (data / "boxes/crash.stl").write_bytes((data / "boxes/box0.stl").read_bytes() + b" ")
+    monkeypatch.setattr(features, "load", mishaps.load)
+    brief = options | {"settings": SMALL | schedule(1, 0, 8)}
+    weights = train(data, tmp_path / "run", method="dlan", progress=progress, **brief)
+    assert len(evaluate(data, weights.folder, progress=progress)["dlan"].examples) == 12
+    assert ["crash.stl: The reader crashed" in said for said in progress.said] == [True, True]

@@ -19,7 +19,7 @@ from functools import partial
 from typing import IO, Any, TypeVar
 
 from shapesearch_gui.errors import Cancelled, ShapeSearchError, TrainingError
-from shapesearch_gui.processes import detach, launch, listen
+from shapesearch_gui.processes.pipes import detach, launch, listen
 from shapesearch_gui.progress import Progress
 
 T = TypeVar("T")

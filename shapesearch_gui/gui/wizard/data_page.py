@@ -21,8 +21,8 @@ from shapesearch_gui.gui.wizard.parts import Page, framed, pixmap_of, table
 from shapesearch_gui.gui.wizard.sources import Source
 from shapesearch_gui.gui.wording import name_of, progress_text
 from shapesearch_gui.library.paths import shown, sort_name
-from shapesearch_gui.library.workers import Workers
 from shapesearch_gui.locations import bundled
+from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.dataset import Example
 from shapesearch_gui.training.survey import Look, Survey, survey

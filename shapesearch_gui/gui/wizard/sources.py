@@ -9,7 +9,7 @@ from shapesearch_gui.errors import ReadError, TrainingError
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Filter
-from shapesearch_gui.library.workers import Workers
+from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.dataset import Example, example_at, read_dataset
 from shapesearch_gui.training.features import each

@@ -3,12 +3,11 @@
 import threading
 from contextlib import nullcontext
 
-from shapesearch_gui.errors import ReadError
+from shapesearch_gui.errors import PassingError, ReadError
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.library.duplicates import store, tasks
 from shapesearch_gui.library.duplicates.records import Model
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.worker import PassingError
 from shapesearch_gui.progress import Progress
 
 _HEAVY = 500_000  # faces in a pair. Such pairs take turns, which bounds the memory.

@@ -4,13 +4,12 @@ from collections import OrderedDict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shapesearch_gui.errors import ReadError
+from shapesearch_gui.errors import PassingError, ReadError
 from shapesearch_gui.geometry.alignment.difference import Comparison
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.geometry.readers import load, sources
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.library.duplicates.records import Model
-from shapesearch_gui.library.worker import PassingError
 
 if TYPE_CHECKING:
     from shapesearch_gui.geometry.alignment.surface import Surface

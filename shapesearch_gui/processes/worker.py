@@ -5,12 +5,8 @@ import pickle
 import queue
 import traceback
 
-from shapesearch_gui.errors import ReadError, ShapeSearchError
-from shapesearch_gui.processes import detach, listen
-
-
-class PassingError(ReadError):
-    """A failure that lies with the machine, the disk or the moment, and not with the file."""
+from shapesearch_gui.errors import PassingError, ReadError, ShapeSearchError
+from shapesearch_gui.processes.pipes import detach, listen
 
 
 def serve() -> None:

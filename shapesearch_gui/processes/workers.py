@@ -14,20 +14,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, Self, TypeVar
 
-from shapesearch_gui.errors import Cancelled, LibraryError, ReadError
-from shapesearch_gui.processes import launch
+from shapesearch_gui.errors import Cancelled, LibraryError, WorkerError
+from shapesearch_gui.processes.pipes import launch
 from shapesearch_gui.progress import Progress
 
 T = TypeVar("T")
 SECONDS = 600.0
 _POLL_SECONDS = 0.05
-_PROGRAM = "from shapesearch_gui.library.worker import serve; serve()"
+_PROGRAM = "from shapesearch_gui.processes.worker import serve; serve()"
 _CRASHED = "The reader crashed. The file may be damaged, or too large for the memory."
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
-
-class WorkerError(ReadError):
-    """A call crashed its process or ran out of time, twice."""
 
 
 class _Lost(Exception):

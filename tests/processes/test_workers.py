@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from shapesearch_gui.errors import Cancelled, ReadError
-from shapesearch_gui.library.workers import Workers
+from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from tests.library import mishaps
 from tests.library.kit import is_running, python, until
@@ -42,7 +42,7 @@ def test_cancelling_stops_a_call_that_hangs(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it ends at its time limit")
 def test_a_hanging_worker_dies_with_its_parent(tmp_path):
     code = """import sys
-from shapesearch_gui.library.workers import Workers
+from shapesearch_gui.processes.workers import Workers
 from tests.library.mishaps import hang
 Workers().call(hang, sys.argv[1])"""
     file = tmp_path / "pid"

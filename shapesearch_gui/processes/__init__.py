@@ -1,0 +1,1 @@
+"""Child processes, which keep a crash or a heavy import away from the caller."""
