@@ -16,6 +16,8 @@ _RESIZE_GAIN = 0.5  # resizing must cut the mean distance to this share, or true
 _STARTS = 8
 _EDGE = 0.012  # of the size: distances are measured at vertices about this far apart...
 _FACE_BUDGET = 60_000  # ...as far as this many faces allow
+_SLACK = 0.01  # the share by which a distance may be too long...
+_FARTHEST = 200  # ...except at this many of the farthest points
 _NOISE = 1e-6  # of the size: what single-precision files cannot tell apart
 
 
@@ -36,8 +38,8 @@ def compare(reference: Shape, other: Shape, resize: bool | None = None) -> Compa
         vertices, faces = _cut_finely(one)
         distances = None
         if one.is_cloud or not onto.is_cloud:
-            near = onto.tree.nearest(way.apply(np.vstack([one.samples, vertices])), enough=_NOISE)
-            lengths = near.distances * (near.distances > _NOISE) * home.scale / way.scale
+            lengths = _distances(way.apply(np.vstack([one.samples, vertices])), onto)
+            lengths *= home.scale / way.scale
             largest = max(largest, float(lengths.max()))
             means.append(lengths[: len(one.samples)].mean())
             distances = lengths[len(one.samples) :]
@@ -48,6 +50,13 @@ def compare(reference: Shape, other: Shape, resize: bool | None = None) -> Compa
     mean = float(np.mean(means))
     match = fit.match if fit else None
     return Comparison(match, whole, resized, sides[0], sides[1], largest, mean, fixed.size, unit)
+
+
+def _distances(points: np.ndarray, onto: Surface) -> np.ndarray:
+    found = onto.tree.nearest(points, enough=_NOISE, slack=_SLACK).distances
+    far = np.argsort(found)[-_FARTHEST:]
+    found[far] = onto.tree.nearest(points[far], enough=_NOISE).distances
+    return np.minimum(found, found[far].max()) * (found > _NOISE)
 
 
 def _best_motion(moving: Surface, fixed: Surface, resize: bool | None) -> Motion:
@@ -75,7 +84,7 @@ def _aligned(moving: Surface, fixed: Surface, scale: float, rescale: bool) -> tu
         motions.insert(0, as_saved)
     for count, steps, keep in ((120, 8, 2), (800, 20, 1)):
         points = (starts.probes(moving, count), starts.probes(fixed, count))
-        results = [refine(moving, fixed, motion, points, steps, rescale) for motion in motions]
+        results = [refine(moving, fixed, one, points, steps, rescale, _SLACK) for one in motions]
         results.sort(key=lambda result: round(result[1], 5))
         motions = [motion for motion, _ in results[:keep]]
     return results[0]

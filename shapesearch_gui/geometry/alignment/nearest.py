@@ -45,14 +45,18 @@ class Tree:
         limit: float = np.inf,
         enough: float = 0.0,
         facing: np.ndarray = _ANY_WAY,
+        slack: float = 0.0,
     ) -> Nearest:
         """For each of `points` (n, 3), the nearest place within `limit`.
 
         Any place within `enough` will do, which is far quicker when that is all one needs to
         know. With `facing` (n, 3), only triangles roughly square to those directions count.
+        With `slack`, a distance may be too long by that share. From far off a fine mesh has
+        thousands of triangles that are nearly as near, and this spares trying them.
         """
         points, facing = np.ascontiguousarray(points), np.ascontiguousarray(facing)
-        found = _nearest(self._rows, self._boxes, self._spans, points, facing, limit, enough)
+        tree = self._rows, self._boxes, self._spans
+        found = _nearest(*tree, points, facing, limit, enough, (1 + slack) ** 2)
         return Nearest(np.minimum(found[:, 0], limit), found[:, 1:4], found[:, 4:])
 
     def misses(self, points: np.ndarray, reach: float) -> np.ndarray:
@@ -163,6 +167,7 @@ def _nearest(
     facing: np.ndarray,
     limit: float,
     enough: float,
+    stretch: float,
 ) -> np.ndarray:
     """A row a point: the distance (infinite when beyond the limit), the foot and the normal."""
     found = np.zeros((len(points), 7))
@@ -176,7 +181,7 @@ def _nearest(
         while top and (winner < 0 or best > enough * enough):
             top -= 1
             node = stack[top]
-            if reach[top] >= best:
+            if reach[top] * stretch >= best:
                 continue
             start, stop = spans[node, 0], spans[node, 1]
             if stop < 0:

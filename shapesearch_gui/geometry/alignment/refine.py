@@ -20,13 +20,14 @@ def refine(
     points: tuple[np.ndarray, np.ndarray],
     steps: int,
     rescale: bool,
+    slack: float = 0.0,
 ) -> tuple[Motion, float]:
     """A better motion, and about the mean distance left. `points` lie on `moving` and `fixed`."""
     unknowns = 7 if rescale else 6
     for step in range(steps):
         placed = motion.apply(points[0])
-        there = fixed.tree.nearest(placed)
-        back = moving.tree.nearest(motion.inverse().apply(points[1]))
+        there = fixed.tree.nearest(placed, slack=slack)
+        back = moving.tree.nearest(motion.inverse().apply(points[1]), slack=slack)
         sources = np.vstack([placed, motion.apply(back.feet)])
         gaps = np.vstack([there.feet, points[1]]) - sources
         distances = np.linalg.norm(gaps, axis=1)

@@ -29,3 +29,11 @@ def test_facing_passes_over_a_nearer_wall():
     tree, point = Tree(triangles, unit_normals(triangles)), np.array([[1.0, 1, 2]])
     assert tree.nearest(point).distances[0] == 1
     assert tree.nearest(point, facing=np.array([[0, 0, -1.0]])).distances[0] == 2
+
+
+def test_slack_bounds_how_much_too_long_a_distance_is():
+    triangles = np.array(trimesh.creation.icosphere(4).triangles)
+    tree = Tree(triangles, unit_normals(triangles))
+    points = np.random.default_rng(0).normal(size=(300, 3))
+    ratios = tree.nearest(points, slack=0.05).distances / tree.nearest(points).distances
+    assert ratios.min() > 1 - 1e-9 and 1 < ratios.max() <= 1.05
