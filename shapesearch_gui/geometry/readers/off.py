@@ -8,6 +8,7 @@ import numpy as np
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
+from shapesearch_gui.geometry.readers.wrapping import as_records
 from shapesearch_gui.geometry.shape import Shape
 
 # The keyword is optional, and ModelNet glues the counts to it.
@@ -28,6 +29,8 @@ def read(data: bytes, path: Path) -> Shape:
         raise refusals.cut_short() if begun else refusals.not_a("OFF")
     vertex_count, face_count = map(int, counts)
     limits.check_counts(face_count, vertex_count)
+    numbers = [False] * (6 if has_normals else 3)
+    rows = as_records(rows, [(1, [False] * 3), (vertex_count, numbers), (face_count, [True])])
     if len(rows) < 1 + vertex_count + face_count:
         raise refusals.cut_short()
     vertex_rows = np.arange(1, 1 + vertex_count)

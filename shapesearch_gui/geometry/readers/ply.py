@@ -102,7 +102,7 @@ def _header(data: bytes) -> tuple[list[Element], TextBody | BinaryBody]:
                 elements[-1].properties.append(Property(name, *types))
             case ["property", kind, name, *_]:
                 elements[-1].properties.append(Property(name, np.dtype(order + _TYPES[kind])))
-    body = TextBody(data, start) if order == "=" else BinaryBody(data, start)
+    body = TextBody(data, start, elements) if order == "=" else BinaryBody(data, start)
     return [element for element in elements if element.count], body
 
 

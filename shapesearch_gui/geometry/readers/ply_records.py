@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from shapesearch_gui.geometry.readers import polygons, refusals, tokens
+from shapesearch_gui.geometry.readers.wrapping import as_records
 
 _TRIPLE = np.dtype([("a", "u4"), ("b", "u4"), ("c", "u4")])  # the usual triangle
 
@@ -33,10 +34,11 @@ class Column:
 
 
 class TextBody:
-    """A record is a line, so that values which the header forgot to declare do no harm."""
+    """A record is a line if it can be, so that values which the header omits do no harm."""
 
-    def __init__(self, data: bytes, start: int) -> None:
-        self._rows = tokens.split(data, start=start)
+    def __init__(self, data: bytes, start: int, elements: list[Element]) -> None:
+        layouts = [(e.count, [p.count_type is not None for p in e.properties]) for e in elements]
+        self._rows = as_records(tokens.split(data, start=start), layouts)
         self._next = 0
 
     def take(self, element: Element, wanted: tuple[str, ...]) -> dict[str, Column]:

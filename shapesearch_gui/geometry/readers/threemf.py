@@ -32,8 +32,7 @@ def read(data: bytes, path: Path) -> Shape:
     archive = Archive(io.BytesIO(data))
     with refusals.malformed("its 3MF description is not valid"):
         package = _Package(archive, len(data))
-        unit = package.model(package.root).root.get("unit") or "millimeter"
-        return scene.flatten((package.root, None), package.expand, _MILLIMETRES[unit.lower()])
+        return scene.flatten((package.root, None), package.expand, package.unit(package.root))
 
 
 class _Package:
@@ -49,6 +48,11 @@ class _Package:
             self._models[name] = model = self._document(name, ("vertices", "triangles"))
             self._objects[name] = {o.attrib["id"].strip(): o for o in model.root.iter("object")}
         return self._models[name]
+
+    def unit(self, name: str) -> float:
+        """In millimetres. A part that declares none has the root's."""
+        declared = (self.model(part).root.get("unit") for part in (name, self.root))
+        return _MILLIMETRES[next(filter(None, declared), "millimeter").lower()]
 
     def expand(self, key: _Key) -> Node[_Key]:
         name, number = key
@@ -87,14 +91,17 @@ class _Package:
         return [(key, IDENTITY) for key in keys if key not in inner]
 
     def _use(self, use: Element, name: str) -> tuple[_Key, np.ndarray]:
+        home = name
         for attribute, target in use.items():
             if attribute.endswith(":path") and target:
-                name = self._member(target)
+                home = self._member(target)
         matrix = IDENTITY
         if transform := use.get("transform"):
             matrix = np.eye(4)
             matrix[:3] = tokens.numbers(transform).reshape(4, 3).T
-        return (name, use.attrib["objectid"].strip()), matrix
+        if home != name:
+            matrix = matrix * ([self.unit(home) / self.unit(name)] * 3 + [1])
+        return (home, use.attrib["objectid"].strip()), matrix
 
     def _member(self, target: str) -> str:
         wanted = posixpath.normpath("/" + target.replace("\\", "/")).lstrip("/")

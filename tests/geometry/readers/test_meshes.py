@@ -183,3 +183,28 @@ load({str(ORDINARY / "step_assembly.step")!r})
 assert not {{"trimesh", "cascadio", "DracoPy"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("width", [1, 2, 5, 99])
+@pytest.mark.parametrize(
+    ("suffix", "head"),
+    [
+        ("off", "OFF\n5 2 0\n"),
+        (
+            "ply",
+            "ply\nformat ascii 1.0\nelement vertex 5\nproperty float x\nproperty float y\n"
+            "property float z\nelement face 2\nproperty list uchar int vertex_indices\n"
+            "end_header\n",
+        ),
+    ],
+)
+def test_records_may_wrap_or_share_lines(read, suffix, head, width):
+    numbers = [0, 0, 0, 2, 0, 0, 2, 3, 0, 0, 3, 0, 0, 0, 4, 4, 0, 1, 2, 3, 3, 0, 1, 4]
+
+    def text(count):
+        lines = (numbers[:count][i : i + width] for i in range(0, count, width))
+        return head + "".join(" ".join(map(str, line)) + "\n" for line in lines)
+
+    assert read(suffix, text(24)).area == 10
+    with pytest.raises(ReadError):
+        read(suffix, text(23))

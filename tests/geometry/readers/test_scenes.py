@@ -193,3 +193,13 @@ def test_dae_with_text_that_is_not_valid_xml(read):
 def test_dae_does_not_follow_links_to_other_files(read):
     with pytest.raises(ReadError, match="other files"):
         read("dae", dae(*TRIANGLE, f'<node>{USE}<instance_node url="b.dae#n"/></node>'))
+
+
+@pytest.mark.parametrize(("unit", "scale"), [('unit="inch"', 25.4), ("", 10)])
+def test_a_3mf_part_has_its_own_unit_or_the_roots(read, unit, scale):
+    item = '<item objectid="1" p:path="/3D/part.model" transform="1 0 0 0 1 0 0 0 1 2 0 0"/>'
+    root = threemf_model("", item).replace("<model", '<model unit="centimeter"')
+    part = threemf_model(OBJECT, "").replace("<model", f"<model {unit}")
+    links = f'<Relationships><Relationship Type="x/3dmodel" Target="/{ROOT}"/></Relationships>'
+    shape = read("3mf", zipped({ROOT: root, "3D/part.model": part, "_rels/.rels": links}))
+    np.testing.assert_allclose(shape.vertices, np.array(CORNERS) * scale + (20, 0, 0))
