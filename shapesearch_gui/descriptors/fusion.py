@@ -20,19 +20,34 @@ def fuse(
     """
     methods = [m for m in config.methods if m in embeddings and method in (m, "combined")]
     total = sum(_share(config.dlan_share, m) for m in methods)
-    columns = []
+    columns, votes = [], {}
     for m in methods:
-        shape = parts(config, m, embeddings[m])[0] - (centres or {}).get(m, 0)
+        shape, votes[m] = parts(config, m, embeddings[m])
+        shape = shape - (centres or {}).get(m, 0)
         columns.append(unit(shape) * (_share(config.dlan_share, m) / total) ** 0.5)
-    return unit(np.hstack([*columns, evidence(config, {m: embeddings[m] for m in methods})[1]]))
+    return unit(np.hstack([*columns, _agreed(config, votes)[1]]))
+
+
+def unfuse(
+    config: Config, rows: np.ndarray, sizes: Mapping[str, int]
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Rows of `fuse` as each descriptor's unit shape part, and class evidence at most 1 long.
+
+    `sizes` are those of the embeddings that were fused, in the order of `config.methods`.
+    """
+    ends = np.cumsum([size - config.evidence_size(m) for m, size in sizes.items()])
+    *shapes, votes = np.split(rows, ends, axis=1)
+    scale = lengths(rows[:, : ends[-1]]) * (config.evidence or 1)
+    return dict(zip(sizes, map(unit, shapes), strict=True)), votes / scale
 
 
 def evidence(config: Config, embeddings: Embeddings) -> tuple[tuple[str, ...], np.ndarray]:
-    """The classes, and (n, classes) of evidence for them, up to `config.evidence` long.
+    """The classes, and (n, classes) of evidence for them, up to `config.evidence` long."""
+    return _agreed(config, {m: parts(config, m, rows)[1] for m, rows in embeddings.items()})
 
-    Descriptors that know the same classes vote, and the result is as strong as the weakest one.
-    """
-    votes = {m: parts(config, m, rows)[1] for m, rows in embeddings.items()}
+
+def _agreed(config: Config, votes: Embeddings) -> tuple[tuple[str, ...], np.ndarray]:
+    """Descriptors that know the same classes vote. The result is as strong as the weakest one."""
     known = {m: config.classes[m] for m in votes if config.evidence_size(m)}
     if len(known) < 2 or len(set(known.values())) > 1:
         return sum(known.values(), ()), np.hstack(list(votes.values()))

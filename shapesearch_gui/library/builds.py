@@ -160,7 +160,7 @@ def _write(folder: Path, setup: Setup, weights: "Weights") -> Build:
         np.save(folder / "sides.npy", _sides(db, items))
     for writer in writers.values():
         writer.finish()
-    np.savez(folder / "space.npz", allow_pickle=False, **space.arrays())
+    np.savez(folder / "space.npz", allow_pickle=False, **space.centres)
     np.save(folder / "contents.npy", items)
     for file in folder.iterdir():
         with file.open("r+b") as stream:

@@ -45,7 +45,7 @@ class Index:
         if build and build.size:
             folder = build.folder(catalogue)
             with np.load(folder / "space.npz") as arrays:
-                self.space = ranking.Space.from_arrays(weights, dict(arrays))
+                self.space = ranking.Space(weights, dict(arrays))
             self._items = build.items(catalogue)
             self._by_entry, self._sides = build.items_by_entry(catalogue), build.sides(catalogue)
             self._sketches = {m: Sketches(folder, m) for m in builds.methods_of(setup)}

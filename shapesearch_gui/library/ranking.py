@@ -4,12 +4,11 @@ Stored embeddings never depend on the library. What does depend on it is here: t
 embeddings, refitted with each Annoy index, and the neighbourhood of each query.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from shapesearch_gui.descriptors.fusion import Embeddings, fuse, lengths, parts, unit
+from shapesearch_gui.descriptors.fusion import Embeddings, fuse, lengths, parts, unfuse, unit
 from shapesearch_gui.descriptors.weights import Weights
 
 SHORTLIST = 250  # the nearest candidates, which are re-ranked among themselves
@@ -43,13 +42,6 @@ class Space:
         }
         return cls(weights, centres)
 
-    @classmethod
-    def from_arrays(cls, weights: Weights, arrays: Mapping[str, np.ndarray]) -> "Space":
-        return cls(weights, dict(arrays))
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return self.centres
-
     def project(self, embeddings: Embeddings, method: str) -> np.ndarray:
         """(n, d) unit rows, whose dot products are similarities."""
         return fuse(self.weights.config, embeddings, method, self.centres)
@@ -68,10 +60,12 @@ def rerank(
     `copies` come first, and then near copies. Further down, a model rises if it shares its
     neighbours with the query, or is likely to be of its class.
     """
-    scores = np.minimum(candidates @ query, 1)
+    similar = candidates @ query
+    scores = np.minimum(similar, 1)
     near = np.argsort(-scores, kind="stable")[:SHORTLIST]
     nodes, direct = np.vstack([query, candidates[near]]), scores[near]
-    shapes, evidence = _apart(weights, method, nodes)
+    sizes = {m: weights.size(m) for m in weights.methods if method in (m, "combined")}
+    shapes, evidence = unfuse(weights.config, nodes, sizes)
     closeness = _closeness(shapes)
     close = (closeness >= _CLOSE) | (closeness >= max(closeness.max(), _CLOSEST))
     mixed = _DIRECT * direct + (1 - _DIRECT) * _diffused(nodes)
@@ -83,20 +77,8 @@ def rerank(
     scores[near], scores[copies] = np.where(close, closeness, mixed), 1
     tiers = np.full(len(scores), 3)
     tiers[near], tiers[copies] = np.where(close, 1, 2), 0
-    order = np.lexsort((-candidates @ query, -scores, tiers))
+    order = np.lexsort((-similar, -scores, tiers))
     return order, np.minimum.accumulate(scores[order]).clip(0, 1)
-
-
-def _apart(
-    weights: Weights, method: str, rows: np.ndarray
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Fused rows as each descriptor's unit shape part, and class evidence at most 1 long."""
-    config = weights.config
-    methods = [m for m in weights.methods if method in (m, "combined")]
-    ends = np.cumsum([weights.size(m) - config.evidence_size(m) for m in methods])
-    *shapes, evidence = np.split(rows, ends, axis=1)
-    scale = lengths(rows[:, : ends[-1]]) * (config.evidence or 1)
-    return dict(zip(methods, map(unit, shapes), strict=True)), evidence / scale
 
 
 def _closeness(shapes: Embeddings) -> np.ndarray:
