@@ -41,11 +41,16 @@ def frame_around(
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def frames_around(axis: np.ndarray, normals: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """(2, 3, 3): frames with `axis` last, turned to suit the walls and to suit the spread."""
-    u = np.zeros(3)
-    u[np.abs(axis).argmin()] = 1
-    u = np.cross(axis, u)
-    u /= np.sqrt((u * u).sum())
-    v = np.cross(axis, u)
+    u, v, least, squared = np.zeros(3), np.zeros(3), 0, 0.0
+    for k in range(3):
+        least = k if abs(axis[k]) < abs(axis[least]) else least
+    v[least] = 1
+    cross(axis, v, u)
+    for k in range(3):
+        squared += u[k] * u[k]
+    for k in range(3):
+        u[k] /= np.sqrt(squared)
+    cross(axis, u, v)
     # Raising a wall's normal, as a complex number, to the 4th power makes all four walls of a
     # box agree. A few mean-shift steps then settle on the strongest set of walls.
     walls = np.empty(len(normals), np.complex128)
@@ -60,17 +65,28 @@ def frames_around(axis: np.ndarray, normals: np.ndarray, covariance: np.ndarray)
         for wall in walls:
             if (wall * towards).real > limit:
                 mode += 100 * wall / (1 - limit) ** 2
-    uu, uv, vv = (
-        (np.outer(u, u) * covariance).sum(),
-        (np.outer(u, v) * covariance).sum(),
-        (np.outer(v, v) * covariance).sum(),
-    )
+    uu = uv = vv = 0.0
+    for k in range(3):
+        for m in range(3):
+            uu += u[k] * u[m] * covariance[k, m]
+            uv += u[k] * v[m] * covariance[k, m]
+            vv += v[k] * v[m] * covariance[k, m]
     frames = np.empty((2, 3, 3))
-    for i, angle in enumerate((np.angle(mode) / 4, np.arctan2(2 * uv, uu - vv) / 2)):
-        frames[i, 0] = np.cos(angle) * u + np.sin(angle) * v
-        frames[i, 1] = np.cos(angle) * v - np.sin(angle) * u
-        frames[i, 2] = axis
+    angles = np.arctan2(mode.imag, mode.real) / 4, np.arctan2(2 * uv, uu - vv) / 2
+    for i, angle in enumerate(angles):
+        for k in range(3):
+            frames[i, 0, k] = np.cos(angle) * u[k] + np.sin(angle) * v[k]
+            frames[i, 1, k] = np.cos(angle) * v[k] - np.sin(angle) * u[k]
+            frames[i, 2, k] = axis[k]
     return frames
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def cross(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    """numba takes seconds to compile its own."""
+    for k in range(3):
+        m, n = (k + 1) % 3, (k + 2) % 3
+        out[k] = a[m] * b[n] - a[n] * b[m]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -117,7 +133,7 @@ def _merits(
     frames: np.ndarray, points: np.ndarray, normals: np.ndarray, grid: np.ndarray
 ) -> np.ndarray:
     """High for frames that lie along flat faces and a mirror plane, and give a tight box."""
-    merits = np.zeros(len(frames))
+    merits, reflection = np.zeros(len(frames)), np.empty((3, 3))
     for f, frame in enumerate(frames):
         mirror = 0.0
         for axis in frame:
@@ -128,6 +144,9 @@ def _merits(
                 low, high = min(low, along), max(high, along)
                 flat += max(abs(facing) - 0.99, 0.0) * 100
             merits[f] += 2 * flat / len(points) - 0.4 * np.log(high - low + 0.05)
-            mirror = max(mirror, overlap(points, np.eye(3) - 2 * np.outer(axis, axis), grid))
+            for k in range(3):
+                for m in range(3):
+                    reflection[k, m] = (k == m) - 2 * (axis[k] * axis[m])
+            mirror = max(mirror, overlap(points, reflection, grid))
         merits[f] += mirror**2
     return merits

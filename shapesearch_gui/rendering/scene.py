@@ -39,7 +39,7 @@ class Scene:
 
         The shape is centred, and its longer side in the picture is `span` pixels long.
         """
-        size, span = size * SUPERSAMPLING, span * SUPERSAMPLING
+        size, span = size * SUPERSAMPLING, float(span * SUPERSAMPLING)  # compiled once
         screen, scale = raster.project(self.vertices, basis, size, span, self.splat)
         if len(self.faces):
             heights, ids = raster.draw_triangles(screen, self.faces, size)

@@ -11,6 +11,7 @@ import numpy as np
 
 from shapesearch_gui.descriptors.config import DlanConfig
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS, CONTEXT, GRID, Spheres
+from shapesearch_gui.geometry.frame import cross
 from shapesearch_gui.geometry.moments import moments
 from shapesearch_gui.geometry.sampling import sample_points
 from shapesearch_gui.geometry.shape import Shape
@@ -60,7 +61,7 @@ def describe(
     context = np.empty((len(centres), CONTEXT), np.float32)
     inside, turned = np.empty((2, 6, len(points)), np.float32)  # offsets, then normals
     for s in range(len(centres)):
-        cx, cy, cz, count = centres[s, 0], centres[s, 1], centres[s, 2], 0
+        cx, cy, cz, count = centres[s, 0], centres[s, 1], centres[s, 2], np.int64(0)
         for i in range(len(points)):
             x, y, z = points[i, 0] - cx, points[i, 1] - cy, points[i, 2] - cz
             inside[0, count], inside[1, count], inside[2, count] = x, y, z
@@ -68,7 +69,9 @@ def describe(
             inside[5, count] = normals[i, 2]
             count += x * x + y * y + z * z <= radii[s] * radii[s]
         if by_pca:
-            axes[s] = _signed_axes(inside, count)
+            signed = _signed_axes(inside, count)
+            for k in range(9):
+                axes[s, k // 3, k % 3] = signed[k // 3, k % 3]
         for row in range(6):
             a, first = axes[s, row % 3], row - row % 3
             xs, ys, zs, out = inside[first], inside[first + 1], inside[first + 2], turned[row]
@@ -104,8 +107,9 @@ def _signed_axes(offsets: np.ndarray, count: int) -> np.ndarray:
     axes = _eigenvectors(covariance)
     for k in (0, 2):
         if axes[k, 0] * mean[0] + axes[k, 1] * mean[1] + axes[k, 2] * mean[2] < 0:
-            axes[k] *= -1
-    axes[1] = np.cross(axes[0], axes[2])
+            for m in range(3):
+                axes[k, m] *= -1
+    cross(axes[0], axes[2], axes[1])
     return axes
 
 
@@ -127,7 +131,12 @@ def _eigenvectors(matrix: np.ndarray) -> np.ndarray:
             for k in range(3):
                 a, b = rows[p, k], rows[q, k]
                 rows[p, k], rows[q, k] = cos * a + sin * b, cos * b - sin * a
-    return vectors[np.argsort(-np.diag(matrix))]
+    for p in (0, 1, 0):  # a bubble sort
+        if matrix[p, p] < matrix[p + 1, p + 1]:
+            matrix[p, p], matrix[p + 1, p + 1] = matrix[p + 1, p + 1], matrix[p, p]
+            for k in range(3):
+                vectors[p, k], vectors[p + 1, k] = vectors[p + 1, k], vectors[p, k]
+    return vectors
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
