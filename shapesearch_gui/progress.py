@@ -16,17 +16,18 @@ class Progress:
         self.title = ""
         self.done = 0
         self.total: int | None = None
-        self._started = time.monotonic()
+        self._first = 0.0, 0  # when this stage's first steps were done, and how many
         self._stop = threading.Event()
 
     def stage(self, title: str, total: int | None = None) -> None:
         """Begin a stage of `total` steps, or of unknown length."""
         self.check()
         self.title, self.done, self.total = title, 0, total
-        self._started = time.monotonic()
         self.changed()
 
     def advance(self, steps: int = 1) -> None:
+        if not self.done:
+            self._first = time.monotonic(), steps
         self.done += steps
         self.changed()
         self.check()
@@ -45,10 +46,11 @@ class Progress:
 
     @property
     def seconds_left(self) -> float | None:
-        """The rest of this stage at its pace so far, once there is a pace."""
-        if not self.total or not self.done:
+        """The rest of this stage at its pace since the first step, which also waits for loading."""
+        (since, before), done, total = self._first, self.done, self.total
+        if not total or done <= before:
             return None
-        return (time.monotonic() - self._started) * max(self.total - self.done, 0) / self.done
+        return (time.monotonic() - since) * max(total - done, 0) / (done - before)
 
     def changed(self) -> None:
         """Called after each change of stage or count."""

@@ -47,7 +47,7 @@ class Forecast:
         planned = self.phases[progress.title] * (1 - share)
         trust = min(4 * share, 1)
         later = sum(self.phases[title] for title in titles[titles.index(progress.title) + 1 :])
-        return later + (1 - trust) * planned + trust * (progress.seconds_left or 0)
+        return later + (1 - trust) * planned + trust * (progress.seconds_left or planned)
 
 
 @dataclass

@@ -76,7 +76,11 @@ def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
     return Message("folder-open", f"No models in {scope(where)}", text, everything)
 
 
-_FILLING = Message("hourglass", "Looking for models", "They appear here as they are indexed.")
+_FILLING = Message(
+    "hourglass",
+    "Looking for models",
+    "They appear here as they are indexed.\nThe very first time, it takes a minute to begin.",
+)
 
 
 def _why_no_models(session: Session, steps: list[Step]) -> Message:
