@@ -23,7 +23,7 @@ from shapesearch_gui.descriptors.weights import (
     tensor_file,
     write_config,
 )
-from shapesearch_gui.errors import Cancelled, TrainingError
+from shapesearch_gui.errors import BackboneUnavailable, Cancelled, TrainingError
 from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.dataset import Example, read_dataset, to_json
@@ -175,10 +175,12 @@ def _alone(workspace: Workspace, resume: bool) -> Iterator[None]:
 
 @contextmanager
 def _explained() -> Iterator[None]:
-    """Running out of room is no bug, and costs no checkpoint."""
+    """Being offline or out of room is no bug, and costs no checkpoint."""
     kept = "The finished epochs are kept: resume the run"
     try:
         yield
+    except BackboneUnavailable as error:
+        raise BackboneUnavailable(f"{error} Or train DLAN alone, which needs none.") from error
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise TrainingError(

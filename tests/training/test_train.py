@@ -13,7 +13,7 @@ from safetensors.torch import load_file
 from shapesearch_gui import cli, evaluate, train
 from shapesearch_gui.descriptors.classes import Classifier
 from shapesearch_gui.descriptors.weights import open_weights
-from shapesearch_gui.errors import Cancelled, TrainingError
+from shapesearch_gui.errors import BackboneUnavailable, Cancelled, TrainingError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training import features
 from shapesearch_gui.training.workspace import read_report
@@ -235,3 +235,9 @@ def test_a_reader_that_crashes_costs_training_one_file(options, tmp_path, monkey
     weights = train(data, tmp_path / "run", method="dlan", progress=progress, **brief)
     assert len(evaluate(data, weights.folder, progress=progress)["dlan"].examples) == 12
     assert ["crash.stl: The reader crashed" in said for said in progress.said] == [True, True]
+
+
+def test_without_the_backbone_training_points_to_dlan(data, options, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHAPESEARCH_BACKBONES", str(tmp_path))
+    with pytest.raises(BackboneUnavailable, match="train DLAN alone"):
+        train(data, tmp_path / "run", **options)

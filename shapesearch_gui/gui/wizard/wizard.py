@@ -100,6 +100,7 @@ class Wizard(QWidget):
         foot = row(aside, STRETCH, *others, margins=(18, 10, 24, 10))
         self.setLayout(row(self._rail, column(body, line, foot, spacing=0), spacing=0))
         self.resize(*SIZE)
+        self.move(parent.screen().availableGeometry().center() - self.rect().center())
         self.coach.changed.connect(self._follow)
         self.go(self.data)
 
