@@ -72,6 +72,7 @@ def rerank(
     mixed += _same_class(evidence) * (_CLASS + _GRADE * closeness)
     if not close.all():  # onto the range of their similarities, which is what a score should mean
         low, high = _range(direct[~close])
+        low = 0 if low < 0 < high else low  # Else most of a small library would be cut off at 0.
         mixed = np.interp(mixed, _range(mixed[~close]), (low, high))
         closeness = np.maximum(closeness, np.interp(closeness, (_CLOSEST, 1), (high, 1)))
     scores[near], scores[copies] = np.where(close, closeness, mixed), 1

@@ -101,3 +101,9 @@ def test_the_descriptors_vote_by_their_odds():
     assert classes == ("desk", "table")
     assert desk / table == pytest.approx(4**0.7 / 9**0.3, rel=1e-4)
     assert np.hypot(desk, table) == pytest.approx(3, rel=1e-4)
+
+
+def test_unlike_hits_of_a_small_library_keep_scores_of_their_own():
+    query, *others = unit(np.random.default_rng(0).normal(size=(40, 16)).astype(np.float32))
+    _, scores = rerank(query, np.array(others), np.zeros(39, bool))
+    assert (np.diff(scores) < 0).all()
