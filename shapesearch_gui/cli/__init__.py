@@ -8,7 +8,7 @@ from importlib import import_module
 
 import typer
 
-from shapesearch_gui.cli.output import complain
+from shapesearch_gui.cli.output import complain, keep_names_whole
 from shapesearch_gui.errors import Cancelled, ShapeSearchError
 
 COMMANDS = (
@@ -21,6 +21,7 @@ INTERRUPTED = 130
 def main(arguments: list[str] | None = None) -> int:
     """Run a command and return its exit code: 0, 1 for a failure, 2 for wrong usage."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    keep_names_whole()
     try:
         _application(arguments)(arguments, prog_name="shapesearch")
     except SystemExit as stop:

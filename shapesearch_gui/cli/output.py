@@ -1,6 +1,8 @@
 """Results go to standard output; progress and messages to standard error."""
 
+import io
 import json
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +15,13 @@ if TYPE_CHECKING:
     import rich.progress
 
 _LOG_SECONDS = 30
+
+
+def keep_names_whole() -> None:
+    """Windows gives a pipe or a file a legacy code page, in which many paths cannot be written."""
+    for stream in (sys.stdout, sys.stderr) if sys.platform == "win32" else ():
+        if isinstance(stream, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
 
 
 def print_json(value: object) -> None:

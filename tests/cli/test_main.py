@@ -1,9 +1,11 @@
+import io
 import sys
 import types
 
 import pytest
 
 from shapesearch_gui import __main__, cli, gui
+from shapesearch_gui.cli import output
 from tests.library.kit import python
 
 
@@ -34,3 +36,14 @@ def test_the_window_opens_unless_a_command_is_given(monkeypatch, arguments, goes
     monkeypatch.setattr(cli, "main", lambda given: ("command", given))
     monkeypatch.setattr(sys, "argv", ["shapesearch", *arguments])
     assert __main__.main() == (goes_to, arguments)
+
+
+def test_on_windows_a_redirected_table_is_utf8(monkeypatch):
+    pipe = io.TextIOWrapper(io.BytesIO(), "cp1252", newline="", write_through=True)
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    with monkeypatch.context() as patch:
+        for name, value in {"platform": "win32", "stdout": pipe, "stderr": None}.items():
+            patch.setattr(sys, name, value)
+        output.keep_names_whole()
+        output.print_line("Modèle 模型.stl")
+    assert pipe.buffer.getvalue().decode() == "Modèle 模型.stl\n"

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import resource
 from pathlib import Path
 
 from shapesearch_gui.geometry import readers
@@ -34,6 +33,8 @@ def hang(pid_file=None):
 
 
 def write_on_a_full_disk(*arguments):
+    import resource
+
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
     try:

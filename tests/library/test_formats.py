@@ -14,7 +14,7 @@ def test_a_library_of_version_1(open_library, tmp_path, tiny_weights):
     shutil.copytree(tiny_weights, saved_folder() / "tiny")
     (tmp_path / "library").mkdir()
     with closing(sqlite3.connect(tmp_path / "library/library.db")) as db:
-        db.executescript(Path(__file__).with_name("version_1.sql").read_text())
+        db.executescript(Path(__file__).with_name("version_1.sql").read_text("utf-8"))
     library = open_library()
 
     box, cone = library.entries()

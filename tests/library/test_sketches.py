@@ -1,4 +1,3 @@
-import os
 
 import numpy as np
 import pytest
@@ -7,7 +6,7 @@ from shapesearch_gui.descriptors.fusion import unit
 from shapesearch_gui.library.sketches import Sketches, SketchWriter
 
 
-@pytest.mark.parametrize("name", ["plain", os.fsdecode(b"caf\xe9")], ids=["Annoy", "without it"])
+@pytest.mark.parametrize("name", ["plain", "caf\udce9"], ids=["Annoy", "without it"])
 def test_the_nearest_vectors_are_on_the_shortlist(tmp_path, name):
     random = np.random.default_rng(0)
     vectors = random.normal(size=(3000, 8)) @ random.normal(size=(8, 48))

@@ -1,6 +1,7 @@
 import os
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -19,7 +20,7 @@ def make(root, *files):
 
 def found(root, patterns=(), walk=None):
     walk = walk or Walk(Bounds({root: tuple(patterns)}), {}, Progress())
-    return sorted(os.path.relpath(path, root) for path, _ in walk.files(root))
+    return sorted(Path(path).relative_to(root).as_posix() for path, _ in walk.files(root))
 
 
 def test_litter_and_other_files_are_passed_over(tmp_path):
@@ -95,7 +96,7 @@ def test_a_slow_share_is_listed_many_folders_at_once_with_the_same_result(tmp_pa
 
     monkeypatch.setattr(os, "scandir", listed)
     files, unreachable = walked()
-    assert (len(files), list(unreachable)) == (180, [f"{tmp_path}/0/locked"])
+    assert (len(files), list(unreachable)) == (180, [str(tmp_path / "0/locked")])
     delay = 0.06
     assert walked() == (files, unreachable)
     assert len(threads) > 4

@@ -50,7 +50,8 @@ def as_binary(nodes, start=HEADER):
     def pack(value):
         if isinstance(value, np.ndarray):
             data = zlib.compress(value.tobytes())
-            return value.dtype.char.encode() + struct.pack("<3I", len(value), 1, len(data)) + data
+            kind = {"int32": b"i", "float64": b"d"}[value.dtype.name]
+            return kind + struct.pack("<3I", len(value), 1, len(data)) + data
         if isinstance(value, str):
             data = "\0\1".join(reversed(value.split("::"))).encode()
             return b"S" + struct.pack("<I", len(data)) + data
