@@ -1,16 +1,21 @@
 """Hits as CSV, and embeddings as NumPy arrays."""
 
 import csv
+import os
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
+from numpy.lib import format as npy
 
 from shapesearch_gui.library import contents, filters, paths, setups
 from shapesearch_gui.library.catalogue import Connection
 from shapesearch_gui.library.records import Filter, Results
 from shapesearch_gui.writing import replacing
 
+_PAGE = 2000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -28,18 +33,33 @@ def hits_csv(answers: Iterable[Results], file: Path) -> None:
 
 
 def embeddings_npz(db: Connection, where: Filter, file: Path) -> int:
+    """Written a page at a time, since a million models' come to gigabytes."""
     spaces = setups.stored(db).current.spaces
     terms, values = filters.condition(db, where)
-    rows = db.execute(
-        f"SELECT content, path FROM entries WHERE {terms} ORDER BY path", values
-    ).fetchall()
+    for space in spaces.values():
+        terms += " AND EXISTS (SELECT 1 FROM embeddings WHERE content = e.content AND space = ?)"
+        values.append(space)
+    sql = f"SELECT content, path FROM entries e WHERE {terms} ORDER BY path"
+    rows = db.execute(sql, values).fetchall()
     wanted = np.array([content for content, _ in rows], np.int64)
-    found, arrays = contents.embeddings(db, wanted, spaces) if rows else (wanted, {})
-    kept = np.isin(wanted, found)
-    names = [str(paths.decode(path)) for (_, path), keep in zip(rows, kept, strict=True) if keep]
-    with replacing(file) as draft, draft.open("wb") as stream:
-        np.savez(stream, paths=np.array(names, str), allow_pickle=False, **arrays)
+    names = [os.fsdecode(path) for _, path in rows]
+    text = f"U{max(map(len, names), default=1)}"
+    with replacing(file) as draft, ZipFile(draft, "w") as archive:
+        pages = (np.array(names[at : at + _PAGE], text) for at in range(0, len(names) or 1, _PAGE))
+        _add_array(archive, "paths", len(names), pages)
+        for method, space in spaces.items() if rows else ():
+            found = contents.pages(db, wanted, {method: space})
+            _add_array(archive, method, len(names), (page[method] for _, page in found))
     return len(names)
+
+
+def _add_array(archive: ZipFile, name: str, rows: int, pages: Iterator[np.ndarray]) -> None:
+    first = next(pages)
+    header = npy.header_data_from_array_1_0(first) | {"shape": (rows, *first.shape[1:])}
+    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+        npy.write_array_header_1_0(member, header)
+        for page in chain([first], pages):
+            member.write(page.tobytes())
 
 
 def _hit_rows(results: Results) -> Iterator[tuple[object, ...]]:

@@ -2,13 +2,14 @@ import csv
 import os
 import shutil
 
+import numpy as np
 import pytest
 import trimesh
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import ordering, paths, places
+from shapesearch_gui.library import contents, export, ordering, paths, places
 from shapesearch_gui.library.records import Filter
-from tests.library.kit import names
+from tests.library.kit import names, state
 
 
 def test_sorting_and_pages(library, models):
@@ -130,3 +131,19 @@ def test_named_libraries(open_library):
     assert places.list_libraries() == [folder]
     with pytest.raises(LibraryError, match="cannot name"):
         places.named_library("../elsewhere")
+
+
+def test_exported_embeddings_are_the_stored_ones_across_pages(library, models, monkeypatch):
+    shutil.copy(models / "boxes/box0.stl", models / "a longer name, 模型.stl")
+    library.index()
+    for module in (export, contents):
+        monkeypatch.setattr(module, "_PAGE", 5)
+    stored = {str(path): vectors for path, _, _, vectors, _ in state(library)[0]}
+    file = models / "all.npz"
+    assert library.export_embeddings(file) == 13
+    with np.load(file) as saved:
+        rows = zip(saved["paths"], saved["gvcnn"], saved["dlan"], strict=True)
+        assert {p: {"gvcnn": g.tobytes(), "dlan": d.tobytes()} for p, g, d in rows} == stored
+    assert library.export_embeddings(file, Filter(name="nothing")) == 0
+    with np.load(file) as saved:
+        assert saved["paths"].shape == (0,)
