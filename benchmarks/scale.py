@@ -16,6 +16,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from scale_library import FILES, make_up
@@ -30,6 +31,14 @@ QUERIES = 100
 FILTERED = 25  # of them are also asked with each filter
 FIRST_PAGE = 300
 ADDED = 20
+ROUND_TRIP = 0.002  # seconds, to a made-up network share
+# A child's peak memory starts at its parent's, so a small process stands between.
+_RUNNER = """
+import resource, subprocess as s, sys, time
+start = time.perf_counter()
+s.run(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def cases(library: Library) -> dict[str, Filter]:
@@ -41,6 +50,7 @@ def cases(library: Library) -> dict[str, Filter]:
         "a twentieth by size": Filter(about=(60, 40)),
         "a hundredth by tag": Filter(tag="rare"),
         "a few by name": Filter(name="gear 777"),
+        "a fifth, by two letters": Filter(name="ge"),
         "none, by two letters": Filter(name="zq"),
     }
 
@@ -53,14 +63,9 @@ def timed(work: Callable[..., object], *arguments: object, **options: object) ->
 
 def command(*arguments: object) -> tuple[float, int]:
     """The time of a whole run of the program, and the peak MB of its largest process."""
-    line = [sys.executable, "-m", "shapesearch_gui", *map(str, arguments)]
-    start = time.perf_counter()
-    child = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, line)
-    peak = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    return round(1000 * (time.perf_counter() - start)), peak
+    line = [sys.executable, "-c", _RUNNER, sys.executable, "-m", "shapesearch_gui"]
+    seconds, peak = subprocess.check_output([*line, *map(str, arguments)]).split()
+    return round(1000 * float(seconds)), int(peak) >> (20 if sys.platform == "darwin" else 10)
 
 
 def listing(library: Library) -> Figures:
@@ -140,6 +145,21 @@ def commands(library: Library) -> Figures:
     }
 
 
+def share(library: Library) -> Figures:
+    """An unchanged rescan in which each folder's status and listing take a round trip."""
+
+    def delayed(call: Callable[..., object]) -> Callable[..., object]:
+        def late(path: object, **options: object) -> object:
+            time.sleep(ROUND_TRIP * isinstance(path, str) * ("/models/here" in str(path)))
+            return call(path, **options)
+
+        return late
+
+    with mock.patch.multiple(os, stat=delayed(os.stat), scandir=delayed(os.scandir)):
+        took = timed(library.index, library.folder / "models/here")
+    return {"rescanned files a second": round(1000 * min(library.count(), FILES) / took)}
+
+
 def chosen(library: Library, seed: int = 1) -> np.ndarray:
     return np.random.default_rng(seed).choice(library.count(), QUERIES, replace=False) + 1
 
@@ -157,7 +177,7 @@ def prepare(real: Library, folder: Path, size: int) -> Figures:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (commands, listing, search, recall)}
+    parts = {part.__name__: part for part in (commands, share, listing, search, recall)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
