@@ -8,10 +8,12 @@ import traceback
 from shapesearch_gui.errors import PassingError, ReadError, ShapeSearchError
 from shapesearch_gui.processes.pipes import detach, listen
 
+Call = tuple[bytes, list[pickle.PickleBuffer]]  # a pickled function and arguments, and their arrays
+
 
 def serve() -> None:
     requests, replies = detach()
-    calls: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
+    calls: queue.SimpleQueue[tuple[float, Call]] = queue.SimpleQueue()
     listen(requests, calls.put)
     reply = pickle.dumps((True, "ready"))
     while True:
@@ -25,9 +27,9 @@ def serve() -> None:
         faulthandler.cancel_dump_traceback_later()
 
 
-def _answer(call: bytes) -> bytes:
+def _answer(call: Call) -> bytes:
     try:
-        function, arguments = pickle.loads(call)
+        function, arguments = pickle.loads(call[0], buffers=call[1])
         return pickle.dumps((True, function(*arguments)), protocol=5)
     except ShapeSearchError as error:
         return pickle.dumps((False, error))

@@ -16,6 +16,7 @@ from typing import Any, Self, TypeVar
 
 from shapesearch_gui.errors import Cancelled, LibraryError, WorkerError
 from shapesearch_gui.processes.pipes import launch
+from shapesearch_gui.processes.worker import Call
 from shapesearch_gui.progress import Progress
 
 T = TypeVar("T")
@@ -54,13 +55,13 @@ class _Worker:
             started.set()
             self._replies.put(None)
 
-    def ask(self, call: bytes, seconds: float, progress: Progress) -> tuple[bool, Any]:
+    def ask(self, call: Call, seconds: float, progress: Progress) -> tuple[bool, Any]:
         if not self._ready:
             self._wait(SECONDS, progress)
             self._ready = True
         assert self._process and self._process.stdin
         try:
-            pickle.dump((seconds, call), self._process.stdin)
+            pickle.dump((seconds, call), self._process.stdin, protocol=5)
             self._process.stdin.flush()
         except (OSError, ValueError):
             raise _Lost(_CRASHED) from None
@@ -116,7 +117,9 @@ class Workers:
         progress: Progress | None = None,
     ) -> T:
         """Run a module's function in a worker, from any thread. A crash is a `ReadError`."""
-        call = pickle.dumps((function, arguments), protocol=5)
+        # Arrays go straight to the pipe. Copying a large mesh would hold the GIL, and a window.
+        arrays: list[pickle.PickleBuffer] = []
+        call = pickle.dumps((function, arguments), 5, buffer_callback=arrays.append), arrays
         # The first death may have been someone else's doing, and the first allowance of time may
         # have gone on compiling, whose results are kept.
         for _ in range(2):
