@@ -113,6 +113,7 @@ def test_from_a_folder_to_a_search_with_the_new_weights(user, tiny_weights, tmp_
     for card in wizard.train.cards.values():
         assert card.state.text() == "Done"
         assert card.loss.lines[0].y and card.score.lines[0].y
+        assert card.loss.plot.listDataItems()[0].yData.tolist() == card.loss.lines[0].y
     comparison = wizard.coach.comparison
     assert comparison.old.name == "tiny"
     assert f"{comparison.old.map:.1f} → {comparison.new.map:.1f}" in wizard.result.score.text()

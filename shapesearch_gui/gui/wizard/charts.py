@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import pyqtgraph
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from shapesearch_gui.gui.theme import ink, scaled_font, theme
+from shapesearch_gui.gui.widgets import column
 
 
 @dataclass(frozen=True)
@@ -18,49 +20,64 @@ class Line:
     dashed: bool = False
 
 
-class Chart(pyqtgraph.PlotWidget):
+class Chart(QWidget):
+    """Its plot is made when it first shows: making all of the wizard's at once is a stall."""
+
     def __init__(self, name: str, across: str = "", up: str = "") -> None:
-        super().__init__(enableMenu=False)
+        super().__init__()
         self.lines: Sequence[Line] = ()
+        self.plot: pyqtgraph.PlotWidget | None = None
         self._titles = {"bottom": across, "left": up}
+        self._ranges = (0.0, 1.0), (0.0, 1.0)
         self.setAccessibleName(name)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumHeight(60)
-        self.setMouseEnabled(False, False)
-        self.hideButtons()
-        self.getPlotItem().layout.setContentsMargins(0, 6, 8, 0)
-        for side in self._titles:
-            axis = self.getAxis(side)
-            axis.setStyle(tickFont=scaled_font(self.font(), 0.8), tickLength=3, maxTickLevel=0)
-            axis.enableAutoSIPrefix(False)
-        self.getAxis("left").setWidth(46 if up else 30)
         theme().changed.connect(self._paint)
-        self._paint()
 
     def draw(
         self, lines: Sequence[Line], across: tuple[float, float], up: tuple[float, float]
     ) -> None:
-        self.lines = lines
-        self.setXRange(*across, padding=0.02)
-        self.setYRange(*up, padding=0.08)
-        self._plot()
+        self.lines, self._ranges = lines, (across, up)
+        self._trace()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.plot is not None:
+            return
+        self.plot = plot = pyqtgraph.PlotWidget(enableMenu=False)
+        plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        plot.setSizePolicy(self.sizePolicy())
+        plot.setMouseEnabled(False, False)
+        plot.hideButtons()
+        plot.getPlotItem().layout.setContentsMargins(0, 6, 8, 0)
+        for side in self._titles:
+            axis = plot.getAxis(side)
+            axis.setStyle(tickFont=scaled_font(self.font(), 0.8), tickLength=3, maxTickLevel=0)
+            axis.enableAutoSIPrefix(False)
+        plot.getAxis("left").setWidth(46 if self._titles["left"] else 30)
+        self.setLayout(column(plot))
+        self._paint()
 
     def _paint(self) -> None:
-        self.setBackground(ink("canvas"))
+        if self.plot is None:
+            return
+        self.plot.setBackground(ink("canvas"))
         for side, title in self._titles.items():
-            axis = self.getAxis(side)
+            axis = self.plot.getAxis(side)
             axis.setPen(ink("line"))
             axis.setTextPen(ink("muted"))
             if title:
                 axis.setLabel(title, color=ink("muted").name())
-        self._plot()
+        self._trace()
 
-    def _plot(self) -> None:
-        self.clear()
+    def _trace(self) -> None:
+        if self.plot is None:
+            return
+        self.plot.setXRange(*self._ranges[0], padding=0.02)
+        self.plot.setYRange(*self._ranges[1], padding=0.08)
+        self.plot.clear()
         for line in self.lines:
             style = Qt.PenStyle.DashLine if line.dashed else Qt.PenStyle.SolidLine
             pen = pyqtgraph.mkPen(ink(line.colour), width=2, style=style)
-            self.addItem(
+            self.plot.addItem(
                 pyqtgraph.PlotCurveItem(list(line.x), list(line.y), pen=pen, antialias=True)
             )
