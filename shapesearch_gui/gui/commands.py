@@ -114,7 +114,9 @@ class Commands(QObject):
         for key, spec in SPECS.items():
             action[key].setEnabled(bool(holds[spec.needs]))
         starred = bool(entry and entry.favourite)
-        action["favourite"].setIcon(icon("star-fill", "star") if starred else icon("star"))
+        star = icon("star-fill", "star") if starred else icon("star")
+        if star.cacheKey() != action["favourite"].icon().cacheKey():  # Setting it always repaints.
+            action["favourite"].setIcon(star)
         action["favourite"].setText("Remove from fa&vourites" if starred else "Add to fa&vourites")
         removed = session.place.where.removed
         action["remove"].setText("&Restore to the library" if removed else SPECS["remove"].text)

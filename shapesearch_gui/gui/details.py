@@ -57,11 +57,16 @@ class FactColumn:
         self.up.wheelEvent = lambda event: event.ignore()  # type: ignore[method-assign]
         self._widgets = (self.heading, *self.cells.values(), self.up)
         self._table, self._position = table, position
+        self._shown: object = object()
         for line, widget in enumerate(self._widgets):
             table.addWidget(widget, line, position)
         table.setAlignment(self.up, Qt.AlignmentFlag.AlignLeft)
 
     def show(self, facts: Entry | Facts | None, up: str | None) -> None:
+        self.up.setCurrentIndex(max(self.up.findData(up), 0))
+        if facts == self._shown:
+            return
+        self._shown = facts
         for widget in self._widgets:
             widget.setVisible(facts is not None)
         self._table.setColumnStretch(self._position, int(facts is not None))
@@ -72,7 +77,6 @@ class FactColumn:
             cell.setText(told.get(name) or "\N{EN DASH}")
         self.cells["Size"].setToolTip(tooltip(told["Size"] + NO_UNIT * (not facts.unit)))
         self.cells["Folder"].setToolTip(tooltip(shown(facts.path.parent)))
-        self.up.setCurrentIndex(max(self.up.findData(up), 0))
 
 
 class Details(QScrollArea):

@@ -122,5 +122,5 @@ def _diffused(nodes: np.ndarray) -> np.ndarray:
     links *= clipped * clipped * clipped
     scale = links.sum(1) ** -0.5
     system = np.eye(len(nodes), dtype=np.float32) - _DIFFUSION * links * scale * scale[:, None]
-    soaked = unit(np.linalg.solve(system, nodes))
+    soaked = unit(np.linalg.inv(system) @ nodes)  # `solve` takes the rows to float64, slowly
     return soaked[1:] @ soaked[0]
