@@ -22,7 +22,7 @@ from shapesearch_gui.progress import Progress
 POLL_MS = 500
 BUSY_POLL_MS = 2000  # while indexing into a grid that is full already: each look costs a repaint
 FULL = 50  # rows
-FIRST_ROWS = 300  # shown while the rest of a large library is being listed
+FIRST_ROWS = 120  # shown while the rest of a large library is being listed
 LARGE = 30_000  # models, from which listing them all takes longer than a frame
 INDEXING = "library"  # the lane of every job that indexes
 
