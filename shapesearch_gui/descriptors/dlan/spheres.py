@@ -61,7 +61,8 @@ def describe(
     context = np.empty((len(centres), CONTEXT), np.float32)
     inside, turned = np.empty((2, 6, len(points)), np.float32)  # offsets, then normals
     for s in range(len(centres)):
-        cx, cy, cz, count = centres[s, 0], centres[s, 1], centres[s, 2], np.int64(0)
+        cx, cy, cz = centres[s, 0], centres[s, 1], centres[s, 2]
+        count = np.int64(0)  # For a plain 0, numba would compile what takes it a second time.
         for i in range(len(points)):
             x, y, z = points[i, 0] - cx, points[i, 1] - cy, points[i, 2] - cz
             inside[0, count], inside[1, count], inside[2, count] = x, y, z
@@ -92,7 +93,7 @@ def describe(
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _signed_axes(offsets: np.ndarray, count: int) -> np.ndarray:
+def _signed_axes(offsets: np.ndarray, count: np.int64) -> np.ndarray:
     """Eq. 1: the first and third principal axes point from the centre towards the points."""
     mean, covariance = np.zeros(3), np.zeros((3, 3))
     for k in range(3):
@@ -140,7 +141,7 @@ def _eigenvectors(matrix: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _pod(turned: np.ndarray, count: int, box: np.ndarray, cells: np.ndarray) -> None:
+def _pod(turned: np.ndarray, count: np.int64, box: np.ndarray, cells: np.ndarray) -> None:
     """Fill `cells` (7 * 6 * 3, 10) from the first `count` oriented points of `turned` (6, p)."""
     x0, y0, z0 = box[0, 0], box[0, 1], box[0, 2]
     sx, sy = np.float32(GRID[0] / (box[1, 0] - x0)), np.float32(GRID[1] / (box[1, 1] - y0))
