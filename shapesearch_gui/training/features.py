@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,16 +44,8 @@ def each(work: Callable[[T], R], items: Iterable[T], progress: Progress) -> Iter
 @contextmanager
 def reader(progress: Progress) -> Iterator[Callable[[str], Shape]]:
     """`load` in worker processes, for a file's first reading: a crash is then a `ReadError`."""
-    workers = _workers()
-    try:
+    with Workers() as workers:
         yield lambda path: workers.call(load, Path(path).absolute(), progress=progress)
-    finally:
-        workers.trim()
-
-
-@cache
-def _workers() -> Workers:
-    return Workers()
 
 
 class Store:
