@@ -21,7 +21,7 @@ class Line:
 
 
 class Chart(QWidget):
-    """Its plot is made when it first shows: making all of the wizard's at once is a stall."""
+    """Its plot is made by `build`, or when it first shows: making many at once is a stall."""
 
     def __init__(self, name: str, across: str = "", up: str = "") -> None:
         super().__init__()
@@ -41,6 +41,9 @@ class Chart(QWidget):
         self._trace()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.build()
+
+    def build(self) -> None:
         if self.plot is not None:
             return
         self.plot = plot = pyqtgraph.PlotWidget(enableMenu=False)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtCore import QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -13,6 +13,7 @@ from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.upkeep import Upkeep
 from shapesearch_gui.gui.theme import icon, ink, scaled_font
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, styled
+from shapesearch_gui.gui.wizard.charts import Chart
 from shapesearch_gui.gui.wizard.coach import Coach
 from shapesearch_gui.gui.wizard.data_page import DataPage
 from shapesearch_gui.gui.wizard.desk import Desk
@@ -23,6 +24,7 @@ from shapesearch_gui.gui.wizard.train_page import TrainPage
 from shapesearch_gui.gui.wizard.use_page import UsePage
 
 SIZE = 1040, 650  # fits a screen of 1280 x 720, with its title bar and task bar
+CHART_MS = 80  # between the making of two plots, while the user reads the first page
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ class Wizard(QWidget):
         self.setLayout(row(self._rail, column(body, line, foot, spacing=0), spacing=0))
         self.resize(*SIZE)
         self.move(parent.screen().availableGeometry().center() - self.rect().center())
+        for turn, chart in enumerate(self.findChildren(Chart), 1):
+            QTimer.singleShot(turn * CHART_MS, chart, chart.build)
         self.coach.changed.connect(self._follow)
         self.go(self.data)
 
