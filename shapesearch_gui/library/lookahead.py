@@ -66,7 +66,7 @@ class Lookahead(Generic[T]):
         return listing
 
     def _await(self, future: Future[Listing]) -> Listing:
-        while not future.done() and not wait([future], 0.1).done:
+        while not wait([future], 0.1).done:
             self._progress.check()
         return future.result()
 

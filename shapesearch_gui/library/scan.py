@@ -177,10 +177,8 @@ class Scan:
 
 def _forget_archives(db: Connection, span: tuple[bytes, ...]) -> None:
     """Drop the listings of those whose models have all gone."""
-    left = f"SELECT 1 FROM entries WHERE {WITHIN} AND NOT hidden & {GONE}"
+    alive = f"""SELECT 1 FROM seen WHERE {WITHIN}
+        UNION ALL SELECT 1 FROM entries WHERE {WITHIN} AND NOT hidden & {GONE}"""
     for (archive,) in db.execute(f"SELECT path FROM archives WHERE {WITHIN}", span).fetchall():
-        inside = paths.span(os.fsdecode(archive))
-        if not scalar(db, left, *inside) and not scalar(
-            db, f"SELECT 1 FROM seen WHERE {WITHIN}", *inside
-        ):
+        if not scalar(db, alive, *paths.span(paths.decode(archive)) * 2):
             db.execute("DELETE FROM archives WHERE path = ?", (archive,))
