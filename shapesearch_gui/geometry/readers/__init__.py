@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import formats, sources
+from shapesearch_gui.geometry.readers import formats, sources, unreadable
 from shapesearch_gui.geometry.readers.formats import SUFFIXES
 from shapesearch_gui.geometry.shape import Shape
 
@@ -25,6 +25,8 @@ def load(path: str | os.PathLike[str]) -> Shape:
     suffix = path.suffix.lower()
     # Reading a ZIP or a folder says what to do with it.
     if suffix not in SUFFIXES and suffix != ".zip" and not os.path.isdir(path):  # noqa: PTH112
+        if kind := unreadable.kind_of(path.name):
+            raise ReadError(unreadable.advice(kind))
         names = ", ".join(sorted(SUFFIXES))
         raise ReadError(f"This is not a kind of file that ShapeSearch reads ({names}).")
     try:

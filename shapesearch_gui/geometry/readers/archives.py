@@ -26,12 +26,10 @@ class Archive:
             raise refusals.cut_short() if begun else refusals.not_a("a ZIP archive") from error
         infos = self._zip.infolist()
         self.files = _by_path(_decoded(infos), infos)
-        # Libraries of release 0.1.0 know members by their names as code page 437 has them.
-        self._members = _by_path([info.filename for info in infos], infos) | self.files
         self._folded = {encoding.folded(name): name for name in self.files}
 
     def __contains__(self, name: str) -> bool:
-        return name in self._members
+        return name in self.files
 
     def find(self, name: str) -> str | None:
         """The archive's own spelling of a name, which a reference may give in another case."""
@@ -39,10 +37,10 @@ class Archive:
 
     def size(self, name: str) -> int:
         """Unpacked, in bytes."""
-        return self._members[name].file_size
+        return self.files[name].file_size
 
     def read(self, name: str) -> bytes:
-        info = self._members[name]
+        info = self.files[name]
         if info.flag_bits & _ENCRYPTED:
             raise ReadError("The archive is locked with a password. Unpack it first.")
         limits.check_bytes(info.file_size)
@@ -65,8 +63,8 @@ def _decoded(infos: list[zipfile.ZipInfo]) -> list[str]:
         if not (info.flag_bits & _IN_UTF8 or info.orig_filename.isascii())
         and info.filename == info.orig_filename.replace(os.sep, "/")  # else an extra field had it
     }
-    codec = encoding.of_names(list(raw.values())) if raw else ""
-    return [raw[info].decode(codec, "replace") if info in raw else info.filename for info in infos]
+    names = dict(zip(raw, encoding.decoded(list(raw.values())), strict=True)) if raw else {}
+    return [names.get(info, info.filename) for info in infos]
 
 
 def _by_path(names: list[str], infos: list[zipfile.ZipInfo]) -> dict[str, zipfile.ZipInfo]:

@@ -3,10 +3,7 @@
 import codecs
 import unicodedata
 
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-_WESTERN = ["utf_8", "cp437"]
-_EASTERN = ["cp866", "cp932", "gb18030", "cp949", "cp950"]
-_TELLING = 12  # bytes beyond ASCII. With fewer, a German name is as likely to pass for Korean.
+_WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 
 
 def narrow(data: bytes) -> bytes:
@@ -15,21 +12,21 @@ def narrow(data: bytes) -> bytes:
     Only keywords and numbers matter, so only UTF-16 and UTF-32 need decoding.
     """
     if b"\0" in data[:4] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        import charset_normalizer
+        import chardet
 
-        if match := charset_normalizer.from_bytes(data, cp_isolation=_WIDE, threshold=1).best():
-            data = str(match).encode(errors="replace")
+        if codec := chardet.detect(data, include_encodings=_WIDE, no_match_encoding=None)[
+            "encoding"
+        ]:
+            data = data.decode(codec, "replace").encode()
     return data.removeprefix(codecs.BOM_UTF8)
 
 
-def of_names(names: list[bytes]) -> str:
-    """The encoding of a ZIP's names. Many systems write their own, and do not say which."""
-    import charset_normalizer
+def decoded(names: list[bytes]) -> list[str]:
+    """Decode names that share an encoding which their file does not declare."""
+    import chardet
 
-    text = b"\n".join(names)
-    candidates = _WESTERN + _EASTERN * (sum(byte > 127 for byte in text) >= _TELLING)
-    match = charset_normalizer.from_bytes(text, cp_isolation=candidates).best()
-    return match.encoding if match else "cp437"
+    codec = chardet.detect(b"\n".join(names))["encoding"] or "utf-8"
+    return [name.decode(codec, "replace") for name in names]
 
 
 def folded(name: str) -> str:

@@ -48,6 +48,11 @@ def test_members_of_nested_archives(tmp_path):
         ("cp437", "Tür"),
         ("cp850", "Gehäuse für Lüfter, groß/pièce arrière/Träger für Düse, Größe 2"),
         ("cp866", "Корпус/крышка верхняя"),
+        ("cp866", "гайка"),
+        ("cp1251", "Корпус/крышка верхняя"),
+        ("cp852", "łożysko"),
+        ("cp1250", "Części/łożysko główne/uchwyt żółty"),
+        ("cp865", "Dør/håndtag til køkkenlåge"),
         ("cp932", "モデル/表示ソケット"),
         ("gbk", "打印模型/上盖和底座/电机支架的第二个版本"),
     ],
@@ -57,8 +62,7 @@ def test_names_in_a_code_page_that_the_archive_does_not_declare(tmp_path, codec,
     data = zipped({"?" * len(raw) + "/a.obj": OBJ}).replace(b"?" * len(raw), raw)
     pack = write(tmp_path / "pack.zip", data)
     assert [member.path for member in sources.members(pack)] == [pack / folder / "a.obj"]
-    as_first_released = raw.decode("cp437").replace("\\", "/")
-    assert load(pack / folder / "a.obj").area == load(pack / as_first_released / "a.obj").area == 3
+    assert load(pack / folder / "a.obj").area == 3
 
 
 def test_a_replaced_archive_is_read_afresh(tmp_path):
@@ -84,6 +88,8 @@ def test_paths_that_are_no_model(tmp_path):
         tmp_path / "gone.stl": "does not exist",
         tmp_path: "a folder",
         write(tmp_path / "a.txt", OBJ): "not a kind of file",
+        write(tmp_path / "a.BLEND", OBJ): "read Blender files. Export the model as glTF",
+        write(tmp_path / "a.prt.12", OBJ): "Creo",
         write(tmp_path / "a.zip", zipped({"a.obj": OBJ})): "Name a model in it",
     }
     if hasattr(os, "mkfifo"):
