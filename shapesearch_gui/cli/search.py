@@ -17,7 +17,7 @@ from shapesearch_gui.cli.output import (
 from shapesearch_gui.errors import LibraryError, ReadError
 
 if TYPE_CHECKING:
-    from shapesearch_gui.library.records import Results
+    from shapesearch_gui.library.records import Hit, Results
 
 
 def command(
@@ -80,11 +80,22 @@ def command(
         raise typer.Exit(1)
 
 
+def _hit_json(hit: "Hit") -> dict[str, object]:
+    row = {"path": str(hit.entry.path), "score": round(hit.score, 6), "copy": hit.copy}
+    if match := hit.match:
+        row |= {"relation": match.relation, "scale": match.scale, "mirrored": match.mirrored}
+        row |= {"places": match.places} if match.places else {}
+    return row
+
+
+def _remark(hit: "Hit") -> str:
+    if hit.entry.offline:
+        return "offline"
+    return "copy" if hit.copy else hit.match.description.lower() if hit.match else ""
+
+
 def _print_json(file: str, results: "Results") -> None:
-    hits = [
-        {"path": str(hit.entry.path), "score": round(hit.score, 6), "copy": hit.copy}
-        for hit in results.hits
-    ]
+    hits = [_hit_json(hit) for hit in results.hits]
     known = {"class": results.predicted_class} if results.predicted_class else {}
     print_json({"query": file, "hits": hits, "method": results.method, **known})
 
@@ -92,12 +103,7 @@ def _print_json(file: str, results: "Results") -> None:
 def _print_table(file: str, results: "Results") -> None:
     print_line(f"{file} ({results.predicted_class})" if results.predicted_class else file)
     rows = [
-        (
-            rank,
-            f"{hit.score:.3f}",
-            "offline" if hit.entry.offline else "copy" * hit.copy,
-            hit.entry.path,
-        )
+        (rank, f"{hit.score:.3f}", _remark(hit), hit.entry.path)
         for rank, hit in enumerate(results.hits, 1)
     ]
     if rows:

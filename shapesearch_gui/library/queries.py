@@ -35,6 +35,7 @@ class Query:
     signature: np.ndarray
     up: str = "auto"
     hash: str = ""
+    amounts: tuple[int, float] | None = None  # its faces or points and its area, if it was read
 
     def predicted_class(self, config: "Config") -> str | None:
         """The class with most evidence, unless the shape is like none that was trained on."""
@@ -67,7 +68,9 @@ def resolve(
     if setup.fingerprints.keys() <= described.embeddings.keys():
         engine.recent_queries = dict([*recent.items(), (key, described)][-_REMEMBERED:])
     fresh = {method: vector[None] for method, vector in described.embeddings.items()}
-    return Query(entry, known.id if known else None, fresh, described.signature, up, identity.hash)
+    content = known.id if known else None
+    amounts = max(described.faces, described.vertices), described.area
+    return Query(entry, content, fresh, described.signature, up, identity.hash, amounts)
 
 
 def up_at(catalogue: Catalogue, engine: Engine, path: Path, progress: Progress) -> str:

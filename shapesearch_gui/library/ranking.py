@@ -12,6 +12,7 @@ from shapesearch_gui.descriptors.fusion import Embeddings, fuse, lengths, parts,
 from shapesearch_gui.descriptors.weights import Weights
 
 SHORTLIST = 250  # the nearest candidates, which are re-ranked among themselves
+_SQUEEZED, _BELOW_COPY = 0.99, 0.994  # the second still rounds to 0.99
 _PRIOR = 100  # a library of this many models moves the centre half way to its own
 _NEIGHBOURS = 8
 _ONE_WAY = 0.1  # the strength of a link between models of which only one names the other
@@ -52,13 +53,20 @@ def plain(weights: Weights, embeddings: Embeddings, method: str) -> np.ndarray:
     return fuse(weights.config, embeddings, method)
 
 
+def below_copy(score: float) -> float:
+    """The score of a hit that is no verified copy. It keeps its order, and never shows as 1.00."""
+    if score <= _SQUEEZED:
+        return score
+    return _SQUEEZED + (score - _SQUEEZED) * (_BELOW_COPY - _SQUEEZED) / (1 - _SQUEEZED)
+
+
 def rerank(
     weights: Weights, method: str, query: np.ndarray, candidates: np.ndarray, copies: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The order of `candidates`, which `Space.project` made, and their falling scores in 0..1.
 
-    `copies` come first, and then near copies. Further down, a model rises if it shares its
-    neighbours with the query, or is likely to be of its class.
+    `copies`, which have the query's moments, come first, and then near copies. Further down, a
+    model rises if it shares its neighbours with the query, or is likely to be of its class.
     """
     similar = candidates @ query
     scores = np.minimum(similar, 1)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from shapesearch_gui.geometry.alignment.relation import Match
+
 Sort = Literal["name", "date", "size", "faces"]
 METHODS = ("combined", "gvcnn", "dlan")
 
@@ -52,8 +54,9 @@ EVERYTHING = Filter()
 @dataclass(frozen=True, slots=True)
 class Hit:
     entry: Entry
-    score: float  # a similarity that falls along the ranking; 1 for the same bytes
-    copy: bool  # its bytes or its surface moments match the query's; not verified by alignment
+    score: float  # a similarity that falls along the ranking; 1 for a copy, else at most 0.994
+    copy: bool  # verified by its bytes or by alignment, and of the query's size and hand
+    match: Match | None = None  # the verified relation: also scaled, mirrored, or a revision
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Answering a query: candidates from the index, copies first, the rest re-ranked."""
+"""Answering a query: candidates from the index, re-ranked, with verified copies first."""
 
 import threading
 from collections import defaultdict
@@ -27,6 +27,7 @@ from shapesearch_gui.library.index import Index, joined
 from shapesearch_gui.library.queries import Query
 from shapesearch_gui.library.records import EVERYTHING, METHODS, Entry, Filter, Hit, Results
 from shapesearch_gui.library.setups import Setup
+from shapesearch_gui.library.verification import LEADING, Verdicts, Verifier
 from shapesearch_gui.progress import Progress
 
 _KEPT_ENTRIES = 20_000
@@ -44,6 +45,7 @@ class Searcher:
         self._cannot_build = False
         self._entries: dict[int, list[Entry]] = {}
         self._entries_key: object = None
+        self._verifier = Verifier(catalogue, engine.workers)
 
     def search(
         self,
@@ -69,7 +71,13 @@ class Searcher:
         progress.check()
         with self._indexed(setup, progress) as (db, index):
             used, notice = _usable(method, index, query)
-            hits = self._hits(db, index, query, k, used, rerank, where)
+            scores, same_moments = self._rank(db, index, query, k, used, rerank, where)
+            others = list(scores)
+            scores |= {query.content: 1.0} if query.content else {}
+            entries = self._entries_of(db, list(scores), where)
+        # Alignment reads files, so it holds neither the lock nor a transaction.
+        verdicts = self._verifier.verify(query, path, others, same_moments, k, progress)
+        hits = _hits(scores, entries, verdicts)[:k]
         predicted = query.predicted_class(index.weights.config)
         return Results(path, query.entry, hits, used, notice, predicted, query.up, query.hash)
 
@@ -102,6 +110,7 @@ class Searcher:
             self.search(entry, 1, "combined", True, EVERYTHING, None, progress)
         sample = queries.identify(self._engine, tasks.sample(), progress)
         queries.describe(self._engine, sample, setup, "auto", progress)
+        self._verifier.warm_up(progress)
 
     def close(self) -> None:
         with self._lock:
@@ -146,7 +155,7 @@ class Searcher:
         finally:
             lock.release()
 
-    def _hits(
+    def _rank(
         self,
         db: Connection,
         index: Index,
@@ -155,7 +164,8 @@ class Searcher:
         method: str,
         rerank: bool,
         where: Filter,
-    ) -> tuple[Hit, ...]:
+    ) -> tuple[dict[int, float], set[int]]:
+        """The best contents' scores in falling order, and the contents with the query's moments."""
         plain = not rerank
         count = max(k, ranking.SHORTLIST) + 2  # for the query's bytes and its stale entry
         found, vectors = index.nearest(db, query.embeddings, method, count, where, plain)
@@ -166,28 +176,19 @@ class Searcher:
         # With the same bytes left out, a query ranks alike from inside and outside the library.
         others = found != query.content
         found, vectors = found[others], vectors[others]
-        ranked = [(query.content, 1.0, True)] if query.content else []
-        if len(found):
-            vector = index.projection(method, plain)(query.embeddings)[0]
-            is_copy = np.isin(found, copies)
-            if rerank:
-                order, scores = ranking.rerank(index.weights, method, vector, vectors, is_copy)
-            else:
-                similar = np.minimum(vectors @ vector, 1)
-                order = np.argsort(-similar, kind="stable")
-                scores = similar[order]
-            order = order[: k + 1]
-            ranked += zip(
-                found[order].tolist(), scores.tolist(), is_copy[order].tolist(), strict=False
-            )
-        entries = self._entries_of(db, [item[0] for item in ranked], where)
-        own = query.entry.id if query.entry else None
-        return tuple(
-            Hit(entry, score, copy)
-            for content, score, copy in ranked
-            for entry in entries[content]
-            if entry.id != own
-        )[:k]
+        if not len(found):
+            return {}, set()
+        vector = index.projection(method, plain)(query.embeddings)[0]
+        nominated = np.isin(found, copies)
+        if rerank:
+            order, scores = ranking.rerank(index.weights, method, vector, vectors, nominated)
+        else:
+            similar = np.minimum(vectors @ vector, 1)
+            order = np.argsort(-similar, kind="stable")
+            scores = similar[order]
+        kept = nominated[order] | (np.arange(len(order)) <= max(k, LEADING))
+        ranked = dict(zip(found[order][kept].tolist(), scores[kept].tolist(), strict=True))
+        return ranked, set(found[nominated].tolist())
 
     def _entries_of(
         self, db: Connection, wanted: list[int], where: Filter
@@ -201,6 +202,21 @@ class Searcher:
                 fetched[entry.content].append(entry)
             self._entries.update((content, fetched[content]) for content in missing)
         return self._entries
+
+
+def _hits(
+    scores: dict[int, float], entries: dict[int, list[Entry]], verdicts: Verdicts
+) -> tuple[Hit, ...]:
+    """A hit for each entry but the query's own: its bytes first, then its other copies."""
+    query, hits = verdicts.query, []
+    for content in sorted(scores, key=lambda content: content != query.content):
+        for entry in entries[content]:
+            if not query.entry or entry.id != query.entry.id:
+                match = verdicts.match(entry)
+                copy = bool(match and match.is_copy)
+                score = 1.0 if copy else ranking.below_copy(scores[content])
+                hits.append(Hit(entry, score, copy, match))
+    return tuple(sorted(hits, key=lambda hit: not hit.copy))
 
 
 @cache

@@ -63,7 +63,7 @@ def test_plain_scores_are_the_exported_embeddings_cosines(library, models, tmp_p
     query = models / "cones/cone1.obj"
     for hit in library.search(query, method="dlan", rerank=False).hits:
         assert hit.score == pytest.approx(
-            vectors[str(query)] @ vectors[str(hit.entry.path)], abs=1e-5
+            ranking.below_copy(vectors[str(query)] @ vectors[str(hit.entry.path)]), abs=1e-5
         )
 
 

@@ -1,9 +1,11 @@
-"""How a copy relates to its original."""
+"""How a copy or a revision relates to its original."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Relation = Literal["original", "identical", "same-shape", "scaled", "mirrored", "remeshed"]
+Relation = Literal[
+    "original", "identical", "same-shape", "scaled", "mirrored", "remeshed", "revision"
+]
 
 # Both are shares of a model's size: the diameter of its bounding sphere about its centroid.
 TOLERANCE = 0.005  # how far a copy's surface may lie from the original's
@@ -22,6 +24,17 @@ class Match:
     scale: float = 1.0  # the copy's size over the original's
     mirrored: bool = False
     deviation: float = 0.0  # the largest distance found between the two, as a share of the size
+    places: int = 0  # where a revision differs
+
+    @property
+    def same_shape(self) -> bool:
+        """Whether it has the original's shape, at any size and in either hand."""
+        return self.relation != "revision"
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it can replace the original: the same shape, hand and size, but for units."""
+        return self.same_shape and not self.mirrored and (self.scale == 1 or bool(self.units))
 
     def reversed(self) -> "Match":
         """The original as a copy of the copy."""
@@ -43,12 +56,16 @@ class Match:
     def badge(self) -> str:
         """A word or two, such as "Mirrored"."""
         name = self.relation.replace("-", " ").capitalize()
-        return f"{name} {self.factor}" if self.relation == "scaled" else name
+        if self.relation == "remeshed" and not self.is_copy:  # What keeps it from being one leads.
+            name = "Mirrored" if self.mirrored else "Scaled"
+        return f"{name} {self.factor}" if name == "Scaled" else name
 
     @property
     def description(self) -> str:
         """The badge, with all else that differs."""
-        words = [self.badge]
+        words = ["Remeshed" if self.relation == "remeshed" else self.badge]
+        if self.places:
+            words.append(f"differs at {self.places} place{'s' * (self.places > 1)}")
         if self.mirrored and self.relation != "mirrored":
             words.append("mirrored")
         if self.scale != 1 and self.relation != "scaled":

@@ -30,8 +30,7 @@ class Signatures:
         inside = np.flatnonzero(distances <= 1)
         distances, inside = distances[inside], inside + start
         growth = self._sizes[inside] - _log_sizes(own[None], np.array([model.area]))
-        plain = (np.abs(growth[:, None] - np.log(PLAIN_FACTORS)) < _SIZE_SLACK).any(axis=1)
-        distances[~plain] /= _RESIZED
+        distances[~_is_plain(growth)] /= _RESIZED
         ranked = sorted(
             (round(distance, 2), self.models[i].age, i)
             for distance, i in zip(distances.tolist(), inside.tolist(), strict=True)
@@ -50,6 +49,17 @@ def within_reach(
     for contents, signatures in pages:
         distances, _ = tree.query(signatures / _SLACK, p=np.inf, distance_upper_bound=1.001)
         yield from contents[distances < np.inf].tolist()
+
+
+def same_size(one: Model, other: Model) -> bool:
+    """Whether their bounding spheres are about equally large, but for a change of units."""
+    rows = np.array([one.signature, other.signature], np.float64)
+    radii = _log_sizes(rows, np.array([one.area, other.area])) + rows[:, 0]
+    return bool(_is_plain(np.diff(radii))[0])
+
+
+def _is_plain(log_growth: np.ndarray) -> np.ndarray:
+    return (np.abs(log_growth[:, None] - np.log(PLAIN_FACTORS)) < _SIZE_SLACK).any(axis=1)
 
 
 def _log_sizes(signatures: np.ndarray, areas: np.ndarray) -> np.ndarray:

@@ -1,22 +1,26 @@
 """The duplicates of one library."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shapesearch_gui.descriptors.device import cores
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.alignment.relation import Match
-from shapesearch_gui.library.duplicates import grouping, store, tasks
+from shapesearch_gui.library.duplicates import grouping, store
 from shapesearch_gui.library.duplicates.candidates import Signatures, within_reach
 from shapesearch_gui.library.duplicates.judge import Judge
 from shapesearch_gui.library.duplicates.records import Findings, Group, Member, Model
 from shapesearch_gui.library.export import write_csv
-from shapesearch_gui.library.library import AnyPath, Library
-from shapesearch_gui.library.records import Entry, Results
+from shapesearch_gui.library.records import Entry
 from shapesearch_gui.progress import Progress
+
+if TYPE_CHECKING:  # The library itself imports this package, to verify hits.
+    from shapesearch_gui.library.library import AnyPath, Library
 
 _BY_SIGNATURE = 5  # candidates aligned for one model
 # The index finds what the signature cannot: faces saved twice change a surface's moments.
@@ -33,7 +37,8 @@ class Duplicates:
 
     def __init__(self, library: Library) -> None:
         self._library, self._catalogue = library, library.catalogue
-        self._judge = Judge(library)
+        # These workers are not the ones that a search waits for.
+        self._judge = Judge(library.catalogue, library.engine.index_workers)
 
     def pending(self) -> int:
         """How many models `find` has yet to check."""
@@ -49,38 +54,6 @@ class Duplicates:
             return self._gather(unchecked, progress)
         finally:
             self._library.engine.index_workers.trim()
-
-    def among_hits(
-        self, results: Results, progress: Progress | None = None
-    ) -> Iterator[tuple[Entry, Match]]:
-        """The hits that are copies of the query, as each is verified."""
-        progress = progress or Progress()
-        store.prepare(self._catalogue)
-        entries, own = [hit.entry for hit in results.hits], results.entry
-        with self._catalogue.read() as db:
-            wanted = [entry.content for entry in (*entries, own) if entry]
-            models = {model.content: model for model in store.models(db, wanted)}
-            dismissals = store.Dismissals(db)
-        if not entries or (own and dismissals.exclude(own)):
-            return
-        try:
-            query = models.get(own.content) if own else None
-            query = query or self._library.engine.index_workers.call(
-                tasks.describe, results.query, progress=progress
-            )
-        except ReadError:
-            return
-        near = set(Signatures(list(models.values())).near(query))
-        for place, entry in enumerate(entries):
-            model = models.get(entry.content)
-            if not model or dismissals.exclude(entry) or dismissals.part(query.hash, entry.hash):
-                continue
-            if entry.hash == query.hash:
-                yield entry, Match("identical")
-            elif model in near or place < _BY_INDEX:
-                with suppress(ReadError):
-                    if match := self._judge.match(query, model, progress):
-                        yield entry, match
 
     def dismiss(self, group: Group, entry: Entry) -> None:
         """Remember that `entry` is not a duplicate of the rest of its group."""
@@ -110,6 +83,11 @@ class Duplicates:
         numbered = enumerate(findings.groups, 1)
         write_csv(Path(file), header, ((n, *cells(m)) for n, g in numbered for m in g.members))
 
+    def _same_shape(self, original: Model, copy: Model, progress: Progress) -> Match | None:
+        """A revision belongs to no group."""
+        match = self._judge.match(original, copy, progress)
+        return match if match and match.same_shape else None
+
     def _check(self, new: set[int], progress: Progress) -> set[int | None]:
         """Link each new content to an earlier one that it matches. Gives those left unchecked."""
         if not new:
@@ -136,7 +114,7 @@ class Duplicates:
         def link(model: Model) -> int | None:
             for other in candidates(model):
                 try:
-                    if self._judge.match(other, model, progress):
+                    if self._same_shape(other, model, progress):
                         unchecked.discard(model.content)
                         return other.content
                 except ReadError:
@@ -172,7 +150,7 @@ class Duplicates:
         def match(original: Model, copy: Model) -> Match | None:
             progress.check()
             try:
-                return self._judge.match(original, copy, progress)
+                return self._same_shape(original, copy, progress)
             except ReadError:
                 unchecked.add(copy.content)
                 return None

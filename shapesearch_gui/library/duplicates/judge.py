@@ -1,44 +1,60 @@
-"""Verdicts on pairs: from the catalogue if it has one, else from a worker process."""
+"""Verdicts on pairs: from the catalogue or from memory if known, else from a worker process."""
 
 import threading
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
-from shapesearch_gui.errors import PassingError, ReadError
+from shapesearch_gui.errors import LibraryError, PassingError, ReadError
 from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.library.catalogue import Catalogue
 from shapesearch_gui.library.duplicates import store, tasks
 from shapesearch_gui.library.duplicates.records import Model
-from shapesearch_gui.library.library import Library
+from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 
 _HEAVY = 500_000  # faces in a pair. Such pairs take turns, which bounds the memory.
+_REMEMBERED = 5000  # verdicts that the catalogue cannot hold
 
 
 class Judge:
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self, catalogue: Catalogue, workers: Workers) -> None:
+        self._catalogue, self._workers = catalogue, workers
         self._heavy = threading.Lock()
         self._failed: set[tuple[str, str]] = set()  # a crash is not worth repeating in one run
+        # By hashes: for a query from outside the library, and for a library that is read-only.
+        self._unstored: dict[tuple[str, str], Match | None] = {}
 
-    def match(self, original: Model, copy: Model, progress: Progress) -> Match | None:
-        """Raises `ReadError` when it cannot tell. Any thread may ask."""
-        catalogue = self._library.catalogue
-        with catalogue.read() as db:
-            known, match = store.verdict(db, original, copy)
+    def match(self, original: Model, other: Model, progress: Progress) -> Match | None:
+        """A copy, a revision or None. Raises `ReadError` when it cannot tell. Thread-safe."""
+        pair = original.hash, other.hash
+        with suppress(KeyError):
+            return self._unstored[pair]
+        with self._catalogue.read() as db:
+            known, match = store.verdict(db, original, other)
         if known:
             return match
-        pair = original.hash, copy.hash
-        if not original.paths or not copy.paths or pair in self._failed:
+        if not original.paths or not other.paths or pair in self._failed:
             raise PassingError("The two cannot be compared now.")
-        # These workers are not the ones that a search waits for.
-        workers = self._library.engine.index_workers
         try:
-            with self._heavy if original.elements + copy.elements > _HEAVY else nullcontext():
+            with self._heavy if original.elements + other.elements > _HEAVY else nullcontext():
                 progress.check()
-                match = workers.call(tasks.verify, original, copy, progress=progress)
+                match = self._workers.call(tasks.verify, original, other, progress=progress)
         except ReadError as error:
             if not isinstance(error, PassingError):
                 self._failed.add(pair)
             raise
-        with store.quietly(catalogue) as db:
-            store.save_verdict(db, original, copy, match)
+        if not self._save(original, other, match):
+            if len(self._unstored) >= _REMEMBERED:
+                self._unstored = {}
+            self._unstored[pair] = match
         return match
+
+    def _save(self, original: Model, other: Model, match: Match | None) -> bool:
+        if original.content is None:
+            return False
+        try:
+            store.prepare(self._catalogue)
+            with store.quietly(self._catalogue) as db:
+                store.save_verdict(db, original, other, match)
+        except LibraryError:  # a read-only or full disk
+            return False
+        return True

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from itertools import groupby
 
 import numpy as np
@@ -23,13 +24,16 @@ from shapesearch_gui.library.duplicates.records import Model, seniority
 from shapesearch_gui.library.records import Entry
 
 VERSION = 1
-RULES = 1  # Raise it when alignment or the choice of candidates would decide otherwise.
-_TABLES = (
+RULES = 2  # Raise it when alignment or the choice of candidates would decide otherwise.
+# A cache, which is made anew when the rules change.
+_VERDICT_TABLES = (
+    "DROP TABLE IF EXISTS duplicate_verdicts",
+    "DROP TABLE IF EXISTS duplicate_checks",
     # A null relation means that the two are different models.
     """CREATE TABLE duplicate_verdicts (
         original INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
         copy INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
-        relation TEXT, scale REAL, mirrored INTEGER, deviation REAL,
+        relation TEXT, scale REAL, mirrored INTEGER, deviation REAL, places INTEGER,
         PRIMARY KEY (original, copy)
     ) WITHOUT ROWID""",
     "CREATE INDEX duplicate_verdicts_by_copy ON duplicate_verdicts (copy)",
@@ -39,6 +43,8 @@ _TABLES = (
         matched INTEGER
     )""",
     "CREATE INDEX duplicate_checks_by_match ON duplicate_checks (matched)",
+)
+_DISMISSAL_TABLES = (
     # By hash, so that a dismissal outlasts moving the files, or removing and adding their folder.
     """CREATE TABLE duplicate_dismissed_pairs (
         hash TEXT NOT NULL, other TEXT NOT NULL, PRIMARY KEY (hash, other)
@@ -55,14 +61,20 @@ _KNOWN = "EXISTS (SELECT 1 FROM contents WHERE id = ?{})"
 
 
 def prepare(catalogue: Catalogue) -> None:
-    catalogue.extend("duplicates", VERSION, _TABLES)
+    catalogue.extend("duplicates", VERSION, _DISMISSAL_TABLES)
     with catalogue.read() as db:
-        if setting(db, "rules of duplicates") == RULES:
+        if _has_verdicts(db):
             return
     with quietly(catalogue) as db:
-        db.execute("DELETE FROM duplicate_verdicts")
-        db.execute("DELETE FROM duplicate_checks")
-        put_setting(db, "rules of duplicates", RULES)
+        if not _has_verdicts(db):
+            for statement in _VERDICT_TABLES:
+                db.execute(statement)
+            put_setting(db, "rules of duplicates", RULES)
+
+
+def _has_verdicts(db: Connection) -> bool:
+    """Whether the stored verdicts follow today's rules. A read-only library's may never do."""
+    return setting(db, "rules of duplicates") == RULES
 
 
 @contextmanager
@@ -90,6 +102,12 @@ def models(db: Connection, wanted: Iterable[int]) -> list[Model]:
         numbers = np.frombuffer(signature, FLOAT)
         found.append(Model(content, digest, reachable, elements, area, numbers, age))
     return sorted(found, key=lambda model: model.age)
+
+
+def amounts(db: Connection, digest: str) -> tuple[int, float]:
+    """The faces or points, and the area, of a content that may have no entry."""
+    sql = "SELECT max(faces, vertices), area FROM contents WHERE hash = ?"
+    return db.execute(sql, (digest,)).fetchone() or (0, 0.0)
 
 
 def signatures(db: Connection) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -135,26 +153,34 @@ def repeated(db: Connection) -> list[int]:
 
 def verdict(db: Connection, original: Model, copy: Model) -> tuple[bool, Match | None]:
     """Whether the pair has been verified, either way round, and what was found."""
-    for first, second in ((original, copy), (copy, original)):
-        row = db.execute(
-            """SELECT relation, scale, mirrored, deviation FROM duplicate_verdicts
-            WHERE original = ? AND copy = ?""",
-            (first.content, second.content),
-        ).fetchone()
-        if row and row[0] is None:
-            return True, None
-        if row:
-            match = Match(row[0], row[1], bool(row[2]), row[3])
-            return True, match if first is original else match.reversed()
-    return False, None
+    found = verdicts_of(db, original.content, copy.content)
+    return bool(found), next(iter(found.values()), None)
+
+
+def verdicts_of(
+    db: Connection, content: int | None, other: int | None = None
+) -> dict[int, Match | None]:
+    """How each content that has been aligned with this one relates to it; or only `other`."""
+    found: dict[int, Match | None] = {}
+    if content is None or not _has_verdicts(db):
+        return found
+    for own, theirs in (("copy", "original"), ("original", "copy")):
+        rows = db.execute(
+            f"""SELECT {theirs}, relation, scale, mirrored, deviation, places
+            FROM duplicate_verdicts WHERE {own} = ? {f"AND {theirs} = ?" if other else ""}""",
+            (content, other) if other else (content,),
+        )
+        for partner, relation, scale, mirrored, deviation, places in rows:
+            match = Match(relation, scale, bool(mirrored), deviation, places) if relation else None
+            found[partner] = match.reversed() if match and own == "copy" else match
+    return found
 
 
 def save_verdict(db: Connection, original: Model, copy: Model, match: Match | None) -> None:
-    facts = (match.relation, match.scale, match.mirrored, match.deviation) if match else (None,) * 4
     db.execute(
-        f"""REPLACE INTO duplicate_verdicts SELECT ?1, ?2, ?3, ?4, ?5, ?6
+        f"""REPLACE INTO duplicate_verdicts SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
         WHERE {_KNOWN.format(1)} AND {_KNOWN.format(2)}""",
-        (original.content, copy.content, *facts),
+        (original.content, copy.content, *(astuple(match) if match else (None,) * 5)),
     )
 
 
@@ -162,8 +188,12 @@ class Dismissals:
     """What the user has called "not a duplicate"."""
 
     def __init__(self, db: Connection) -> None:
-        self._pairs = set(db.execute("SELECT hash, other FROM duplicate_dismissed_pairs"))
-        self._files = set(db.execute("SELECT entry, hash FROM duplicate_dismissed_files"))
+        self._pairs: set[tuple[str, str]] = set()
+        self._files: set[tuple[int, str]] = set()
+        # A search reads these, and must not need to create them.
+        if scalar(db, "SELECT 1 FROM sqlite_master WHERE name = 'duplicate_dismissed_pairs'"):
+            self._pairs.update(db.execute("SELECT hash, other FROM duplicate_dismissed_pairs"))
+            self._files.update(db.execute("SELECT entry, hash FROM duplicate_dismissed_files"))
 
     def __len__(self) -> int:
         return len({digest for digest, _ in self._pairs}) + len(self._files)

@@ -1,7 +1,6 @@
 """Alignment as it runs in a worker process. Only that process loads the compiled code."""
 
 from collections import OrderedDict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shapesearch_gui.errors import PassingError, ReadError
@@ -10,6 +9,7 @@ from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.geometry.readers import load, sources
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.library.duplicates.records import Model
+from shapesearch_gui.library.tasks import sample
 
 if TYPE_CHECKING:
     from shapesearch_gui.geometry.alignment.surface import Surface
@@ -31,13 +31,13 @@ def compare(reference: Shape, other: Shape, resize: bool | None) -> Comparison:
     return comparison.compare(reference, other, resize)
 
 
-def describe(path: Path) -> Model:
-    """A file that the library does not hold."""
-    from shapesearch_gui.geometry.signature import signature
+def warm_up() -> None:
+    """Load the compiled code."""
+    from shapesearch_gui.geometry.alignment.matching import fit_copy
+    from shapesearch_gui.geometry.alignment.surface import Surface
 
-    shape, digest = load(path), sources.content_hash(path)
-    elements = max(len(shape.faces), len(shape.vertices))
-    return Model(None, digest, (path,), elements, shape.area, signature(shape), (0, 0, ""))
+    surface = Surface(load(sample()))
+    fit_copy(surface, surface)
 
 
 def _surface(model: Model) -> "Surface":

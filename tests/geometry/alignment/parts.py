@@ -1,5 +1,6 @@
 """Parts with known dimensions and symmetries."""
 
+import mapbox_earcut
 import numpy as np
 import trimesh
 from scipy.spatial.transform import Rotation
@@ -55,3 +56,62 @@ def die():
     """A cube's principal axes say nothing, and its pips must still be found."""
     pips = [box((1, 1, 1), at) for at in ((2, 3, 10.5), (10.5, -4, 1), (-3, 10.5, -5))]
     return trimesh.util.concatenate([box((20, 20, 20)), *pips])
+
+
+def circle(diameter, x=0, y=0, sides=48):
+    angles = np.linspace(0, 2 * np.pi, sides, endpoint=False)
+    return diameter / 2 * np.c_[np.cos(angles), np.sin(angles)] + [x, y]
+
+
+def rectangle(width, height, x=0, y=0):
+    return np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * [width / 2, height / 2] + [x, y]
+
+
+def four(diameter, x, y, sides=48):
+    return [circle(diameter, i * x / 2, j * y / 2, sides) for i in (-1, 1) for j in (-1, 1)]
+
+
+def plate(outline, thickness, holes=(), pockets=(), depth=0.3, rim=None):
+    """`pockets` are cut `depth` into its top. With `rim`, the top has that outline: a chamfer."""
+
+    def level(ring, z):
+        return np.column_stack([ring, np.full(len(ring), z)])
+
+    def cap(rings, z):
+        points, ends = np.vstack(rings), np.cumsum([len(r) for r in rings], dtype=np.uint32)
+        return level(points, z)[mapbox_earcut.triangulate_float64(points, ends).reshape(-1, 3)]
+
+    def wall(lower, low, upper, high):
+        a, b = level(lower, low), level(upper, high)
+        c, d = np.roll(a, -1, axis=0), np.roll(b, -1, axis=0)
+        return np.vstack([np.stack([a, c, d], axis=1), np.stack([a, d, b], axis=1)])
+
+    floor, top = thickness - depth, outline if rim is None else rim
+    pieces = [cap([outline, *holes], 0), cap([top, *holes, *pockets], thickness)]
+    pieces += [wall(outline, 0, outline, thickness if rim is None else floor)]
+    pieces += [] if rim is None else [wall(outline, floor, rim, thickness)]
+    pieces += [wall(ring, 0, ring, thickness) for ring in holes]
+    pieces += [wall(ring, floor, ring, thickness) for ring in pockets]
+    pieces += [cap([ring], floor) for ring in pockets]
+    corners = np.vstack(pieces).reshape(-1, 3)
+    return trimesh.Trimesh(corners, np.arange(len(corners)).reshape(-1, 3))
+
+
+def drilled(diameter=5, sides=48, pitch=170):
+    return plate(rectangle(200, 120), 6, four(diameter, pitch, 90, sides))
+
+
+def washer(size, sides=48):
+    return plate(circle(2 * size, sides=sides), size / 5, [circle(1.05 * size, sides=sides)])
+
+
+def digit(number, x=0, y=0, height=8):
+    """The outlines of a seven-segment digit's strokes."""
+    lit = ["abcdef", "bc", "abdeg", "abcdg", "bcfg", "acdfg", "acdefg", "abc", "abcdefg", "abcdfg"]
+    middles = [(0, 2), (1, 1), (1, -1), (0, -2), (-1, -1), (-1, 1), (0, 0)]
+    places = dict(zip("abcdefg", middles, strict=True))
+    step = height / 4
+    return [
+        step * rectangle(*((0.4, 1.4) if i else (1.4, 0.4)), i, j) + [x, y]
+        for i, j in (places[stroke] for stroke in lit[number])
+    ]

@@ -169,8 +169,8 @@ def test_hits_are_verified_against_a_query_inside_or_outside_the_library(shelf, 
     changed(chiral(), (1, -1, 1)).export(tmp_path / "outside.stl")
 
     def badges(query):
-        hits = shelf.duplicates.among_hits(shelf.library.search(query))
-        return {entry.name: match.badge for entry, match in hits}
+        hits = shelf.library.search(query).hits
+        return {hit.entry.name: hit.match.badge for hit in hits if hit.match}
 
     shrunk = "Scaled \N{DIVISION SIGN}25.4"
     assert badges(shelf.folder / "big.stl") == {"a.stl": shrunk, "twin.stl": shrunk}

@@ -1,0 +1,104 @@
+"""Which hits are copies or revisions of the query: moments nominate, and alignment decides."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.library.catalogue import Catalogue, Connection
+from shapesearch_gui.library.duplicates import candidates, store, tasks
+from shapesearch_gui.library.duplicates.judge import Judge
+from shapesearch_gui.library.duplicates.records import Model
+from shapesearch_gui.library.queries import Query
+from shapesearch_gui.library.records import Entry
+from shapesearch_gui.processes.workers import Workers
+from shapesearch_gui.progress import Progress
+
+LEADING = 20  # the best hits, among which remeshed copies and revisions are looked for
+# The work for one query, in pairs and in their faces. Models with the query's very moments are
+# likely to be copies, and get more of it than those whose moments are only similar.
+_SAME_FACES = 3_000_000
+_SIMILAR_PAIRS, _SIMILAR_FACES = 6, 300_000
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """What is known of one query's hits."""
+
+    query: Query
+    matches: dict[int, Match]  # by content
+    dismissals: store.Dismissals
+
+    def match(self, entry: Entry) -> Match | None:
+        """None if it is different, is unverified, or has been called "not a duplicate"."""
+        match, own, dismissed = self.matches.get(entry.content), self.query.entry, self.dismissals
+        if not match or dismissed.exclude(entry) or (own and dismissed.exclude(own)):
+            return None
+        return None if dismissed.part(self.query.hash, entry.hash) else match
+
+
+class Verifier:
+    def __init__(self, catalogue: Catalogue, workers: Workers) -> None:
+        self._catalogue, self._workers = catalogue, workers
+        self._judge = Judge(catalogue, workers)
+
+    def verify(
+        self,
+        query: Query,
+        path: Path,
+        ranked: Sequence[int],
+        same_moments: Collection[int],
+        k: int,
+        progress: Progress,
+    ) -> Verdicts:
+        """Align the likeliest of the `ranked` contents on the query, whose file is at `path`.
+
+        Stored verdicts count for all of them. A pair whose file cannot be read gets no verdict.
+        """
+        likely = [content for content in ranked if content in same_moments]
+        with self._catalogue.read() as db:
+            own = _model(db, query, path)
+            models = {m.content: m for m in store.models(db, {*likely, *ranked[:LEADING]})}
+            known, dismissals = store.verdicts_of(db, query.content), store.Dismissals(db)
+        same = [models[content] for content in likely if content in models]
+        same.sort(key=lambda model: not candidates.same_size(own, model))
+        rest = [models[c] for c in ranked[:LEADING] if c in models and c not in same_moments]
+        near = set(candidates.Signatures(rest).near(own))
+        # Faces saved twice change the moments, but the best hit's outer size gives it away.
+        similar = [m for m in rest if m in near or (m is rest[0] and candidates.same_size(own, m))]
+        for model in (
+            *_affordable(own, same[: max(k, LEADING)], _SAME_FACES),
+            *_affordable(own, similar[:_SIMILAR_PAIRS], _SIMILAR_FACES),
+        ):
+            if model.content is not None and model.content not in known:
+                with suppress(ReadError):
+                    known[model.content] = self._judge.match(own, model, progress)
+        if query.content:
+            known[query.content] = Match("identical")
+        matches = {content: match for content, match in known.items() if match}
+        return Verdicts(query, matches, dismissals)
+
+    def warm_up(self, progress: Progress) -> None:
+        self._workers.call(tasks.warm_up, progress=progress)
+
+
+def _model(db: Connection, query: Query, path: Path) -> Model:
+    """The query, to be read from its own file or else from any other with its bytes."""
+    stored = store.models(db, [query.content] if query.content else [])
+    if stored:
+        absent = query.entry and query.entry.offline
+        paths = stored[0].paths if absent else dict.fromkeys((path.absolute(), *stored[0].paths))
+        return replace(stored[0], paths=tuple(paths))
+    elements, area = query.amounts or store.amounts(db, query.hash)
+    return Model(None, query.hash, (path.absolute(),), elements, area, query.signature, (0, 0, ""))
+
+
+def _affordable(query: Model, models: Sequence[Model], faces: int) -> Iterator[Model]:
+    """The first models, until their pairs with the query have used up this many faces."""
+    for model in models:
+        pair = query.elements + model.elements
+        if faces > 0 and pair <= _SAME_FACES and model.paths:
+            faces -= pair
+            yield model
