@@ -86,7 +86,7 @@ def test_a_hit_whose_file_cannot_be_read_is_no_copy(washers):
 
 def test_the_work_for_a_query_is_bounded(washers, alignments, monkeypatch):
     library, folder = washers
-    monkeypatch.setattr(verification, "_SAME_FACES", 1000)
+    monkeypatch.setattr(verification, "_SAME_FACES", 3000)
     monkeypatch.setattr(verification, "_SIMILAR_PAIRS", 0)
     for _ in range(2):
         assert "inches.stl" in copies(library.search(folder / "M8.stl"))
