@@ -27,12 +27,14 @@ class Embedder:
         self._progress = progress or Progress()
         self._falling_back = threading.Lock()
         self._runners: dict[str, Runner] = {}
+        self.failures: dict[str, str] = {}  # why each missing descriptor could not be loaded
         for method in weights.methods:
             try:
                 self._runners[method] = self._load(method, self._progress)
             except BackboneUnavailable as error:
                 if weights.methods == (method,):
                     raise
+                self.failures[method] = str(error)
                 self._progress.say(f"Searching with DLAN alone for now. {error}")
 
     @property

@@ -19,7 +19,7 @@ class Pose:
     radius: float
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        """The file's points (n, 3), with Z up and inside the unit sphere."""
+        """The file's points (n, 3), with Z up. All but stray ones end in the unit sphere."""
         return (points - self.centre) @ (self.rotation.T / self.radius)
 
 
@@ -29,10 +29,12 @@ def find_pose(shape: Shape, up: str = "auto") -> Pose:
     from shapesearch_gui.geometry.frame import frame_around, natural_frame
     from shapesearch_gui.geometry.moments import moments
     from shapesearch_gui.geometry.sampling import sample_points
+    from shapesearch_gui.geometry.strays import without_strays
     from shapesearch_gui.geometry.upright import up_scores
 
     if up != "auto" and up not in UPS:
         raise ShapeSearchError(f"Up must be auto or one of {' '.join(UPS)}, not {up!r}.")
+    shape = without_strays(shape)
     centre, covariance, radius = moments(shape)
     points, normals = sample_points(shape, _SAMPLES)
     points = (points - centre) / radius

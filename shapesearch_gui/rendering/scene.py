@@ -1,4 +1,4 @@
-"""A posed shape, ready to be drawn from any side."""
+"""A posed shape without its stray geometry, ready to be drawn from any side."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ import numpy as np
 from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.geometry.sampling import neighbours, sample_points
 from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.strays import without_strays
 from shapesearch_gui.rendering import raster
 
 SUPERSAMPLING = 2  # samples along each side of a pixel
@@ -25,6 +26,7 @@ class Scene:
 
     @classmethod
     def of(cls, shape: Shape, pose: Pose) -> "Scene":
+        shape = without_strays(shape)
         if shape.kind == "mesh":
             vertices = pose.apply(shape.vertices)
             return cls(vertices, shape.faces, _face_normals(vertices, shape.faces), 0.0)

@@ -15,13 +15,15 @@ from shapesearch_gui.geometry.frame import cross
 from shapesearch_gui.geometry.moments import moments
 from shapesearch_gui.geometry.sampling import sample_points
 from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.strays import without_strays
 
 _CHANNELS = len(CHANNELS)
 _LEAST_SIDE = 0.05  # of the radius: the box of a flat patch would otherwise magnify its noise
 
 
 def oriented_points(shape: Shape, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Surface samples in the unit sphere, and their normals, as float32."""
+    """Samples of the surface, less strays, in the unit sphere, and their normals, as float32."""
+    shape = without_strays(shape)
     centre, _, radius = moments(shape)
     points, normals = sample_points(shape, count)
     return ((points - centre) / radius).astype(np.float32), normals.astype(np.float32)

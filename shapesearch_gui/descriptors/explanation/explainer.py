@@ -40,6 +40,10 @@ class Explainer:
         [outputs] = self._embedder.run("gvcnn", [(views,)], hurry=True)
         return ViewGroups.of(name, config, views, outputs)
 
+    def described_part(self, shape: Shape) -> Shape:
+        """What the networks see of a shape: all but its stray geometry."""
+        return self._call(_without_strays, shape) or shape
+
     def _require(self, method: str) -> None:
         if method not in self.weights.methods:
             shown = {"dlan": "spheres", "gvcnn": "view groups"}[method]
@@ -48,7 +52,12 @@ class Explainer:
                 f"{shown} to show. Choose other weights to see them."
             )
         if method not in self._embedder.methods:
-            raise BackboneUnavailable(
-                "View groups need GVCNN's backbone, which could not be downloaded. "
-                "Connect to the internet and try again."
-            )
+            cause = self._embedder.failures[method]
+            raise BackboneUnavailable(f"View groups need one download. {cause}")
+
+
+def _without_strays(shape: Shape) -> Shape | None:
+    """None for the whole shape, which a worker then need not send back."""
+    from shapesearch_gui.geometry.strays import without_strays
+
+    return None if (part := without_strays(shape)) is shape else part

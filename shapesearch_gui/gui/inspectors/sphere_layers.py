@@ -8,9 +8,10 @@ from PySide6.QtCore import QPointF
 from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
 
 from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
+from shapesearch_gui.geometry.pose import Pose
+from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.gui.inspectors.layers import Layers, cells
 from shapesearch_gui.gui.theme import LIGHT, colours
-from shapesearch_gui.gui.viewer.subject import Subject
 from shapesearch_gui.gui.viewer.surface import polydata
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.rendering.palettes import AXES, rgb
@@ -20,10 +21,10 @@ _EDGE = 0.09  # the longest edge of a mesh that is to be coloured at its vertice
 _MOST_FACES = 150_000  # that cutting may lead to
 
 
-def finely_cut(subject: Subject) -> pyvista.PolyData:
+def finely_cut(shape: Shape, pose: Pose) -> pyvista.PolyData:
     """The posed surface, with vertices inside its large faces to carry colours."""
-    mesh = polydata(subject.pose.apply(subject.shape.vertices), subject.shape.faces)
-    if not 0 < len(subject.shape.faces) < _MOST_FACES:
+    mesh = polydata(pose.apply(shape.vertices), shape.faces)
+    if not 0 < len(shape.faces) < _MOST_FACES:
         return mesh
     cutter = vtkAdaptiveSubdivisionFilter()
     cutter.SetInputData(mesh)

@@ -85,7 +85,11 @@ class SpheresTab(Inspector):
             from shapesearch_gui.gui.inspectors.sphere_layers import coloured, finely_cut
 
             wanted = subjects if heat and study.match else ()
-            meshes = [self.kept(s, "mesh", partial(finely_cut, s)) for s in wanted]
+
+            def cut(subject: Subject) -> Any:
+                return finely_cut(explainer.described_part(subject.shape), subject.pose)
+
+            meshes = [self.kept(s, "mesh", partial(cut, s)) for s in wanted]
             return study, [coloured(mesh, study, model) for model, mesh in enumerate(meshes)]
 
         return work
