@@ -51,6 +51,7 @@ def _private_folders(tmp_path_factory):
         patch.delenv("SHAPESEARCH_LIBRARY", raising=False)
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
         patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)  # if it is imported already
         yield
 
 

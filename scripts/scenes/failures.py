@@ -8,9 +8,9 @@ from unittest.mock import patch
 
 from scripts.scenes.camera import Scene, dismiss, select, settle
 from scripts.scenes.states import MUG, folder_of, stocked
-from shapesearch_gui.descriptors import embedder
+from shapesearch_gui.descriptors import download, embedder
 from shapesearch_gui.descriptors.graphs import graph_of
-from shapesearch_gui.descriptors.gvcnn import download
+from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
 from shapesearch_gui.descriptors.weights import Weights, open_weights, write_config
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.state.history import Place
@@ -24,11 +24,10 @@ def _offline(weights: Weights, method: str, progress: Progress) -> bytes:
     """As `graph_of` on a machine that has neither the backbone nor a network."""
     if method == "gvcnn" and weights.config.gvcnn:
         with (
-            patch.object(download, "try_to_load_from_cache", return_value=None),
-            patch.object(download, "hf_hub_download", side_effect=ConnectionError),
-            patch.dict("os.environ", {download.FOLDER_VARIABLE: ""}),
+            patch.object(download, "find", return_value=None),
+            patch("huggingface_hub.constants.HF_HUB_OFFLINE", True),
         ):
-            download.pretrained_file(weights.config.gvcnn.backbone, progress)
+            pretrained_file(weights.config.gvcnn.backbone, progress)
     return graph_of(weights, method, progress)
 
 

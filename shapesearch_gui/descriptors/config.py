@@ -64,6 +64,7 @@ class Config:
     evidence: float = 0.0  # the weight of the class evidence, beside 1 for the shape
     description: str = ""
     format: int = FORMAT
+    backbone_sha256: str = ""  # of the pretrained file that GVCNN was trained on
 
     @property
     def methods(self) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS, CONTEXT, GRID
+from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
 from shapesearch_gui.descriptors.weights import Weights, open_weights
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import cache_folder
@@ -53,10 +54,8 @@ def _export(weights: Weights, method: str, progress: Progress) -> bytes:
     Importing it would stall a window, and hold a gigabyte for as long as the program runs.
     """
     if method == "gvcnn":
-        from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
-
         assert weights.config.gvcnn
-        pretrained_file(weights.config.gvcnn.backbone, progress)
+        pretrained_file(weights.config.gvcnn.backbone, progress, weights.config.backbone_sha256)
     progress.stage(f"Preparing {method.upper()} for this machine, once")
     if "torch" in sys.modules:
         return _exported(weights, method)

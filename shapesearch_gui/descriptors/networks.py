@@ -26,7 +26,8 @@ def build_network(config: Config, method: str, progress: Progress) -> Network:
     from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
 
     assert config.gvcnn
-    return Gvcnn(config.gvcnn, load_backbone(config.gvcnn, progress), classes, config.evidence)
+    backbone = load_backbone(config.gvcnn, progress, config.backbone_sha256)
+    return Gvcnn(config.gvcnn, backbone, classes, config.evidence)
 
 
 def load_network(weights: Weights, method: str, progress: Progress | None = None) -> Network:

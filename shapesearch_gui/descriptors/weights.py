@@ -1,6 +1,5 @@
 """A set of weights on disk: `config.json`, and a safetensors file for each descriptor."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,13 +7,14 @@ import msgspec
 from safetensors import SafetensorError, safe_open
 
 from shapesearch_gui.descriptors.config import FORMAT, Config
+from shapesearch_gui.descriptors.fingerprints import fingerprint, first_fingerprint
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import bundled, data_folder
 from shapesearch_gui.writing import replace_file
 
 CONFIG_FILE = "config.json"
 # Raised with any change to pose, views or spheres, so that old embeddings are made again.
-PREPROCESSING = 1
+PREPROCESSING = 2
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,17 @@ class Weights:
     def fingerprint(self, method: str) -> str:
         """Names the descriptor's vector space: equal fingerprints mean equal embeddings."""
         return self.fingerprints[method]
+
+    def matches(self, method: str, fingerprint: str) -> bool:
+        """Whether these weights made the embeddings that are stored under `fingerprint`.
+
+        Those that releases up to 0.2.0 made count too. Their preprocessing differs for few
+        models, so they can be searched with today's embeddings until they are made again.
+        """
+        return method in self.methods and (
+            fingerprint == self.fingerprint(method)
+            or fingerprint == first_fingerprint(self.config, method, self.file(method))
+        )
 
     def size(self, method: str) -> int:
         """The length of the descriptor's embeddings."""
@@ -70,7 +81,10 @@ def open_weights(source: str | Path = "default") -> Weights:
         )
     config = read_config(folder / CONFIG_FILE)
     sizes = {method: _size(folder, config, method) for method in config.methods}
-    fingerprints = {method: _fingerprint(folder, config, method) for method in config.methods}
+    fingerprints = {
+        method: fingerprint(config, method, tensor_file(folder, method), PREPROCESSING)
+        for method in config.methods
+    }
     return Weights(folder.name, folder, config, fingerprints, sizes)
 
 
@@ -118,12 +132,3 @@ def _size(folder: Path, config: Config, method: str) -> int:
     except (SafetensorError, OSError) as error:
         raise WeightsError(f"{file} is missing, damaged or foreign ({error}).") from error
     return shape[last == "classifier.exemplars"] + config.evidence_size(method)
-
-
-def _fingerprint(folder: Path, config: Config, method: str) -> str:
-    settings = (PREPROCESSING, getattr(config, method), config.evidence)
-    digest = hashlib.sha256(msgspec.json.encode(settings))
-    digest.update(tensor_file(folder, method).read_bytes())
-    if method == "gvcnn":
-        digest.update((bundled("models_weights") / "upright.safetensors").read_bytes())
-    return digest.hexdigest()[:16]

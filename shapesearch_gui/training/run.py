@@ -14,10 +14,13 @@ from filelock import FileLock, Timeout
 from shapesearch_gui.descriptors.config import METHODS, Config
 from shapesearch_gui.descriptors.device import choose_device, out_of_memory
 from shapesearch_gui.descriptors.dlan.network import Dlan
+from shapesearch_gui.descriptors.download import sha256
+from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
 from shapesearch_gui.descriptors.inputs import draw_views
 from shapesearch_gui.descriptors.network import Network
 from shapesearch_gui.descriptors.networks import save_network
 from shapesearch_gui.descriptors.weights import (
+    PREPROCESSING,
     Weights,
     open_weights,
     tensor_file,
@@ -76,11 +79,11 @@ def train(
     start = None if init == "none" else open_weights(init)
     examples = read_dataset(dataset) if isinstance(dataset, str | Path) else list(dataset)
     workspace, device = Workspace(Path(out).expanduser()), choose_device(device)
-    plan = (methods, replace(chosen, init=""), start and start.fingerprints, seed)
+    plan = (PREPROCESSING, methods, replace(chosen, init=""), start and start.fingerprints, seed)
     with _explained(), _alone(workspace, resume):
         features = Path(cache) if cache else workspace.folder / "features"
         roster = make_roster(examples, chosen, features, seed, progress)
-        workspace.commit_to((plan, roster.contents, roster.labels.tolist()))
+        workspace.commit_to((plan, roster.contents, roster.labels.tolist(), roster.held.tolist()))
         trainer = Trainer(workspace.folder, device, seed, progress, on_epoch, roster.noise)
         _train(_Run(chosen, roster, start, features, trainer), methods, workspace.out)
     workspace.remove()
@@ -93,8 +96,11 @@ def _train(run: _Run, methods: Sequence[str], out: Path) -> None:
     try:
         for method in methods:
             torch.manual_seed(run.trainer.seed)
+            if method == "gvcnn":
+                backbone = pretrained_file(run.recipe.gvcnn.backbone, run.trainer.progress)
+                config = replace(config, backbone_sha256=sha256(backbone))
             network, fresh = start_network(config, method, run.init, run.trainer.progress)
-            training = _training(run, network, fresh)
+            training = _training(run, config.backbone_sha256, network, fresh)
             try:
                 for stage in training.stages():
                     run.trainer.fit(stage)
@@ -114,7 +120,9 @@ def _train(run: _Run, methods: Sequence[str], out: Path) -> None:
     _write(run, config, trained, out, finished=True)
 
 
-def _training(run: _Run, network: Network, fresh: bool) -> DlanTraining | GvcnnTraining:
+def _training(
+    run: _Run, backbone: str, network: Network, fresh: bool
+) -> DlanTraining | GvcnnTraining:
     device, progress = run.trainer.device, run.trainer.progress
     if isinstance(network, Dlan):
         return DlanTraining(network, run.roster, run.recipe, fresh, device, progress)
@@ -129,7 +137,7 @@ def _training(run: _Run, network: Network, fresh: bool) -> DlanTraining | GvcnnT
         network,
         lambda shape: draw_views(shape, find_pose(shape, run.recipe.up), config),
         run.cache,
-        (seen, inherited, run.recipe.up),
+        (seen, backbone, inherited, run.recipe.up),
         device,
     )
     fill(views, run.roster.paths, run.roster.contents, progress)
@@ -149,6 +157,8 @@ def _write(
             shutil.copyfile(run.init.file(method), tensor_file(out, method))
             parts[method] = getattr(run.init.config, method)
             classes[method] = run.init.config.classes.get(method, ())
+            if method == "gvcnn":
+                config = replace(config, backbone_sha256=run.init.config.backbone_sha256)
         else:
             parts[method] = None
     held = [Example(roster.paths[i], roster.classes[roster.labels[i]]) for i in roster.held]

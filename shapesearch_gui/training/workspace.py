@@ -79,8 +79,8 @@ class Workspace:
         digest = hashlib.sha256(msgspec.json.encode(plan)).hexdigest().encode()
         if self.resumable and self._plan.read_bytes() != digest:
             raise TrainingError(
-                f"The run in {self.out} began with other models or settings. Resume it with "
-                "those, or train into another folder."
+                f"The run in {self.out} began with other models or settings, or in another "
+                "release. Resume it with those, or train into another folder."
             )
         replace_file(self._plan, digest)
 

@@ -1,7 +1,5 @@
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,15 +7,13 @@ import pytest
 from shapesearch_gui import load
 from shapesearch_gui.descriptors import embedder as embedder_module
 from shapesearch_gui.descriptors.embedder import Embedder
-from shapesearch_gui.descriptors.gvcnn import download
 from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.networks import load_network
 from shapesearch_gui.descriptors.runners import TorchRunner
 from shapesearch_gui.descriptors.weights import open_weights
-from shapesearch_gui.errors import BackboneUnavailable
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
-from tests.conftest import TINY, random_backbone
+from tests.conftest import TINY
 
 
 class Heard(Progress):
@@ -95,42 +91,13 @@ def test_a_damaged_export_is_made_again(tiny_weights, inputs, tmp_path, monkeypa
 
 
 def test_without_the_backbone_dlan_goes_on_and_says_so(tiny_weights, tmp_path, monkeypatch):
-    def unreachable(*args, **options):
-        raise ConnectionError("no route")
-
     monkeypatch.setenv("SHAPESEARCH_CACHE", str(tmp_path))
     monkeypatch.delenv("SHAPESEARCH_BACKBONES")
-    monkeypatch.setattr(download, "get_hf_file_metadata", unreachable)
-    monkeypatch.setattr(download, "hf_hub_download", lambda *args, **options: pytest.fail("slow"))
-    monkeypatch.setattr(download, "try_to_load_from_cache", lambda *args: None)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     progress = Heard()
     assert Embedder(open_weights(tiny_weights), "cpu", progress).methods == ("dlan",)
     assert "DLAN alone" in progress.said
     assert "SHAPESEARCH_BACKBONES" in progress.said
-
-
-def test_a_broken_download_is_fetched_again(tmp_path, monkeypatch):
-    whole, cached = random_backbone(TINY.gvcnn.backbone) / "model.safetensors", tmp_path / "cached"
-    cached.write_bytes(whole.read_bytes()[:5000])
-    monkeypatch.delenv("SHAPESEARCH_BACKBONES")
-    monkeypatch.setattr(download, "try_to_load_from_cache", lambda *args: str(cached))
-    monkeypatch.setattr(download, "get_hf_file_metadata", lambda url: None)
-    monkeypatch.setattr(download, "hf_hub_download", lambda *args, **options: str(cached))
-    with pytest.raises(BackboneUnavailable, match="damaged"):
-        download.pretrained_file(TINY.gvcnn.backbone, Progress())
-
-    def fetch(*args, force_download, tqdm_class):
-        with tqdm_class(total=3 << 20, name="hub") as bar:
-            written = tqdm_class(total=3 << 20)
-            bar.update(3 << 20)
-            written.update(1 << 20)
-        return shutil.copy(whole, cached) if force_download else cached
-
-    monkeypatch.setattr(download, "hf_hub_download", fetch)
-    progress = Heard()
-    assert download.pretrained_file(TINY.gvcnn.backbone, progress) == cached
-    assert (progress.done, progress.total) == (3, 3)
-    assert Path(cached).read_bytes() == whole.read_bytes()
 
 
 def test_a_full_gpu_hands_over_to_the_cpu(tiny_weights, inputs, monkeypatch):

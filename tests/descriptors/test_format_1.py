@@ -53,7 +53,7 @@ def test_they_give_the_embeddings_that_libraries_hold(expected, method):
     assert weights.config.classes[method] == ("boxes", "cones", "rings")
     assert weights.size(method) == len(expected[method]["embedding"])
     assert embedding(weights, method) == pytest.approx(expected[method]["embedding"], abs=0.01)
-    assert weights.fingerprint(method) == expected[method]["fingerprint"]
+    assert weights.matches(method, expected[method]["fingerprint"])
 
 
 def test_their_report_opens():

@@ -1,12 +1,21 @@
 import json
 import shutil
 import zipfile
+from dataclasses import dataclass, replace
 
 import pytest
 
 from shapesearch_gui.descriptors import shelf
+from shapesearch_gui.descriptors.config import GvcnnConfig
+from shapesearch_gui.descriptors.fingerprints import fingerprint, first_fingerprint
+from shapesearch_gui.descriptors.gvcnn.download import PINNED
 from shapesearch_gui.descriptors.networks import load_network
-from shapesearch_gui.descriptors.weights import list_weights, open_weights, saved_folder
+from shapesearch_gui.descriptors.weights import (
+    PREPROCESSING,
+    list_weights,
+    open_weights,
+    saved_folder,
+)
 from shapesearch_gui.errors import WeightsError
 
 
@@ -95,3 +104,47 @@ def test_the_thorough_preset_shares_its_dlan_with_the_default():
     assert thorough.bundled
     assert thorough.fingerprint("dlan") == default.fingerprint("dlan")
     assert thorough.fingerprint("gvcnn") != default.fingerprint("gvcnn")
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "stored"),
+    [
+        ("default", "gvcnn", "fc0fc5a9ab73d87a"),
+        ("default", "dlan", "8d509a461586e6c0"),
+        ("thorough", "gvcnn", "09e763d89276228e"),
+    ],
+)
+def test_weights_know_the_embeddings_that_an_earlier_release_stored(copy, name, method, stored):
+    weights = open_weights(name)
+    assert weights.fingerprint(method) != stored
+    assert weights.matches(method, stored)
+    assert weights.matches(method, weights.fingerprint(method))
+    edit(copy, lambda config: config.update(gvcnn=None))
+    assert not open_weights(copy).matches(method, stored)
+
+
+def test_a_new_setting_counts_only_where_it_is_used():
+    @dataclass(frozen=True)
+    class Later(GvcnnConfig):
+        colour: bool = False
+
+    weights = open_weights()
+
+    def both(gvcnn):
+        arguments = replace(weights.config, gvcnn=gvcnn), "gvcnn", weights.file("gvcnn")
+        return {fingerprint(*arguments, PREPROCESSING), first_fingerprint(*arguments)}
+
+    later = Later(**vars(weights.config.gvcnn))
+    assert both(later) == both(weights.config.gvcnn)
+    assert not both(replace(later, colour=True)) & both(later)
+
+
+def test_a_fingerprint_covers_the_backbones_bytes(copy, monkeypatch):
+    before, own = open_weights(), open_weights(copy)
+    monkeypatch.setitem(PINNED, before.config.gvcnn.backbone, ("a" * 40, "b" * 64))
+    assert open_weights().fingerprint("gvcnn") != before.fingerprint("gvcnn")
+    assert open_weights().fingerprint("dlan") == before.fingerprint("dlan")
+    edit(copy, lambda config: config.update(backbone_sha256="c" * 64))
+    assert open_weights(copy).fingerprint("gvcnn") != own.fingerprint("gvcnn")
+    with pytest.raises(WeightsError, match="another version"):
+        load_network(open_weights(copy), "gvcnn")

@@ -104,13 +104,13 @@ class Transformer(Backbone):
         return self.raw(self.norm(features))
 
 
-def load_backbone(config: GvcnnConfig, progress: Progress) -> Backbone:
+def load_backbone(config: GvcnnConfig, progress: Progress, sha256: str = "") -> Backbone:
     if not timm.is_model(config.backbone):
         raise WeightsError(f"timm has no backbone called {config.backbone}.")
     transformer = "vit" in config.backbone
     sizes: dict[str, Any] = {"img_size": config.image, "patch_size": config.patch}
     model: Any = timm.create_model(config.backbone, num_classes=0, **(sizes if transformer else {}))
-    state = load_file(pretrained_file(config.backbone, progress))
+    state = load_file(pretrained_file(config.backbone, progress, sha256))
     if transformer:
         plain = isinstance(model, VisionTransformer) and model.num_prefix_tokens == 1
         if not plain or model.no_embed_class or not isinstance(model.norm_pre, nn.Identity):

@@ -1,71 +1,34 @@
-"""Finds a backbone's pretrained weights: in the user's folder, in the cache, or on Hugging Face."""
+"""Says which file holds a backbone's pretrained weights, and fetches it."""
 
-import io
-import os
 from pathlib import Path
-from typing import Any
 
-from huggingface_hub import (
-    get_hf_file_metadata,
-    hf_hub_download,
-    hf_hub_url,
-    try_to_load_from_cache,
-)
-from safetensors import SafetensorError, safe_open
-from tqdm import tqdm
-
-from shapesearch_gui.errors import BackboneUnavailable, Cancelled
+from shapesearch_gui.descriptors.download import HubFile, fetch
 from shapesearch_gui.progress import Progress
 
-FOLDER_VARIABLE = "SHAPESEARCH_BACKBONES"
-_FILE = "model.safetensors"
+# The revision and SHA-256 of the backbones that the bundled weights and the recipes use. Stored
+# weights were trained on these very bytes, so an entry never changes.
+PINNED = {
+    "vit_small_patch14_dinov2.lvd142m": (
+        "4610ca143709d58a633b6397a74412c2c3842454",
+        "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081",
+    ),
+    "vit_base_patch14_dinov2.lvd142m": (
+        "4685c99dabffe5affac90bd99dbffd25801ae58d",
+        "55cbb5d887b336d430e649c277b85a1429e724871f9d02ac16203235886d8c7b",
+    ),
+    "inception_v3.tv_in1k": (
+        "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
+        "9c452c63a67fd03a38a78c401ba12d4be0e926df63c93403de3a29f6df20fefb",
+    ),
+}
 
 
-def pretrained_file(name: str, progress: Progress) -> Path:
-    """The weights of timm's model `name`. A damaged copy in the cache is fetched again."""
-    if folder := os.environ.get(FOLDER_VARIABLE):
-        own = Path(folder, name, _FILE)
-        if own.is_file():
-            return _whole(own)
-    cached = try_to_load_from_cache(f"timm/{name}", _FILE)
-    if isinstance(cached, str):
-        try:
-            return _whole(Path(cached))
-        except BackboneUnavailable:
-            progress.say("The downloaded backbone is damaged; fetching it again.")
-    return _whole(_download(name, progress, again=isinstance(cached, str)))
+def backbone_file(name: str, sha256: str = "") -> HubFile:
+    """The file of timm's model `name`. One that is not pinned must have the given `sha256`."""
+    revision, sha256 = PINNED.get(name, ("main", sha256))
+    return HubFile("GVCNN's backbone", f"timm/{name}", revision=revision, sha256=sha256)
 
 
-def _whole(path: Path) -> Path:
-    try:
-        with safe_open(path, "numpy"):
-            return path
-    except (SafetensorError, OSError) as error:
-        raise BackboneUnavailable(f"The backbone file {path} is damaged ({error}).") from error
-
-
-def _download(name: str, progress: Progress, again: bool) -> Path:
-    class Bar(tqdm):
-        """Passes the hub client's byte counts on, in megabytes, and lets Cancel stop it."""
-
-        def __init__(self, *args: Any, **options: Any) -> None:
-            options.pop("name", None)
-            super().__init__(*args, **{**options, "file": io.StringIO(), "disable": False})
-            progress.stage("Downloading the backbone (MB)", int(self.total or 0) >> 20 or None)
-
-        def update(self, n: float | None = 1) -> None:
-            super().update(n)
-            # The client may keep two bars, for bytes received and for bytes written.
-            progress.advance(max((int(self.n) >> 20) - progress.done, 0))
-
-    try:
-        # With no network this fails at once, whereas the download would retry for half a minute.
-        get_hf_file_metadata(hf_hub_url(f"timm/{name}", _FILE))
-        return Path(hf_hub_download(f"timm/{name}", _FILE, force_download=again, tqdm_class=Bar))
-    except Cancelled:
-        raise
-    except Exception as error:  # the client lets its HTTP library's own errors through
-        raise BackboneUnavailable(
-            f"GVCNN's backbone could not be fetched from huggingface.co/timm/{name}. Connect to "
-            f"the network, or put its {_FILE} in FOLDER/{name}/ and set {FOLDER_VARIABLE}=FOLDER."
-        ) from error
+def pretrained_file(name: str, progress: Progress, sha256: str = "") -> Path:
+    """The same file on this machine, downloaded if need be."""
+    return fetch(backbone_file(name, sha256), progress)

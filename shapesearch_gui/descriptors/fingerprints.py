@@ -1,0 +1,63 @@
+"""Fingerprints: short hashes of all that a descriptor's embeddings depend on."""
+
+import hashlib
+from dataclasses import MISSING, Field, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from shapesearch_gui.descriptors.config import Config, DlanConfig, GvcnnConfig
+from shapesearch_gui.descriptors.gvcnn.download import backbone_file
+from shapesearch_gui.locations import bundled
+from shapesearch_gui.rendering.cameras import Camera
+
+# The fields of format 1, which always count. A later field counts only where it is not at its
+# default, so that default must mean "as before the field was added", and must never change.
+_FIRST_FIELDS: dict[type, str] = {
+    GvcnnConfig: "backbone cameras image patch patches early tuned fusion metric size hidden",
+    DlanConfig: "points spheres radii rotation context filters layers compression size "
+    "batch_norm dropout pooling linear_output hidden",
+    Camera: "azimuth elevation up",
+}
+
+
+def fingerprint(config: Config, method: str, tensors: Path, preprocessing: int) -> str:
+    """Covers the settings, the trained tensors, the preprocessing and the backbone's bytes."""
+    backbone = ""
+    if method == "gvcnn" and config.gvcnn:
+        backbone = backbone_file(config.gvcnn.backbone, config.backbone_sha256).sha256
+    return _digest(config, method, tensors, preprocessing, backbone)
+
+
+def first_fingerprint(config: Config, method: str, tensors: Path) -> str:
+    """The fingerprint under which releases up to 0.2.0 stored its embeddings."""
+    return _digest(config, method, tensors, 1, "")
+
+
+def _digest(config: Config, method: str, tensors: Path, preprocessing: int, backbone: str) -> str:
+    settings = (preprocessing, _settings(getattr(config, method)), config.evidence)
+    digest = hashlib.sha256(msgspec.json.encode(settings))
+    digest.update(tensors.read_bytes())
+    if method == "gvcnn":
+        digest.update((bundled("models_weights") / "upright.safetensors").read_bytes())
+    digest.update(backbone.encode())
+    return digest.hexdigest()[:16]
+
+
+def _settings(value: Any) -> Any:
+    """The value as plain data, less the later fields that are at their defaults."""
+    if isinstance(value, tuple):
+        return [_settings(item) for item in value]
+    if not is_dataclass(value):
+        return value
+    first = " ".join(_FIRST_FIELDS.get(kind, "") for kind in type(value).__mro__).split()
+    return {
+        field.name: _settings(getattr(value, field.name))
+        for field in fields(value)
+        if field.name in first or getattr(value, field.name) != _default(field)
+    }
+
+
+def _default(field: Field[Any]) -> Any:
+    return field.default if field.default_factory is MISSING else field.default_factory()
