@@ -33,7 +33,7 @@ def test_one_json_line_for_each_model_and_nothing_else(tmp_path, capfd):
     }
     assert broken == {
         "path": str(noisy),
-        "error": "The STEP file holds no surface that can be built.",
+        "error": "The file is damaged: its STEP records cannot be parsed.",
     }
     assert gone["error"] == "The file does not exist."
     assert (inches["unit"], inches["extents"]) == ("mm", pytest.approx([40.5, 25.75, 19.25]))

@@ -1,37 +1,63 @@
-"""Turn a 3D file into a `Shape`.
+"""Turn a 3D file into a `Shape`, or into a `Model` with its parts and colours.
 
-Each format has a module with `read(data, path) -> Shape`. Importing this package is cheap: a
-module, and the libraries that it needs, are imported when the first file of its format is read.
+Each format has a module with `read(data, path, detailed) -> Scene`, which may skip names and
+colours unless `detailed`. Importing this package is cheap: a module, and the libraries that it
+needs, are imported when the first file of its format is read.
 """
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.parts import Model
 from shapesearch_gui.geometry.readers import formats, sources, unreadable
 from shapesearch_gui.geometry.readers.formats import SUFFIXES
 from shapesearch_gui.geometry.shape import Shape
 
-__all__ = ["SUFFIXES", "load"]
+if TYPE_CHECKING:
+    from shapesearch_gui.geometry.readers.scene import Scene
+
+__all__ = ["SUFFIXES", "load", "load_model"]
 
 
 def load(path: str | os.PathLike[str]) -> Shape:
-    """Read a file, or a model inside a ZIP (`pack.zip/inner/part.stl`), as one shape.
+    """Read a file, or a model inside an archive (`pack.zip/inner/part.stl`), as one shape.
 
     Raises `ReadError` with the cause, which does not repeat the path.
     """
-    path = path if isinstance(path, Path) else Path(path)
+    from shapesearch_gui.geometry.readers.scene import flatten
+
+    with _memory_errors():
+        return flatten(_scene(path if isinstance(path, Path) else Path(path), detailed=False))
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Read a file as `load` does, and also its parts with their names, placements and colours."""
+    from shapesearch_gui.geometry.readers.splitting import split
+
+    with _memory_errors():
+        return split(_scene(Path(path), detailed=True), Path(path).stem)
+
+
+def _scene(path: Path, detailed: bool) -> "Scene":
     suffix = path.suffix.lower()
-    # Reading a ZIP or a folder says what to do with it.
+    # Reading an archive or a folder says what to do with it.
     if suffix not in SUFFIXES and suffix != ".zip" and not os.path.isdir(path):  # noqa: PTH112
         if kind := unreadable.kind_of(path.name):
             raise ReadError(unreadable.advice(kind))
         names = ", ".join(sorted(SUFFIXES))
         raise ReadError(f"This is not a kind of file that ShapeSearch reads ({names}).")
+    data = sources.read_bytes(path)
+    return import_module(f"{__name__}.{formats.identify(data, suffix)}").read(data, path, detailed)
+
+
+@contextmanager
+def _memory_errors() -> Iterator[None]:
     try:
-        data = sources.read_bytes(path)
-        reader = import_module(f"{__name__}.{formats.identify(data, suffix)}")
-        return reader.read(data, path)
+        yield
     except MemoryError:
         raise ReadError("There is not enough memory to read this model.") from None

@@ -1,5 +1,7 @@
 """ZIP archives, read in place and within the limits."""
 
+import gzip
+import io
 import lzma
 import os
 import zipfile
@@ -10,6 +12,7 @@ from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import encoding, limits, refusals
 
 _FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, OverflowError)
+_PIECE_BYTES = 1 << 22
 _ENCRYPTED, _IN_UTF8 = 1, 1 << 11  # bits of a member's flags
 
 
@@ -53,6 +56,31 @@ class Archive:
             raise ReadError("The archive has an unusual compression. Unpack it first.") from error
         except (*_FAULTS, OSError) as error:
             raise refusals.damaged(f"{name} cannot be unpacked") from error
+
+
+def unwrapped(data: bytes) -> bytes:
+    """The content of a model that is stored gzipped or alone in a ZIP; other data as it is."""
+    if data.startswith(b"PK\3\4"):
+        archive = Archive(io.BytesIO(data))
+        if not archive.files:
+            raise refusals.no_geometry()
+        return archive.read(max(archive.files, key=archive.size))
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    pieces, size = [], 0
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            while piece := stream.read(_PIECE_BYTES):
+                limits.check_bytes(size := size + len(piece))
+                limits.check_expansion(len(data), size)
+                pieces.append(piece)
+    except EOFError as error:
+        raise refusals.cut_short() from error
+    except (zlib.error, gzip.BadGzipFile):  # the latter is an OSError, yet no fault of the disk
+        pieces.clear()
+    if not pieces:
+        raise refusals.damaged("it cannot be unpacked")
+    return b"".join(pieces)
 
 
 def _decoded(infos: list[zipfile.ZipInfo]) -> list[str]:

@@ -11,34 +11,36 @@ from shapesearch_gui.geometry.readers import limits, polygons, refusals
 from shapesearch_gui.geometry.readers.polygons import normal
 from shapesearch_gui.geometry.shape import Shape
 
+Unit = Literal["mm"] | None
 _HUGE = 1e30  # exporters write the largest float32 where they mean "no value"
 
 
-def mesh(vertices: np.ndarray, faces: np.ndarray, unit: Literal["mm"] | None = None) -> Shape:
+def mesh(
+    vertices: np.ndarray, faces: np.ndarray, unit: Unit = None, kept: np.ndarray | None = None
+) -> Shape:
     """Leave out triangles that have no area or no finite corner, and then unused vertices.
 
-    The arrays may be overwritten.
+    The arrays may be overwritten. `kept`, (m,) bool, is set for the triangles that stay.
     """
     if not len(faces):
         raise refusals.no_geometry()
     limits.check_counts(len(faces), len(vertices))
     faces = polygons.indices(faces, len(vertices))
     vertices = doubles(vertices)
-    vertex_count, face_count = _compact(vertices, faces)
+    kept = np.empty(len(faces), bool) if kept is None else kept
+    vertex_count, face_count = _compact(vertices, faces, kept)
     if not face_count:
         raise ReadError("The model has no surface: none of its triangles has an area.")
     return Shape(vertices[:vertex_count], faces[:face_count], unit)
 
 
-def cloud(
-    points: np.ndarray, normals: np.ndarray | None = None, unit: Literal["mm"] | None = None
-) -> Shape:
+def cloud(points: np.ndarray, normals: np.ndarray | None = None, unit: Unit = None) -> Shape:
     """Leave out points that are not finite, which is how scanners mark a missed sample."""
     limits.check_counts(vertices=len(points))
     points = doubles(points)
     if len(points) and not -_HUGE < points.min() <= points.max() < _HUGE:
-        finite = (np.abs(points) < _HUGE).all(axis=1)
-        points, normals = points[finite], None if normals is None else normals[finite]
+        kept = finite(points)
+        points, normals = points[kept], None if normals is None else normals[kept]
     if not len(points):
         raise refusals.no_geometry()
     if (
@@ -47,6 +49,11 @@ def cloud(
     ):
         raise ReadError("The model has no extent: all its points are in one place.")
     return Shape(points, unit=unit, normals=None if normals is None else _directions(normals))
+
+
+def finite(points: np.ndarray) -> np.ndarray:
+    """(n,) bool: the points that a cloud keeps."""
+    return (np.abs(points) < _HUGE).all(axis=1)
 
 
 def doubles(array: np.ndarray) -> np.ndarray:
@@ -72,7 +79,7 @@ def _has_area(x: float, y: float, z: float) -> bool:
 
 
 @njit(cache=True, nogil=True)
-def _compact(vertices: np.ndarray, faces: np.ndarray) -> tuple[int, int]:
+def _compact(vertices: np.ndarray, faces: np.ndarray, kept: np.ndarray) -> tuple[int, int]:
     """Move what stays to the front of both arrays, and count it."""
     used = np.zeros(len(vertices), np.bool_)
     flat = vertices.reshape(-1)
@@ -94,7 +101,7 @@ def _compact(vertices: np.ndarray, faces: np.ndarray) -> tuple[int, int]:
         ):
             if face_count < i:
                 faces[face_count, 0], faces[face_count, 1], faces[face_count, 2] = a, b, c
-            used[a] = used[b] = used[c] = True
+            used[a] = used[b] = used[c] = kept[i] = True
             face_count += 1
     if used.all():
         return len(vertices), face_count

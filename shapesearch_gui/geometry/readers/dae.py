@@ -9,8 +9,7 @@ import numpy as np
 
 from shapesearch_gui.geometry.readers import markup, polygons, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, Part
-from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
 
 _SURFACES = ("triangles", "polylist", "polygons", "tristrips", "trifans")
 _TRANSFORMS = ("matrix", "bind_shape_matrix", "translate", "rotate", "scale", "skew", "lookat")
@@ -25,7 +24,7 @@ _TARGETS = {
 }
 
 
-def read(data: bytes, path: Path) -> Shape:
+def read(data: bytes, path: Path, detailed: bool) -> Scene:
     data = narrow(data)
     if b"COLLADA" not in data[:65536]:
         raise refusals.not_a("COLLADA")
@@ -33,7 +32,7 @@ def read(data: bytes, path: Path) -> Shape:
     with refusals.malformed("its COLLADA description is not valid"), np.errstate(all="ignore"):
         unit = model.root.find("asset/unit")
         metres = 1 if unit is None else tokens.numbers(unit.get("meter") or "1")[0]
-        return scene.flatten(model.root, model.expand, 1000 * metres)
+        return scene.build(model.root, model.expand, 1000 * metres)
 
 
 class _Model:
@@ -81,16 +80,16 @@ class _Model:
     def _numbers(self, element: Element | None) -> np.ndarray:
         return tokens.numbers(b"" if element is None else self._document.content(element))
 
-    def _parts(self, geometry: Element) -> Iterator[Part]:
+    def _parts(self, geometry: Element) -> Iterator[Mesh]:
         mesh = geometry.find("mesh")
         if mesh is None or mesh.find("vertices") is None:
             return
         vertices = self._positions(mesh)
         surfaces = [child for child in mesh if child.tag in _SURFACES]
         if faces := [f for surface in surfaces for f in self._faces(surface, vertices)]:
-            yield scene.part(vertices, faces[0] if len(faces) == 1 else np.concatenate(faces))
+            yield scene.mesh(vertices, faces[0] if len(faces) == 1 else np.concatenate(faces))
         elif not surfaces and mesh.find("lines") is None and mesh.find("linestrips") is None:
-            yield Part(vertices, None)
+            yield Mesh(vertices, None)
 
     def _positions(self, mesh: Element) -> np.ndarray:
         inputs = mesh.findall("vertices")[0].findall("input")

@@ -10,8 +10,7 @@ import numpy as np
 
 from shapesearch_gui.geometry.readers import fbx_records, polygons, refusals, scene
 from shapesearch_gui.geometry.readers.fbx_records import Record
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, Part
-from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
 
 # The names by which game engines know collision hulls and coarser levels of detail
 _STAND_IN = re.compile(rb"(?i)Model::(U(CX|BX|CP|SP)_.*|.*_LOD0*[1-9]\d*)")
@@ -22,7 +21,7 @@ _Properties = dict[bytes, list[Any]]
 _Key = tuple[str, int | bytes]  # "node" or "mesh", and an id, which FBX 6 spells as a name
 
 
-def read(data: bytes, path: Path) -> Shape:
+def read(data: bytes, path: Path, detailed: bool) -> Scene:
     with refusals.malformed("its FBX data is not valid"), np.errstate(all="ignore"):
         root = fbx_records.parse(data)
         if not root.all(b"Connections"):  # they follow the objects
@@ -30,7 +29,7 @@ def read(data: bytes, path: Path) -> Shape:
         objects = root.all(b"Objects")[0]
         settings = [*root.all(b"GlobalSettings"), *objects.all(b"GlobalSettings"), root][0]
         centimetres = _properties(settings).get(b"UnitScaleFactor", [1])[0]
-        return scene.flatten(("node", 0), _Model(root, objects).expand, 10 * centimetres)
+        return scene.build(("node", 0), _Model(root, objects).expand, 10 * centimetres)
 
 
 class _Model:
@@ -78,14 +77,14 @@ def _properties(record: Record) -> _Properties:
     return {entry.values[0]: entry.values[4 if entry.name == b"P" else 3 :] for entry in entries}
 
 
-def _part(mesh: Record) -> Part:
+def _part(mesh: Record) -> Mesh:
     vertices = mesh.array(b"Vertices").reshape(-1, 3)
     corners = polygons.integers(mesh.array(b"PolygonVertexIndex"))
     if len(corners) and corners[-1] >= 0:
         corners[-1] = ~corners[-1]
     ends = np.flatnonzero(corners < 0)  # each polygon's last index has its bits flipped
     corners[ends] = ~corners[ends]
-    return scene.part(vertices, polygons.triangulate(vertices, corners, np.diff(ends, prepend=-1)))
+    return scene.mesh(vertices, polygons.triangulate(vertices, corners, np.diff(ends, prepend=-1)))
 
 
 def _vector(properties: _Properties, name: bytes) -> np.ndarray:

@@ -15,11 +15,19 @@ _READERS = {
     ".glb": "gltf",
     ".3mf": "threemf",
     ".dae": "dae",
-    ".step": "step",
-    ".stp": "step",
+    ".step": "cad.step",
+    ".stp": "cad.step",
+    ".stpz": "cad.step",
+    ".iges": "cad.iges",
+    ".igs": "cad.iges",
+    ".brep": "cad.brep",
+    ".brp": "cad.brep",
+    ".fcstd": "cad.freecad",
     ".fbx": "fbx",
 }
 SUFFIXES = frozenset(_READERS)  # lower case, with the dot
+# These formats may be, or always are, a ZIP or a gzip file.
+_PACKED = {"cad.step", "cad.freecad"}
 
 _SIGNATURES = {
     "ply": rb"ply\s+(?:format|comment) ",
@@ -29,7 +37,8 @@ _SIGNATURES = {
     "dae": rb"(?s:<[?!].*?)?<COLLADA\b",
     "gltf": rb"glTF[\x01\x02]\0\0\0",
     "threemf": rb"PK\x03\x04",
-    "step": rb"ISO-10303-21;",
+    "cad.step": rb"ISO-10303-21;",
+    "cad.brep": rb"(?:DBRep_DrawableShape\s+)?CASCADE Topology V",
     "fbx": rb"Kaydara FBX Binary|(?:;[^\r\n]*\s+)*+FBXHeaderExtension:",
 }
 _IMPOSTORS = {
@@ -50,6 +59,8 @@ def identify(data: bytes, suffix: str) -> str:
     """The name of the reader's module. A signature in the content outranks the suffix."""
     if len(data) > 84 and len(data) == 84 + 50 * int.from_bytes(data[80:84], "little"):
         return "stl"  # A binary STL has no signature, but it counts its facets.
+    if data.startswith((b"PK\3\4", b"\x1f\x8b")) and _READERS[suffix] in _PACKED:
+        return _READERS[suffix]
     head = data[:4096]
     if b"\0" not in head:  # what follows a binary STL's blank header could be any signature
         head = head.removeprefix(codecs.BOM_UTF8).lstrip() or data[4096:8192].strip()

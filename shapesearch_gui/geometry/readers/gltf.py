@@ -8,8 +8,7 @@ import numpy as np
 from shapesearch_gui.geometry.readers import gltf_container, limits, polygons, refusals, scene
 from shapesearch_gui.geometry.readers.gltf_container import Json
 from shapesearch_gui.geometry.readers.gltf_data import Arrays, extension, item
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, Part
-from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
 
 _POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
 _REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
@@ -17,11 +16,11 @@ _REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 _Key = tuple[str, int, int | None]  # a kind of object, its index, and for a mesh its skin
 
 
-def read(data: bytes, path: Path) -> Shape:
+def read(data: bytes, path: Path, detailed: bool) -> Scene:
     document, embedded = gltf_container.unpack(data)
     model = _Model(document, Arrays(document, embedded, path))
     with refusals.malformed("its glTF description is not valid"), np.errstate(all="ignore"):
-        return scene.flatten(("scenes", document.get("scene") or 0, None), model.expand, 1000)
+        return scene.build(("scenes", document.get("scene") or 0, None), model.expand, 1000)
 
 
 class _Model:
@@ -64,12 +63,9 @@ class _Model:
         arrays = {name: self._arrays.accessor(given[name]) for name in _REST if name in given}
         count = len(self._arrays.accessor(min(given.values())))
         limits.check_placements(count)
-        columns = [arrays.get(name, np.tile(rest, (count, 1))).T for name, rest in _REST.items()]
-        matrices = np.tile(IDENTITY, (count, 1, 1))
-        matrices[:, :3] = np.moveaxis(scene.compose(*(c.astype(float) for c in columns)), 2, 0)
-        return matrices
+        return scene.transforms(*(arrays.get(n, np.tile(r, (count, 1))) for n, r in _REST.items()))
 
-    def _part(self, primitive: Json, skin: int | None) -> Part | None:
+    def _part(self, primitive: Json, skin: int | None) -> Mesh | None:
         mode, attributes = primitive.get("mode", _TRIANGLES), primitive["attributes"]
         if "POSITION" not in attributes or mode not in (_POINTS, _TRIANGLES, _STRIP, _FAN):
             return None
@@ -84,13 +80,13 @@ class _Model:
             vertices = self._skinned(arrays, skin)
         corners = arrays["indices"] if "indices" in arrays else np.arange(len(vertices))
         if mode == _POINTS:
-            return Part(vertices[corners], None, bool(names))
+            return Mesh(vertices[corners], None, in_world=bool(names))
         if mode == _TRIANGLES or extension(primitive, "KHR_draco_mesh_compression"):
             faces = corners[: len(corners) // 3 * 3].reshape(-1, 3)
         else:
             limits.check_counts(faces=len(corners))
             faces = polygons.strip(corners) if mode == _STRIP else polygons.fan(corners)
-        return scene.part(vertices, faces, bool(names))
+        return scene.mesh(vertices, faces, in_world=bool(names))
 
     def _skinned(self, arrays: dict[str, np.ndarray], skin: int) -> np.ndarray:
         """The positions where the skeleton holds them, which also sets their scale."""

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import cleaning, polygons, refusals, tokens
+from shapesearch_gui.geometry.readers import polygons, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.readers.scene import Mesh, Scene
 
 _KEYWORDS = ("v", "f", "fo", "p", "surf", "l", "curv")
 _VERTEX, _FACE, _OUTLINE, _POINT, _SURFACE, _LINE, _CURVE = range(7)
@@ -16,7 +16,7 @@ _VERTEX, _FACE, _OUTLINE, _POINT, _SURFACE, _LINE, _CURVE = range(7)
 _COMPILED = (b"L\x01", b"d\x86", b"d\xaa", b"\0\0\xff\xff", b"\x7fELF", b"\xcf\xfa\xed", b"BC\xc0")
 
 
-def read(data: bytes, path: Path) -> Shape:
+def read(data: bytes, path: Path, detailed: bool) -> Scene:
     if data.startswith(_COMPILED):
         raise ReadError("This is a compiler's object file, not a Wavefront OBJ model.")
     rows = tokens.split(narrow(data), _KEYWORDS)
@@ -37,7 +37,7 @@ def read(data: bytes, path: Path) -> Shape:
         corners += np.where(corners < 0, before, -1)
     elif lowest > 0 or corners.max() >= len(vertices):  # some scripts count from 0
         corners -= 1
-    return cleaning.mesh(vertices, polygons.triangulate(vertices, corners, sizes))
+    return scene.single(Mesh(vertices, polygons.triangulate(vertices, corners, sizes)))
 
 
 def _stops_in_a_face(rows: tokens.Rows, sizes: np.ndarray) -> bool:
@@ -51,7 +51,7 @@ def _stops_in_a_face(rows: tokens.Rows, sizes: np.ndarray) -> bool:
     return sizes[-1] < 3 or len(slashes) > 1
 
 
-def _cloud(rows: tokens.Rows, points: np.ndarray) -> Shape:
+def _cloud(rows: tokens.Rows, points: np.ndarray) -> Scene:
     if (rows.keywords == _SURFACE).any():
         raise ReadError("The OBJ holds NURBS surfaces and no mesh. Export it as a mesh or as STEP.")
     if (rows.keywords >= _LINE).any():
@@ -62,7 +62,9 @@ def _cloud(rows: tokens.Rows, points: np.ndarray) -> Shape:
     if textured or re.search(promise, rows.text[:1024]):
         raise refusals.cut_short()
     normals = _lines(rows.text, "vn")
-    return cleaning.cloud(points, normals.reshape(-1, 3) if normals.size == points.size else None)
+    return scene.single(
+        Mesh(points, None, normals=normals.reshape(-1, 3) if normals.size == points.size else None)
+    )
 
 
 def _lines(text: bytes, keyword: str) -> np.ndarray:

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals, tokens
+from shapesearch_gui.geometry.readers import limits, polygons, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
+from shapesearch_gui.geometry.readers.scene import Mesh, Scene
 from shapesearch_gui.geometry.readers.wrapping import as_records
-from shapesearch_gui.geometry.shape import Shape
 
 # The keyword is optional, and ModelNet glues the counts to it.
 _KEYWORD = re.compile(rb"(?i)(?:\s|#[^\r\n]*)*+(?:(?:ST)?C?(N?)C?(4?n?)OFF([ \t]+BINARY)?)?")
 
 
-def read(data: bytes, path: Path) -> Shape:
+def read(data: bytes, path: Path, detailed: bool) -> Scene:
     text = narrow(data)
     keyword = _KEYWORD.match(text)
     assert keyword is not None  # every part of the pattern is optional
@@ -36,10 +36,12 @@ def read(data: bytes, path: Path) -> Shape:
     vertex_rows = np.arange(1, 1 + vertex_count)
     vertices = rows.table(vertex_rows, 3)
     if not face_count:
-        return cleaning.cloud(vertices, rows.table(vertex_rows, 3, 3) if has_normals else None)
+        return scene.single(
+            Mesh(vertices, None, normals=rows.table(vertex_rows, 3, 3) if has_normals else None)
+        )
     face_rows = np.arange(1 + vertex_count, 1 + vertex_count + face_count)
     sizes = polygons.integers(rows.table(face_rows, 1).ravel())
     corners = rows.runs(face_rows, sizes, np.array([1]))
     if len(corners) and corners.max() == vertex_count and corners.min() == 1:
         corners -= 1  # MATLAB scripts count from 1
-    return cleaning.mesh(vertices, polygons.triangulate(vertices, corners, sizes))
+    return scene.single(Mesh(vertices, polygons.triangulate(vertices, corners, sizes)))

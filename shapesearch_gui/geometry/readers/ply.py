@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals
+from shapesearch_gui.geometry.readers import limits, polygons, refusals, scene
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.ply_records import (
     BinaryBody,
@@ -15,7 +15,7 @@ from shapesearch_gui.geometry.readers.ply_records import (
     Property,
     TextBody,
 )
-from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.readers.scene import Mesh, Scene
 
 _TYPES = {
     "char": "i1",
@@ -42,7 +42,7 @@ _HEADER_END = re.compile(rb"(?i)[\r\n][ \t]*end_header[ \t]*(?:[\r\n]|\Z)")
 _HEADER_BYTES = 1 << 20
 
 
-def read(data: bytes, path: Path) -> Shape:
+def read(data: bytes, path: Path, detailed: bool) -> Scene:
     data = narrow(data)
     with refusals.malformed("its PLY header is not valid"):
         elements, body = _header(data)
@@ -69,9 +69,9 @@ def read(data: bytes, path: Path) -> Shape:
     if vertices is None:
         raise refusals.damaged("it has no vertices with x, y and z")
     if not is_mesh:
-        return cleaning.cloud(vertices, _vectors(columns, _NORMAL))
+        return scene.single(Mesh(vertices, None, normals=_vectors(columns, _NORMAL)))
     faces = [_triangles(kind, column, vertices) for kind, column in surfaces]
-    return cleaning.mesh(vertices, faces[0] if len(faces) == 1 else np.concatenate(faces))
+    return scene.single(Mesh(vertices, faces[0] if len(faces) == 1 else np.concatenate(faces)))
 
 
 def _header(data: bytes) -> tuple[list[Element], TextBody | BinaryBody]:

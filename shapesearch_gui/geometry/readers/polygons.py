@@ -50,6 +50,17 @@ def triangulate(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) ->
     return faces
 
 
+def corner_triangles(vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The triangles of `triangulate` as positions in `corners`, for data stored by corner."""
+    points = vertices[indices(corners, len(vertices))]
+    return triangulate(points, np.arange(len(corners), dtype=np.int32), sizes)
+
+
+def per_triangle(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """A value for each polygon, repeated for each of its triangles."""
+    return values.repeat(np.maximum(sizes.astype(np.int64) - 2, 0), axis=0)
+
+
 def with_holes(vertices: np.ndarray, rings: list[np.ndarray]) -> np.ndarray:
     """Triangles that cover the first ring of vertex indices and leave out the others."""
     corners = indices(np.concatenate(rings), len(vertices))

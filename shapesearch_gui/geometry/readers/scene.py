@@ -1,4 +1,4 @@
-"""Scenes of nested, reused parts, flattened into one shape."""
+"""What every reader returns: a scene of nested, reused meshes. It flattens into one shape."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,9 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numba import njit
+from numpy.typing import ArrayLike
 
+from shapesearch_gui.geometry.parts import Colours
 from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals
 from shapesearch_gui.geometry.shape import Shape
 
@@ -15,27 +17,78 @@ IDENTITY = np.eye(4)
 
 
 @dataclass(frozen=True)
-class Part:
+class Mesh:
+    """Triangles or points as the file has them, before cleaning."""
+
     vertices: np.ndarray  # (n, 3)
     faces: np.ndarray | None  # (m, 3), or None for points
+    colours: Colours | None = None
+    name: str = ""  # used when the nodes that share the mesh have different names, or none
     in_world: bool = False  # a skin follows its joints, not the node that holds it
+    normals: np.ndarray | None = None  # (n, 3), for points
 
 
 @dataclass(frozen=True)
 class Node(Generic[Key]):
-    """Parts, and other nodes, each placed by a (4, 4) matrix or by (copies, 4, 4) of them."""
+    """Meshes, which make one part, and other nodes.
 
-    parts: Sequence[Part] = ()
+    A child is placed by a (4, 4) matrix, or by (copies, 4, 4) of them.
+    """
+
+    meshes: Sequence[Mesh] = ()
     children: Sequence[tuple[Key, np.ndarray]] = ()
+    name: str = ""
+    colour: tuple[int, ...] | None = None  # for all below that has no colour of its own
+    plate: int | None = None
+    is_one_part: bool = False  # its children are not parts in their own right
 
 
-def part(vertices: np.ndarray, faces: np.ndarray, in_world: bool = False) -> Part:
-    """A part with checked indices, which takes from a shared vertex list only what it uses."""
+@dataclass(frozen=True)
+class Scene:
+    nodes: dict[Any, Node]  # children before their parents
+    root: Hashable
+    millimetres: float | None  # in its unit, if it has one
+    plates: Sequence[str] = ()
+    whole: Mesh | None = None  # the one mesh of a file whose nodes only divide it
+
+    @property
+    def unit(self) -> cleaning.Unit:
+        return None if self.millimetres is None else "mm"
+
+
+def mesh(
+    vertices: np.ndarray,
+    faces: np.ndarray,
+    colours: Colours | None = None,
+    name: str = "",
+    in_world: bool = False,
+) -> Mesh:
+    """A mesh with checked indices, which takes from a shared vertex list only what it uses."""
     faces = polygons.indices(faces, len(vertices))
     if len(vertices) > faces.size:
         vertices = vertices[faces.ravel()]
         faces = np.arange(faces.size, dtype=np.int32).reshape(-1, 3)
-    return Part(vertices, faces, in_world)
+    return Mesh(vertices, faces, colours, name, in_world)
+
+
+def single(whole: Mesh, names: Sequence[str] = (), numbers: np.ndarray | None = None) -> Scene:
+    """The scene of a file that is one mesh without a unit.
+
+    If the file divides the mesh into parts, `numbers` gives each face's index into `names`.
+    """
+    if whole.faces is None or numbers is None or not len(numbers):
+        return Scene({None: Node([whole])}, None, None, whole=whole)
+    order = np.argsort(numbers, kind="stable")
+    nodes: dict[int | None, Node] = {}
+    for rows in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
+        used, faces = np.unique(whole.faces[rows], return_inverse=True)
+        used = polygons.indices(used, len(whole.vertices))
+        colours = whole.colours.take(rows) if whole.colours else None
+        piece = mesh(whole.vertices[used], faces.reshape(-1, 3), colours)
+        nodes[len(nodes)] = Node([piece], name=names[numbers[rows[0]]])
+        limits.check_placements(len(nodes))
+    nodes[None] = Node(children=[(key, IDENTITY) for key in nodes])
+    return Scene(nodes, None, None, whole=whole)
 
 
 def compose(translation: Iterable, rotation: Iterable, scale: Iterable) -> np.ndarray:
@@ -66,10 +119,18 @@ def compose(translation: Iterable, rotation: Iterable, scale: Iterable) -> np.nd
     )
 
 
-def gather(parts: Iterable[Part]) -> list[Part]:
-    """List parts as they are made, and stop as soon as they pass the limits."""
+def transforms(translations: ArrayLike, rotations: ArrayLike, scales: ArrayLike) -> np.ndarray:
+    """(copies, 4, 4) from (copies, 3), (copies, 4) quaternions as x y z w, and (copies, 3)."""
+    columns = [np.asarray(values, float).T for values in (translations, rotations, scales)]
+    matrices = np.tile(IDENTITY, (columns[0].shape[1], 1, 1))
+    matrices[:, :3] = np.moveaxis(compose(*columns), 2, 0)
+    return matrices
+
+
+def gather(meshes: Iterable[Mesh]) -> list[Mesh]:
+    """List meshes as they are made, and stop as soon as they pass the limits."""
     listed, faces, vertices = [], 0, 0
-    for each in parts:
+    for each in meshes:
         faces += 0 if each.faces is None else len(each.faces)
         vertices += len(each.vertices)
         limits.check_counts(faces, vertices)
@@ -77,57 +138,57 @@ def gather(parts: Iterable[Part]) -> list[Part]:
     return listed
 
 
-def flatten(root: Any, expand: Callable[[Key], Node[Key]], millimetres: float) -> Shape:
-    """The shape of the scene under `root`, given how many millimetres its unit is.
+def build(root: Any, expand: Callable[[Key], Node[Key]], millimetres: float | None) -> Scene:
+    """The scene under `root`, given how many millimetres its unit is.
 
     Each node is expanded once however often it is used, and the copies are counted against the
     limits before any is made.
     """
-    if not 0 < millimetres < np.inf:
+    if millimetres is not None and not 0 < millimetres < np.inf:
         raise refusals.damaged("its unit is not a length")
-    nodes: dict[Key, Node[Key]] = {}  # children before their parents
+    nodes: dict[Key, Node[Key]] = {}
     _visit(root, expand, nodes, {}, [0, 0])
-    matrices = {root: [np.diag([millimetres] * 3 + [1.0])[None]]}
-    world = matrices[root][0]
-    placed = []
+    return Scene(nodes, root, millimetres)
+
+
+def flatten(scene: Scene) -> Shape:
+    """Every copy of every mesh in its place. Points count only when there is no surface."""
+    if whole := scene.whole:
+        if whole.faces is None:
+            return cleaning.cloud(whole.vertices, whole.normals)
+        return cleaning.mesh(whole.vertices, whole.faces)
+    world = np.diag([scene.millimetres or 1] * 3 + [1.0])[None]
+    matrices, placed = {scene.root: [world]}, []
     with np.errstate(all="ignore"):
-        for key, node in reversed(nodes.items()):
+        for key, node in reversed(scene.nodes.items()):
             uses = matrices.pop(key)
             here = uses[0] if len(uses) == 1 else np.concatenate(uses)
-            placed += [(p, world if p.in_world else here) for p in node.parts if len(p.vertices)]
+            placed += [(m, world if m.in_world else here) for m in node.meshes if len(m.vertices)]
             for child, local in node.children:
                 if local is not IDENTITY:
                     local = (here[:, None] @ local).reshape(-1, 4, 4)
                 matrices.setdefault(child, []).append(here if local is IDENTITY else local)
-        return join(placed)
+        vertices, faces = concatenate(
+            [(m, at) for m, at in placed if m.faces is not None] or placed
+        )
+    if len(faces):
+        return cleaning.mesh(vertices, faces, scene.unit)
+    return cleaning.cloud(vertices, unit=scene.unit)
 
 
-def join(placed: Sequence[tuple[Part, np.ndarray]]) -> Shape:
-    """One shape of parts and their (copies, 4, 4) matrices into millimetres.
-
-    Points count only when there is no surface.
-    """
-    placed = [(p, at) for p, at in placed if p.faces is not None] or placed
-    vertex_count = sum(len(p.vertices) * len(at) for p, at in placed)
-    face_count = sum(len(p.faces) * len(at) for p, at in placed if p.faces is not None)
+def concatenate(placed: Sequence[tuple[Mesh, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """The vertices and faces of meshes, each copied by its (copies, 4, 4) matrices."""
+    vertex_count = sum(len(m.vertices) * len(at) for m, at in placed)
+    face_count = sum(len(m.faces) * len(at) for m, at in placed if m.faces is not None)
     limits.check_counts(face_count, vertex_count)
     vertices, faces = np.empty((vertex_count, 3)), np.empty((face_count, 3), np.int32)
     vertex = face = 0
-    for p, at in placed:
-        corners = faces[:0] if p.faces is None else p.faces
-        _place(
-            cleaning.doubles(p.vertices),
-            corners,
-            cleaning.doubles(at),
-            vertices,
-            vertex,
-            faces,
-            face,
-        )
-        vertex, face = vertex + len(at) * len(p.vertices), face + len(at) * len(corners)
-    if face_count:
-        return cleaning.mesh(vertices, faces, "mm")
-    return cleaning.cloud(vertices, unit="mm")
+    for m, at in placed:
+        corners = faces[:0] if m.faces is None else m.faces
+        points, matrices = cleaning.doubles(m.vertices), cleaning.doubles(at)
+        _place(points, corners, matrices, vertices, vertex, faces, face)
+        vertex, face = vertex + len(at) * len(points), face + len(at) * len(corners)
+    return vertices, faces
 
 
 def _visit(
@@ -147,8 +208,8 @@ def _visit(
         raise limits.too_deep()
     sizes[key] = None
     node = expand(key)
-    totals[0] += sum(len(p.faces) for p in node.parts if p.faces is not None)
-    totals[1] += sum(len(p.vertices) for p in node.parts)
+    totals[0] += sum(len(p.faces) for p in node.meshes if p.faces is not None)
+    totals[1] += sum(len(p.vertices) for p in node.meshes)
     limits.check_counts(*totals)
     size = 1
     for child, local in node.children:

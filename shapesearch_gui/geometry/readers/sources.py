@@ -9,6 +9,7 @@ import io
 import os
 import posixpath
 import stat
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -243,3 +244,12 @@ def _disk_errors() -> Iterator[None]:
         raise ReadError("The file does not exist.") from error
     except OSError as error:
         raise ReadError(f"The file cannot be read: {error.strerror or error}.") from error
+
+
+@contextmanager
+def temporary_copy(data: bytes, suffix: str) -> Iterator[str]:
+    """A file with these bytes, alone in its folder, for a library that reads only from disk."""
+    with _disk_errors(), tempfile.TemporaryDirectory(prefix="shapesearch-") as folder:
+        file = Path(folder, f"model{suffix}")
+        file.write_bytes(data)
+        yield str(file)

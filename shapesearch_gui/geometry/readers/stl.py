@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals, tokens
+from shapesearch_gui.geometry.readers import limits, polygons, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.readers.scene import Mesh, Scene
 
 _HEADER, _FACET = 84, 50  # bytes
 _KEYWORDS = ("vertex", "outer", "endloop", "endfacet", "endsolid", "end")  # "end facet" occurs
@@ -16,7 +16,7 @@ _NEXT_FACET = re.compile(rb"(?i)[\r\n][ \t]*f(?:acet|\w*\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
-def read(data: bytes, path: Path) -> Shape:
+def read(data: bytes, path: Path, detailed: bool) -> Scene:
     declared = int.from_bytes(data[80:_HEADER], "little")
     if len(data) != _HEADER + _FACET * declared:
         wide = b"\0" in data[:4096] and re.search(rb"v\0+e\0+r\0+t\0+e\0+x", data[:4096].lower())
@@ -42,7 +42,7 @@ def _joined(data: bytes) -> list[memoryview]:
     return parts
 
 
-def _binary(data: bytes, declared: int) -> Shape:
+def _binary(data: bytes, declared: int) -> Scene:
     if len(data) < _HEADER:
         raise refusals.cut_short()
     present, spare = divmod(len(data) - _HEADER, _FACET)
@@ -65,7 +65,7 @@ def _binary(data: bytes, declared: int) -> Shape:
     corners = np.ndarray((count, 9), f"{order}f4", data, _HEADER + 12, (_FACET, 4))
     with np.errstate(invalid="ignore"):
         vertices = corners.astype(np.float64).reshape(-1, 3)
-    return cleaning.mesh(vertices, np.arange(3 * count, dtype=np.int32).reshape(-1, 3))
+    return scene.single(Mesh(vertices, np.arange(3 * count, dtype=np.int32).reshape(-1, 3)))
 
 
 def _are_facets(data: bytes, first: int, end: int) -> bool:
@@ -78,7 +78,7 @@ def _are_facets(data: bytes, first: int, end: int) -> bool:
         return bool(((lengths == 0) | (np.abs(lengths - 1) < 0.01)).all())
 
 
-def _text(text: bytes) -> Shape:
+def _text(text: bytes) -> Scene:
     if re.search(rb"loop[ \t]+vertex", text[:1024].lower()):  # a whole facet on each line
         text = re.sub(rb"(?i)[ \t](?=vertex\s|end(?:loop|facet|solid))", b"\n", text)
     rows = tokens.split(text, _KEYWORDS)
@@ -98,4 +98,4 @@ def _text(text: bytes) -> Shape:
     if sizes.min() < 3:
         raise rows.fault(corners[ends[sizes.argmin()]], "ends a facet of fewer than 3 corners")
     order = np.arange(len(vertices), dtype=np.int32)
-    return cleaning.mesh(vertices, polygons.triangulate(vertices, order, sizes))
+    return scene.single(Mesh(vertices, polygons.triangulate(vertices, order, sizes)))

@@ -11,8 +11,7 @@ import numpy as np
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import limits, markup, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.archives import Archive
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Node
-from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, Scene
 
 _MILLIMETRES = {
     "micron": 0.001,
@@ -28,11 +27,11 @@ _CURA_HELPERS = {f"cura:{kind}_mesh" for kind in ("infill", "cutting", "anti_ove
 _Key = tuple[str, str | None]  # a model part of the package, and an object in it or its build
 
 
-def read(data: bytes, path: Path) -> Shape:
+def read(data: bytes, path: Path, detailed: bool) -> Scene:
     archive = Archive(io.BytesIO(data))
     with refusals.malformed("its 3MF description is not valid"):
         package = _Package(archive, len(data))
-        return scene.flatten((package.root, None), package.expand, package.unit(package.root))
+        return scene.build((package.root, None), package.expand, package.unit(package.root))
 
 
 class _Package:
@@ -78,7 +77,7 @@ class _Package:
             faces = _prusa_parts(faces, self._prusa[number])
         if not len(faces):
             self._refuse_print_job()
-        return Node([scene.part(vertices, faces)])
+        return Node([scene.mesh(vertices, faces)])
 
     def _build(self, model: Element) -> list[tuple[_Key, np.ndarray]]:
         if items := [item for build in model.findall("build") for item in build.findall("item")]:

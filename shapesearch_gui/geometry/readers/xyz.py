@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import cleaning, refusals, tokens, xyz_cells
+from shapesearch_gui.geometry.readers import refusals, scene, tokens, xyz_cells
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.readers.scene import Mesh, Scene
 
 _ATOM = re.compile(rb"\s*\d+[ \t]*\r?\n.*\n\s*[A-Z][a-z]?\d*(?:[ \t]+[-+.\deE]+){3}")
 _MOST_COLUMNS = 16  # that are searched for coordinates and normals
 _SAMPLE = 200  # rows
 
 
-def read(data: bytes, path: Path) -> Shape:
+def read(data: bytes, path: Path, detailed: bool) -> Scene:
     text = narrow(data)
     if _ATOM.match(text):
         raise ReadError("This is a molecule in chemistry's XYZ format, not a point cloud.")
@@ -24,7 +24,7 @@ def read(data: bytes, path: Path) -> Shape:
     if not len(rows):
         raise refusals.not_a("a list of x, y and z")
     if (rows.sizes == 3).all() and rows.values.max() < tokens.WORD:
-        return cleaning.cloud(rows.values.reshape(-1, 3))
+        return scene.single(Mesh(rows.values.reshape(-1, 3), None))
     some = np.arange(0, len(rows), len(rows) // _SAMPLE + 1)
     finite = np.isfinite([_column(rows, some, k) for k in range(_MOST_COLUMNS)]).T
     named = _named_columns(cells, rows.sizes[some][finite.sum(axis=1) >= 3])
@@ -34,7 +34,9 @@ def read(data: bytes, path: Path) -> Shape:
         columns = [column + 1 for column in columns]
     positions = np.hstack([rows.table(points, 1, column) for column in columns])
     width = min(int(rows.sizes[points].min()), _MOST_COLUMNS)
-    return cleaning.cloud(positions, _normals(rows, points, range(max(columns) + 1, width - 2)))
+    return scene.single(
+        Mesh(positions, None, normals=_normals(rows, points, range(max(columns) + 1, width - 2)))
+    )
 
 
 def _column(rows: tokens.Rows, chosen: np.ndarray, column: int) -> np.ndarray:

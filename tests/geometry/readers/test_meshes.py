@@ -179,8 +179,7 @@ from shapesearch_gui.geometry.readers import load, sources
 sources.content_hash(__import__("pathlib").Path({str(ORDINARY / "gltf_escaped_uri.gltf")!r}))
 assert "numba" not in sys.modules
 load({str(ORDINARY / "off_plain.off")!r})
-load({str(ORDINARY / "step_assembly.step")!r})
-assert not {{"trimesh", "cascadio", "DracoPy"}} & sys.modules.keys()
+assert not {{"trimesh", "OCP", "chardet", "DracoPy"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 

@@ -52,7 +52,7 @@ def test_step_refusals(read):
     link = "DATA;\n#9999=DOCUMENT_FILE('peg.stp','','',#9998,'',$);\n#9998=DOCUMENT_TYPE('');"
     with pytest.raises(ReadError, match="other files"):
         read("stp", ASSEMBLY.replace("DATA;", link))
-    with pytest.raises(ReadError, match="no surface"):
+    with pytest.raises(ReadError, match="no visible surface"):
         read("stp", ASSEMBLY.partition("DATA;")[0] + "DATA;\nENDSEC;\nEND-ISO-10303-21;")
     with pytest.raises(ReadError, match="not STEP"):
         read("stp", "probe begin { exit() }")
