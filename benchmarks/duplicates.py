@@ -2,11 +2,13 @@
 
     python benchmarks/duplicates.py planted DATA [--models 16] [--pairs-only]
     python benchmarks/duplicates.py freecad DATA
+    python benchmarks/duplicates.py turned DATA [--copies 1000]
 
 DATA holds the `psb`, `kenney` and `freecad` sets. `planted` saves copies and near misses of real
 models, randomly turned, and scores the groups of `shapesearch duplicates`; with `--pairs-only` it
 makes no library, and scores and times each pair. `freecad` looks at STEP parts with their STL
-exports, among all the screws of three diameters.
+exports, among all the screws of three diameters. `turned` times one large group: turned copies of
+one `freecad` part, in five formats.
 """
 
 import argparse
@@ -31,6 +33,7 @@ from shapesearch_gui.geometry.alignment.surface import Surface
 from shapesearch_gui.geometry.readers import load
 
 SETS = {"psb": "psb/*/test/*.off", "kenney": "kenney/**/*.obj", "freecad": "freecad/stl/**/*.stl"}
+TURNED = "freecad/stl/**/Screw M10x220 ISO4762*.stl"
 FORMATS = ("stl", "obj", "ply", "off", "glb")
 LONG_AGO = 1_500_000_000  # originals are dated so, to be the oldest of their groups
 Groups = list[dict[Path, str]]  # each member's relation
@@ -135,11 +138,21 @@ def freecad(data: Path, folder: Path, library: Path) -> None:
             print("several names:", *(f"\n    {kind:11}{p.name}" for p, kind in group.items()))
 
 
+def turned(data: Path, folder: Path, library: Path, count: int, seed: int) -> None:
+    random, shape = np.random.default_rng(seed), load(next(data.glob(TURNED)))
+    mesh = planting.welded(shape.vertices, shape.faces)
+    for number in range(count):
+        planting.turned(mesh, random).export(folder / f"{number}.{random.choice(FORMATS)}")
+    sizes = [len(group) for group in run_commands(folder, library)]
+    print(f"{count} copies of {len(mesh.faces)} faces are in groups of {sizes}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("which", choices=("planted", "freecad"))
+    parser.add_argument("which", choices=("planted", "freecad", "turned"))
     parser.add_argument("data", type=Path)
     parser.add_argument("--models", type=int, default=16, help="from each set")
+    parser.add_argument("--copies", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--pairs-only", action="store_true")
     options = parser.parse_args()
@@ -148,6 +161,9 @@ def main() -> None:
         folder.mkdir()
         if options.which == "freecad":
             freecad(options.data, folder, library)
+            return
+        if options.which == "turned":
+            turned(options.data, folder, library, options.copies, options.seed)
             return
         plants = plant(options.data, folder, options.models, options.seed)
         print(f"{len(list(folder.iterdir()))} files")

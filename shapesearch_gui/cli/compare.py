@@ -18,13 +18,13 @@ def command(
         bool | None,
         typer.Option(
             "--match-sizes/--true-sizes",
-            help="Scale B to fit A, or do not. By default it is scaled if that fits far better.",
+            help="Scale B to fit A, or do not. By default only a change of units is undone.",
             show_default=False,
         ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Align B on A, say whether it is a copy, and measure how far their surfaces differ."""
+    """Align B on A, say whether it is a copy or a revision, and measure how far they differ."""
     from shapesearch_gui.geometry.alignment.relation import Match
     from shapesearch_gui.geometry.readers.sources import content_hash
     from shapesearch_gui.library.duplicates.tasks import compare
@@ -48,6 +48,8 @@ def command(
                 "a": str(reference),
                 "b": str(other),
                 "relation": found.match.relation if found.match else None,
+                "copy": bool(found.match and found.match.is_copy),
+                "places": found.match.places if found.match else None,
                 "scale": found.match.scale if found.match else 1 / found.motion.scale,
                 "mirrored": found.motion.mirrors,
                 "largest": found.largest,

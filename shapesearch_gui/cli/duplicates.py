@@ -48,20 +48,28 @@ def command(
                     "units": member.match.units,
                     "mirrored": member.match.mirrored,
                     "bytes": member.entry.size,
+                    "spare": member.spare,
                 }
                 for member in group.members
             ]
             print_json({"members": members, "spare_bytes": group.spare})
     elif findings.groups:
         rows = [
-            ("" if place else str(number), m.match.description, decimal(m.entry.size), m.entry.path)
+            (
+                "" if place else str(number),
+                m.match.description,
+                "yes" * m.spare,
+                decimal(m.entry.size),
+                m.entry.path,
+            )
             for number, group in enumerate(findings.groups, 1)
             for place, m in enumerate(group.members)
         ]
-        print_table(("Group", "Relation", "Size", "Path"), rows)
+        print_table(("Group", "Relation", "Spare", "Size", "Path"), rows)
     if findings.groups:
-        counts = f"Groups: {len(findings.groups):,}. Copies: {findings.copies:,}"
-        say(f"{counts}, taking {decimal(findings.spare)}. Nothing was deleted.")
+        counts = f"Groups: {len(findings.groups):,}. Spare copies: {findings.copies:,}"
+        variants = f" Other sizes or hands: {findings.variants:,}." if findings.variants else ""
+        say(f"{counts}, taking {decimal(findings.spare)}.{variants} Nothing was deleted.")
     else:
         say("No duplicates.")
     if findings.unchecked:

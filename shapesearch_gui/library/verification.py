@@ -21,6 +21,7 @@ LEADING = 20  # the best hits, among which remeshed copies and revisions are loo
 # likely to be copies, and get more of it than those whose moments are only similar.
 _SAME_FACES = 3_000_000
 _SIMILAR_PAIRS, _SIMILAR_FACES = 6, 300_000
+_MISSES = 8  # pairs of another shape, which are the slowest to align, end the work
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Verdicts:
         match, own, dismissed = self.matches.get(entry.content), self.query.entry, self.dismissals
         if not match or dismissed.exclude(entry) or (own and dismissed.exclude(own)):
             return None
-        return None if dismissed.part(self.query.hash, entry.hash) else match
+        return None if entry.hash in dismissed.parted(self.query.hash) else match
 
 
 class Verifier:
@@ -63,18 +64,26 @@ class Verifier:
             models = {m.content: m for m in store.models(db, {*likely, *ranked[:LEADING]})}
             known, dismissals = store.verdicts_of(db, query.content), store.Dismissals(db)
         same = [models[content] for content in likely if content in models]
-        same.sort(key=lambda model: not candidates.same_size(own, model))
+        same.sort(
+            key=lambda m: (not candidates.same_size(own, m), abs(m.signature - own.signature).max())
+        )
         rest = [models[c] for c in ranked[:LEADING] if c in models and c not in same_moments]
         near = set(candidates.Signatures(rest).near(own))
         # Faces saved twice change the moments, but the best hit's outer size gives it away.
         similar = [m for m in rest if m in near or (m is rest[0] and candidates.same_size(own, m))]
+        misses = 0
         for model in (
             *_affordable(own, same[: max(k, LEADING)], _SAME_FACES),
             *_affordable(own, similar[:_SIMILAR_PAIRS], _SIMILAR_FACES),
         ):
-            if model.content is not None and model.content not in known:
+            assert model.content is not None
+            if model.content not in known:
                 with suppress(ReadError):
                     known[model.content] = self._judge.match(own, model, progress)
+            match = known.get(model.content)
+            misses += not (match and match.same_shape)
+            if misses == _MISSES:
+                break
         if query.content:
             known[query.content] = Match("identical")
         matches = {content: match for content, match in known.items() if match}

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from shapesearch_gui.cli import main
-from tests.geometry.alignment.parts import changed, chiral, resaved, screw
+from tests.geometry.alignment.parts import changed, chiral, drilled, resaved, screw
 
 
 @pytest.fixture
@@ -36,6 +36,17 @@ def test_duplicates_are_listed_dismissed_and_restored(run, tmp_path, tiny_weight
     table = run("duplicates", "--restore", "--csv", tmp_path / "groups.csv")[1]
     assert str(copy) in table and "25.4 (inches to mm)" in table
     assert "scaled,25.4" in (tmp_path / "groups.csv").read_text("utf-8-sig")
+
+
+def test_search_and_compare_name_a_revision(run, tmp_path, tiny_weights):
+    before, after = tmp_path / "before.stl", tmp_path / "after.stl"
+    drilled(5).export(before)
+    drilled(6.6).export(after)
+    run("index", tmp_path, "--weights", tiny_weights)
+    (hit,) = json.loads(run("search", before, "--json")[1])["hits"]
+    for found in (hit, json.loads(run("compare", before, after, "--json")[1])):
+        assert (found["copy"], found["relation"], found["places"]) == (False, "revision", 4)
+    assert "differs at 4 places" in run("search", before)[1]
 
 
 def test_compare_measures_two_files_without_a_library(run, tmp_path):

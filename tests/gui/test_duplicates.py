@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from shapesearch_gui.library.library import Library
-from tests.geometry.alignment.parts import changed, chiral, resaved, screw
+from tests.geometry.alignment.parts import changed, chiral, drilled, resaved, screw
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,7 @@ def test_the_page_lists_compares_dismisses_and_exports(collector, tmp_path):
     page = window.duplicates
     user.side("Duplicates")
     assert relations(page) == ["original", "mirrored", "scaled"]
-    assert page.summary.text().startswith("2 copies of 1 model, taking ")
+    assert page.summary.text().startswith("1 spare copy, taking ")
 
     place = page.list.visualRect(page.model.index(1)).center()
     QTest.mouseClick(page.list.viewport(), Qt.MouseButton.LeftButton, pos=place)
@@ -69,6 +69,40 @@ def test_the_page_lists_compares_dismisses_and_exports(collector, tmp_path):
     assert len((tmp_path / "groups.csv").read_text("utf-8-sig").splitlines()) == 4
 
 
+def test_after_delete_the_selection_stays_on_the_groups_spare_copies(collector, tmp_path):
+    user, page = collector, collector.window.duplicates
+    (tmp_path / "more").mkdir()
+    for seed in range(3):
+        resaved(screw(4, 30, 64), seed).export(tmp_path / "more" / f"{seed}.stl")
+    user.session.library.index(tmp_path / "more")
+    user.session.refresh()
+    page.refresh()
+    user.side("Duplicates")
+    page.list.setFocus()
+    page.list.setCurrentIndex(page.model.index(2))
+    for expected in ("1.stl", None, None):
+        QTest.keyClick(page.list, Qt.Key.Key_Delete)
+        user.settle()
+        assert (user.session.selected and user.session.selected.name) == expected
+        page.list.clearFocus()
+        page.list.setFocus()
+    assert relations(page) == ["original", "mirrored", "scaled"]
+
+
+def test_a_revision_is_labelled_among_the_hits_and_in_compare(collector, tmp_path):
+    user, window = collector, collector.window
+    for diameter in (5, 5.5):
+        drilled(diameter).export(tmp_path / f"{diameter}.stl")
+    user.session.library.index(tmp_path / "5.5.stl")
+    user.drop(tmp_path / "5.stl")
+    assert list(user.session.badges.values()) == ["Differs at 4 places"]
+    user.tile("5.5.stl")
+    window.tabs.setCurrentWidget(window.compare)
+    user.settle()
+    assert window.compare.verdict.text() == "Revision, differs at 4 places"
+    assert window.compare.legend.ticks[-1] == "0.25"
+
+
 def test_a_huge_library_is_checked_only_once_the_page_is_opened(
     visitor, collection, tmp_path, monkeypatch
 ):
@@ -76,7 +110,7 @@ def test_a_huge_library_is_checked_only_once_the_page_is_opened(
     visitor.start(shutil.copytree(collection[0], tmp_path / "library"))
     assert visitor.window.duplicates.findings is None
     visitor.side("Duplicates")
-    assert visitor.window.duplicates.findings.copies == 2
+    assert visitor.window.duplicates.findings.copies == 1
 
 
 def test_hits_get_badges_and_any_hit_can_be_compared(collector, collection):

@@ -1,9 +1,10 @@
 """Whether two aligned surfaces are the same one.
 
-They must lie within the tolerance of each other everywhere. That alone would pass two slender
-screws or thin-walled tubes of neighbouring sizes, so they must also not be *offset*. Meshing a
-surface anew leaves triangles that touch or cross it, while a change of dimensions moves whole
-triangles clear of it.
+`objection` asks whether they agree on the whole. They must lie within the tolerance of each other
+everywhere. That alone would pass two slender screws or thin-walled tubes of neighbouring sizes, so
+they must also not be *offset*: meshing a surface anew leaves triangles that touch or cross it,
+while a change of dimensions moves whole triangles clear of it. `local_objection` then looks for
+small changes.
 """
 
 import numpy as np
@@ -19,6 +20,7 @@ from shapesearch_gui.geometry.alignment.relation import (
     round_scale,
 )
 from shapesearch_gui.geometry.alignment.surface import Surface, spread
+from shapesearch_gui.geometry.alignment.tessellation import signed_gaps, unexplained
 
 Witnesses = tuple[np.ndarray, np.ndarray]  # points of the moving and of the fixed surface
 
@@ -28,22 +30,15 @@ _OFFSET_SHARES = (0.12, 0.015)
 # Standard parts come in series that are nearly to scale, so a new size must agree more closely.
 _RESIZED_OFFSET_SHARES = (0.004, 0.004)
 _FACES = 600  # looked at for an offset
-_WITNESSES = 6
-# A triangle's corners and the middles of its edges, as weights of its corners
-_SPOTS = np.vstack([np.eye(3), (1 - np.eye(3)) / 2])
+_WITNESSES, _LOCAL_WITNESSES = 6, 60
+Side = tuple[Surface, Surface, Motion]  # one, the other, and the motion from the one to the other
 
 
 def objection(moving: Surface, fixed: Surface, motion: Motion) -> Witnesses | None:
     """Some points of each that the other does not account for, or None if they agree."""
     sides = ((moving, fixed, motion), (fixed, moving, motion.inverse()))
-    strays = [_strays(*side) for side in sides]
-    amiss = [points for points, _ in strays]
-    # A repair only adds surface, so one of the two must lie wholly on the other.
-    if any(map(len, amiss)) and not any(
-        not len(amiss[1 - i]) and share <= PATCH_SHARE and _fill_holes(points, *sides[i])
-        for i, (points, share) in enumerate(strays)
-    ):
-        return spread(amiss[0], _WITNESSES), spread(amiss[1], _WITNESSES)
+    if found := _unless_repaired([_strays(*side) for side in sides], sides, _WITNESSES):
+        return found
     if moving.is_cloud:
         return None
     resized = round_scale(moving.size / fixed.size / motion.scale, ROUNDING) not in PLAIN_FACTORS
@@ -51,6 +46,30 @@ def objection(moving: Surface, fixed: Surface, motion: Motion) -> Witnesses | No
     # The finer of two meshes may stand clear of the coarser one's chords, but not both ways.
     if len(own := _offset(*sides[0], shares)) and len(other := _offset(*sides[1], shares)):
         return spread(own, _WITNESSES), spread(other, _WITNESSES)
+    return None
+
+
+def local_objection(moving: Surface, fixed: Surface, motion: Motion) -> Witnesses | None:
+    """The same for differences within the tolerance that tessellation does not explain."""
+    if moving.is_cloud:
+        return None
+    strays = [(side.points, side.share) for side in unexplained(moving, fixed, motion)]
+    return _unless_repaired(
+        strays, ((moving, fixed, motion), (fixed, moving, motion.inverse())), _LOCAL_WITNESSES
+    )
+
+
+def _unless_repaired(
+    strays: list[tuple[np.ndarray, float]], sides: tuple[Side, Side], count: int
+) -> Witnesses | None:
+    """Some of each side's stray points, unless there are none or they only fill holes."""
+    amiss = [points for points, _ in strays]
+    # A repair only adds surface, so one of the two must lie wholly on the other.
+    if any(map(len, amiss)) and not any(
+        not len(amiss[1 - i]) and share <= PATCH_SHARE and _fill_holes(points, *sides[i])
+        for i, (points, share) in enumerate(strays)
+    ):
+        return spread(amiss[0], count), spread(amiss[1], count)
     return None
 
 
@@ -96,7 +115,7 @@ def _off_faces(points: np.ndarray, surface: Surface, chosen: np.ndarray) -> np.n
     """Which of a surface's own points lie on none of the `chosen` faces."""
     if not chosen.any():
         return np.ones(len(points), bool)
-    return Tree(surface.triangles[chosen], surface.normals[chosen]).misses(points, 1e-6)
+    return surface.tree_of(chosen).misses(points, 1e-6)
 
 
 def _offset(
@@ -105,14 +124,9 @@ def _offset(
     """The middles of triangles of `one` that stand clear of `other`, if they are too many."""
     least = np.clip(0.003 * one.thickness, 6e-5, 3e-4)
     faces, weights = np.unique(one.faces_by_area(_FACES), return_counts=True)
-    spots = _SPOTS @ one.vertices[one.faces[faces]]  # (faces, 6, 3)
-    placed = motion.apply(spots.reshape(-1, 3))
-    normals = np.repeat(one.normals[faces] @ motion.turn.T, len(_SPOTS), axis=0)
-    near = other.tree.nearest(placed, 2 * TOLERANCE, least / 2, normals)
-    gaps = ((near.feet - placed) * normals).sum(axis=1) * (near.distances < 2 * TOLERANCE)
-    gaps = gaps.reshape(len(faces), -1)
+    _, gaps = signed_gaps(one, other, motion, faces, least / 2, 0.7)
     gaps *= np.sign(gaps[:, :1])
     low, high = gaps.min(axis=1), gaps.max(axis=1)
     clear, parallel = (low > least) & (low > 0.5 * high), (low > least) & (low > 0.9 * high)
     too_many = weights @ clear > shares[0] * _FACES or weights @ parallel > shares[1] * _FACES
-    return spots[clear & too_many].mean(axis=1)
+    return one.centres[faces[clear & too_many]]

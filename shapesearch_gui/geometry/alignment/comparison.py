@@ -1,34 +1,32 @@
 """Any two shapes laid on each other, and the distances that remain."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from shapesearch_gui.geometry.alignment import starts
 from shapesearch_gui.geometry.alignment.difference import Comparison, Side
-from shapesearch_gui.geometry.alignment.matching import fit_copy
+from shapesearch_gui.geometry.alignment.matching import Fit, fit_pair
 from shapesearch_gui.geometry.alignment.motion import Motion
-from shapesearch_gui.geometry.alignment.refine import refine
-from shapesearch_gui.geometry.alignment.relation import ROUNDING
+from shapesearch_gui.geometry.alignment.refine import SLACK, best_alignment
+from shapesearch_gui.geometry.alignment.relation import PLAIN_FACTORS, ROUNDING, round_scale
 from shapesearch_gui.geometry.alignment.surface import Surface
 from shapesearch_gui.geometry.shape import Shape
 
-_COMPARABLE = 2.0  # models whose sizes differ by more are taken to be at different scales
-_RESIZE_GAIN = 0.5  # resizing must cut the mean distance to this share, or true sizes are kept
-_STARTS = 8
+_UNIT_SLACK = 0.3  # unlike models whose sizes are this near to 25.4 or 1,000 to 1 differ in units
 _EDGE = 0.012  # of the size: distances are measured at vertices about this far apart...
 _FACE_BUDGET = 60_000  # ...as far as this many faces allow
-_SLACK = 0.01  # the share by which a distance may be too long...
-_FARTHEST = 200  # ...except at this many of the farthest points
+_FARTHEST = 200  # points whose distances are measured with no slack
 _NOISE = 1e-6  # of the size: what single-precision files cannot tell apart
 
 
 def compare(reference: Shape, other: Shape, resize: bool | None = None) -> Comparison:
-    """Align `other` on `reference`. Left to itself, it resizes only if that fits far better."""
+    """Align `other` on `reference`. By default it keeps its true size, unless the units differ."""
     fixed, moving = Surface(reference), Surface(other)
-    fit = fit_copy(fixed, moving)
-    if fit and (resize is not False or fit.match.scale == 1):
+    fit = fit_pair(fixed, moving)
+    if fit and _wanted(fit, resize):
         motion = fit.motion
     else:
-        motion = _best_motion(moving, fixed, resize)
+        motion = _best_motion(moving, fixed, resize, fit)
     to_file = fixed.from_file.inverse()
     sides, largest, means = [], 0.0, []
     for one, onto, way, home in (
@@ -53,41 +51,29 @@ def compare(reference: Shape, other: Shape, resize: bool | None = None) -> Compa
 
 
 def _distances(points: np.ndarray, onto: Surface) -> np.ndarray:
-    found = onto.tree.nearest(points, enough=_NOISE, slack=_SLACK).distances
+    found = onto.tree.nearest(points, enough=_NOISE, slack=SLACK).distances
     far = np.argsort(found)[-_FARTHEST:]
     found[far] = onto.tree.nearest(points[far], enough=_NOISE).distances
     return np.minimum(found, found[far].max()) * (found > _NOISE)
 
 
-def _best_motion(moving: Surface, fixed: Surface, resize: bool | None) -> Motion:
-    true_scale = moving.size / fixed.size
-    if resize is None and not 1 / _COMPARABLE < true_scale < _COMPARABLE:
-        resize = True
-    matched = float(np.linalg.norm(fixed.spreads) / np.linalg.norm(moving.spreads))
-    options = []
-    if resize is not True:
-        options.append(_aligned(moving, fixed, true_scale, False))
-    if resize is not False:
-        motion, distance = _aligned(moving, fixed, matched, True)
-        options.append((motion, (distance + 1e-4) / _RESIZE_GAIN))
-    return min(options, key=lambda option: option[1])[0]
+def _wanted(fit: Fit, resize: bool | None) -> bool:
+    """Whether the fit is at the scale that was asked for."""
+    match = fit.match
+    return bool(resize or match.scale == 1 or (resize is None and match.units))
 
 
-def _aligned(moving: Surface, fixed: Surface, scale: float, rescale: bool) -> tuple[Motion, float]:
-    # Two versions of one design often lie alike in their files, which is the best start of all.
-    as_saved = moving.from_file.inverse().then(fixed.from_file)
-    turns = starts.of_hand(starts.axis_turns(fixed, any_order=True), False)
-    costs = starts.misfits(turns, scale * starts.probes(moving, 60), fixed.tree, 0.2).mean(axis=1)
-    motions = [Motion(as_saved.turn, scale=scale)]
-    motions += [Motion(turns[i], scale=scale) for i in np.argsort(costs)[:_STARTS]]
-    if not rescale:
-        motions.insert(0, as_saved)
-    for count, steps, keep in ((120, 8, 2), (800, 20, 1)):
-        points = (starts.probes(moving, count), starts.probes(fixed, count))
-        results = [refine(moving, fixed, one, points, steps, rescale, _SLACK) for one in motions]
-        results.sort(key=lambda result: round(result[1], 5))
-        motions = [motion for motion, _ in results[:keep]]
-    return results[0]
+def _best_motion(moving: Surface, fixed: Surface, resize: bool | None, fit: Fit | None) -> Motion:
+    if resize:
+        scale = float(np.linalg.norm(fixed.spreads) / np.linalg.norm(moving.spreads))
+        return best_alignment(moving, fixed, scale, True)
+    if fit:  # A model of another size stays centred on its original.
+        return replace(fit.motion, scale=fit.motion.scale * fit.match.scale)
+    scale = moving.size / fixed.size
+    factor = round_scale(scale, _UNIT_SLACK)
+    if resize is None and factor in PLAIN_FACTORS:
+        scale /= factor
+    return best_alignment(moving, fixed, scale, False)
 
 
 def _cut_finely(surface: Surface) -> tuple[np.ndarray, np.ndarray]:

@@ -23,7 +23,7 @@ class Side:
 class Comparison:
     """Lengths are in the reference's units."""
 
-    match: Match | None  # when the other is a copy
+    match: Match | None  # when the other is a copy or a revision
     motion: Motion  # from the other's file to the reference's
     resized: bool  # the other was scaled to fit
     reference: Side

@@ -1,4 +1,4 @@
-"""Whether one shape is a copy of another, and of which kind."""
+"""Whether one shape is a copy or a revision of another, and of which kind."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,10 +7,13 @@ from math import log
 import numpy as np
 
 from shapesearch_gui.geometry.alignment import starts
-from shapesearch_gui.geometry.alignment.agreement import deviation, objection
+from shapesearch_gui.geometry.alignment.agreement import deviation, local_objection, objection
 from shapesearch_gui.geometry.alignment.motion import Motion, best_fit
-from shapesearch_gui.geometry.alignment.refine import refine
+from shapesearch_gui.geometry.alignment.nearest import Tree
+from shapesearch_gui.geometry.alignment.places import count_places
+from shapesearch_gui.geometry.alignment.refine import best_alignment, refine, settle
 from shapesearch_gui.geometry.alignment.relation import (
+    PLAIN_FACTORS,
     ROUNDING,
     TOLERANCE,
     Match,
@@ -18,6 +21,7 @@ from shapesearch_gui.geometry.alignment.relation import (
     round_scale,
 )
 from shapesearch_gui.geometry.alignment.surface import Surface, spread
+from shapesearch_gui.geometry.alignment.tessellation import known_noise, unexplained
 
 PROPORTION = 0.04  # how much a principal spread may differ, as a share of itself
 _NEAR = 0.04  # of the size: a start's distances count up to this
@@ -26,6 +30,9 @@ _ROUNDS = 5  # starts refined for each hand
 _GAIN = 0.6  # the next start must leave less than this share of what was amiss
 _VERTEX_ROUNDS = 12
 _COARSER = 4  # times fewer faces
+_SAME_TURN = 0.02  # turns whose elements differ by less have been tried together
+_SAME_SIZE = 0.05  # how much a revision's spread may differ, as a share of itself
+_REVISED = 0.25  # of either area: the most that a revision changes
 
 
 @dataclass(frozen=True)
@@ -34,15 +41,21 @@ class Fit:
     motion: Motion  # from the copy's own frame to the original's
 
 
+def fit_pair(original: Surface, other: Surface) -> Fit | None:
+    """A copy, else a revision, else None."""
+    return fit_copy(original, other) or _fit_revision(original, other)
+
+
 def fit_copy(original: Surface, copy: Surface) -> Fit | None:
-    """The simplest relation that explains the pair, or None if they are different models."""
+    """The simplest relation that explains the pair, or None if their shapes differ at all."""
     if original.is_cloud != copy.is_cloud or not _in_proportion(original, copy):
         return None
     turns = starts.anchor_turns(copy, original, ROUNDING) if _alike_counts(original, copy) else None
 
     def exact(mirrors: bool) -> Motion | None:
         found = () if turns is None else _vertex_fits(copy, original, turns, mirrors)
-        return next((m for m in found if not objection(copy, original, m)), None)
+        tests = objection, local_objection
+        return next((m for m in found if not any(test(copy, original, m) for test in tests)), None)
 
     if motion := exact(False):
         return _named(original, copy, motion, same_mesh=True)
@@ -64,6 +77,27 @@ def fit_copy(original: Surface, copy: Surface) -> Fit | None:
     return _named(original, copy, motion, same_mesh)
 
 
+def _fit_revision(original: Surface, other: Surface) -> Fit | None:
+    """The same design at the same size, changed in some places."""
+    if original.is_cloud or other.is_cloud or not _in_proportion(original, other):
+        return None
+    spreads = [np.linalg.norm(surface.spreads) * surface.size for surface in (original, other)]
+    factor = round_scale(float(spreads[1] / spreads[0]), _SAME_SIZE)
+    if factor not in PLAIN_FACTORS:
+        return None
+    scale = other.size / original.size / factor
+    motion = best_alignment(other, original, scale, False)
+    # Most pairs that get here share far too little, which a few points tell.
+    if original.tree.misses(motion.apply(spread(other.samples, 200)), TOLERANCE).mean() > _REVISED:
+        return None
+    differences = unexplained(other, original, motion)
+    shares = [side.share for side in differences if len(side.points)]
+    if not shares or max(shares) > _REVISED:
+        return None
+    largest, places = deviation(other, original, motion), count_places(*differences, motion)
+    return Fit(Match("revision", _scale(original, other, motion), False, largest, places), motion)
+
+
 def _in_proportion(a: Surface, b: Surface) -> bool:
     own, other = (s.spreads / np.linalg.norm(s.spreads) for s in (a, b))
     return bool((np.abs(own - other) <= PROPORTION * np.maximum(own, other) + 1e-4).all())
@@ -82,16 +116,23 @@ def _named(
     # The same vertices with a hole filled are a repair.
     areas = original.areas.sum(), copy.areas.sum() * motion.scale**2
     same_mesh &= len(original.faces) == len(copy.faces) or bool(np.isclose(*areas, rtol=2e-4))
-    scale = copy.size / (motion.scale * original.size)
-    # A file with no unit may be in metres, as an OBJ is once it has been converted to glTF.
-    if bool(copy.unit) != bool(original.unit):
-        scale = min(scale, scale / 1000 if copy.unit else scale * 1000, key=lambda s: abs(log(s)))
-    scale = round_scale(scale, ROUNDING) or float(f"{scale:.5g}")
+    scale = _scale(original, copy, motion)
     mirrored = motion.mirrors and not symmetric
     relation: Relation = "remeshed"
     if same_mesh:
         relation = "mirrored" if mirrored else "same-shape" if scale == 1 else "scaled"
     return Fit(Match(relation, scale, mirrored, largest), motion)
+
+
+def _scale(original: Surface, copy: Surface, motion: Motion) -> float:
+    scale = copy.size / (motion.scale * original.size)
+    # A file with no unit may be in metres, as an OBJ is once it has been converted to glTF.
+    if bool(copy.unit) != bool(original.unit):
+        scale = min(scale, scale / 1000 if copy.unit else scale * 1000, key=lambda s: abs(log(s)))
+    factor = round_scale(scale, ROUNDING)  # People type 0.0394 for inches.
+    if factor == 1 and abs(scale - 1) > 2 * known_noise(original, copy):
+        factor = None
+    return factor or float(f"{scale:.5g}")
 
 
 def _loose_vertices(moving: Surface, fixed: Surface, motion: Motion) -> np.ndarray:
@@ -123,7 +164,9 @@ def _vertex_fits(
         loose = _loose_vertices(moving, fixed, motion)
         if not len(loose):
             yield motion
-        turns = turns[1:]
+            turns = turns[np.abs(turns - turns[0]).max(axis=(1, 2)) > _SAME_TURN]
+        else:
+            turns = turns[1:]
         witnesses = spread(loose[fixed.vertex_tree.misses(motion.apply(loose), ROUNDING)], 4)
 
 
@@ -146,15 +189,23 @@ def _surface_fit(moving: Surface, fixed: Surface, turns: np.ndarray) -> Motion |
     for _ in range(_ROUNDS):
         pick = int(costs.argmin())
         motion = _refined(moving, fixed, Motion(turns[pick], scale=scale), points)
-        found = objection(moving, fixed, motion)
-        if found is None:
-            return motion
+        targets = [(fixed.tree, moving.tree, _NEAR)]
+        if (found := objection(moving, fixed, motion)) is None:
+            motion = settle(moving, fixed, motion)
+            if (found := local_objection(moving, fixed, motion)) is None:
+                return motion
+            if not all(map(len, found)):  # No other turn gives one of them a feature that it lacks.
+                return _seated(moving, fixed, motion)
+            # A shallow mark is near the other surface in any turn, so it is held against the mark.
+            targets.insert(0, (Tree.of_points(found[1]), Tree.of_points(found[0]), 1.0))
         own, other = found
-        there = starts.misfits(turns, scale * own, fixed.tree, _NEAR)
-        back = starts.misfits(turns.transpose(0, 2, 1), other / scale, moving.tree, _NEAR)
-        amiss = np.hstack([there, back]).mean(axis=1)
-        better = amiss < _GAIN * amiss[pick]
-        if not better.any():
+        for onto, back_onto, limit in targets:
+            there = starts.misfits(turns, scale * own, onto, limit)
+            back = starts.misfits(turns.transpose(0, 2, 1), other / scale, back_onto, limit)
+            amiss = np.hstack([there, back]).mean(axis=1)
+            if (better := amiss < _GAIN * amiss[pick]).any():
+                break
+        else:
             return _seated(moving, fixed, motion) if amiss[pick] < TOLERANCE else None
         turns, costs = turns[better], (costs + amiss / 4)[better]
         points = (np.vstack([points[0], own]), np.vstack([points[1], other]))
@@ -182,4 +233,6 @@ def _seated(moving: Surface, fixed: Surface, motion: Motion) -> Motion | None:
         return None
     own, other = (spread(s.vertices, 200 * (s is coarser)) for s in (moving, fixed))
     motion, distance = refine(moving, fixed, motion, (own, other), 5, rescale=False)
-    return None if distance > ROUNDING / 10 or objection(moving, fixed, motion) else motion
+    if distance > ROUNDING / 10 or objection(moving, fixed, motion):
+        return None
+    return None if local_objection(moving, fixed, motion) else motion

@@ -10,7 +10,6 @@ import numpy as np
 
 _LEAF = 4  # triangles
 _DEPTH = 48  # below this, nodes are halved by count, so that the walk's stack is bounded
-_FACING = 0.7  # the cosine above which two triangles face the same way
 _ANY_WAY = np.empty((0, 3))
 
 
@@ -19,6 +18,7 @@ class Nearest:
     distances: np.ndarray  # (n,); the limit where nothing is nearer
     feet: np.ndarray  # (n, 3), on the triangles
     normals: np.ndarray  # (n, 3), of those triangles; zero where there is none
+    triangles: np.ndarray  # (n,), their indices; meaningless where nothing is within the limit
 
 
 def unit_normals(triangles: np.ndarray) -> np.ndarray:
@@ -33,7 +33,7 @@ class Tree:
         order, boxes, spans = _build(triangles.reshape(-1, 9))
         # A row of twelve numbers a triangle, in the leaves' order, keeps a visit in the cache.
         self._rows = np.hstack([triangles.reshape(-1, 9), normals])[order]
-        self._boxes, self._spans = boxes.copy(), spans.copy()
+        self._order, self._boxes, self._spans = order, boxes.copy(), spans.copy()
 
     @classmethod
     def of_points(cls, points: np.ndarray) -> "Tree":
@@ -46,22 +46,32 @@ class Tree:
         enough: float = 0.0,
         facing: np.ndarray = _ANY_WAY,
         slack: float = 0.0,
+        cosine: float = 0.7,
     ) -> Nearest:
         """For each of `points` (n, 3), the nearest place within `limit`.
 
         Any place within `enough` will do, which is far quicker when that is all one needs to
-        know. With `facing` (n, 3), only triangles roughly square to those directions count.
+        know. With `facing` (n, 3), only triangles whose normals are within `cosine` of it count.
         With `slack`, a distance may be too long by that share. From far off a fine mesh has
         thousands of triangles that are nearly as near, and this spares trying them.
         """
         points, facing = np.ascontiguousarray(points), np.ascontiguousarray(facing)
         tree = self._rows, self._boxes, self._spans
-        found = _nearest(*tree, points, facing, limit, enough, (1 + slack) ** 2)
-        return Nearest(np.minimum(found[:, 0], limit), found[:, 1:4], found[:, 4:])
+        found = _nearest(*tree, points, facing, cosine, limit, enough, (1 + slack) ** 2)
+        triangles = self._order[found[:, 7].astype(np.int64)]
+        return Nearest(np.minimum(found[:, 0], limit), found[:, 1:4], found[:, 4:7], triangles)
 
     def misses(self, points: np.ndarray, reach: float) -> np.ndarray:
         """Which of `points` have nothing within `reach`."""
         return self.nearest(points, reach, reach).distances >= reach
+
+    def largest(self, values: np.ndarray, points: np.ndarray, reaches: np.ndarray) -> np.ndarray:
+        """For each point, the largest of the triangles' `values` that reaches it, or 0.
+
+        A triangle reaches as far as its value plus the point's own reach.
+        """
+        tree = self._rows, self._boxes, self._spans
+        return _largest(*tree, values[self._order], np.ascontiguousarray(points), reaches)
 
 
 @numba.njit(cache=True, nogil=True)
@@ -165,12 +175,13 @@ def _nearest(
     spans: np.ndarray,
     points: np.ndarray,
     facing: np.ndarray,
+    least_cosine: float,
     limit: float,
     enough: float,
     stretch: float,
 ) -> np.ndarray:
-    """A row a point: the distance (infinite when beyond the limit), the foot and the normal."""
-    found = np.zeros((len(points), 7))
+    """A row a point: the distance (infinite beyond the limit), the foot, the normal, the row."""
+    found = np.zeros((len(points), 8))
     stack, reach = np.empty(_DEPTH + 40, np.int64), np.empty(_DEPTH + 40)
     lucky = 0
     for p in range(len(points)):
@@ -195,13 +206,51 @@ def _nearest(
                     cosine = 0.0
                     for k in range(3):
                         cosine += facing[p, k] * rows[i, 9 + k]
-                    if abs(cosine) < _FACING:
+                    if abs(cosine) < least_cosine:
                         continue
                 squared, fx, fy, fz = _foot(rows, i, x, y, z, best)
                 if squared < best:
                     best, winner, lucky = squared, i, node
                     found[p, 1], found[p, 2], found[p, 3] = fx, fy, fz
         found[p, 0] = np.sqrt(best) if winner >= 0 else np.inf
+        found[p, 7] = max(winner, 0)
         for k in range(3 if winner >= 0 else 0):
             found[p, 4 + k] = rows[winner, 9 + k]
+    return found
+
+
+@numba.njit(cache=True, nogil=True)
+def _largest(
+    rows: np.ndarray,
+    boxes: np.ndarray,
+    spans: np.ndarray,
+    values: np.ndarray,
+    points: np.ndarray,
+    reaches: np.ndarray,
+) -> np.ndarray:
+    most = np.zeros(len(spans))  # the largest value under each node
+    for node in range(len(spans) - 1, -1, -1):
+        start, stop = spans[node, 0], spans[node, 1]
+        if stop < 0:
+            most[node] = max(most[start], most[start + 1])
+        for i in range(start, stop):
+            most[node] = max(most[node], values[i])
+    found, stack = np.zeros(len(points)), np.empty(_DEPTH + 40, np.int64)
+    for p in range(len(points)):
+        x, y, z, reach = points[p, 0], points[p, 1], points[p, 2], reaches[p]
+        stack[0], top = 0, 1
+        while top:
+            top -= 1
+            node = stack[top]
+            if most[node] <= found[p] or _to_box(boxes, node, x, y, z) >= (reach + most[node]) ** 2:
+                continue
+            start, stop = spans[node, 0], spans[node, 1]
+            if stop < 0:
+                first = 1 if most[start + 1] > most[start] else 0
+                stack[top], stack[top + 1] = start + 1 - first, start + first
+                top += 2
+            for i in range(start, stop):
+                limit = (reach + values[i]) ** 2
+                if values[i] > found[p] and _foot(rows, i, x, y, z, limit)[0] < limit:
+                    found[p] = values[i]
     return found

@@ -6,11 +6,17 @@ comes to lie exactly together, and what differs stands out in full.
 
 import numpy as np
 
+from shapesearch_gui.geometry.alignment import starts
 from shapesearch_gui.geometry.alignment.motion import Motion
-from shapesearch_gui.geometry.alignment.surface import Surface
+from shapesearch_gui.geometry.alignment.relation import ROUNDING
+from shapesearch_gui.geometry.alignment.surface import Surface, spread
 
 _SETTLED = 1e-5  # of the size: a step this small ends the search
 _FLOOR = 3e-5  # distances below this weigh alike
+_STARTS = 8
+_AS_GOOD = 1.1  # times the least misfit
+SLACK = 0.01  # the share by which a distance between unlike surfaces may be too long
+_SETTLING = 1000  # points of each surface
 
 
 def refine(
@@ -21,8 +27,12 @@ def refine(
     steps: int,
     rescale: bool,
     slack: float = 0.0,
+    errors: np.ndarray | None = None,
 ) -> tuple[Motion, float]:
-    """A better motion, and about the mean distance left. `points` lie on `moving` and `fixed`."""
+    """A better motion, and about the mean distance left. `points` lie on `moving` and `fixed`.
+
+    With `errors`, a length for each of the points, those much farther off than that lose all say.
+    """
     unknowns = 7 if rescale else 6
     for step in range(steps):
         placed = motion.apply(points[0])
@@ -38,7 +48,11 @@ def refine(
         rows = np.column_stack([np.cross(sources, ways), ways, (sources * ways).sum(axis=1)])
         rows = rows[:, :unknowns]
         # Plain least squares takes long strides, so the weights come in by degrees.
-        weighted = rows.T / (distances + max(distances.mean() * 8 * 0.3**step, _FLOOR))
+        soft = max(distances.mean() * 8 * 0.3**step, _FLOOR)
+        if errors is None:
+            weighted = rows.T / (distances + soft)
+        else:
+            weighted = rows.T / (distances**2 + soft**2 + errors**2)
         system = weighted @ rows
         # The damping holds still what the shape leaves free, such as a cylinder's roll.
         system += np.eye(unknowns) * (1e-7 * np.trace(system) + 1e-12)
@@ -49,6 +63,61 @@ def refine(
         if step > 1 and np.abs(change).max() < _SETTLED:
             break
     return motion, float(distances.mean())
+
+
+def best_alignment(moving: Surface, fixed: Surface, scale: float, rescale: bool) -> Motion:
+    """The motion that lays any two surfaces closest together, starting from this scale."""
+    turns = starts.of_hand(starts.axis_turns(fixed, any_order=True), False)
+    costs = starts.misfits(turns, scale * _probes(moving, 60), fixed.tree, 0.2).mean(axis=1)
+    motions = [Motion(turns[i], scale=scale) for i in np.argsort(costs)[:_STARTS]]
+    saved = moving.from_file.inverse().then(fixed.from_file)
+    motions.insert(0, Motion(saved.turn, scale=scale))
+    for count, steps, keep in ((120, 8, 2), (600, 20, 1)):
+        points = _probes(moving, count), _probes(fixed, count)
+        results = [refine(moving, fixed, one, points, steps, rescale, SLACK) for one in motions]
+        results.sort(key=lambda result: round(result[1], 5))
+        motions = [motion for motion, _ in results[:keep]]
+    # Small faces choose among turns, but they crowd on small features, which may be what changed.
+    points = spread(moving.samples, _SETTLING), spread(fixed.samples, _SETTLING)
+    best = refine(moving, fixed, motions[0], points, 8, rescale, SLACK)[0]
+    best = settle(moving, fixed, best)
+    if rescale or not np.isclose(saved.scale, scale):
+        return best
+    # Two versions of one design often lie alike in their files. That wins unless it is worse.
+    options = (saved, settle(moving, fixed, saved), best)
+    misfits = np.array([_misfit(moving, fixed, motion) for motion in options])
+    return options[np.argmax(misfits <= _AS_GOOD * misfits.min())]
+
+
+def _probes(surface: Surface, count: int) -> np.ndarray:
+    """Half by area, and half by face. Unlike its vertices, a hole's faces show if it is missing."""
+    details = surface.vertices if surface.is_cloud else surface.centres
+    return np.vstack([spread(surface.samples, count // 2), spread(details, count // 2)])
+
+
+def _misfit(moving: Surface, fixed: Surface, motion: Motion) -> float:
+    """The mean root of the distance, which favours a fit in which much coincides."""
+    found = (
+        other.tree.nearest(way.apply(_probes(one, _SETTLING)), slack=SLACK).distances
+        for one, other, way in ((moving, fixed, motion), (fixed, moving, motion.inverse()))
+    )
+    return float(np.sqrt(np.concatenate(list(found)) + _FLOOR / 10).mean())
+
+
+def settle(moving: Surface, fixed: Surface, motion: Motion) -> Motion:
+    """Bring what is unchanged exactly together. Flat faces count most, as chords are inexact."""
+    own, other = (
+        np.vstack([spread(surface.samples, _SETTLING), spread(surface.centres, _SETTLING // 5)])
+        for surface in (moving, fixed)
+    )
+    points = own, other
+    errors = np.zeros(len(points[0]) + len(points[1]))
+    if not moving.is_cloud and not fixed.is_cloud:
+        placed = np.vstack([motion.apply(points[0]), points[1]])
+        reaches = np.full(len(placed), ROUNDING)
+        errors += fixed.tree.largest(fixed.chord_errors, placed, reaches)
+        errors += moving.tree.largest(moving.chord_errors, motion.inverse().apply(placed), reaches)
+    return refine(moving, fixed, motion, points, 12, False, SLACK, 4 * errors)[0]
 
 
 def _rotation(vector: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ Relation = Literal[
 ]
 
 # Both are shares of a model's size: the diameter of its bounding sphere about its centroid.
-TOLERANCE = 0.005  # how far a copy's surface may lie from the original's
+TOLERANCE = 0.005  # the most that tessellation may explain
 ROUNDING = 0.001  # how far saving may move a vertex
 
 # The factors that a mistake about units brings.
@@ -61,11 +61,16 @@ class Match:
         return f"{name} {self.factor}" if name == "Scaled" else name
 
     @property
+    def changes(self) -> str:
+        """Of a revision, such as "differs at 4 places"."""
+        return f"differs at {self.places} place{'s' * (self.places > 1)}"
+
+    @property
     def description(self) -> str:
         """The badge, with all else that differs."""
         words = ["Remeshed" if self.relation == "remeshed" else self.badge]
         if self.places:
-            words.append(f"differs at {self.places} place{'s' * (self.places > 1)}")
+            words.append(self.changes)
         if self.mirrored and self.relation != "mirrored":
             words.append("mirrored")
         if self.scale != 1 and self.relation != "scaled":

@@ -79,7 +79,11 @@ def anchor_turns(moving: Surface, fixed: Surface, slack: float, spacing: float =
 def misfits(turns: np.ndarray, probes: np.ndarray, tree: Tree, limit: float) -> np.ndarray:
     """(k, p): how far each turn leaves each of `probes` (p, 3) from `tree`, up to `limit`."""
     placed = (probes @ turns.transpose(0, 2, 1)).transpose(1, 0, 2).reshape(-1, 3)
-    return tree.nearest(placed, limit, limit / 100).distances.reshape(len(probes), len(turns)).T
+    return (
+        tree.nearest(placed, limit, min(limit / 100, 4e-4))
+        .distances.reshape(len(probes), len(turns))
+        .T
+    )
 
 
 def probes(surface: Surface, count: int) -> np.ndarray:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from shapesearch_gui.geometry.alignment import precision
 from shapesearch_gui.geometry.alignment.motion import Motion
 from shapesearch_gui.geometry.alignment.nearest import Tree, unit_normals
 from shapesearch_gui.geometry.moments import moments
@@ -31,13 +32,15 @@ class Surface:
         self.spreads = np.sqrt(np.maximum(variances, 0)) / self.size
         self.vertices, self.faces = self.from_file.apply(clean.vertices), clean.faces
         self.areas = clean.face_areas / self.size**2
+        self.rounding = precision.digits_error(clean) / self.size
+        self.decimal_step = precision.decimal_step(clean, self.size) / self.size
         self.unit = shape.unit
         self.is_cloud = clean.kind == "points"
 
     @property
     def footprint(self) -> int:
         """About how many bytes it takes once all its parts are made."""
-        return 24 * SAMPLES + 220 * (len(self.faces) + len(self.vertices))
+        return 48 * SAMPLES + 300 * (len(self.faces) + len(self.vertices))
 
     @property
     def triangles(self) -> np.ndarray:
@@ -63,6 +66,19 @@ class Surface:
         return sample_points(Shape(self.vertices, self.faces), SAMPLES)[0]
 
     @cached_property
+    def centres(self) -> np.ndarray:
+        return np.einsum("ijk->ik", self.triangles) / 3
+
+    @cached_property
+    def probes(self) -> np.ndarray:
+        """The vertices, the faces' centres and the samples. No feature is too small to have one."""
+        return np.vstack([self.vertices, self.centres, self.samples])
+
+    @cached_property
+    def chord_errors(self) -> np.ndarray:
+        return precision.chord_errors(self.triangles, self._edges)
+
+    @cached_property
     def thickness(self) -> float:
         """The width along the thinnest principal axis."""
         return float(np.ptp(self.vertices[:, 0]))
@@ -70,10 +86,23 @@ class Surface:
     @cached_property
     def edge_uses(self) -> np.ndarray:
         """(m, 3): how many faces share the edge that leaves each corner. One is an open edge."""
-        starts, stops = self.faces.astype(np.int64), np.roll(self.faces, -1, axis=1)
-        keys = np.minimum(starts, stops) * len(self.vertices) + np.maximum(starts, stops)
-        _, edges, uses = np.unique(keys.ravel(), return_inverse=True, return_counts=True)
+        _, edges, uses = np.unique(self._edges.ravel(), return_inverse=True, return_counts=True)
         return uses[edges].reshape(-1, 3)
+
+    @property
+    def _edges(self) -> np.ndarray:
+        """(m, 3): a number for the edge that leaves each corner."""
+        starts, stops = self.faces.astype(np.int64), np.roll(self.faces, -1, axis=1)
+        return np.minimum(starts, stops) * len(self.vertices) + np.maximum(starts, stops)
+
+    def widths(self, faces: np.ndarray) -> np.ndarray:
+        """The least height of each of these faces."""
+        sides = np.diff(self.vertices[self.faces[faces]][:, [0, 1, 2, 0]], axis=1)
+        return 2 * self.areas[faces] / np.linalg.norm(sides, axis=2).max(axis=1, initial=1e-300)
+
+    def tree_of(self, faces: np.ndarray) -> Tree:
+        """A tree of some faces, given by a mask or by indices."""
+        return Tree(self.vertices[self.faces[faces]], self.normals[faces])
 
     def faces_by_area(self, count: int) -> np.ndarray:
         """`count` faces, each standing for an equal share of the area."""

@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject
 
+from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.gui.session import Session
 
 
@@ -13,4 +14,8 @@ class Badges(QObject):
 
     def _label(self) -> None:
         hits = self._session.results.hits if self._session.results else ()
-        self._session.set_badges({hit.entry.path: hit.match.badge for hit in hits if hit.match})
+        self._session.set_badges({hit.entry.path: _badge(hit.match) for hit in hits if hit.match})
+
+
+def _badge(match: Match) -> str:
+    return match.changes.capitalize() if match.places else match.badge

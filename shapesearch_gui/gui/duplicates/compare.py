@@ -29,6 +29,8 @@ HINT = "Select a hit, or a copy under Duplicates, to see how it differs from the
 
 def scale_top(comparison: Comparison) -> float:
     """Where the colours end. Never so low that a true copy would look alarming."""
+    if comparison.match and comparison.match.places:  # A revision's changes show, however small.
+        return comparison.largest
     return max(comparison.largest, TOLERANCE * comparison.size)
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from shapesearch_gui.geometry.alignment.relation import TOLERANCE
 from shapesearch_gui.gui.duplicates.rows import Listing, Row, RowDelegate, RowModel
 from shapesearch_gui.gui.empty import EmptyState, Message, Step
 from shapesearch_gui.gui.exports import export
@@ -31,7 +30,7 @@ from shapesearch_gui.progress import Progress
 LANE = "duplicates"
 UNASKED = 50_000  # models. A larger library is checked only once the user opens the page.
 _QUIET = 8  # so few models are checked without a word in the status bar
-_RULE = f"Copies lie within {TOLERANCE:.1%} of the model's size. No file is ever deleted."
+_RULE = "Another size or a mirror image is not spare. No file is ever deleted."
 
 
 class DuplicatesPage(QWidget):
@@ -71,7 +70,7 @@ class DuplicatesPage(QWidget):
         self._stack.addWidget(listing)
         self._stack.addWidget(self.empty)
 
-        self.list.selectionModel().currentChanged.connect(self._preview)
+        self.list.selectionModel().selectionChanged.connect(self._preview)
         self.list.activated.connect(self._find_similar)
         session.thumbnails.loaded.connect(self.list.viewport().update)
         session.library_changed.connect(self._outdate)
@@ -86,8 +85,9 @@ class DuplicatesPage(QWidget):
 
     @property
     def current(self) -> Row | None:
-        index = self.list.currentIndex()
-        return self.model.rows[index.row()] if index.isValid() else None
+        # Not the current index, which Qt puts on the first row when the list gains the focus.
+        chosen = self.list.selectionModel().selectedIndexes()
+        return self.model.rows[chosen[0].row()] if chosen else None
 
     def refresh(self) -> None:
         """Check again, even after a cancel or a failure."""
@@ -129,14 +129,12 @@ class DuplicatesPage(QWidget):
     def _found(self, listing: Listing) -> None:
         self.listing = listing
         if listing.rows is not self.model.rows:
-            current, place = self.current, self.list.currentIndex().row()
+            current = self.current
             scrolled = self.list.verticalScrollBar().value()
             self.model.set_rows(listing.rows)
             self.list.doItemsLayout()
             self.list.verticalScrollBar().setValue(scrolled)
-            if current and listing.rows:
-                neighbour = min(place, len(listing.rows) - 1)
-                place = listing.places.get(current.member.entry.id, neighbour)
+            if current and (place := listing.place_after(current)) is not None:
                 self.list.setCurrentIndex(self.model.index(place))
             self._preview()
             self.summary.setText(listing.summary)

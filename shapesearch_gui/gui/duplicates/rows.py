@@ -47,11 +47,24 @@ class Listing:
             return replace(before, findings=findings)
         rows = [Row(group, member) for group in findings.groups for member in group.members]
         places = {row.member.entry.id: place for place, row in enumerate(rows)}
-        copies = counted(findings.copies, "copy", "copies")
-        models = counted(len(findings.groups), "model")
-        return cls(
-            findings, rows, places, f"{copies} of {models}, taking {file_size(findings.spare)}"
-        )
+        copies = counted(findings.copies, "spare copy", "spare copies")
+        summary = f"{copies}, taking {file_size(findings.spare)}"
+        if findings.variants:
+            summary += f"; {findings.variants:,} in another size or hand"
+        return cls(findings, rows, places, summary)
+
+    def place_after(self, before: Row) -> int | None:
+        """The row to select in place of one from an earlier listing.
+
+        If its file has gone, a spare copy from the same group takes over. Never an original or
+        another group, since the user's next Delete would hit it.
+        """
+        if before.member.entry.id in self.places:
+            return self.places[before.member.entry.id]
+        members = before.group.members
+        at = members.index(before.member)
+        nearest = (self.places.get(m.entry.id) for m in (*members[at:], *members[:at][::-1]))
+        return next((p for p in nearest if p is not None and self.rows[p].member.spare), None)
 
 
 class RowModel(QAbstractListModel):
@@ -107,6 +120,7 @@ class RowDelegate(QStyledItemDelegate):
         small, strong = scaled_font(option.font, 0.88), scaled_font(option.font, 1, row.leads)
         amount = counted(entry.faces or entry.vertices, "face" if entry.faces else "point")
         facts = f"{'Drive absent' if entry.offline else amount} · {file_size(entry.size)}"
+        facts = f"Spare · {facts}" if row.member.spare else facts
         pill = self._pill(painter, upper, small, row)
         _write(painter, upper.adjusted(0, 0, -pill - 10, 0), strong, "text", entry.name)
         _write(painter, lower, small, "muted", facts, _Align.AlignRight)
@@ -124,9 +138,10 @@ class RowDelegate(QStyledItemDelegate):
         text = match.description if roomy else match.badge
         pill = QRect(line)
         pill.setLeft(line.right() - metrics.horizontalAdvance(text) - 14)
-        painter.setBrush(ink("tile" if row.leads else "warning_tint"))
+        spare = row.member.spare
+        painter.setBrush(ink("warning_tint" if spare else "tile"))
         painter.drawRoundedRect(pill, 5, 5)
-        _write(painter, pill, font, "muted" if row.leads else "warning", text, _Align.AlignHCenter)
+        _write(painter, pill, font, "warning" if spare else "muted", text, _Align.AlignHCenter)
         return pill.width()
 
 

@@ -11,7 +11,7 @@ from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.widgets import tooltip
 from shapesearch_gui.gui.wording import dimensions
 from shapesearch_gui.library.paths import shown
-from shapesearch_gui.library.records import Entry
+from shapesearch_gui.library.records import Entry, Hit
 
 _ROOT = QModelIndex()
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsDragEnabled
@@ -30,12 +30,12 @@ class GridModel(QAbstractListModel):
         super().__init__(session)
         self._session = session
         self.ids = np.empty(0, np.int64)
-        self.scores: list[float] = []
+        self.hits: tuple[Hit, ...] = ()
 
     def take_listing(self) -> bool:
         """Show the session's rows, and say whether they differ from those before."""
         results = self._session.results
-        self.scores = [hit.score for hit in results.hits] if results else []
+        self.hits = results.hits if results else ()
         if np.array_equal(self.ids, self._session.answer.ids):
             return False
         self.beginResetModel()
@@ -56,7 +56,7 @@ class GridModel(QAbstractListModel):
         entry = self.entry(row)
         if entry is None:
             return None
-        score = self.scores[row] if self.scores else None
+        score = self.hits[row].score if self.hits else None
         badge = "Offline" if entry.offline else self._session.badges.get(entry.path, "")
         return Tile(entry, self._session.thumbnails.get(entry), score, badge)
 
@@ -72,5 +72,7 @@ class GridModel(QAbstractListModel):
             return entry.name
         if entry and role == Qt.ItemDataRole.ToolTipRole:
             size = dimensions(entry.extents, entry.unit)
-            return tooltip(f"{entry.name}\n{size}\n{shown(entry.path.parent)}")
+            match = self.hits[index.row()].match if self.hits else None
+            relation = f"{match.description}\n" if match else ""
+            return tooltip(f"{entry.name}\n{relation}{size}\n{shown(entry.path.parent)}")
         return None

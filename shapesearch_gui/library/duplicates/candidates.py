@@ -10,6 +10,7 @@ from shapesearch_gui.library.duplicates.records import Model
 # How far remeshing or a repair moves each element of the signature, with a margin.
 _SLACK = np.array([0.03, 0.015, 0.022, 0.035, 0.025, 0.07])
 _RESIZED = 0.2  # of the slack, at a scale that is not one of the plain factors
+_ALIKE = 0.001  # of the slack: rounding. Distances rank alike below it, or within a factor of two.
 _SIZE_SLACK = 0.02
 
 
@@ -20,9 +21,11 @@ class Signatures:
         self.models = sorted(models, key=lambda model: model.signature[0])
         rows = [model.signature for model in self.models]
         self._rows = np.array(rows, np.float64).reshape(-1, len(_SLACK))
+        by_age = sorted(range(len(rows)), key=lambda i: self.models[i].age)
+        self._ages = np.argsort(by_age)
         self._sizes = _log_sizes(self._rows, np.array([model.area for model in self.models]))
 
-    def near(self, model: Model) -> list[Model]:
+    def near(self, model: Model) -> Iterator[Model]:
         """The others that may be copies of `model`, the likeliest and then the oldest first."""
         own = model.signature.astype(np.float64)
         start, stop = np.searchsorted(self._rows[:, 0], [own[0] - _SLACK[0], own[0] + _SLACK[0]])
@@ -31,12 +34,11 @@ class Signatures:
         distances, inside = distances[inside], inside + start
         growth = self._sizes[inside] - _log_sizes(own[None], np.array([model.area]))
         distances[~_is_plain(growth)] /= _RESIZED
-        ranked = sorted(
-            (round(distance, 2), self.models[i].age, i)
-            for distance, i in zip(distances.tolist(), inside.tolist(), strict=True)
-            if distance <= 1 and self.models[i] is not model
-        )
-        return [self.models[i] for *_, i in ranked]
+        inside, distances = inside[distances <= 1], distances[distances <= 1]
+        order = inside[
+            np.lexsort((self._ages[inside], np.log2(1 + distances / _ALIKE).astype(int)))
+        ]
+        return (self.models[i] for i in order if self.models[i] is not model)
 
 
 def within_reach(

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from shapesearch_gui.descriptors.device import cores
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.geometry.signature import same
 from shapesearch_gui.library.duplicates import grouping, store
 from shapesearch_gui.library.duplicates.candidates import Signatures, within_reach
 from shapesearch_gui.library.duplicates.judge import Judge
@@ -76,10 +77,11 @@ class Duplicates:
 
         def cells(member: Member) -> tuple[object, ...]:
             entry, match = member.entry, member.match
-            hand = "yes" if match.mirrored else "no"
-            return match.relation, f"{match.scale:.5g}", hand, entry.size, entry.name, entry.path
+            hand, spare = ("yes" if flag else "no" for flag in (match.mirrored, member.spare))
+            scale = f"{match.scale:.5g}"
+            return match.relation, scale, hand, entry.size, entry.name, entry.path, spare
 
-        header = ("group", "relation", "scale", "mirrored", "bytes", "name", "path")
+        header = ("group", "relation", "scale", "mirrored", "bytes", "name", "path", "spare")
         numbered = enumerate(findings.groups, 1)
         write_csv(Path(file), header, ((n, *cells(m)) for n, g in numbered for m in g.members))
 
@@ -99,10 +101,13 @@ class Duplicates:
         queue = [model for model in signatures.models if model.content in new]
         unchecked: set[int | None] = set()
 
-        def candidates(model: Model) -> Iterator[Model]:
+        def candidates(model: Model, last: Model | None) -> Iterator[Model]:
             def earlier(other: Model) -> bool:
                 return other.content not in new or other.age < model.age
 
+            # The model before matched `last`. In a large group this spares ranking all the others.
+            if last and earlier(last) and same(model.signature, last.signature):
+                yield last
             yield from islice(filter(earlier, signatures.near(model)), _BY_SIGNATURE)
             assert model.content is not None
             neighbours = self._library.neighbours(model.content, _BY_INDEX)
@@ -111,19 +116,22 @@ class Duplicates:
                     others = store.models(db, close)
                 yield from filter(earlier, others)
 
-        def link(model: Model) -> int | None:
-            for other in candidates(model):
+        def link(model: Model, last: Model | None) -> Model | None:
+            for other in candidates(model, last):
                 try:
                     if self._same_shape(other, model, progress):
                         unchecked.discard(model.content)
-                        return other.content
+                        return other
                 except ReadError:
                     unchecked.add(model.content)
             return None
 
         def check(run: list[Model]) -> int:
             progress.check()
-            checks = [(model.content, link(model)) for model in run]
+            checks, last = [], None
+            for model in run:
+                last = link(model, last)
+                checks.append((model.content, last.content if last else None))
             with store.quietly(self._catalogue) as db:
                 store.save_checks(db, [check for check in checks if check[0] not in unchecked])
             return len(run)
@@ -158,7 +166,7 @@ class Duplicates:
         cliques = (
             clique
             for linked in grouping.connected([m for m in models if m.content in shown], links)
-            for clique in grouping.cliques(linked, match, dismissals.part)
+            for clique in grouping.cliques(linked, match, dismissals.parted)
         )
         groups = sorted(grouping.groups(cliques, entries), key=lambda group: -group.spare)
         return Findings(tuple(groups), len(unchecked), len(dismissals))

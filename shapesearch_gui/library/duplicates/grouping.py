@@ -1,9 +1,11 @@
-"""From matching pairs to groups in which every two members match."""
+"""From matching pairs to groups whose members all match their original."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from math import log
 
-from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.geometry.alignment.relation import UNIT_FACTORS, Match
 from shapesearch_gui.library.duplicates.candidates import Signatures
 from shapesearch_gui.library.duplicates.records import Group, Member, Model, seniority
 from shapesearch_gui.library.records import Entry
@@ -11,6 +13,8 @@ from shapesearch_gui.library.records import Entry
 Clique = dict[Model, Match]  # the original first
 Matcher = Callable[[Model, Model], Match | None]
 _EXACT = 1e-4  # a copy this close stands for the original, and needs no check of its own
+_FARTHEST = 3  # remeshed members that a new one must match too, whatever the group's size
+_SAME_SCALE = 1e-4  # members whose scales differ by about this share are of one size
 _TRIES = 8  # originals that a model is held against
 
 
@@ -33,25 +37,34 @@ def connected(models: Sequence[Model], links: Iterable[tuple[int, int]]) -> Iter
 
 
 def cliques(
-    models: Sequence[Model], match: Matcher, parted: Callable[[str, str], bool]
+    models: Sequence[Model], match: Matcher, parted: Callable[[str], set[str]]
 ) -> list[Clique]:
-    """Split a connected set, oldest first, so that no chain of small steps joins its ends."""
+    """Split a connected set, oldest first, so that no chain of small steps joins its ends.
+
+    `parted` gives the hashes that one is to be kept apart from.
+    """
     found: dict[Model, Clique] = {}
+    farthest: dict[Model, list[Model]] = defaultdict(list)  # by original
+    original_of: dict[str, Model] = {}  # by hash
     for model in models:
         originals = list(found)
         if len(originals) > _TRIES:
-            originals = Signatures(originals).near(model)[:_TRIES]
+            originals = list(islice(Signatures(originals).near(model), _TRIES))
+        barred = {original_of.get(digest) for digest in parted(model.hash)}
         for original in originals:
-            clique = found[original]
-            if any(parted(model.hash, member.hash) for member in clique):
+            if original in barred or not (own := match(original, model)):
                 continue
-            own = match(original, model)
-            inexact = (member for member, theirs in clique.items() if theirs.deviation > _EXACT)
-            if own and (own.deviation <= _EXACT or all(match(one, model) for one in inexact)):
-                clique[model] = own
-                break
+            inexact = own.relation == "remeshed" and own.deviation > _EXACT
+            if inexact and not all(match(member, model) for member in farthest[original]):
+                continue
+            clique = found[original]
+            clique[model], original_of[model.hash] = own, original
+            if inexact:
+                ranked = sorted([*farthest[original], model], key=lambda m: -clique[m].deviation)
+                farthest[original] = ranked[:_FARTHEST]
+            break
         else:
-            found[model] = {model: Match("identical")}
+            found[model], original_of[model.hash] = {model: Match("identical")}, model
     return list(found.values())
 
 
@@ -60,8 +73,17 @@ def groups(cliques: Iterable[Clique], entries: Iterable[Entry]) -> Iterator[Grou
     for entry in sorted(entries, key=lambda entry: seniority(entry.path, entry.modified)):
         files[entry.content].append(entry)
     for clique in cliques:
-        members = [
-            Member(e, match) for model, match in clique.items() for e in files[model.content]
-        ]
-        if len(members) > 1 and members[0].match.relation == "identical":
-            yield Group((Member(members[0].entry, Match("original")), *members[1:]))
+        matches = [(e, match) for model, match in clique.items() for e in files[model.content]]
+        if len(matches) > 1 and matches[0][1].relation == "identical":
+            yield Group(tuple(_members([(matches[0][0], Match("original")), *matches[1:]])))
+
+
+def _members(matches: Iterable[tuple[Entry, Match]]) -> Iterator[Member]:
+    """The first file of each size and hand is needed. Later ones, in any units, are spare."""
+    kept: set[tuple[bool, int]] = set()
+    for entry, match in matches:
+        steps = [round(log(match.scale * f) / _SAME_SCALE) for f in (1, *UNIT_FACTORS)]
+        spare = any((match.mirrored, step + i) in kept for step in steps for i in (-1, 0, 1))
+        if not spare:
+            kept.add((match.mirrored, steps[0]))
+        yield Member(entry, match, spare)

@@ -13,6 +13,7 @@ from shapesearch_gui.library.records import Entry
 class Member:
     entry: Entry
     match: Match  # to the group's original
+    spare: bool = False  # an earlier member has its size and hand, and could replace it
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ class Group:
 
     @property
     def spare(self) -> int:
-        """The bytes that the copies take."""
-        return sum(member.entry.size for member in self.members[1:])
+        """The bytes that the spare copies take."""
+        return sum(member.entry.size for member in self.members if member.spare)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,13 @@ class Findings:
 
     @property
     def copies(self) -> int:
-        return sum(len(group.members) - 1 for group in self.groups)
+        """How many files are spare."""
+        return sum(member.spare for group in self.groups for member in group.members)
+
+    @property
+    def variants(self) -> int:
+        """How many files are another size or the other hand of an original, and so not spare."""
+        return sum(len(group.members) - 1 for group in self.groups) - self.copies
 
     @property
     def spare(self) -> int:

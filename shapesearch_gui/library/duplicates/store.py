@@ -24,7 +24,7 @@ from shapesearch_gui.library.duplicates.records import Model, seniority
 from shapesearch_gui.library.records import Entry
 
 VERSION = 1
-RULES = 2  # Raise it when alignment or the choice of candidates would decide otherwise.
+RULES = 3  # Raise it when alignment or the choice of candidates would decide otherwise.
 # A cache, which is made anew when the rules change.
 _VERDICT_TABLES = (
     "DROP TABLE IF EXISTS duplicate_verdicts",
@@ -194,13 +194,17 @@ class Dismissals:
         if scalar(db, "SELECT 1 FROM sqlite_master WHERE name = 'duplicate_dismissed_pairs'"):
             self._pairs.update(db.execute("SELECT hash, other FROM duplicate_dismissed_pairs"))
             self._files.update(db.execute("SELECT entry, hash FROM duplicate_dismissed_files"))
+        self._parted: dict[str, set[str]] = {}
+        for pair in self._pairs:
+            for one, other in (pair, pair[::-1]):
+                self._parted.setdefault(one, set()).add(other)
 
     def __len__(self) -> int:
         return len({digest for digest, _ in self._pairs}) + len(self._files)
 
-    def part(self, one: str, other: str) -> bool:
-        """Whether the contents with these hashes are to be kept apart."""
-        return (one, other) in self._pairs or (other, one) in self._pairs
+    def parted(self, digest: str) -> set[str]:
+        """The hashes of the contents that this one is to be kept apart from."""
+        return self._parted.get(digest, set())
 
     def exclude(self, entry: Entry) -> bool:
         return (entry.id, entry.hash) in self._files

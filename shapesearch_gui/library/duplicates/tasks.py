@@ -19,9 +19,9 @@ _kept: OrderedDict[str, "Surface"] = OrderedDict()  # by hash; a model meets sev
 
 
 def verify(original: Model, copy: Model) -> Match | None:
-    from shapesearch_gui.geometry.alignment.matching import fit_copy
+    from shapesearch_gui.geometry.alignment.matching import fit_pair
 
-    fit = fit_copy(_surface(original), _surface(copy))
+    fit = fit_pair(_surface(original), _surface(copy))
     return fit.match if fit else None
 
 

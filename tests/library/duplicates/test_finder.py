@@ -4,14 +4,14 @@ import shutil
 import zipfile
 
 import pytest
-import trimesh
 
 from shapesearch_gui.errors import Cancelled
+from shapesearch_gui.library.catalogue import put_setting
 from shapesearch_gui.library.duplicates import Duplicates, finder, tasks
 from shapesearch_gui.library.duplicates.candidates import Signatures
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.progress import Progress
-from tests.geometry.alignment.parts import box, changed, chiral, resaved, screw
+from tests.geometry.alignment.parts import box, changed, chiral, drilled, resaved, screw
 
 
 class Shelf:
@@ -87,7 +87,9 @@ def test_every_kind_of_copy_is_grouped_and_exported(shelf, tmp_path):
     relations = ["original", "identical", "same-shape", "scaled", "mirrored", "remeshed"]
     names = ["z first.stl", "=again.stl", "bed.obj", "inch.ply", "left.off", "fine.glb"]
     assert shelf.groups() == [list(zip(names, relations, strict=True))]
-    assert shelf.found.spare == sum((shelf.folder / name).stat().st_size for name in names[1:])
+    assert shelf.found.spare == sum(
+        (shelf.folder / name).stat().st_size for name in names[1:] if name != "left.off"
+    )
     shelf.duplicates.export(shelf.found, tmp_path / "groups.csv")
     rows = list(csv.DictReader((tmp_path / "groups.csv").read_text("utf-8-sig").splitlines()))
     assert [row["relation"] for row in rows] == relations
@@ -111,12 +113,52 @@ def test_only_what_is_new_is_aligned_and_a_group_outlives_its_original(shelf, al
 
 @pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (0, 2, 1)])
 def test_a_chain_of_small_steps_does_not_join_its_ends(shelf, order):
+    # The coarse holes could stand for either of the fine ones, which differ from each other.
+    parts = drilled(4.9, 96), drilled(5, 8), drilled(5, 96)
     for step in order:
-        # Each step is 0.36% of the size: within the tolerance, while two steps are not.
-        stud = box((1, 1, 1), (5, 3, 5.2 + 0.18 * step))
-        shelf.save(f"{step}.stl", trimesh.util.concatenate([box((40, 28, 10)), stud]))
+        shelf.save(f"{step}.stl", parts[step])
     (group,) = shelf.groups()
     assert {name for name, _ in group} in ({"0.stl", "1.stl"}, {"1.stl", "2.stl"})
+
+
+def test_revisions_are_in_no_group_but_are_shown_with_the_hits(shelf):
+    for diameter in (5, 5.5, 6.6):
+        shelf.save(f"{diameter}.stl", drilled(diameter))
+    assert shelf.groups() == []
+    hits = shelf.library.search(shelf.folder / "5.stl").hits
+    assert [(hit.copy, hit.match.description) for hit in hits] == [
+        (False, "Revision, differs at 4 places")
+    ] * 2
+
+
+def test_the_first_file_of_each_size_and_hand_is_not_spare(shelf):
+    factors = {"a": 1, "big": 1.25, "left": (-1, 1, 1), "inch": 25.4, "big in m": 0.00125}
+    for name, factor in factors.items():
+        shelf.save(f"{name}.stl", changed(chiral(), factor))
+    shelf.save("left again.stl", "left.stl")
+    assert len(shelf.groups()) == 1
+    spare = {member.entry.name for member in shelf.found.groups[0].members if member.spare}
+    assert spare == {"inch.stl", "big in m.stl", "left again.stl"}
+    assert (shelf.found.copies, shelf.found.variants) == (3, 2)
+
+
+def test_alignments_grow_with_a_group_and_not_with_its_square(shelf, alignments):
+    for number in range(20):
+        shelf.save(f"{number}.stl", resaved(screw(6, 20, 40 + number), number))
+    assert [len(group) for group in shelf.groups()] == [20]
+    assert len(alignments) <= 5 * 20
+
+
+def test_verdicts_under_older_rules_are_dropped_and_dismissals_kept(shelf, alignments):
+    for seed in range(3):
+        shelf.save(f"{seed}.stl", resaved(screw(7, 9), seed))
+    shelf.groups()
+    shelf.dismiss("2.stl")
+    with shelf.library.catalogue.write() as db:
+        db.execute("ALTER TABLE duplicate_verdicts DROP COLUMN places")
+        put_setting(db, "rules of duplicates", 1)
+    alignments.clear()
+    assert shelf.groups() == [[("0.stl", "original"), ("1.stl", "same-shape")]] and alignments
 
 
 def test_not_a_duplicate_is_remembered_through_a_move_and_can_be_undone(shelf):
