@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.library import contents, listing, names, paths, setups
+from shapesearch_gui.library import contents, listing, paths, setups
 from shapesearch_gui.library.catalogue import integers, put_setting, setting
 from shapesearch_gui.library.library import Library
 
@@ -49,7 +49,7 @@ def make_up(real: Library, library: Library, size: int) -> None:
             )
             numbers = random.integers(1, (10**8, 10**6, 1000, 10**6), (len(ids), 4)).tolist()
             db.executemany(
-                "INSERT INTO entries VALUES (?1, ?, ?1, ?, ?, ?, ?, ?, ?, 0, 0, 0, NULL)",
+                "INSERT INTO entries VALUES (?1, ?, ?1, ?, ?, ?, ?, ?, ?, 0, 0, 0)",
                 [_entry_row(root, i, *drawn) for i, drawn in zip(ids, numbers, strict=True)],
             )
             kinds = list(zip(ids, parents[:, 0].tolist(), strict=True))
@@ -65,7 +65,6 @@ def make_up(real: Library, library: Library, size: int) -> None:
                 new = [(i, space, vector.tobytes()) for i, vector in zip(ids, made, strict=True)]
                 db.executemany("INSERT INTO embeddings VALUES (?, ?, ?)", new)
         db.executescript("PRAGMA journal_mode = WAL")
-    names.create(library.catalogue)
 
 
 def _entry_row(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
+DATABASE = "library.db"  # in each library's folder
 _PACKAGE = Path(__file__).parent
 
 

@@ -6,7 +6,9 @@ import pytest
 from shapesearch_gui.descriptors import shelf
 from shapesearch_gui.descriptors.weights import open_weights
 from shapesearch_gui.errors import ShapeSearchError
-from shapesearch_gui.writing import replacing
+from shapesearch_gui.writing import FileKind, replacing
+
+CSV = FileKind("a CSV table", suffix=".csv")
 
 
 def contents(folder):
@@ -15,7 +17,7 @@ def contents(folder):
 
 def test_a_write_that_fails_leaves_the_old_file_and_no_draft(tmp_path):
     (file := tmp_path / "hits.csv").write_text("old")
-    with pytest.raises(ShapeSearchError, match="No space"), replacing(file) as draft:
+    with pytest.raises(ShapeSearchError, match="No space"), replacing(file, CSV) as draft:
         draft.write_text("half")
         raise OSError(28, "No space left on device")
     assert contents(tmp_path) == {"hits.csv": b"old"}
@@ -27,15 +29,15 @@ def test_links_and_pipes_are_not_replaced(tmp_path):
         (tmp_path / name).write_text("old")
         (tmp_path / f"{name}.link").symlink_to(name)
     for name in ("pipe", "gear.stl.link"):
-        with pytest.raises(ShapeSearchError, match=name), replacing(tmp_path / name) as draft:
+        with pytest.raises(ShapeSearchError, match=name), replacing(tmp_path / name, CSV) as draft:
             draft.write_text("new")
-    with replacing(tmp_path / "real.csv.link") as draft:
+    with replacing(tmp_path / "real.csv.link", CSV) as draft:
         draft.write_text("new")
     assert [(tmp_path / name).read_text() for name in ("gear.stl", "real.csv")] == ["old", "new"]
 
 
 def test_a_name_of_the_greatest_length_can_be_written(tmp_path):
-    with replacing(file := tmp_path / f"{'x' * 251}.csv") as draft:
+    with replacing(file := tmp_path / f"{'x' * 251}.csv", CSV) as draft:
         draft.write_text("new")
     assert file.read_text() == "new"
 

@@ -2,13 +2,16 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from shapesearch_gui.cli.options import DeviceOption, JsonOption, LibraryOption, WeightsOption
 from shapesearch_gui.cli.output import print_json, progress_bar, say
 from shapesearch_gui.errors import LibraryError
+
+if TYPE_CHECKING:
+    from shapesearch_gui.library.records import IndexReport, Status
 
 
 def command(
@@ -49,6 +52,10 @@ def command(
             progress=progress,
         )
         status = opened.status()
+    print_report(report, status, as_json)
+
+
+def print_report(report: "IndexReport", status: "Status", as_json: bool) -> None:
     if as_json:
         print_json({**asdict(report), "models": status.models})
     kinds = ("added", "changed", "moved", "deleted", "unchanged", "offline")

@@ -139,14 +139,15 @@ def _arrays(count: int, study: "SphereStudy | None", grouped: "list[ViewGroups]"
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> list[Path]:
-    from shapesearch_gui.writing import replacing
+    from shapesearch_gui.writing import NPZ, PNG, FileKind, replacing
 
+    kinds = {".png": PNG, ".npz": NPZ, ".json": FileKind("a JSON file", suffix=".json")}
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise LibraryError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     for name, content in files.items():
-        with replacing(folder / name) as draft:
+        with replacing(folder / name, kinds[Path(name).suffix]) as draft:
             draft.write_bytes(content)
     return [folder / name for name in files]
 

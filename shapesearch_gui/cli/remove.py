@@ -17,10 +17,10 @@ def command(
     from shapesearch_gui.library.library import Library
 
     with Library(library) as opened, progress_bar() as progress:
-        before = opened.count()
+        removed = 0
         for path in paths:
             if entry := opened.entry_at(path):
-                opened.remove([entry.id])
+                removed += opened.remove([entry.id])
             else:
-                opened.remove_folder(path, progress)
-        say(f"Models removed: {before - opened.count():,}. To undo, index the same paths.")
+                removed += opened.remove_folder(path, progress)
+        say(f"Models removed: {removed:,}. To undo, index the same paths.")

@@ -1,6 +1,5 @@
 """The user's saved sets of weights: save, rename, export, import and delete."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -18,7 +17,7 @@ from shapesearch_gui.descriptors.weights import (
 )
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import bundled
-from shapesearch_gui.writing import replacing
+from shapesearch_gui.writing import FileKind, replacing
 
 LARGEST_FILE = 2 << 30  # bytes; the paper recipe's largest file is under 100 MB
 _FILES = (CONFIG_FILE, *(tensor_file(Path(), method).name for method in METHODS))
@@ -47,10 +46,9 @@ def save_weights(source: str | Path, name: str) -> Weights:
 
 def export_weights(weights: Weights, file: Path) -> None:
     """One ZIP file, which `save_weights` takes. It replaces nothing but an earlier export."""
-    if os.path.lexists(file) and not _is_export(file):
-        raise WeightsError(f"{file} exists and is no export of weights. Choose another name.")
+    kind = FileKind("an export of weights", lambda _: _is_export(file))
     with (
-        replacing(file, own_zip=True) as draft,
+        replacing(file, kind) as draft,
         zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive,
     ):
         for part in _files(weights):

@@ -27,6 +27,8 @@ MENUS: dict[str, list[Spec | None]] = {
         LINE,
         Spec("export_hits", "Export &hits as CSV…", "export", "Ctrl+E", "hits"),
         Spec("export_embeddings", "Export &embeddings…", needs="models"),
+        Spec("export_marks", "Export tags and &marks…", needs="folders"),
+        Spec("import_marks", "&Import tags and marks…"),
         LINE,
         Spec("train", "T&rain…", "graduation-cap"),
         Spec("weights", "&Weights…"),

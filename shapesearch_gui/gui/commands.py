@@ -20,6 +20,7 @@ from shapesearch_gui.gui.questions import ask_for_file, ask_for_folder
 from shapesearch_gui.gui.sidebar import Sidebar
 from shapesearch_gui.gui.state.history import Place
 from shapesearch_gui.gui.theme import icon
+from shapesearch_gui.gui.wording import name_of
 
 if TYPE_CHECKING:
     from shapesearch_gui.gui.window import MainWindow
@@ -32,7 +33,7 @@ class Commands(QObject):
         super().__init__(window)
         self._window, self._session = window, window.session
         session, edits, upkeep = window.session, window.edits, window.upkeep
-        programs = ProgramMenu(window, session)
+        programs = ProgramMenu(window, session, self.ids)
         slider = window.status.tile_side
         does: dict[str, Callable[[], object]] = {
             "add_folder": lambda: ask_for_folder(
@@ -43,6 +44,10 @@ class Commands(QObject):
             "rescan": upkeep.rescan,
             "export_hits": partial(exports.export_hits, window, session),
             "export_embeddings": partial(exports.export_embeddings, window, session),
+            "export_marks": partial(exports.export_marks, window, session),
+            "import_marks": lambda: ask_for_file(
+                window, "Import tags and marks", upkeep.import_marks, "JSON (*.json);;All files (*)"
+            ),
             "train": window.training.open_wizard,
             "weights": window.training.open_weights,
             "quit": window.close,
@@ -144,8 +149,15 @@ class Commands(QObject):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(icon("folder-open"), "Show in &folder", lambda: reveal(session, folder))
         menu.addAction(icon("arrow-clockwise"), "&Look for changes", lambda: upkeep.rescan(folder))
+        if session.overview and any(top.path == folder for top in session.overview.folders):
+            menu.addAction(icon("map-pin"), "L&ocate…", lambda: self.locate(folder))
         menu.addAction(icon("trash"), "&Remove from library", lambda: upkeep.remove_folder(folder))
         menu.popup(point)
+
+    def locate(self, folder: Path) -> None:
+        """Ask where an added folder is now."""
+        then = partial(self._window.upkeep.locate, folder)
+        ask_for_folder(self._window, f"Where is “{name_of(folder)}” now?", then)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """A key that is meant for a word or a folder must not remove the selected models."""

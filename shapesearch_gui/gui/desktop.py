@@ -64,10 +64,11 @@ def reveal(file: Path) -> bool:
     return QDesktopServices.openUrl(QUrl.fromLocalFile(file if file.is_dir() else file.parent))
 
 
-def launch(file: Path, program: str = "") -> bool:
-    """Open a file with a program, or with the system's choice, and say whether that started."""
+def launch(files: Sequence[Path], program: str = "") -> bool:
+    """Open files with a program, or with the system's choice, and say whether that started."""
     if not program:
-        return QDesktopServices.openUrl(QUrl.fromLocalFile(file))
+        opened = [QDesktopServices.openUrl(QUrl.fromLocalFile(file)) for file in files]
+        return all(opened)
     if program.endswith(".app"):
-        return QProcess.startDetached("open", ["-a", program, str(file)])[0]
-    return QProcess.startDetached(program, [str(file)])[0]
+        return QProcess.startDetached("open", ["-a", program, *map(str, files)])[0]
+    return QProcess.startDetached(program, list(map(str, files)))[0]

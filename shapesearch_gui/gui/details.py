@@ -80,7 +80,8 @@ class FactColumn:
 
 
 class Details(QScrollArea):
-    turned = Signal(object, object)  # an entry, and its new up direction or None
+    turned = Signal(object)  # a new up direction for the selection, or None
+    query_turned = Signal(object, object)  # the query's entry, and its new up direction or None
     tagged = Signal(str, bool)  # a tag to put on the selection, or to take off it
 
     def __init__(self, session: Session, stage: Stage, actions: dict[str, QAction]) -> None:
@@ -120,9 +121,7 @@ class Details(QScrollArea):
 
         self.new_tag.returnPressed.connect(self._add_tag, Qt.ConnectionType.QueuedConnection)
         self.query.up.activated.connect(self._turn_query)
-        self.selected.up.activated.connect(
-            lambda: self.turned.emit(session.selected, self.selected.up.currentData())
-        )
+        self.selected.up.activated.connect(lambda: self.turned.emit(self.selected.up.currentData()))
         stage.query_feed.changed.connect(self._show)
         stage.selected_feed.changed.connect(self._show)
         session.library_changed.connect(self._learn_tags)
@@ -168,7 +167,7 @@ class Details(QScrollArea):
     def _turn_query(self) -> None:
         facts, up = self._stage.query_feed.facts, self.query.up.currentData()
         if isinstance(facts, Entry):
-            self.turned.emit(facts, up)
+            self.query_turned.emit(facts, up)
         else:
             self._session.amend(up=up or self._usual_up())
 

@@ -11,7 +11,12 @@ from shapesearch_gui.gui.questions import ask_for_target
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.wording import counted, name_of
 
-_KINDS = {".csv": "CSV (*.csv)", ".npz": "NumPy (*.npz)", ".png": "PNG (*.png)"}
+_KINDS = {
+    ".json": "JSON (*.json)",
+    ".csv": "CSV (*.csv)",
+    ".npz": "NumPy (*.npz)",
+    ".png": "PNG (*.png)",
+}
 
 
 def export(
@@ -49,3 +54,12 @@ def export_embeddings(parent: QWidget, session: Session) -> None:
         return counted(session.library.export_embeddings(file, where), "embedding")
 
     export(parent, session, "Export embeddings", "embeddings.npz", write)
+
+
+def export_marks(parent: QWidget, session: Session) -> None:
+    """Save the tags, favourites, up directions and removals of the whole library."""
+
+    def write(file: Path) -> str:
+        return f"the marks of {counted(session.library.export_marks(file), 'model')}"
+
+    export(parent, session, "Export tags and marks", "ShapeSearch marks.json", write)

@@ -1,6 +1,7 @@
 """Show in folder, Open, Open with and Copy path."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from shapesearch_gui.gui import desktop
-from shapesearch_gui.gui.questions import ask_for_file
+from shapesearch_gui.gui.questions import ask_for_file, confirm
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.widgets import menu_text
 from shapesearch_gui.gui.wording import name_of
@@ -16,6 +17,7 @@ from shapesearch_gui.library.paths import shown
 from shapesearch_gui.progress import Progress
 
 MOST_PROGRAMS = 6
+OPENED_UNASKED, MOST_OPENED = 12, 200  # models
 _PROGRAMS = {"win32": "C:/Program Files", "darwin": "/Applications"}.get(sys.platform, "/usr/bin")
 _AT_ONCE = 5000  # paths between two looks for a cancel
 
@@ -44,26 +46,38 @@ def copy_paths(session: Session, ids: np.ndarray) -> None:
 class ProgramMenu(QMenu):
     """The programs that models were opened with, newest first."""
 
-    def __init__(self, window: QWidget, session: Session) -> None:
+    def __init__(
+        self, window: QWidget, session: Session, selection: Callable[[], np.ndarray]
+    ) -> None:
         super().__init__(window)
         self._window, self._session, self._settings = window, session, session.settings
+        self._selection = selection
         self.aboutToShow.connect(self._fill)
 
     def launch(self, program: str = "") -> None:
-        """Open the selected model with a program, or with the system's choice."""
-        entry = self._session.selected
-        if entry is None:
-            return
+        """Open the selected models with a program, or with the system's choice."""
+        ids = self._selection()
+        if len(ids) > MOST_OPENED:
+            self._session.warn(f"At most {MOST_OPENED} models can be opened at once.")
+        elif len(ids) > OPENED_UNASKED:
+            text = "Some programs open a window for each."
+            start = partial(self._launch, ids, program)
+            confirm(self._window, f"Open {len(ids)} models?", text, "Open", start)
+        elif len(ids):
+            self._launch(ids, program)
 
-        def find(_: object) -> Path:
-            desktop.on_disk(entry.path)
-            return desktop.real_file(entry)
+    def _launch(self, ids: np.ndarray, program: str) -> None:
+        def find(_: object) -> list[Path]:
+            entries = self._session.library.entries_by_id(ids)
+            for entry in entries:
+                desktop.on_disk(entry.path)
+            return list(map(desktop.real_file, entries))
 
-        def start(file: Path) -> None:
-            if not desktop.launch(file, program):
+        def start(files: list[Path]) -> None:
+            if not desktop.launch(files, program):
                 culprit = name_of(Path(program)) + " could not" if program else "No program could"
-                step = ("Choose a program", self._choose)
-                self._session.warn(f"{culprit} open {entry.name}.", step)
+                what = name_of(files[0]) if len(files) == 1 else "these models"
+                self._session.warn(f"{culprit} open {what}.", ("Choose a program", self._choose))
             elif program:
                 others = [other for other in self._settings.programs if other != program]
                 self._settings.programs = [program, *others][:MOST_PROGRAMS]

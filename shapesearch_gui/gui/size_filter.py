@@ -1,5 +1,6 @@
 """The filter on real dimensions: "about this big"."""
 
+from functools import partial
 from itertools import takewhile
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -29,12 +30,13 @@ class SizeFilter(QPushButton):
         self.setToolTip("Show only models of about a given size")
         self.popup = styled(QFrame(self, Qt.WindowType.Popup), "popup")
         self.popup.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
-        self.sides = []
+        self.sides: list[QDoubleSpinBox] = []
         for _ in SIDES:
             side = QDoubleSpinBox(maximum=1e7, decimals=2, suffix=" mm")
             side.setSpecialValueText("Any")
             side.setKeyboardTracking(False)
             side.valueChanged.connect(self._apply)
+            side.lineEdit().textEdited.connect(partial(self._enable_after, len(self.sides)))
             self.sides.append(side)
         self.tolerance = QSpinBox(minimum=1, maximum=90, singleStep=5, prefix="± ", suffix=" %")
         self.tolerance.setKeyboardTracking(False)
@@ -68,6 +70,11 @@ class SizeFilter(QPushButton):
     def _apply(self) -> None:
         about = tuple(takewhile(bool, (side.value() for side in self.sides)))
         self._session.narrow(about=about, tolerance=self.tolerance.value() / 100)
+
+    def _enable_after(self, position: int, text: str) -> None:
+        """Tab chooses the next field before this one's value is taken, and skips a disabled one."""
+        for side in self.sides[position + 1 : position + 2]:
+            side.setEnabled(True)
 
     def _take_selected(self) -> None:
         if entry := self._session.selected:

@@ -134,7 +134,9 @@ class MainWindow(QMainWindow):
         self.problems.retry_asked.connect(lambda: self.upkeep.rescan(retry=True))
         self.duplicates.counted.connect(self.sidebar.set_duplicates)
         self.duplicates.compare_asked.connect(lambda: self.tabs.setCurrentWidget(self.compare))
-        self.details.turned.connect(self.upkeep.set_up)
+        self.details.turned.connect(lambda up: self.upkeep.set_up(self.commands.ids(), up))
+        self.details.query_turned.connect(lambda entry, up: self.upkeep.set_up([entry.id], up))
+        self.upkeep.locate_asked.connect(self.commands.locate)
         self.details.tagged.connect(lambda tag, on: self.edits.tag(self.commands.ids(), tag, on))
         stage.query_feed.changed.connect(
             lambda: self.toolbar.chip.set_picture(stage.query_feed.picture)

@@ -4,15 +4,17 @@ import json
 import os
 import shutil
 import uuid
+import zlib
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from shapesearch_gui.errors import LibraryError, ReadError
-from shapesearch_gui.library import contents, filters, ranking, setups, sketches
+from shapesearch_gui.library import contents, filters, paths, ranking, setups, sketches
 from shapesearch_gui.library.catalogue import (
     Catalogue,
     Connection,
@@ -33,10 +35,11 @@ if TYPE_CHECKING:
 
     from shapesearch_gui.descriptors.weights import Weights
 
-FORMAT = 4  # raise it when the files or `ranking.Space` change, and builds are made anew
+FORMAT = 5  # raise it when the files or `ranking.Space` change, and builds are made anew
 SAMPLE = 5000  # contents that the centres and the sketches' axes are fitted on
 MOST_CHANGES = 5000  # that a search compares exactly before a build is due
 VISIBLE = "EXISTS (SELECT 1 FROM entries WHERE content = c.id AND hidden = 0)"  # of contents c
+_CHECKED_BYTES = 4 << 20  # Larger tables and trees would take longer to check than to search.
 _SECONDS = 6 * 3600.0
 
 
@@ -45,7 +48,7 @@ class Build:
     name: str  # of its folder
     revision: int  # contents of a later revision are not in it
     size: int
-    files: dict[str, list[int]]  # size and time of each: Annoy crashes on a damaged file
+    files: dict[str, list[int]]  # each one's `_signs`: Annoy crashes on a damaged file
 
     def folder(self, catalogue: Catalogue) -> Path:
         return _home(catalogue) / self.name
@@ -74,7 +77,7 @@ def published(catalogue: Catalogue, db: Connection, setup: Setup) -> Build | Non
     """The setup's build, unless it is missing or damaged."""
     if record := setting(db, _key(setup)):
         build = Build(**json.loads(record))
-        if _marks(build.folder(catalogue)) == build.files:
+        if _file_signs(build.folder(catalogue)) == build.files:
             return build
     return None
 
@@ -165,7 +168,7 @@ def _write(folder: Path, setup: Setup, weights: "Weights") -> Build:
     for file in folder.iterdir():
         with file.open("r+b") as stream:
             os.fsync(stream.fileno())
-    return Build(folder.name, revision, len(items), _marks(folder))
+    return Build(folder.name, revision, len(items), _file_signs(folder))
 
 
 def _items_by_entry(db: Connection, items: np.ndarray) -> np.ndarray:
@@ -184,12 +187,24 @@ def _sides(db: Connection, items: np.ndarray) -> np.ndarray:
     return np.fromiter(rows, np.dtype((np.float64, 3))).T.copy()
 
 
-def _marks(folder: Path) -> dict[str, list[int]]:
+def _file_signs(folder: Path) -> dict[str, list[int]]:
     try:
-        found = {file.name: file.stat() for file in folder.iterdir() if file.name[0] != "."}
+        files = [file for file in folder.iterdir() if file.name[0] != "."]
+        return {file.name: _signs(file, file.stat()) for file in files}
     except OSError:
         return {}
-    return {name: [status.st_size, status.st_mtime_ns] for name, status in found.items()}
+
+
+def _signs(file: Path, status: os.stat_result) -> list[int]:
+    """What changes when a file is damaged: its size, and its checksum or else its date."""
+    if file.suffix in (".npy", ".npz") or status.st_size <= _CHECKED_BYTES:
+        return [status.st_size, _checksum(file, paths.stamp(status))]
+    return [status.st_size, status.st_mtime_ns]
+
+
+@lru_cache(64)
+def _checksum(file: Path, stamp: str) -> int:
+    return zlib.crc32(file.read_bytes())
 
 
 def _home(catalogue: Catalogue) -> Path:

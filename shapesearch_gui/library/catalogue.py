@@ -1,53 +1,35 @@
 """The SQLite database that is a library's truth: opening it, transactions, and its errors."""
 
+import hashlib
+import os
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import msgspec
-import numpy as np
-
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import schema
-from shapesearch_gui.library.places import DATABASE
+from shapesearch_gui.library import migrations, names, paths, schema
+from shapesearch_gui.library.sql import (  # noqa: F401
+    AMONG,
+    REVISION,
+    Connection,
+    id_list,
+    integers,
+    put_setting,
+    scalar,
+    setting,
+)
+from shapesearch_gui.locations import DATABASE, cache_folder
+from shapesearch_gui.writing import drafting
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-Connection = sqlite3.Connection
-AMONG = "IN (SELECT value FROM json_each(?))"  # takes `id_list(...)`, of any length
-REVISION = "(SELECT value FROM settings WHERE key = 'revision')"  # of this transaction
 BUSY_SECONDS = 120
 CHECKED_BYTES = 256 << 20  # reading every page of a larger database would hold up each rescan
-
-
-def id_list(ids: Iterable[int]) -> str:
-    listed = ids.tolist() if isinstance(ids, np.ndarray) else [int(i) for i in ids]
-    return msgspec.json.encode(listed).decode()
-
-
-def scalar(db: Connection, sql: str, *arguments: object) -> Any:
-    """The first column of the first row, or None."""
-    row = db.execute(sql, arguments).fetchone()
-    return row and row[0]
-
-
-def integers(db: Connection, sql: str, *arguments: object) -> np.ndarray:
-    """The one column of a query. As a string it comes several times quicker than as rows."""
-    listed = scalar(db, f"WITH found (n) AS ({sql}) SELECT group_concat(n) FROM found", *arguments)
-    return np.fromstring(listed or "", np.int64, sep=",")
-
-
-def setting(db: Connection, key: str) -> Any:
-    return scalar(db, "SELECT value FROM settings WHERE key = ?", key)
-
-
-def put_setting(db: Connection, key: str, value: object) -> None:
-    db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
 
 
 class Catalogue:
@@ -66,8 +48,11 @@ class Catalogue:
         with self.explained():
             if not self.file.exists():
                 self._create()
+        self.read_only = not (os.access(folder, os.W_OK) and os.access(self.file, os.W_OK))
         try:
-            self._check_format()
+            if self._format() < migrations.VERSION:
+                with self.explained():
+                    self._upgrade_a_copy() if self.read_only else self._upgrade()
         except LibraryError:
             self.close()
             raise
@@ -124,6 +109,8 @@ class Catalogue:
         """Held by whoever indexes or builds Annoy. The system frees it if they are killed."""
         from filelock import FileLock
 
+        if self.read_only:
+            raise self._unwritable()
         return FileLock(self.folder / "index.lock")
 
     def revision(self) -> int:
@@ -139,7 +126,7 @@ class Catalogue:
             with self.write() as db:
                 if setting(db, key) is None:
                     for statement in statements:
-                        db.execute(statement)
+                        db.execute(statement.replace("TABLE", "TABLE IF NOT EXISTS"))
                     put_setting(db, key, version)
         elif found > version:
             raise self._newer()
@@ -154,17 +141,23 @@ class Catalogue:
         self._checked = True
 
     def close(self) -> None:
+        self._closed = True
+        self._disconnect()
+
+    def _disconnect(self) -> None:
         with self._lock:
-            self._closed = True
             while self._idle:
                 self._idle.pop().close()
 
     def _connect(self) -> Connection:
         if self._closed:
             raise LibraryError(f"The library in {self.folder} has been closed.")
+        mode = "ro" if self.read_only else "rw"
+        if self.read_only and not Path(f"{self.file}-wal").exists():
+            mode += "&immutable=1"  # or SQLite would try to create its log
         db = sqlite3.connect(
             # Not `as_uri`, which makes a host of a Windows share's name. SQLite takes no hosts.
-            f"file:{quote(bytes(self.file), safe='')}?mode=rw",
+            f"file:{quote(bytes(self.file), safe='')}?mode={mode}",
             BUSY_SECONDS,
             isolation_level=None,
             check_same_thread=False,
@@ -189,23 +182,69 @@ class Catalogue:
                 db.executescript(
                     f"""PRAGMA journal_mode = MEMORY; BEGIN; {schema.TABLES}
                     PRAGMA application_id = {schema.APPLICATION_ID};
-                    PRAGMA user_version = {schema.VERSION};
-                    COMMIT; PRAGMA journal_mode = WAL;"""
+                    PRAGMA user_version = {migrations.VERSION};"""
                 )
+                names.create(db)
+                db.commit()
+                db.execute("PRAGMA journal_mode = WAL")
             draft.replace(self.file)
 
-    def _check_format(self) -> None:
+    def _format(self) -> int:
         with self.read() as db:
             if scalar(db, "PRAGMA application_id") != schema.APPLICATION_ID:
                 raise self._damaged()
-            if scalar(db, "PRAGMA user_version") > schema.VERSION:
+            if (version := migrations.version_of(db)) > migrations.VERSION:
                 raise self._newer()
             setting(db, "revision")
+        return version
+
+    def _upgrade(self) -> None:
+        """Back the database up, and migrate it. Programs that open it meanwhile wait."""
+        from filelock import FileLock
+
+        with FileLock(self.folder / "create.lock"):
+            if (version := self._format()) == migrations.VERSION:
+                return
+            indexing = self.indexing_lock()
+            try:
+                indexing.acquire(timeout=0)
+            except TimeoutError:
+                raise LibraryError(
+                    f"An earlier release of ShapeSearch is indexing the library in {self.folder}. "
+                    "Close it, and try again."
+                ) from None
+            try:
+                self.check_pages()
+                with self.connection() as db:
+                    migrations.copy_database(db, migrations.backup_file(self.file, version))
+                    migrations.migrate(db)
+            finally:
+                indexing.release()
+
+    def _upgrade_a_copy(self) -> None:
+        """A read-only library of an earlier format is read through a migrated copy in the cache."""
+        folder = cache_folder() / "upgraded" / hashlib.sha256(bytes(self.file)).hexdigest()[:16]
+        copy = folder / f"{migrations.VERSION} {paths.stamp_now(self.file)}.db"
+        if not copy.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            for outdated in folder.glob("*.db"):
+                outdated.unlink()
+            with drafting(copy) as draft, self.connection() as db:
+                migrations.copy_database(db, draft)
+                with closing(sqlite3.connect(draft, isolation_level=None)) as copied:
+                    migrations.migrate(copied)
+        self._disconnect()
+        self.file = copy
 
     def _damaged(self) -> LibraryError:
         return LibraryError(
             f"{self.file} is damaged, or is not a ShapeSearch library. It has been left as it is. "
             "Restore it from a backup, or move it away and add your folders again."
+        )
+
+    def _unwritable(self) -> LibraryError:
+        return LibraryError(
+            f"The library in {self.folder} is read-only. It can be searched, but not changed."
         )
 
     def _newer(self) -> LibraryError:
@@ -218,6 +257,8 @@ class Catalogue:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return self._damaged()
+        if code == sqlite3.SQLITE_READONLY:
+            return self._unwritable()
         if code == sqlite3.SQLITE_BUSY:
             return LibraryError(f"Another program keeps the library in {self.folder} locked.")
         cause = getattr(error, "strerror", None) or error

@@ -8,7 +8,6 @@ import numpy as np
 from shapesearch_gui.library import paths, setups
 from shapesearch_gui.library.catalogue import AMONG, REVISION, Connection, id_list, integers
 from shapesearch_gui.library.scan import File
-from shapesearch_gui.library.schema import GONE
 from shapesearch_gui.library.setups import Setup
 from shapesearch_gui.library.tasks import Description, Embeddings
 
@@ -33,20 +32,20 @@ def find(db: Connection, digest: str, setup: Setup) -> Content | None:
     return row and Content(row[0], row[1], bool(row[2]), np.frombuffer(row[3], FLOAT))
 
 
-def incomplete(db: Connection, setup: Setup, since: int = -1, offline: bool = False) -> np.ndarray:
-    """Of the contents that have a file within reach or, with `offline`, any file.
+def incomplete(db: Connection, setup: Setup, since: int = -1) -> np.ndarray:
+    """The contents that lack embeddings or a thumbnail, and have a file within reach.
 
     `since` is a revision: only contents that were touched after it are looked at.
     """
     sql = f"""SELECT id FROM contents c WHERE revision > ? AND NOT ({_COMPLETE}) AND EXISTS
-        (SELECT 1 FROM entries WHERE content = c.id AND hidden < {GONE} AND offline <= ?)"""
-    return integers(db, sql, since, *_needs(setup), offline)
+        (SELECT 1 FROM entries WHERE content = c.id AND NOT offline)"""
+    return integers(db, sql, since, *_needs(setup))
 
 
 def files(db: Connection, wanted: np.ndarray) -> Iterator[File]:
     """One file within reach for each of the contents."""
-    sql = f"""SELECT e.path, stamp, size FROM json_each(?) CROSS JOIN entries e ON e.id =
-        (SELECT id FROM entries WHERE content = value AND hidden < {GONE} AND NOT offline)"""
+    sql = """SELECT e.path, stamp, size FROM json_each(?) CROSS JOIN entries e ON e.id =
+        (SELECT id FROM entries WHERE content = value AND NOT offline)"""
     for start in range(0, len(wanted), _PAGE):
         page = db.execute(sql, (id_list(wanted[start : start + _PAGE]),)).fetchall()
         yield from (File(paths.decode(path), stamp, size) for path, stamp, size in page)
@@ -65,8 +64,9 @@ def save(
     db.execute(
         """INSERT INTO contents
         (hash, kind, vertices, faces, area, x, y, z, unit, signature_key, signature, up)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (hash) DO UPDATE
-        SET signature_key = excluded.signature_key, signature = excluded.signature""",
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT (hash) DO UPDATE
+        SET (kind, vertices, faces, area, x, y, z, unit, signature_key, signature)
+        = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)""",
         (
             digest,
             *measures,
@@ -80,6 +80,10 @@ def save(
     content, stored_up = db.execute(
         "SELECT id, up FROM contents WHERE hash = ?", (digest,)
     ).fetchone()
+    db.execute(  # A newer reader may see other faces in the same bytes.
+        "UPDATE entries SET faces = ?1 WHERE content = ?2 AND faces != ?1",
+        (described.faces, content),
+    )
     if stored_up == up:
         db.executemany(
             "REPLACE INTO embeddings VALUES (?, ?, ?)",
@@ -105,6 +109,14 @@ def touch(db: Connection, touched: Iterable[int]) -> None:
 def correct(db: Connection, content: int, up: str | None) -> None:
     db.execute("UPDATE contents SET up = ? WHERE id = ?", (up, content))
     db.execute("DELETE FROM embeddings WHERE content = ?", (content,))
+
+
+def correct_later(db: Connection, content: int, up: str) -> None:
+    """Set the up direction. The old embeddings serve until the next indexing replaces them."""
+    db.execute("UPDATE contents SET up = ? WHERE id = ?", (up, content))
+    in_use = id_list(setups.stored(db).current.spaces.values())
+    db.execute(f"DELETE FROM embeddings WHERE content = ? AND space NOT {AMONG}", (content, in_use))
+    setups.unsettle(db)  # The thumbnail's direction now differs, so the content is incomplete.
 
 
 def embeddings(
@@ -135,6 +147,13 @@ def pages(
         found, arrays = embeddings(db, wanted[start : start + _PAGE], spaces)
         if len(found):
             yield found, arrays
+
+
+def without_embeddings(db: Connection, wanted: Iterable[int], used: Iterable[Setup]) -> set[int]:
+    """Those of the contents that none of the setups has embedded."""
+    sql = f"""SELECT content FROM (SELECT value AS content FROM json_each(?)) e
+        WHERE NOT ({" OR ".join(map(setups.embedded_with, used))})"""
+    return set(integers(db, sql, id_list(wanted)).tolist())
 
 
 def with_signature(db: Connection, signature: np.ndarray) -> np.ndarray:

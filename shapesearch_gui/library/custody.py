@@ -8,7 +8,8 @@ from shapesearch_gui.descriptors import shelf
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.library import builds, setups
 from shapesearch_gui.library.catalogue import Catalogue
-from shapesearch_gui.library.places import DATABASE, library_folder, list_libraries
+from shapesearch_gui.library.places import library_folder, list_libraries
+from shapesearch_gui.locations import DATABASE
 
 _PATIENCE = 3.0  # seconds; enough for a look for changes to end
 
@@ -29,6 +30,11 @@ def delete_weights(name: str, libraries: Iterable[Path] = ()) -> None:
                 raise WeightsError(
                     f"The library “{catalogue.folder.name}” uses the weights “{name}”. "
                     "Give it other weights first."
+                )
+            if any(setup.weights == name for setup in stored.earlier):
+                raise WeightsError(
+                    f"The library “{catalogue.folder.name}” finds some of its models only with the "
+                    f"weights “{name}”. Index it while all its drives are there first."
                 )
         shelf.delete_weights(name)
         for catalogue in users:

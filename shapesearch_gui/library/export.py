@@ -13,7 +13,7 @@ from numpy.lib import format as npy
 from shapesearch_gui.library import contents, filters, paths, setups
 from shapesearch_gui.library.catalogue import Connection
 from shapesearch_gui.library.records import Filter, Results
-from shapesearch_gui.writing import replacing
+from shapesearch_gui.writing import NPZ, FileKind, replacing
 
 _PAGE = 2000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -21,7 +21,12 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def write_csv(file: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A table that spreadsheets open rightly, and in which no text can run as a formula."""
-    with replacing(file) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
+    start = ",".join(header[:2]).encode("utf-8-sig")
+    kind = FileKind("a CSV table", lambda head: head.startswith(start), ".csv")
+    with (
+        replacing(file, kind) as draft,
+        draft.open("w", encoding="utf-8-sig", newline="") as stream,
+    ):
         writer = csv.writer(stream)
         writer.writerow(header)
         writer.writerows([_cell(value) for value in row] for row in rows)
@@ -44,7 +49,7 @@ def embeddings_npz(db: Connection, where: Filter, file: Path) -> int:
     wanted = np.array([content for content, _ in rows], np.int64)
     names = [os.fsdecode(path) for _, path in rows]
     text = f"U{max(map(len, names), default=1)}"
-    with replacing(file) as draft, ZipFile(draft, "w") as archive:
+    with replacing(file, NPZ) as draft, ZipFile(draft, "w") as archive:
         pages = (np.array(names[at : at + _PAGE], text) for at in range(0, len(names) or 1, _PAGE))
         _add_array(archive, "paths", len(names), pages)
         for method, space in spaces.items() if rows else ():

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.geometry.readers import sources
-from shapesearch_gui.library import marks, paths
+from shapesearch_gui.library import departures, marks, paths
 from shapesearch_gui.library.catalogue import Connection, integers, scalar
 from shapesearch_gui.library.paths import PAST_SEPARATOR, SEPARATOR, WITHIN
 from shapesearch_gui.library.records import Folder
-from shapesearch_gui.library.schema import GONE
+
+_SAMPLED = 200  # models that are looked for in a folder that is said to hold them
 
 
 def patterns(db: Connection) -> dict[Path, tuple[str, ...]]:
@@ -41,10 +42,9 @@ def add(db: Connection, given: Path, exclude: Sequence[str] | None) -> Path:
     path, top = locate(db, sources.container(given.absolute()))
     key = paths.encode(path)
     if not os.path.lexists(path) and path != top:
-        known = (
-            f"SELECT 1 FROM entries WHERE {WITHIN} UNION ALL SELECT 1 FROM problems WHERE {WITHIN}"
-        )
-        if not top or not scalar(db, known, *paths.span(path) * 2):
+        tables = ("entries", "departures", "problems")
+        known = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE {WITHIN}" for table in tables)
+        if not top or not scalar(db, known, *paths.span(path) * len(tables)):
             raise LibraryError(f"{given} does not exist.")
         # Only a scan from above can tell a deletion from a drive that is not there.
         return next(step for step in path.parents if step == top or os.path.lexists(step))
@@ -62,23 +62,63 @@ def recall(db: Connection, given: Path) -> None:
     file = sources.container(given.absolute())
     key = paths.encode(locate(db, file)[0] / given.absolute().relative_to(file))
     marks.restore(db, integers(db, "SELECT id FROM entries WHERE path = ? AND hidden", key))
+    db.execute("UPDATE departures SET removed = 0 WHERE path = ? AND removed", (key,))
 
 
-def forget(db: Connection, given: Path) -> None:
-    """Drop an added folder, or exclude one that lies inside an added one."""
-    path, top = locate(db, given)
-    span = paths.span(path)
-    if not top or not (os.path.lexists(path) or path == top or _count(db, path)):
-        raise LibraryError(f"{given} is not in the library.")
-    for table in ("folders", "mounts", "archives", "problems"):
-        db.execute(f"DELETE FROM {table} WHERE {WITHIN}", span)
-    db.execute(
-        f"""UPDATE entries SET hidden = hidden | {GONE}, gone_at = ?, offline = 0
-        WHERE {WITHIN} AND NOT hidden & {GONE}""",
-        (time.time(), *span),
-    )
+def forget(db: Connection, given: Path) -> int:
+    """Drop an added folder, or exclude one inside an added one. Returns how many models it had."""
+    path, top = _known(db, given)
+    models = _count(db, path)
+    _drop(db, path)
     if path != top:
         _set_patterns(db, top, list(dict.fromkeys([*_patterns_of(db, top), str(path)])))
+    departures.settle(db)
+    return models
+
+
+def relocate(db: Connection, given: Path, target: Path) -> Path:
+    """Expect an added folder's files, with their marks, below `target`, which a scan must follow.
+
+    Returns `target` as the library spells it.
+    """
+    old, top = _known(db, given)
+    new = locate(db, target.absolute())[0]
+    if old != top:
+        raise LibraryError(f"{given} lies inside the added folder {top}. Locate that one.")
+    if not os.path.lexists(new):
+        raise LibraryError(f"{target} does not exist.")
+    sql = f"SELECT path FROM entries WHERE {WITHIN} ORDER BY random() LIMIT {_SAMPLED}"
+    some = [paths.decode(path).relative_to(old) for (path,) in db.execute(sql, paths.span(old))]
+    if some and not any(os.path.isfile(sources.container(new / path)) for path in some):  # noqa: PTH113
+        raise LibraryError(f"{target} holds none of the models of {old}, such as {some[0]}.")
+    rules = {path: found for path, found in patterns(db).items() if path.is_relative_to(old)}
+    _drop(db, old)
+    own, prefix = paths.encode(old), paths.encode(new)
+    db.execute(
+        f"UPDATE departures SET path = CAST(? || substr(path, ?) AS BLOB) WHERE {WITHIN}",
+        (prefix, len(own.removesuffix(SEPARATOR)) + 1, *paths.span(old)),
+    )
+    for path, found in rules.items():
+        moved = [
+            str(new / Path(r).relative_to(old)) if Path(r).is_relative_to(old) else r for r in found
+        ]
+        if moved and os.path.lexists(place := new / path.relative_to(old)):
+            add(db, place, moved)
+    return add(db, new, None)
+
+
+def _known(db: Connection, given: Path) -> tuple[Path, Path]:
+    path, top = locate(db, given)
+    if not top or not (os.path.lexists(path) or path == top or _count(db, path)):
+        raise LibraryError(f"{given} is not in the library.")
+    return path, top
+
+
+def _drop(db: Connection, path: Path) -> None:
+    span = paths.span(path)
+    for table in ("folders", "mounts", "archives", "problems"):
+        db.execute(f"DELETE FROM {table} WHERE {WITHIN}", span)
+    departures.depart(db, WITHIN, *span, at=time.time(), deleted=False)
 
 
 def note_reach(db: Connection, path: Path, offline: bool) -> None:

@@ -1,6 +1,7 @@
 """One run of indexing: scan, embed what lacks embeddings, take in files, refresh Annoy."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -9,11 +10,21 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.errors import BackboneUnavailable, LibraryError
-from shapesearch_gui.library import builds, contents, entries, folders, listing, names, setups
+from shapesearch_gui.library import (
+    builds,
+    contents,
+    departures,
+    entries,
+    folders,
+    listing,
+    marks_file,
+    setups,
+)
 from shapesearch_gui.library.catalogue import Catalogue, Connection
 from shapesearch_gui.library.crew import Crew, LocalCrew
 from shapesearch_gui.library.engine import Engine
-from shapesearch_gui.library.ingest import Ingest
+from shapesearch_gui.library.ingest import Ingest, hash_files
+from shapesearch_gui.library.moves import Moves
 from shapesearch_gui.library.records import IndexReport
 from shapesearch_gui.library.scan import File, Scan
 from shapesearch_gui.library.setups import Setup
@@ -30,6 +41,7 @@ class Indexing:
         self._scheduler = scheduler
         self._counts: Counter[str] = Counter()
         self._setup = Setup()
+        self._corrections: dict[str, str] = {}
         self._saves, self._next_build = 0, _FIRST_BUILD
         self._built_early = False
 
@@ -43,17 +55,13 @@ class Indexing:
     ) -> IndexReport:
         with self._turn(), self._catalogue.connection() as db, self._crew(db, weights, up) as crew:
             starts = self._starts(db, paths, [exclude] if isinstance(exclude, str) else exclude)
-            names.create(self._catalogue)
-            scan = Scan(self._catalogue, db, self._progress)
-            setups.begin(self._catalogue, self._setup)
-            self._progress.stage("Looking for models")
-            for start in starts:
-                scan.run(start, retry)
-            self._complete(db, crew)
-            self._counts["unchanged"] = scan.counts["seen"] - scan.total
-            self._ingest(crew, "Indexing", scan.work(), scan.total, live=True)
-            self._counts["deleted"] = max(scan.counts["gone"] - self._counts["moved"], 0)
-            return self._finish(db)
+            return self._update(db, crew, starts, retry)
+
+    def relocate(self, folder: Path, target: Path) -> IndexReport:
+        with self._turn(), self._catalogue.connection() as db, self._crew(db, None, None) as crew:
+            with self._catalogue.write(db):
+                start = folders.relocate(db, folder, target)
+            return self._update(db, crew, [start], retry=False)
 
     def switch(self, weights: str | os.PathLike[str]) -> IndexReport:
         with (
@@ -65,9 +73,55 @@ class Indexing:
             self._complete(db, crew)
             return self._finish(db)
 
-    def forget(self, path: Path) -> None:
+    def import_marks(self, file: Path) -> marks_file.ImportedMarks:
+        """It takes a turn, since a model that gets an up direction is embedded anew."""
+        models = marks_file.read_marks(file)
+        with self._turn(), self._catalogue.connection() as db:
+            with self._catalogue.write(db):
+                imported = marks_file.import_marks(db, models)
+            if imported.applied and any(model.up for model in models):
+                with self._crew(db, None, None) as crew:
+                    setups.begin(self._catalogue, self._setup)
+                    self._complete(db, crew)
+        return imported
+
+    def forget(self, path: Path) -> int:
         with self._turn(), self._catalogue.write() as db:
-            folders.forget(db, path)
+            return folders.forget(db, path)
+
+    def _update(self, db: Connection, crew: Crew, starts: list[Path], retry: bool) -> IndexReport:
+        now = time.time()
+        scan, moves = (
+            Scan(self._catalogue, db, now, self._progress),
+            Moves(self._catalogue, db, now),
+        )
+
+        def look(places: list[Path], retry: bool) -> None:
+            self._progress.stage("Looking for models")
+            for place in places:
+                scan.run(place, retry)
+            if suspects := moves.find_suspects():
+                self._progress.stage("Looking for moved files", suspects)
+                moves.note(hash_files(crew, moves.suspects(), self._progress))
+
+        setups.begin(self._catalogue, self._setup)
+        look(starts, retry)
+        self._counts["unchanged"] = scan.seen - scan.total
+        others = [top for top in folders.outermost(list(folders.patterns(db))) if top not in starts]
+        if others and moves.may_cross_folders():
+            with scan.only_for_moves():
+                look(others, False)
+        self._corrections = moves.apply(self._setup, self._progress)
+        self._counts.update(moves.counts)
+        self._complete(db, crew)
+        self._ingest(crew, "Indexing", scan.work(), scan.total, live=True)
+        settled = setups.is_settled(db, self._setup)
+        with self._catalogue.write(db):
+            departures.settle(db)
+            self._counts["deleted"] = departures.count_deleted(db, now)
+        if settled and not setups.is_settled(db, self._setup):  # A file has inherited an up.
+            self._complete(db, crew)
+        return self._finish(db)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -114,13 +168,9 @@ class Indexing:
         if self._setup != setups.stored(db).current:
             self._build(force=True)
             self._change_over(db, crew, since)
-            if left := len(contents.incomplete(db, self._setup, offline=True)):
-                self._progress.say(
-                    f"Search cannot find {left:,} of the models until their files are back and "
-                    "indexed."
-                )
-        if not len(lacking):
-            with self._catalogue.write(db):
+        with self._catalogue.write(db):
+            setups.drop_unneeded(db)
+            if not len(lacking):
                 setups.settle(db, self._setup)
 
     def _usable(self, db: Connection, crew: Crew) -> Setup:
@@ -165,7 +215,15 @@ class Indexing:
         if total:
             self._progress.stage(title, total)
             saved = self._saved if live else lambda: None
-            job = Ingest(self._catalogue, crew, self._setup, self._progress, self._narrowed, saved)
+            job = Ingest(
+                self._catalogue,
+                crew,
+                self._setup,
+                self._progress,
+                self._narrowed,
+                saved,
+                self._corrections,
+            )
             job.run(files)
             self._counts.update(job.counts)
 

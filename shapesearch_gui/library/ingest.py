@@ -6,8 +6,9 @@ time, and each is committed with all that belongs to it, so a kill loses only th
 
 import queue
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -35,10 +36,29 @@ class _Job:
     correction: str | None = None  # the user's up direction
 
 
+def hash_files(
+    crew: Crew, files: Iterator[File], progress: Progress
+) -> Iterator[tuple[File, Identity]]:
+    """Hash files and do no more. One that fails is left out, for `Ingest` to report."""
+    under_way: deque[tuple[File, Future[Identity]]] = deque()
+    while True:
+        while len(under_way) < 2 * crew.readers and (file := next(files, None)):
+            under_way.append((file, crew.identify(file)))
+        if not under_way:
+            return
+        file, future = under_way.popleft()
+        while not wait([future], 0.05).done:
+            progress.check()
+        with suppress(ReadError):
+            yield file, future.result()
+        progress.advance()
+
+
 class Ingest:
     """`narrowed` is told when the setup has to do without a descriptor, before anything is saved.
 
-    `saved` is called after each content that was embedded.
+    `saved` is called after each content that was embedded. `corrections` are the up directions of
+    new bytes, by their hash.
     """
 
     def __init__(
@@ -49,10 +69,11 @@ class Ingest:
         progress: Progress,
         narrowed: Callable[[Setup], None],
         saved: Callable[[], None],
+        corrections: Mapping[str, str],
     ) -> None:
         self.counts: Counter[str] = Counter()
         self._catalogue, self._crew, self._setup, self._progress = catalogue, crew, setup, progress
-        self._narrowed, self._saved = narrowed, saved
+        self._narrowed, self._saved, self._corrections = narrowed, saved, corrections
         self._loaded = False
         self._under_way = self._reading = self._bytes = self._embedding = 0
         self._to_read: deque[_Job] = deque()
@@ -151,7 +172,7 @@ class Ingest:
         with self._catalogue.write() as db:
             known = contents.find(db, job.identity.hash, self._setup)
             if not known or not known.complete:
-                job.correction = known.up if known else entries.correction_at(db, job.file)
+                job.correction = known.up if known else self._corrections.get(job.identity.hash)
                 self._twins[job.identity.hash] = []
                 self._to_read.appendleft(job)
                 return

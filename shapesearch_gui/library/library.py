@@ -14,6 +14,7 @@ from shapesearch_gui.library import (
     folders,
     listing,
     marks,
+    marks_file,
     queries,
     setups,
     tasks,
@@ -22,6 +23,7 @@ from shapesearch_gui.library import (
 from shapesearch_gui.library.catalogue import Catalogue
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.indexing import Indexing
+from shapesearch_gui.library.marks_file import ImportedMarks
 from shapesearch_gui.library.ordering import Ordering
 from shapesearch_gui.library.places import library_folder
 from shapesearch_gui.library.records import (
@@ -59,6 +61,7 @@ class Library:
     def __init__(self, folder: AnyPath | None = None, device: str = "auto") -> None:
         self.folder = library_folder(folder)
         self.catalogue = Catalogue(self.folder)
+        self.read_only = self.catalogue.read_only  # It can then be searched, but not changed.
         self.engine = Engine(device)
         self._searcher = Searcher(self.catalogue, self.engine)
         self._ordering = Ordering()
@@ -105,15 +108,19 @@ class Library:
         return Indexing(self.catalogue, self.engine, progress or Progress()).switch(weights)
 
     def go_back(self) -> None:
-        """Return at once to the previous weights, or give up a switch that is not complete.
-
-        Models that were added or turned since then are searchable again after the next `index`.
-        """
+        """Return at once to the previous weights, or give up a switch that is not complete."""
         setups.go_back(self.catalogue)
 
-    def remove_folder(self, path: AnyPath, progress: Progress | None = None) -> None:
-        """Stop following a folder. Adding it again brings its tags back."""
-        Indexing(self.catalogue, self.engine, progress or Progress()).forget(Path(path))
+    def remove_folder(self, path: AnyPath, progress: Progress | None = None) -> int:
+        """Stop following a folder, and count its models. Adding it again brings its marks back."""
+        return Indexing(self.catalogue, self.engine, progress or Progress()).forget(Path(path))
+
+    def locate_folder(
+        self, folder: AnyPath, new_place: AnyPath, progress: Progress | None = None
+    ) -> IndexReport:
+        """Follow an added folder that was renamed, or is mounted elsewhere, with all its marks."""
+        job = Indexing(self.catalogue, self.engine, progress or Progress())
+        return job.relocate(Path(folder), Path(new_place))
 
     def set_up(self, entry: Entry, up: str | None, progress: Progress | None = None) -> Entry:
         """Correct a model's up direction, or clear that with None. It is embedded anew."""
@@ -274,17 +281,27 @@ class Library:
         with self.catalogue.write() as db:
             marks.set_favourite(db, ids, favourite)
 
-    def remove(self, ids: Iterable[int]) -> None:
-        """Take entries out of the library, also for later scans. Their files stay."""
+    def remove(self, ids: Iterable[int]) -> int:
+        """Take entries out of the library, also for later scans, and count them. Files stay."""
         with self.catalogue.write() as db:
-            marks.remove(db, ids)
+            return marks.remove(db, ids)
 
     def restore(self, ids: Iterable[int]) -> None:
         """Undo `remove`."""
         with self.catalogue.write() as db:
             marks.restore(db, ids)
 
-    # Export
+    # Export and import
+
+    def export_marks(self, file: AnyPath) -> int:
+        """Write all tags, favourites, up directions and removals as JSON, and count the models."""
+        with self.catalogue.read() as db:
+            return marks_file.export_marks(db, Path(file))
+
+    def import_marks(self, file: AnyPath, progress: Progress | None = None) -> ImportedMarks:
+        """Add the marks of such a file. Those of a model that is not here wait for it."""
+        job = Indexing(self.catalogue, self.engine, progress or Progress())
+        return job.import_marks(Path(file))
 
     def export_hits(self, results: Iterable[Results], file: AnyPath) -> None:
         """Write the hits of searches as CSV."""

@@ -16,7 +16,9 @@ from shapesearch_gui.library.catalogue import (
 )
 from shapesearch_gui.library.schema import REMOVED
 
-MARKED = "(favourite OR id IN (SELECT entry FROM tags))"  # of a row of entries
+# Of a row `e` of entries.
+MARKED = """(e.favourite OR e.hidden OR EXISTS (SELECT 1 FROM tags WHERE entry = e.id)
+    OR (SELECT up FROM contents WHERE id = e.content) NOT NULL)"""
 _MARKINGS = "markings"  # how many revisions changed only tags or favourites
 
 
@@ -52,26 +54,18 @@ def set_favourite(db: Connection, ids: Iterable[int], favourite: bool) -> None:
     _mark(db, f"UPDATE entries SET favourite = ? WHERE id {AMONG}", favourite, ids)
 
 
-def remove(db: Connection, ids: Iterable[int]) -> None:
-    db.execute(f"UPDATE entries SET hidden = hidden | {REMOVED} WHERE id {AMONG}", (id_list(ids),))
+def remove(db: Connection, ids: Iterable[int]) -> int:
+    sql = f"UPDATE entries SET hidden = {REMOVED} WHERE id {AMONG} AND NOT hidden"
+    return db.execute(sql, (id_list(ids),)).rowcount
 
 
 def restore(db: Connection, ids: Iterable[int]) -> None:
     chosen = (id_list(ids),)
-    db.execute(f"UPDATE entries SET hidden = hidden & ~{REMOVED} WHERE id {AMONG}", chosen)
+    db.execute(f"UPDATE entries SET hidden = 0 WHERE id {AMONG}", chosen)
     db.execute(
         f"""UPDATE contents SET revision = {REVISION}
         WHERE id IN (SELECT content FROM entries WHERE id {AMONG})""",
         chosen,
-    )
-
-
-def inherit(db: Connection, heir: int, source: int) -> None:
-    db.execute("INSERT OR IGNORE INTO tags SELECT ?, tag FROM tags WHERE entry = ?", (heir, source))
-    db.execute(
-        """UPDATE entries SET favourite = 1
-        WHERE id = ? AND (SELECT favourite FROM entries WHERE id = ?)""",
-        (heir, source),
     )
 
 

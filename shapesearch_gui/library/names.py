@@ -1,18 +1,15 @@
 """An index of every three letters in the entries' names, so that a name filter reads few of them.
 
-It only saves time. A library that lacks it gives the same answers, and gains it when next indexed.
+It only saves time. Where SQLite lacks FTS5 there is none, and the answers are the same.
 """
 
-from shapesearch_gui.library.catalogue import Catalogue, Connection, scalar
+from shapesearch_gui.library.sql import Connection, scalar
 
 # Two spaces at its end make each letter of a name the first of three. No word holds a space.
 _ADD = "INSERT INTO pieces (rowid, name) VALUES (new.id, new.folded_name || '  ');"
 _DROP = """INSERT INTO pieces (pieces, rowid, name)
     VALUES ('delete', old.id, old.folded_name || '  ');"""
 _STATEMENTS = (
-    # A library may hold an index of an earlier kind under these names.
-    *(f"DROP TRIGGER IF EXISTS name_{event}" for event in ("added", "dropped", "changed")),
-    "DROP TABLE IF EXISTS names",
     """CREATE VIRTUAL TABLE pieces
     USING fts5(name, content = '', tokenize = 'trigram case_sensitive 1', columnsize = 0)""",
     "CREATE VIRTUAL TABLE piece_uses USING fts5vocab(pieces, instance)",
@@ -25,11 +22,11 @@ _STATEMENTS = (
 _LAST_LETTER = "\U0010ffff"
 
 
-def create(catalogue: Catalogue) -> None:
-    with catalogue.read() as db:
-        possible = scalar(db, "SELECT sqlite_compileoption_used('ENABLE_FTS5')")
-    if possible:
-        catalogue.extend("pieces", 1, _STATEMENTS)
+def create(db: Connection) -> None:
+    """Index the names that there are, and keep the index up to date from now on."""
+    if scalar(db, "SELECT sqlite_compileoption_used('ENABLE_FTS5')"):
+        for statement in _STATEMENTS:
+            db.execute(statement)
 
 
 def findable(db: Connection, words: list[str]) -> list[str]:

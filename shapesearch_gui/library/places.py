@@ -4,9 +4,7 @@ import os
 from pathlib import Path
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.locations import data_folder
-
-DATABASE = "library.db"
+from shapesearch_gui.locations import DATABASE, data_folder
 
 
 def library_folder(folder: str | os.PathLike[str] | None = None) -> Path:

@@ -5,25 +5,24 @@ The lists live in SQLite's temporary tables, so that memory does not grow with t
 
 import json
 import os
-import time
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import sources
-from shapesearch_gui.library import folders, paths, setups
+from shapesearch_gui.library import departures, folders, paths, setups
 from shapesearch_gui.library.catalogue import Catalogue, Connection, scalar
 from shapesearch_gui.library.paths import WITHIN
-from shapesearch_gui.library.schema import GONE
 from shapesearch_gui.library.walk import Bounds, Walk
 from shapesearch_gui.progress import Progress
 
 _TABLES = """
 DROP TABLE IF EXISTS temp.seen; DROP TABLE IF EXISTS temp.away; DROP TABLE IF EXISTS temp.work;
-DROP TABLE IF EXISTS temp.flips;
+DROP TABLE IF EXISTS temp.flips; DROP TABLE IF EXISTS temp.asked;
+CREATE TEMP TABLE asked (path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TEMP TABLE seen (path BLOB PRIMARY KEY, stamp TEXT, size INTEGER) WITHOUT ROWID;
 CREATE TEMP TABLE away (path BLOB PRIMARY KEY, reason TEXT) WITHOUT ROWID;
 CREATE TEMP TABLE flips (id INTEGER PRIMARY KEY, gone INTEGER, offline INTEGER);
@@ -45,9 +44,13 @@ class File:
 
 
 class Scan:
-    def __init__(self, catalogue: Catalogue, db: Connection, progress: Progress) -> None:
-        self._catalogue, self._db, self._progress = catalogue, db, progress
-        self.counts: Counter[str] = Counter()
+    """`now` becomes the `left_at` of the files that are gone."""
+
+    def __init__(
+        self, catalogue: Catalogue, db: Connection, now: float, progress: Progress
+    ) -> None:
+        self._catalogue, self._db, self._now, self._progress = catalogue, db, now, progress
+        self.seen = 0
         self._bounds = Bounds(folders.patterns(db))
         db.executescript(_TABLES)
 
@@ -68,12 +71,22 @@ class Scan:
         self._compare(walk, span, retry)
         self._record(walk, start, mounts)
 
+    @contextmanager
+    def only_for_moves(self) -> Iterator[None]:
+        """Of the work that is found inside this block, keep only the files that `Moves` hashed."""
+        self._db.executescript("DELETE FROM asked; INSERT INTO asked SELECT path FROM work")
+        yield
+        self._db.execute(
+            """DELETE FROM work WHERE path NOT IN (SELECT path FROM asked)
+            AND path NOT IN (SELECT path FROM hashed)"""
+        )
+
     @property
     def total(self) -> int:
         return scalar(self._db, "SELECT count(*) FROM work")
 
     def work(self) -> Iterator[File]:
-        """New paths come first: one may be a tagged file that was moved aside for a new version."""
+        """The files to take in: new paths first, and known problems last."""
         sql = "SELECT * FROM work WHERE (known, path) > (?, ?) ORDER BY known, path LIMIT ?"
         last = (-1, b"")
         while page := self._db.execute(sql, (*last, _PAGE)).fetchall():
@@ -112,10 +125,11 @@ class Scan:
         db = self._db
         db.execute("BEGIN")
         for path, reason in walk.unreachable.items():
-            db.execute(
-                f"INSERT OR IGNORE INTO away SELECT path, NULL FROM entries WHERE {WITHIN}",
-                paths.span(path),
-            )
+            for table in ("entries", "departures"):
+                db.execute(
+                    f"INSERT OR IGNORE INTO away SELECT path, NULL FROM {table} WHERE {WITHIN}",
+                    paths.span(path),
+                )
             if reason:
                 db.execute("REPLACE INTO away VALUES (?, ?)", (paths.encode(path), reason))
         companions = "SELECT * FROM companions WHERE model >= ? AND model < ?"
@@ -128,28 +142,29 @@ class Scan:
             f"""INSERT INTO flips SELECT id, NOT (here OR away), away FROM (
                 SELECT id, offline, path IN (SELECT path FROM seen) AS here,
                     path IN (SELECT path FROM away) AS away
-                FROM entries WHERE {WITHIN} AND NOT hidden & {GONE})
+                FROM entries WHERE {WITHIN})
             WHERE NOT (here OR away) OR away != offline""",
             span,
         )
         db.execute(
-            f"""INSERT OR IGNORE INTO work SELECT iif(p.path NOT NULL, 2, e.id NOT NULL), s.*
+            """INSERT OR IGNORE INTO work SELECT iif(p.path NOT NULL, 2, e.id NOT NULL), s.*
             FROM seen s LEFT JOIN entries e USING (path) LEFT JOIN problems p USING (path)
             WHERE CASE WHEN p.path IS NOT NULL THEN ? OR p.stamp != s.stamp
-                ELSE e.stamp IS NOT s.stamp OR e.hidden & {GONE} END""",
+                ELSE e.stamp IS NOT s.stamp END""",
             (retry,),
         )
-        self.counts["seen"] += scalar(db, "SELECT count(*) FROM seen")
-        self.counts["gone"] += scalar(db, "SELECT count(*) FROM flips WHERE gone")
+        self.seen += scalar(db, "SELECT count(*) FROM seen")
         db.commit()
 
     def _record(self, walk: Walk, start: Path, known_mounts: dict[str, str]) -> None:
         span = paths.span(start)
         with self._catalogue.write(self._db) as db:
+            gone = "e.id IN (SELECT id FROM flips WHERE gone)"
+            departures.depart(db, gone, at=self._now, deleted=True)
             db.execute(
-                f"""UPDATE entries SET hidden = hidden | {GONE}, gone_at = ?, offline = 0
-                WHERE id IN (SELECT id FROM flips WHERE gone)""",
-                (time.time(),),
+                f"""UPDATE departures SET deleted = 1 WHERE {WITHIN} AND NOT deleted
+                AND path NOT IN (SELECT path FROM seen) AND path NOT IN (SELECT path FROM away)""",
+                span,
             )
             db.execute(
                 """UPDATE entries SET offline = NOT offline
@@ -178,7 +193,7 @@ class Scan:
 def _forget_archives(db: Connection, span: tuple[bytes, ...]) -> None:
     """Drop the listings of those whose models have all gone."""
     alive = f"""SELECT 1 FROM seen WHERE {WITHIN}
-        UNION ALL SELECT 1 FROM entries WHERE {WITHIN} AND NOT hidden & {GONE}"""
+        UNION ALL SELECT 1 FROM entries WHERE {WITHIN}"""
     for (archive,) in db.execute(f"SELECT path FROM archives WHERE {WITHIN}", span).fetchall():
         if not scalar(db, alive, *paths.span(paths.decode(archive)) * 2):
             db.execute("DELETE FROM archives WHERE path = ?", (archive,))

@@ -1,11 +1,10 @@
-"""The catalogue's tables. Paths are stored as bytes, since a file's name need not be text."""
+"""The tables of a new library. A change here needs a migration for the libraries that exist.
+
+Paths are stored as bytes, since a file's name need not be text.
+"""
 
 APPLICATION_ID = 0x53685365  # "ShSe" in the database's header
-VERSION = 1
-
-# The bits of entries.hidden
-REMOVED = 1  # by the user
-GONE = 2  # from the disk. The row waits, with its tags, for the file to turn up again.
+REMOVED = 1  # entries.hidden of a model that the user has removed
 
 TABLES = """
 CREATE TABLE settings (key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
@@ -68,8 +67,7 @@ CREATE TABLE entries (
     faces INTEGER NOT NULL,  -- repeated from contents, so that an index can sort by it
     favourite INTEGER NOT NULL DEFAULT 0,
     offline INTEGER NOT NULL DEFAULT 0,
-    hidden INTEGER NOT NULL DEFAULT 0,
-    gone_at REAL
+    hidden INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX entries_by_content ON entries (content, hidden);
 CREATE INDEX entries_by_name ON entries (sort_name, id, folded_name, hidden) WHERE hidden = 0;
@@ -87,6 +85,37 @@ CREATE TABLE tags (
 ) WITHOUT ROWID;
 CREATE INDEX tags_by_tag ON tags (tag);
 
+-- Bytes that have left a path, with the marks that they had there. See `departures`.
+CREATE TABLE departures (
+    id INTEGER PRIMARY KEY,
+    entry INTEGER,  -- the id that the file takes back
+    path BLOB NOT NULL,
+    hash TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    modified REAL NOT NULL,
+    left_at REAL NOT NULL,     -- the same for all that one run found gone
+    deleted INTEGER NOT NULL,  -- a later file at the path is another file
+    state TEXT NOT NULL,
+    tags TEXT NOT NULL,  -- a JSON list
+    favourite INTEGER NOT NULL,
+    removed INTEGER NOT NULL,
+    up TEXT
+);
+CREATE INDEX departures_by_hash ON departures (hash);
+CREATE INDEX departures_by_path ON departures (path);
+CREATE INDEX departures_by_size ON departures (size);
+CREATE INDEX departures_by_time ON departures (left_at);
+CREATE INDEX departures_marked ON departures (state)
+    WHERE tags != '[]' OR favourite OR removed OR up NOT NULL;
+
+-- Where marked files were until lately, in case one was only moved aside for its next version.
+CREATE TABLE recent_moves (
+    entry INTEGER PRIMARY KEY,
+    path BLOB NOT NULL,
+    moved_at REAL NOT NULL,
+    newest_entry INTEGER NOT NULL  -- entries with a higher id were added after the move
+);
+
 -- `space` stands for a descriptor's weights, its preprocessing and the library's up direction.
 CREATE TABLE embeddings (
     content INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
@@ -100,4 +129,12 @@ CREATE TABLE thumbnails (
     up TEXT NOT NULL,
     image BLOB NOT NULL
 );
+
+-- "Not a duplicate", by hash, so that it outlasts moving the files.
+CREATE TABLE duplicate_dismissed_pairs (
+    hash TEXT NOT NULL, other TEXT NOT NULL, PRIMARY KEY (hash, other)
+) WITHOUT ROWID;
+
+-- The same for a file with the original's own bytes, which only its entry tells from it.
+CREATE TABLE duplicate_dismissed_files (entry INTEGER PRIMARY KEY, hash TEXT NOT NULL);
 """

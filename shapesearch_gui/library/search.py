@@ -3,14 +3,15 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.errors import LibraryError, ReadError, WeightsError
 from shapesearch_gui.library import (
     builds,
     contents,
@@ -26,7 +27,7 @@ from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.index import Index, joined
 from shapesearch_gui.library.queries import Query
 from shapesearch_gui.library.records import EVERYTHING, METHODS, Entry, Filter, Hit, Results
-from shapesearch_gui.library.setups import Setup
+from shapesearch_gui.library.setups import Setup, Setups
 from shapesearch_gui.library.verification import LEADING, Verdicts, Verifier
 from shapesearch_gui.progress import Progress
 
@@ -41,7 +42,7 @@ class Searcher:
     def __init__(self, catalogue: Catalogue, engine: Engine) -> None:
         self._catalogue, self._engine = catalogue, engine
         self._lock = threading.Lock()  # over the index and the entries; not held while embedding
-        self._index: Index | None = None
+        self._indexes: dict[str, Index] = {}  # by the setup's key
         self._cannot_build = False
         self._entries: dict[int, list[Entry]] = {}
         self._entries_key: object = None
@@ -63,23 +64,69 @@ class Searcher:
             raise LibraryError("The number of hits must be at least 1.")
         path = target.path if isinstance(target, Entry) else target
         with self._catalogue.read() as db:
-            setup = setups.stored(db).current
+            stored = setups.stored(db)
             k = min(k, filters.last_id(db))
-        if not k or not setup.fingerprints:
+        if not k or not stored.current.fingerprints:
             return Results(path, None, (), method)
-        query = queries.resolve(self._catalogue, self._engine, target, setup, up, progress)
+        query, (setup, *earlier) = self._resolve(target, stored, up, progress)
         progress.check()
         with self._indexed(setup, progress) as (db, index):
             used, notice = _usable(method, index, query)
             scores, same_moments = self._rank(db, index, query, k, used, rerank, where)
-            others = list(scores)
-            scores |= {query.content: 1.0} if query.content else {}
+        for number, other in enumerate(earlier):
+            with suppress(ReadError, WeightsError, LibraryError):  # The other hits still count.
+                asked = self._query_for(other, target, query, list(scores), up, progress)
+                with self._indexed(other, progress) as (db, old):
+                    usable = _usable(method, old, asked)[0]
+                    more, alike = self._rank(db, old, asked, k, usable, rerank, where)
+                    only_here = contents.without_embeddings(db, more, (setup, *earlier[:number]))
+                scores |= {content: more[content] for content in more if content in only_here}
+                scores = dict(sorted(scores.items(), key=lambda item: -item[1]))
+                same_moments |= alike & only_here
+        others = list(scores)
+        scores |= {query.content: 1.0} if query.content else {}
+        with self._lock, self._catalogue.read() as db:
             entries = self._entries_of(db, list(scores), where)
         # Alignment reads files, so it holds neither the lock nor a transaction.
         verdicts = self._verifier.verify(query, path, others, same_moments, k, progress)
         hits = _hits(scores, entries, verdicts)[:k]
         predicted = query.predicted_class(index.weights.config)
         return Results(path, query.entry, hits, used, notice, predicted, query.up, query.hash)
+
+    def _resolve(
+        self, target: Path | Entry, stored: Setups, up: str | None, progress: Progress
+    ) -> tuple[Query, list[Setup]]:
+        """The query, and the setups to search with it: first the one that it is embedded with."""
+        searched = [stored.current, *stored.earlier]
+        failures = []
+        for setup in searched:
+            try:
+                query = queries.resolve(self._catalogue, self._engine, target, setup, up, progress)
+            except ReadError as error:  # An absent model may have earlier embeddings.
+                failures.append(error)
+            else:
+                return query, [setup, *(other for other in searched if other != setup)]
+        raise failures[0]
+
+    def _query_for(
+        self,
+        setup: Setup,
+        target: Path | Entry,
+        query: Query,
+        ranked: list[int],
+        up: str | None,
+        progress: Progress,
+    ) -> Query:
+        """The query as another setup embeds it. Failing that, its best hit stands in for it."""
+        try:
+            return queries.resolve(self._catalogue, self._engine, target, setup, up, progress)
+        except (ReadError, WeightsError):  # The file is absent, or the weights were overwritten.
+            with self._catalogue.read() as db:
+                hits = contents.embeddings(db, np.array(ranked), setup.spaces)[1]
+            weights = setups.open_weights(setup, exact=False)
+            if not hits or any(weights.sizes.get(m) != rows.shape[1] for m, rows in hits.items()):
+                raise
+            return replace(query, embeddings={m: rows[:1] for m, rows in hits.items()})
 
     def neighbours(self, content: int, k: int) -> list[tuple[int, float]]:
         with self._indexed(None, Progress()) as (db, index):
@@ -114,7 +161,7 @@ class Searcher:
 
     def close(self) -> None:
         with self._lock:
-            self._index = None
+            self._indexes = {}
 
     @contextmanager
     def _indexed(
@@ -131,18 +178,23 @@ class Searcher:
                 self._rebuild(setup, progress)
             with catalogue.read() as db:
                 build = builds.published(catalogue, db, setup) if due else build
-                index = self._index
+                index = self._indexes.get(setup.key)
                 if not index or (index.setup, index.build) != (setup, build) or index.outgrown(db):
                     weights = setups.open_weights(setup, exact=False)
                     try:
                         index = Index(catalogue, db, setup, weights, build)
                     except OSError:  # another process has replaced the build this very moment
                         index = Index(catalogue, db, setup, weights, None)
-                    self._index = index
+                    in_use = {other.key for other in setups.stored(db).earlier}
+                    in_use.add(setups.stored(db).current.key)
+                    kept = {key: old for key, old in self._indexes.items() if key in in_use}
+                    self._indexes = kept | {setup.key: index}
                 yield db, index
 
     def _rebuild(self, setup: Setup, progress: Progress) -> None:
         """If indexing is under way it will do so itself, and until then search is exact."""
+        if self._catalogue.read_only:
+            return
         lock = self._catalogue.indexing_lock()
         try:
             with self._catalogue.explained():
@@ -150,7 +202,7 @@ class Searcher:
                     return
             progress.stage("Building the search index")
             builds.make(self._catalogue, self._engine.workers, setup, progress)
-        except LibraryError:  # a full or read-only disk
+        except LibraryError:  # a full disk
             self._cannot_build = True
         finally:
             lock.release()

@@ -50,7 +50,7 @@ class Setup:
 
     def fits(self, weights: "Weights") -> bool:
         return all(
-            method in weights.methods and weights.fingerprint(method) == mark
+            method in weights.methods and weights.matches(method, mark)
             for method, mark in self.fingerprints.items()
         )
 
@@ -60,15 +60,19 @@ class Setups:
     current: Setup = field(default_factory=Setup)  # what search uses
     previous: Setup | None = None  # its embeddings are kept, for going back
     next: Setup | None = None  # being computed
+    # Those that hold the only embeddings of some models, such as ones on an absent drive.
+    earlier: tuple[Setup, ...] = ()
 
     @property
     def all(self) -> list[Setup]:
-        return [setup for setup in (self.current, self.previous, self.next) if setup]
+        return [setup for setup in (self.current, self.previous, self.next, *self.earlier) if setup]
 
 
 def stored(db: Connection) -> Setups:
     saved = json.loads(setting(db, "setups") or "{}")
-    return Setups(**{role: Setup(**setup) for role, setup in saved.items() if setup})
+    earlier = tuple(Setup(**setup) for setup in saved.pop("earlier", ()))
+    roles = {role: Setup(**setup) for role, setup in saved.items() if setup}
+    return Setups(**roles, earlier=earlier)
 
 
 def open_weights(setup: Setup, exact: bool = True) -> "Weights":
@@ -133,9 +137,38 @@ def finish(db: Connection, target: Setup) -> None:
     # Weights that were overwritten under the same name are not there to go back to.
     replaced = (old.weights, old.up) == (target.weights, target.up)
     worth_keeping = not replaced and scalar(db, "SELECT 1 FROM entries")
-    setups = Setups(target, old if worth_keeping else None)
-    _store(db, setups)
-    kept = id_list(space for setup in setups.all for space in setup.spaces.values())
+    earlier = _needed(db, target, (old, *setups.earlier))
+    _store(db, Setups(target, old if worth_keeping else None, earlier=earlier))
+    _delete_unused_embeddings(db)
+
+
+def drop_unneeded(db: Connection) -> None:
+    """Forget the earlier setups whose models now have current embeddings."""
+    setups = stored(db)
+    if (earlier := _needed(db, setups.current, setups.earlier)) != setups.earlier:
+        _store(db, replace(setups, earlier=earlier))
+        _delete_unused_embeddings(db)
+
+
+def embedded_with(setup: Setup) -> str:
+    """SQL that holds if the setup has embedded the content of the row `e`."""
+    sql = "EXISTS (SELECT 1 FROM embeddings v WHERE v.content = e.content AND space = {})"
+    return f"({' AND '.join(map(sql.format, setup.spaces.values())) or 0})"
+
+
+def _needed(db: Connection, current: Setup, older: tuple[Setup, ...]) -> tuple[Setup, ...]:
+    """Those of the older setups, newest first, without which some entry has no embeddings."""
+    used = [current]
+    for setup in older:
+        covered = " OR ".join(map(embedded_with, used))
+        sql = f"SELECT 1 FROM entries e WHERE NOT ({covered}) AND {embedded_with(setup)}"
+        if scalar(db, sql):
+            used.append(setup)
+    return tuple(used[1:])
+
+
+def _delete_unused_embeddings(db: Connection) -> None:
+    kept = id_list(space for setup in stored(db).all for space in setup.spaces.values())
     db.execute(
         f"""DELETE FROM embeddings WHERE rowid IN
         (SELECT rowid FROM embeddings WHERE space NOT {AMONG})""",
@@ -163,7 +196,8 @@ def go_back(catalogue: Catalogue) -> None:
             _store(db, replace(setups, next=None))
         elif setups.previous:
             open_weights(setups.previous)
-            _store(db, Setups(setups.previous, setups.current))
+            earlier = _needed(db, setups.previous, (setups.current, *setups.earlier))
+            _store(db, Setups(setups.previous, setups.current, earlier=earlier))
         else:
             raise LibraryError("This library has no previous weights to go back to.")
 
@@ -178,7 +212,8 @@ def repoint(catalogue: Catalogue, name: str, new_name: str | None) -> None:
 
     with catalogue.write() as db:
         old = stored(db)
-        _store(db, Setups(moved(old.current) or old.current, moved(old.previous), moved(old.next)))
+        current, earlier = moved(old.current) or old.current, filter(None, map(moved, old.earlier))
+        _store(db, Setups(current, moved(old.previous), moved(old.next), tuple(earlier)))
 
 
 def _store(db: Connection, setups: Setups) -> None:

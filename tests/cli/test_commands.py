@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 
-from shapesearch_gui import cli
+from shapesearch_gui import Library, cli
 from tests.library.kit import _shared_engine, engine  # noqa: F401
 
 
@@ -96,3 +96,29 @@ def test_failures_are_one_line(run, tmp_path):
         assert (message in run.errors, run.errors.count("\n")) == (True, 1)
     run("search", "boxes/box0.stl", "--method", "best", code=2)
     run("models", "--about", "big", code=2)
+
+
+def test_locate_and_marks(run, models, tmp_path, monkeypatch):
+    run("tag", "boxes", "--add", "keep")
+    run("marks", "--export", tmp_path / "marks.json")
+    run("tag", "boxes", "--remove", "keep")
+    monkeypatch.chdir(tmp_path)
+    models.rename("renamed")
+    assert run("locate", "models", "renamed", "--json")[0]["models"] == 12
+    run("marks", "--import", "marks.json")
+    assert run.errors == "Models marked: 4.\n"
+    tagged = [row["path"] for row in run("models", "--tag", "keep", "--json")]
+    assert tagged == sorted(map(str, tmp_path.glob("renamed/boxes/*")))
+
+
+def test_remove_counts_only_its_own_models_while_others_arrive(run, models, monkeypatch):
+    remove = Library.remove
+
+    def remove_during_indexing(library, ids):
+        shutil.copytree("rings", "more")
+        library.index()
+        return remove(library, ids)
+
+    monkeypatch.setattr(Library, "remove", remove_during_indexing)
+    run("remove", "boxes/box0.stl")
+    assert run.errors.startswith("Models removed: 1.")

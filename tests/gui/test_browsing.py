@@ -2,7 +2,7 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QProcess, Qt
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QInputDialog, QMessageBox
@@ -205,9 +205,10 @@ def test_keys_for_a_word_or_a_folder_remove_no_model(user):
 
 def test_a_name_without_its_suffix_replaces_no_file_unasked(user, tmp_path, monkeypatch):
     monkeypatch.setattr(user, "focus", user.settle)  # The question is modal, and keeps the focus.
-    (tmp_path / "mine.npz").write_text("last week's")
+    np.savez(tmp_path / "mine.npz", week=[1])
+    before = (tmp_path / "mine.npz").read_bytes()
     for answer in ("Cancel", "Replace"):
-        assert (tmp_path / "mine.npz").read_text() == "last week's"
+        assert (tmp_path / "mine.npz").read_bytes() == before
         user.window.action["export_embeddings"].trigger()
         user.choose(tmp_path / "mine")
         user.click(answer, next(b for b in user.window.findChildren(QMessageBox) if b.isVisible()))
@@ -252,3 +253,52 @@ def test_what_a_dialog_covered_is_drawn_again(user):
     user.until(lambda: on_screen() != before)
     user.click("Close")
     user.until(lambda: on_screen() == before)
+
+
+def test_tab_goes_from_the_longest_side_to_the_middle_one(user):
+    user.click("Size")
+    user.type("38\t13\t")
+    assert (user.session.place.where.about, user.session.place.where.tolerance) == ((38, 13), 0.2)
+    user.press("Esc")
+
+
+def test_open_with_and_up_act_on_the_whole_selection(user, indexed, monkeypatch):
+    started = []
+    monkeypatch.setattr(
+        QProcess, "startDetached", lambda *command: (started.append(command), 0) and (True, 0)
+    )
+    user.tile("box1.obj")
+    user.tile("box2.ply", Qt.KeyboardModifier.ShiftModifier)
+    user.window.action["open_with"].menu().launch("slicer")
+    user.settle()
+    assert started == [
+        ("slicer", [str(indexed[1] / "boxes" / n) for n in ("box1.obj", "box2.ply")])
+    ]
+    user.pick(user.window.details.selected.up, "+X")
+    turned = [entry.name for entry in user.session.library.entries() if entry.up == "+x"]
+    assert turned == ["box1.obj", "box2.ply"]
+
+
+def test_marks_are_exported_and_imported(user, tmp_path):
+    library = user.session.library
+    library.add_tag(library.ids(limit=2), "keep")
+    user.window.action["export_marks"].trigger()
+    user.choose(tmp_path / "marks")
+    library.remove_tag(library.ids(), "keep")
+    user.window.action["import_marks"].trigger()
+    user.choose(tmp_path / "marks.json")
+    assert user.line("keep").line.count == 2
+    assert "Imported the marks of 2 models." in user.notices()
+
+
+def test_a_renamed_folder_is_located(newcomer, models, tmp_path):
+    newcomer.drop(models)
+    library = newcomer.session.library
+    library.add_tag(library.ids(limit=2), "keep")
+    models.rename(tmp_path / "renamed")
+    newcomer.press("F5")
+    newcomer.side("models")
+    newcomer.click("Locate")
+    newcomer.choose(tmp_path / "renamed")
+    assert [(folder.path.name, folder.models) for folder in library.folders()] == [("renamed", 12)]
+    assert (newcomer.line("keep").line.count, len(newcomer.names())) == (2, 12)

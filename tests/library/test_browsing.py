@@ -92,11 +92,11 @@ def test_marks_follow_a_renamed_library_folder(library, models, marked, tmp_path
     assert marks_at(library, tmp_path / "renamed/boxes/box0.stl")
 
 
-def test_marks_survive_an_edit_and_stay_with_the_old_version_too(library, models, marked):
+def test_marks_go_with_a_moved_file_and_not_to_the_next_of_its_name(library, models, marked):
     marked.path.rename(models / "old.stl")
     trimesh.creation.icosphere(1).export(marked.path)
     library.index()
-    assert marks_at(library, marked.path)
+    assert not marks_at(library, marked.path)
     assert marks_at(library, models / "old.stl")
 
 
@@ -147,3 +147,27 @@ def test_exported_embeddings_are_the_stored_ones_across_pages(library, models, m
     assert library.export_embeddings(file, Filter(name="nothing")) == 0
     with np.load(file) as saved:
         assert saved["paths"].shape == (0,)
+
+
+@pytest.mark.parametrize("command", ["hits", "embeddings", "marks"])
+def test_an_export_replaces_only_a_file_of_its_own_kind(library, tmp_path, command):
+    results = library.search(library.entries()[0])
+    save = {
+        "hits": lambda file: library.export_hits([results], file),
+        "embeddings": library.export_embeddings,
+        "marks": library.export_marks,
+    }[command]
+    theirs = [tmp_path / name for name in ("a.blend", "b.FCStd", "c.scad", "d.json", "e.npz", "f")]
+    for file in theirs:
+        file.write_text("mine")
+    for file in (*theirs, *library.folder.glob("library.db*")):
+        before = file.read_bytes()
+        with pytest.raises(LibraryError, match="Choose another name"):
+            save(file)
+        assert file.read_bytes() == before
+    (ours := tmp_path / "made by mktemp").touch()
+    save(ours)
+    library.add_tag(library.ids(), "later")
+    results, first = library.search(library.entries()[1]), ours.stat().st_ino
+    save(ours)
+    assert ours.stat().st_ino != first

@@ -169,11 +169,18 @@ def test_files_that_change_or_vanish_while_read(library, models, monkeypatch, un
     assert state(library)[:2] == undisturbed()[:2]
 
 
-@pytest.mark.parametrize("damage", ["truncated", "overwritten", "missing", "no folder"])
-def test_a_damaged_annoy_file_is_built_again(library, open_library, damage):
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        *(("combined.ann", kind) for kind in ("truncated", "overwritten", "missing", "no folder")),
+        *((name, "overwritten") for name in ("contents.npy", "space.npz", "combined.axes.npy")),
+    ],
+)
+def test_a_damaged_index_file_is_built_again(library, open_library, name, damage):
     expected = state(library)
     library.close()
-    (file,) = library.folder.glob("annoy/*/combined.ann")
+    (file,) = library.folder.glob(f"annoy/*/{name}")
+    dates = file.stat().st_atime_ns, file.stat().st_mtime_ns
     size = file.stat().st_size
     if damage == "no folder":
         shutil.rmtree(library.folder / "annoy")
@@ -183,8 +190,9 @@ def test_a_damaged_annoy_file_is_built_again(library, open_library, damage):
         file.write_bytes(
             file.read_bytes()[: size // 2] if damage == "truncated" else b"\xff" * size
         )
+        os.utime(file, ns=dates)  # A failing disk leaves them alone.
     assert state(open_library()) == expected
-    assert [new != file for new in library.folder.glob("annoy/*/combined.ann")] == [True]
+    assert [new != file for new in library.folder.glob(f"annoy/*/{name}")] == [True]
 
 
 def test_two_programs_on_one_library(open_library, models, tiny_weights, undisturbed):

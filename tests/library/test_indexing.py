@@ -8,7 +8,7 @@ import pytest
 import trimesh
 
 from shapesearch_gui.errors import Cancelled, LibraryError
-from shapesearch_gui.library import contents, entries
+from shapesearch_gui.library import contents, departures
 from shapesearch_gui.library.records import Filter, IndexReport
 from tests.library.kit import Watcher, names, python, state
 
@@ -196,8 +196,8 @@ def test_files_long_gone_are_forgotten_unless_tagged(library, models, tmp_path, 
     library.add_tag(library.ids(Filter(name="cone0")), "keep")
     (models / "cones").rename(tmp_path / "cones")
     library.index()
-    later = time.time() + (entries.KEPT_DAYS + 1) * 86400
-    monkeypatch.setattr(entries.time, "time", lambda: later)
+    later = time.time() + (departures.KEPT_DAYS + 1) * 86400
+    monkeypatch.setattr(departures.time, "time", lambda: later)
     library.index()
     assert library.index(tmp_path / "cones") == IndexReport(added=3, moved=1, embedded=3)
     assert library.tags() == {"keep": 1}
@@ -208,7 +208,7 @@ def test_an_edit_leaves_nothing_behind_but_a_swap_costs_nothing(library, models)
     box, cone = one.read_bytes(), other.read_bytes()
     one.write_bytes(cone)
     other.write_bytes(box)
-    assert library.index() == IndexReport(changed=2, unchanged=10)
+    assert library.index() == IndexReport(moved=2, unchanged=10)
     trimesh.creation.icosphere(1).export(one)
     library.index()
     with library.catalogue.read() as db:

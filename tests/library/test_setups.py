@@ -8,6 +8,7 @@ import trimesh
 from shapesearch_gui.descriptors import embedder
 from shapesearch_gui.descriptors.weights import saved_folder
 from shapesearch_gui.errors import BackboneUnavailable, Cancelled, LibraryError, WeightsError
+from shapesearch_gui.library import setups
 from tests.library.kit import Watcher, names, other_weights, state
 
 
@@ -162,3 +163,36 @@ def test_models_that_were_away_during_a_switch_are_embedded_when_back(library, m
     away.rename(models)
     assert library.index().embedded == 12
     assert len(library.search(models / "boxes/box0.stl").hits) == 11
+
+
+@pytest.mark.parametrize("how", ["scanned", "unnoticed", "switched twice", "overwritten"])
+def test_models_that_are_away_during_a_switch_stay_findable(
+    library, models, other, tiny_weights, tmp_path, engine, how
+):
+    trimesh.creation.torus(11, 2, 20, 10).export(ring := tmp_path / "ring.stl")
+    shutil.move(models / "rings", drive := tmp_path / "drive")
+    library.index([models, drive], weights=other)
+    before = library.search(drive / "ring0.stl").hits
+    drive.rename(away := tmp_path / "away")
+    if how == "overwritten":
+        shutil.copy(tiny_weights / "dlan.safetensors", other)
+        engine._opened = None  # as in a new run of the program
+    if how == "unnoticed":
+        library.use_weights(tiny_weights)
+    else:
+        library.index(weights=other if how == "overwritten" else tiny_weights)
+    if how == "switched twice":
+        library.index(up="+z")
+
+    rings = ["ring0.stl", "ring1.obj", "ring2.ply", "ring3.off"]
+    for query, hits in ((ring, 12), (models / "boxes/box0.stl", 11)):
+        found = names(library.search(query))
+        assert (len(found), set(rings) - set(found)) == (hits, set())
+    if how != "overwritten":
+        assert names(library.search(ring, 1))[0] in rings
+    assert names(library.search(library.entry_at(drive / rings[0]))) == names(before)
+
+    away.rename(drive)
+    assert library.index().embedded == 4
+    with library.catalogue.read() as db:
+        assert setups.stored(db).earlier == ()

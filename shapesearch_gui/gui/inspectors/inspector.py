@@ -24,7 +24,7 @@ from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, too
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.sheet import Rect, Sheet, Text
-from shapesearch_gui.writing import replacing
+from shapesearch_gui.writing import PNG, replacing
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.explanation.explainer import Explainer
@@ -273,7 +273,7 @@ class Inspector(QWidget):
         name = f"{name_of(Path(self.subjects[0].path.stem))} {self.title.lower()}.png"
 
         def write(file: Path) -> str:
-            with replacing(file) as draft:
+            with replacing(file, PNG) as draft:
                 draft.write_bytes(self.session.library.engine.workers.call(draw_slide, *slide))
             return "the figure"
 

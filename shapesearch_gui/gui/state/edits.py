@@ -10,7 +10,7 @@ from shapesearch_gui.gui.wording import counted
 from shapesearch_gui.library.records import Filter
 
 Ids = Sequence[int] | np.ndarray
-Change = Callable[[Ids], None]
+Change = Callable[[Ids], object]
 
 
 class _Edit(QUndoCommand):
@@ -33,7 +33,7 @@ class _Edit(QUndoCommand):
     def undo(self) -> None:
         self._start(lambda: self._undo(self._ids))
 
-    def _start(self, work: Callable[[], None]) -> None:
+    def _start(self, work: Callable[[], object]) -> None:
         session = self._session
         session.jobs.start(
             "edits", lambda _: work(), lambda _: session.refresh(), name="Saving", keep=True

@@ -44,13 +44,15 @@ class Lookout(QObject):
         """Watch the library's folders, as the settings say."""
         overview = self._session.overview
         wanted = overview.folders if overview and self._session.settings.watch else []
-        folders = {folder.path for folder in wanted if not folder.offline}
+        folders = {f.path for f in wanted if not (f.offline or self._library.read_only)}
         if folders != self._watched:
             self._watched = folders
             self._jobs.latest("watch", lambda _: self._watch(folders))
 
     def scan_all(self) -> None:
         """Now, and from time to time."""
+        if self._library.read_only:
+            return
         self._again.start(RESCAN_SECONDS * 1000)
         if self.paused or not self._session.settings.watch or self._jobs.busy(INDEXING):
             return

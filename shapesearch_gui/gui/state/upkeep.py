@@ -1,17 +1,19 @@
 """The jobs that change the library's models or weights, and what the user is told of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.state.history import Place
 from shapesearch_gui.gui.state.lookout import Done, Lookout, Work
 from shapesearch_gui.gui.wording import counted, name_of
-from shapesearch_gui.library.records import Entry, IndexReport
+from shapesearch_gui.library.marks_file import ImportedMarks
+from shapesearch_gui.library.paths import shown
+from shapesearch_gui.library.records import IndexReport
 from shapesearch_gui.locations import bundled
 from shapesearch_gui.progress import Progress
 
@@ -24,6 +26,8 @@ SAMPLE_QUERY = "gears/spoked gear 26 teeth.ply"
 
 
 class Upkeep(QObject):
+    locate_asked = Signal(Path)  # an added folder that is absent
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session, self._library, self._jobs = session, session.library, session.jobs
@@ -33,6 +37,7 @@ class Upkeep(QObject):
         self._jobs.changed.connect(self._job_ended)
         session.library_changed.connect(self.follow)
         session.results_changed.connect(self._note_backbone)
+        session.place_changed.connect(self._offer_to_locate)
         self._jobs.said.connect(self._heard)
 
     def begin(self) -> None:
@@ -71,9 +76,7 @@ class Upkeep(QObject):
 
     def remove_folder(self, folder: Path) -> None:
         def done(_: object) -> None:
-            shown = self._session.place.where.folder
-            if shown and shown.is_relative_to(folder):
-                self._session.go(Place())
+            self._leave(folder)
             text = f"“{name_of(folder)}” is no longer in the library. Its files are untouched."
             self._session.tell(text, ("Add it again", lambda: self.add([folder])))
             self._session.refresh()
@@ -108,18 +111,45 @@ class Upkeep(QObject):
             "warm", work, lambda _: self._session.refresh(), name="Changing the device"
         )
 
-    def set_up(self, entry: Entry, up: str | None) -> None:
+    def set_up(self, ids: Iterable[int], up: str | None) -> None:
+        def work(progress: Progress) -> None:
+            entries = {e.content: e for e in self._library.entries_by_id(ids) if e.up != up}
+            progress.stage("Turning", len(entries))
+            for entry in entries.values():
+                self._library.set_up(entry, up, progress)
+                progress.advance()
+
         def failed(reason: str) -> None:
             self._session.warn(reason)
             self._session.selection_changed.emit()  # which puts the old direction back on show
 
+        self._jobs.start("turning", work, lambda _: self._session.refresh(), failed, "Turning")
+
+    def locate(self, folder: Path, new_place: Path) -> None:
+        def done(report: IndexReport) -> None:
+            self._leave(folder)
+            self._session.withdraw(_absence(folder))
+            self._session.tell(f"“{name_of(folder)}” is now {shown(new_place)}, with its marks.")
+
+        self._index("Locating", lambda p: self._library.locate_folder(folder, new_place, p), done)
+
+    def import_marks(self, file: Path) -> None:
+        def done(imported: ImportedMarks) -> None:
+            text = f"Imported the marks of {counted(imported.applied, 'model')}."
+            if imported.waiting:
+                text += f" Those of {imported.waiting:,} more wait until their files are added."
+            self._session.tell(text)
+            self._session.refresh()
+
         self._jobs.start(
-            "turning",
-            lambda progress: self._library.set_up(entry, up, progress),
-            lambda _: self._session.refresh(),
-            failed,
-            "Turning the model",
+            INDEXING, lambda p: self._library.import_marks(file, p), done, name="Importing"
         )
+
+    def _leave(self, folder: Path) -> None:
+        """Show the whole library if the grid is in a folder that is no longer part of it."""
+        browsed = self._session.place.where.folder
+        if browsed and browsed.is_relative_to(folder):
+            self._session.go(Place())
 
     # What happens by itself
 
@@ -132,6 +162,16 @@ class Upkeep(QObject):
             self._warm = True
             self._jobs.start("warm", self._library.warm_up, None, self._stay_cold, "Getting ready")
         self._lookout.follow()
+
+    def _offer_to_locate(self) -> None:
+        """Tell a user who browses an absent folder what they can do."""
+        overview, browsed = self._session.overview, self._session.place.where.folder
+        for folder in overview.folders if overview else ():
+            if folder.offline and browsed and browsed.is_relative_to(folder.path):
+                step = ("Locate", partial(self.locate_asked.emit, folder.path))
+                self._session.warn_once(_absence(folder.path), step)
+            elif folder.offline:
+                self._session.withdraw(_absence(folder.path))
 
     def _stay_cold(self, reason: str) -> None:
         """Indexing may mend the cause, such as new weights. If not, a search will name it."""
@@ -192,3 +232,7 @@ class Upkeep(QObject):
         else:
             nothing = "Nothing has changed." if report.unchanged else "No models were found."
             self._session.tell(text.strip() or nothing)
+
+
+def _absence(folder: Path) -> str:
+    return f"“{name_of(folder)}” is not there. Plug its drive in or, if it has moved, locate it."

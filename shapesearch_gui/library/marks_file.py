@@ -1,0 +1,129 @@
+"""Export and import all marks as one JSON file, a line for each model."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Literal
+
+import msgspec
+
+from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.library import contents, departures, folders, marks, paths
+from shapesearch_gui.library.departures import Departure
+from shapesearch_gui.library.sql import Connection, scalar
+from shapesearch_gui.writing import FileKind, replacing
+
+FORMAT = 1
+LARGEST_FILE = 1 << 30  # bytes; a million marked models take a quarter of that
+_START = '{"shapesearch_marks": '
+_KIND = FileKind("an export of marks", lambda head: head.startswith(_START.encode()))
+
+
+@dataclass(frozen=True)
+class ImportedMarks:
+    """How many of a file's models are in the library, and how many have marks that wait."""
+
+    applied: int
+    waiting: int
+
+
+class _Model(msgspec.Struct, omit_defaults=True):
+    folder: str  # the added folder that it lies in
+    path: str  # below that, with forward slashes
+    hash: str
+    size: int
+    tags: list[str] = []
+    favourite: bool = False
+    up: Literal["+x", "-x", "+y", "-y", "+z", "-z"] | None = None
+    removed: bool = False
+    missing: bool = False  # its file was gone at the export
+
+
+class _File(msgspec.Struct):
+    shapesearch_marks: int
+    models: list[_Model]
+
+
+def export_marks(db: Connection, file: Path) -> int:
+    """Write the marks of all entries, and those that wait for a file. Returns how many models."""
+    count = 0
+    # A byte of a name that is not text becomes a JSON escape, which reads back as that byte.
+    with (
+        replacing(file, _KIND) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace") as stream,
+    ):
+        stream.write(f'{_START}{FORMAT}, "models": [')
+        for count, model in enumerate(_marked(db), 1):
+            line = json.dumps(msgspec.to_builtins(model), ensure_ascii=False)
+            stream.write(f"{',' * (count > 1)}\n{line}")
+        stream.write("\n]}\n")
+    return count
+
+
+def read_marks(file: Path) -> list[_Model]:
+    try:
+        if file.stat().st_size > LARGEST_FILE:
+            raise LibraryError(f"{file} is too large for an export of marks: the limit is 1 GB.")
+        raw = json.loads(file.read_bytes())
+        if msgspec.convert(raw, dict).get("shapesearch_marks", 0) > FORMAT:
+            raise LibraryError(f"{file} is from a newer release. Update ShapeSearch to read it.")
+        return msgspec.convert(raw, _File).models
+    except OSError as error:
+        raise LibraryError(f"Cannot read {file}: {error.strerror}.") from error
+    except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
+        raise LibraryError(f"{file} is damaged, or is no export of marks: {error}.") from error
+
+
+def import_marks(db: Connection, models: list[_Model]) -> ImportedMarks:
+    """Add the marks to those that the library has. They find their files as after a move."""
+    now, tops = time.time(), folders.outermost(list(folders.patterns(db)))
+    new = []
+    for model in models:
+        sql = "SELECT id FROM contents WHERE hash = ? AND up IS NULL"
+        if model.up and (content := scalar(db, sql, model.hash)):
+            contents.correct_later(db, content, model.up)
+        tags = json.dumps(sorted(set(filter(None, map(marks.clean_tag, model.tags)))))
+        place = _place(db, model, tops), model.hash, model.size, 0, now, model.missing, "waiting"
+        departure = Departure(None, None, *place, tags, model.favourite, model.removed, model.up)
+        if not departures.select(  # as after an earlier import of the same file
+            db,
+            """hash = ? AND +path = ? AND +state = 'waiting'
+            AND (tags, favourite, removed, up) IS (?, ?, ?, ?)""",
+            *(model.hash, departure.path, tags, model.favourite, model.removed, model.up),
+        ):
+            new.append(departure)
+    for departure in new:
+        departures.add(db, departure)
+    departures.settle(db)
+    sql = "SELECT DISTINCT hash FROM departures WHERE state = 'waiting' AND " + departures.MARKED
+    unplaced = {digest for (digest,) in db.execute(sql)}
+    waiting = sum(model.hash in unplaced for model in models)
+    return ImportedMarks(len(models) - waiting, waiting)
+
+
+def _marked(db: Connection) -> Iterator[_Model]:
+    tops = {str(top) for top in folders.outermost(list(folders.patterns(db)))}
+    present = departures.snapshots(db, marks.MARKED)
+    absent = departures.select(db, f"{departures.MARKED} AND state IN ('waiting', 'replaced')")
+    for one in sorted(present + absent, key=lambda one: one.path):
+        path = paths.decode(one.path)
+        top = next((step for step in path.parents if str(step) in tops), path.parent)
+        yield _Model(
+            *(str(top), path.relative_to(top).as_posix(), one.hash, one.size),
+            tags=sorted(json.loads(one.tags)),
+            favourite=bool(one.favourite),
+            up=one.up,  # type: ignore[arg-type]
+            removed=bool(one.removed),
+            missing=bool(one.deleted),
+        )
+
+
+def _place(db: Connection, model: _Model, tops: list[Path]) -> bytes:
+    """The model's own path, unless its bytes are at the same place below another added folder."""
+    own = os.fsencode(PurePath(model.folder, model.path))
+    sql = "SELECT 1 FROM entries JOIN contents c ON c.id = content WHERE path = ? AND hash = ?"
+    candidates = (own, *(paths.encode(top / model.path) for top in tops))
+    return next((path for path in candidates if scalar(db, sql, path, model.hash)), own)
