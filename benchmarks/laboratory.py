@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 
 from shapesearch_gui import train
 from shapesearch_gui.descriptors.fusion import unit
-from shapesearch_gui.descriptors.weights import Weights, open_weights
+from shapesearch_gui.descriptors.weights import REPORT_FILE, Weights, open_weights
 from shapesearch_gui.training.dataset import Example, read_dataset
 from shapesearch_gui.training.metrics import Retrieval, retrieval
-from shapesearch_gui.training.workspace import REPORT_FILE, Workspace
+from shapesearch_gui.training.workspace import Workspace
 
 # As in the papers: no class evidence, no pull to other weights, and a linear classifier.
 _PLAIN = {"evidence": 0, "keep": 0, "dlan.hidden": 0, "gvcnn.hidden": 0}

@@ -22,7 +22,7 @@ def command(
     device: DeviceOption = "auto",
     as_json: JsonOption = False,
 ) -> None:
-    """Score weights on labelled models: on their test folders, if they have any."""
+    """Score weights on the test folders, or else on the models that they were not trained on."""
     from shapesearch_gui.training.evaluation import evaluate
 
     with progress_bar() as progress:

@@ -64,6 +64,7 @@ class Config:
     evidence: float = 0.0  # the weight of the class evidence, beside 1 for the shape
     description: str = ""
     format: int = FORMAT
+    trained_on: str = ""  # how the hash of each file that training learnt from begins
     backbone_sha256: str = ""  # of the pretrained file that GVCNN was trained on
 
     @property

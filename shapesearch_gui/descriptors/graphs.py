@@ -38,7 +38,8 @@ def graph_of(weights: Weights, method: str, progress: Progress) -> bytes:
             graph = _export(weights, method, progress)
             with suppress(OSError):  # on a full disk we do without the cache
                 replace_file(file, _checksum(graph) + graph)
-                for old in sorted(folder.glob("*.graph"), key=lambda f: -f.stat().st_mtime)[_KEPT:]:
+                ours = folder.glob(f"*-{'[0-9a-f]' * 16}-*.graph")
+                for old in sorted(ours, key=lambda f: -f.stat().st_mtime)[_KEPT:]:
                     old.unlink()
             return graph
         progress.check()

@@ -12,6 +12,8 @@ from shapesearch_gui.descriptors.weights import (
     CONFIG_FILE,
     Weights,
     open_weights,
+    read_config,
+    remove_files,
     saved_folder,
     tensor_file,
 )
@@ -60,7 +62,9 @@ def rename_weights(name: str, new_name: str) -> Weights:
 
 
 def delete_weights(name: str) -> None:
-    shutil.rmtree(_saved(name))
+    """Delete the set's own files. Of a link to a set elsewhere, only the link goes."""
+    folder = _saved(name)
+    folder.unlink() if folder.is_symlink() else remove_files(folder)
 
 
 def _files(weights: Weights) -> list[Path]:
@@ -98,12 +102,22 @@ def _place(name: str) -> Path:
 
 
 def _free_place(name: str) -> Path:
-    if _place(name).exists() or (bundled("models_weights") / name).exists():
+    if _is_set(_place(name)) or (bundled("models_weights") / name).exists():
         raise WeightsError(f"There are already weights called {name}. Choose another name.")
+    if os.path.lexists(_place(name)):
+        raise WeightsError(f"{_place(name)} exists, and holds no weights. Choose another name.")
     return _place(name)
 
 
+def _is_set(folder: Path) -> bool:
+    """Whether the folder holds our weights, even damaged ones, and not another program's."""
+    try:
+        return bool(read_config(folder / CONFIG_FILE))
+    except WeightsError:
+        return any(tensor_file(folder, method).is_file() for method in METHODS)
+
+
 def _saved(name: str) -> Path:
-    if not _place(name).is_dir():
+    if not _is_set(_place(name)):
         raise WeightsError(f"You have saved no weights called {name}. Bundled sets cannot change.")
     return _place(name)

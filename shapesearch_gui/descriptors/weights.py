@@ -1,18 +1,22 @@
 """A set of weights on disk: `config.json`, and a safetensors file for each descriptor."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 from safetensors import SafetensorError, safe_open
 
-from shapesearch_gui.descriptors.config import FORMAT, Config
+from shapesearch_gui.descriptors.config import FORMAT, METHODS, Config
 from shapesearch_gui.descriptors.fingerprints import fingerprint, first_fingerprint
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import bundled, data_folder
 from shapesearch_gui.writing import replace_file
 
 CONFIG_FILE = "config.json"
+REPORT_FILE = "training.json"  # beside it, in the folder that training wrote
+# All that such a folder may hold. The config comes last, since it declares the set complete.
+FILES = (*(f"{method}.safetensors" for method in METHODS), REPORT_FILE, CONFIG_FILE)
 # Raised with any change to pose, views or spheres, so that old embeddings are made again.
 PREPROCESSING = 2
 
@@ -117,6 +121,18 @@ def read_config(file: Path) -> Config:
 
 def write_config(config: Config, folder: Path) -> None:
     replace_file(folder / CONFIG_FILE, msgspec.json.format(msgspec.json.encode(config)) + b"\n")
+
+
+def remove_files(folder: Path) -> None:
+    """Delete a set's own files, and its folder unless something else was put there."""
+    for name in reversed(FILES):
+        (folder / name).unlink(missing_ok=True)
+    remove_if_empty(folder)
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _size(folder: Path, config: Config, method: str) -> int:

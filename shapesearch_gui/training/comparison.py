@@ -103,13 +103,13 @@ def sides(order: Order, validation: Sequence[Example]) -> tuple[list[Example], l
 
 def compare(order: Order, new: Path, old: Path, progress: Progress) -> Comparison:
     """Both sets make the same searches, with every descriptor that they have."""
-    from shapesearch_gui.training.evaluation import evaluate
+    from shapesearch_gui.training.evaluation import score
 
     report = read_report(new)
     queries, among, validated = sides(order, report.held_out)
     device = order.options.device
     before, after = (
-        evaluate(queries, weights, among=among, device=device, progress=progress)["combined"]
+        score(queries, among, open_weights(weights), "auto", device, progress)["combined"]
         for weights in (old, new)
     )
     if before.examples != after.examples:

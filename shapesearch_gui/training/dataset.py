@@ -12,7 +12,6 @@ import msgspec
 import numpy as np
 
 from shapesearch_gui.errors import ReadError, TrainingError
-from shapesearch_gui.geometry import signature
 from shapesearch_gui.geometry.readers import SUFFIXES, sources
 
 LEAST_PER_CLASS = 3  # two to learn from and one to validate on
@@ -74,22 +73,12 @@ def to_json(value: object) -> bytes:
     return json.dumps(msgspec.to_builtins(value), indent=1).encode()
 
 
-def originals(signatures: np.ndarray) -> np.ndarray:
-    """For each shape, the index of the first one that it is a likely copy of, or its own."""
-    first = np.arange(len(signatures))
-    order = np.argsort(signatures[:, 0], kind="stable")
-    keys = signatures[order, 0]
-    for i, one in enumerate(signatures):
-        low, high = np.searchsorted(keys, one[0] + np.array([-2, 2]) * signature.TOLERANCE)
-        near = order[low:high]
-        first[i] = first[near[signature.same(one, signatures[near])].min()]
-    return first
-
-
-def small_classes(labels: Sequence[str], families: np.ndarray) -> list[str]:
-    """The classes with too few different models. `families` come from `originals`."""
+def small_classes(
+    labels: Sequence[str], families: np.ndarray, least: int = LEAST_PER_CLASS
+) -> list[str]:
+    """The classes with too few different models. `families` come from `copies.originals`."""
     counts = Counter(label for label, _ in set(zip(labels, families, strict=True)))
-    return sorted(label for label, count in counts.items() if count < LEAST_PER_CLASS)
+    return sorted(label for label, count in counts.items() if count < least)
 
 
 def hold_out(
@@ -97,14 +86,13 @@ def hold_out(
 ) -> np.ndarray:
     """A mask of about `share` of each class: at least one model, and at most `most`.
 
-    Copies stay together, and each class keeps two models that are not held out.
+    Copies, which must be of one class, stay together. Each class keeps two models not held out.
     """
     random, held = np.random.default_rng(seed), np.zeros(len(labels), bool)
-    shared = [family for family in np.unique(families) if len(set(labels[families == family])) > 1]
     for label in np.unique(labels):
         own = np.unique(families[labels == label])
         count = min(max(round(share * len(own)), 1), most, max(len(own) - 2, 0))
-        held |= np.isin(families, random.permutation(np.setdiff1d(own, shared))[:count])
+        held |= np.isin(families, random.permutation(own)[:count])
     return held
 
 

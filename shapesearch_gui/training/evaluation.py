@@ -1,7 +1,8 @@
 """Scores a set of weights on labelled models, with plain embeddings, as the papers do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,15 @@ import numpy as np
 from shapesearch_gui.descriptors.embedder import Embedder
 from shapesearch_gui.descriptors.fusion import fuse, vote
 from shapesearch_gui.descriptors.inputs import prepare
-from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.descriptors.weights import Weights, open_weights
 from shapesearch_gui.errors import ReadError, TrainingError
+from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.dataset import Example, read_dataset
 from shapesearch_gui.training.features import each, reader
 from shapesearch_gui.training.metrics import Retrieval, retrieval
+from shapesearch_gui.training.unseen import unseen
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,16 +60,29 @@ def evaluate(
 ) -> dict[str, Evaluation]:
     """Search with each model for the others, by "combined" and by each descriptor.
 
-    The models are the `test` part of `dataset`, or all of it if it has none. The models of
-    `among` can be found too, but are not searched with.
+    The models are the `test` part of `dataset`, or all of it if it has none, less any that the
+    weights were trained on. The models of `among` can be found too, but are not searched with.
     """
-    progress = progress or Progress()
+    progress, opened = progress or Progress(), open_weights(weights)
     examples = read_dataset(dataset) if isinstance(dataset, str | Path) else list(dataset)
-    queries = [example for example in examples if example.part == "test"] or examples
-    embedder = Embedder(open_weights(weights), device, progress)
-    config = embedder.weights.config
+    queries, others = unseen(examples, opened, progress)
+    return score(queries, [*others, *among], opened, up, device, progress)
 
-    def run(example: Example) -> dict[str, dict[str, np.ndarray]] | ReadError:
+
+def score(
+    queries: Sequence[Example],
+    among: Sequence[Example],
+    weights: Weights,
+    up: str,
+    device: str,
+    progress: Progress,
+) -> dict[str, Evaluation]:
+    """Search with each of `queries` among the other queries and `among`, all already vetted."""
+    embedder, config = Embedder(weights, device, progress), weights.config
+
+    def run(
+        load: Callable[[str], Shape], example: Example
+    ) -> dict[str, dict[str, np.ndarray]] | ReadError:
         try:
             inputs = prepare(load(example.path), config, up)
         except ReadError as error:
@@ -79,8 +96,9 @@ def evaluate(
     kept: list[Example] = []
     outputs: list[dict[str, dict[str, np.ndarray]]] = []
     progress.stage("Evaluating", len(listed))
-    with reader(progress) as load:
-        for i, result in enumerate(each(run, listed, progress)):
+    with Workers() as workers:
+        results = each(partial(run, reader(workers, progress)), listed, progress)
+        for i, result in enumerate(results):
             if isinstance(result, ReadError):
                 progress.say(f"Left out {listed[i].path}: {result}")
                 continue
@@ -91,7 +109,7 @@ def evaluate(
     if len(classes) < 2 or not (np.bincount(labels)[labels[:asked]] > 1).any():
         raise TrainingError("Evaluation needs two classes or more, and two readable models in one.")
     embeddings = {m: np.array([one[m]["embedding"] for one in outputs]) for m in embedder.methods}
-    results = {}
+    evaluations = {}
     for method in ("combined", *embedder.methods):
         vectors, predicted = fuse(config, embeddings, method), None
         voters = [
@@ -103,7 +121,7 @@ def evaluate(
                 {m: np.array([one[m]["logits"] for one in outputs[:asked]]) for m in voters}
             )
             predicted = [known[best] for best in np.argmax(logits, 1)]
-        results[method] = Evaluation(
+        evaluations[method] = Evaluation(
             method, kept, vectors, retrieval(vectors, labels, asked), predicted
         )
-    return results
+    return evaluations

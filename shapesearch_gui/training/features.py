@@ -4,7 +4,6 @@ import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -41,11 +40,9 @@ def each(work: Callable[[T], R], items: Iterable[T], progress: Progress) -> Iter
             progress.advance()
 
 
-@contextmanager
-def reader(progress: Progress) -> Iterator[Callable[[str], Shape]]:
+def reader(workers: Workers, progress: Progress) -> Callable[[str], Shape]:
     """`load` in worker processes, for a file's first reading: a crash is then a `ReadError`."""
-    with Workers() as workers:
-        yield lambda path: workers.call(load, Path(path).absolute(), progress=progress)
+    return lambda path: workers.call(load, Path(path).absolute(), progress=progress)
 
 
 class Store:

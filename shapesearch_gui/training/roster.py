@@ -7,16 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.descriptors.dlan.spheres import oriented_points
-from shapesearch_gui.errors import ReadError, TrainingError
+from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.geometry.readers.sources import content_hash
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.geometry.signature import signature
+from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training import dataset
+from shapesearch_gui.training.copies import aligner
 from shapesearch_gui.training.dataset import Example
-from shapesearch_gui.training.features import Arrays, Store, each, reader
+from shapesearch_gui.training.features import Arrays, Store, reader
 from shapesearch_gui.training.metrics import retrieval
 from shapesearch_gui.training.recipes import Recipe
+from shapesearch_gui.training.survey import Look, read_looks, survey
 
 _MOST_HELD = 30  # of a class; more would only slow each epoch's validation
 _LEAST_GALLERY = 5  # of a class, among which the validation models search
@@ -63,25 +66,18 @@ def point_store(folder: Path, count: int) -> Store:
     return Store(folder, ("points", count), make)
 
 
-def read_all(paths: Sequence[str], store: Store, progress: Progress) -> dict[str, str]:
-    """The content hash of each model that can be read. The others are named to the user."""
+def read_all(
+    paths: Sequence[str], store: Store, workers: Workers, progress: Progress
+) -> dict[str, Look]:
+    """Fill the store with each model that can be read."""
+    load, looks = reader(workers, progress), dict[str, Look]()
 
-    def read(path: str) -> str | ReadError:
-        try:
-            store.fill(path, content := content_hash(Path(path)), load)
-        except ReadError as error:
-            return error
-        return content
+    def read(path: str) -> Look:
+        store.fill(path, content := content_hash(Path(path)), load)
+        return Look(store.read(content, "signature"), content)
 
-    progress.stage("Reading the models", len(paths))
-    contents = {}
-    with reader(progress) as load:
-        for path, result in zip(paths, each(read, paths, progress), strict=True):
-            if isinstance(result, ReadError):
-                progress.say(f"Left out {path}: {result}")
-            else:
-                contents[path] = result
-    return contents
+    read_looks(paths, looks, read, progress)
+    return looks
 
 
 def make_roster(
@@ -89,33 +85,26 @@ def make_roster(
 ) -> Roster:
     store = point_store(cache, recipe.dlan.points)
     examples = [example for example in examples if example.part == "train"]
-    contents = read_all([example.path for example in examples], store, progress)
-    examples = [example for example in examples if example.path in contents]
-    if not examples:
+    with Workers() as workers:
+        looks = read_all([example.path for example in examples], store, workers, progress)
+        found = survey(examples, looks, aligner(workers, progress))
+    found.tell(progress)
+    if all(look.reason for look in looks.values()):
         raise TrainingError("There is no readable model to train on, outside any test folders.")
-    families = dataset.originals(store.stack([contents[e.path] for e in examples], "signature"))
-    small = dataset.small_classes([example.label for example in examples], families)
-    for label in small:
-        progress.say(
-            f"Left out the class {label}: it has under {dataset.LEAST_PER_CLASS} different models."
-        )
-    families = families[[example.label not in small for example in examples]]
-    examples = [example for example in examples if example.label not in small]
-    classes = tuple(sorted({example.label for example in examples}))
-    if len(classes) < 2:
-        raise TrainingError(
-            f"Training needs two classes or more, each of {dataset.LEAST_PER_CLASS} different "
-            f"models or more. Found {len(classes)}."
-        )
+    if found.obstacle:
+        raise TrainingError(found.obstacle)
+    examples, families, classes = (
+        found.examples,
+        np.array(found.families),
+        tuple(sorted(found.sizes)),
+    )
     labels = np.searchsorted(classes, [example.label for example in examples])
     mask = dataset.hold_out(labels, families, recipe.validation, _MOST_HELD, seed)
-    if not mask.any():
-        raise TrainingError("The classes hold the same models, so none can be held out.")
     held, taught = np.flatnonzero(mask), np.flatnonzero(~mask)
     wanting = np.maximum(_LEAST_GALLERY - np.bincount(labels[held], minlength=len(classes)), 0)
     extra = [taught[labels[taught] == label][:count] for label, count in enumerate(wanting)]
     paths = [example.path for example in examples]
     gallery = np.concatenate([held, *extra])
     return Roster(
-        paths, [contents[p] for p in paths], labels, classes, taught, held, gallery, store
+        paths, [looks[p].content for p in paths], labels, classes, taught, held, gallery, store
     )

@@ -21,6 +21,7 @@ from shapesearch_gui.descriptors.network import Network
 from shapesearch_gui.descriptors.networks import save_network
 from shapesearch_gui.descriptors.weights import (
     PREPROCESSING,
+    REPORT_FILE,
     Weights,
     open_weights,
     tensor_file,
@@ -36,8 +37,9 @@ from shapesearch_gui.training.loop import Trainer
 from shapesearch_gui.training.recipes import Recipe, choose_recipe
 from shapesearch_gui.training.roster import Roster, make_roster
 from shapesearch_gui.training.start import config_for, learn_the_familiar, start_network
+from shapesearch_gui.training.unseen import trained_on
 from shapesearch_gui.training.views import fill, view_store
-from shapesearch_gui.training.workspace import REPORT_FILE, Epoch, Report, Workspace
+from shapesearch_gui.training.workspace import Epoch, Report, Workspace
 from shapesearch_gui.writing import replace_file
 
 
@@ -85,12 +87,12 @@ def train(
         roster = make_roster(examples, chosen, features, seed, progress)
         workspace.commit_to((plan, roster.contents, roster.labels.tolist(), roster.held.tolist()))
         trainer = Trainer(workspace.folder, device, seed, progress, on_epoch, roster.noise)
-        _train(_Run(chosen, roster, start, features, trainer), methods, workspace.out)
+        _train(_Run(chosen, roster, start, features, trainer), methods, workspace)
     workspace.remove()
     return open_weights(workspace.out)
 
 
-def _train(run: _Run, methods: Sequence[str], out: Path) -> None:
+def _train(run: _Run, methods: Sequence[str], workspace: Workspace) -> None:
     config, trained = config_for(run.recipe, run.init, run.roster.classes), {}
     stopped = None
     try:
@@ -115,9 +117,11 @@ def _train(run: _Run, methods: Sequence[str], out: Path) -> None:
                 raise stopped
     except Cancelled:
         if trained:
-            _write(run, config, trained, out, finished=False)
+            with workspace.publishing() as staged:
+                _write(run, config, trained, staged, finished=False)
         raise
-    _write(run, config, trained, out, finished=True)
+    with workspace.publishing() as staged:
+        _write(run, config, trained, staged, finished=True)
 
 
 def _training(
@@ -165,7 +169,9 @@ def _write(
     report = Report(run.recipe, run.trainer.seed, finished, held, run.trainer.history)
     replace_file(out / REPORT_FILE, to_json(report))
     about = f"{len(roster.classes)} classes, {len(roster.paths):,} models, {run.recipe.name} recipe"
-    write_config(replace(config, **parts, classes=classes, description=about), out)
+    learnt = trained_on([roster.contents[i] for i in roster.taught], run.init)
+    config = replace(config, **parts, classes=classes, description=about, trained_on=learnt)
+    write_config(config, out)
 
 
 def _takes_over(init: Weights, method: str, config: Config) -> bool:

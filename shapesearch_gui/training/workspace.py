@@ -2,18 +2,34 @@
 
 import hashlib
 import json
-import shutil
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
+from shapesearch_gui.descriptors.config import METHODS
+from shapesearch_gui.descriptors.download import sha256
+from shapesearch_gui.descriptors.weights import FILES, REPORT_FILE, remove_if_empty
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.training.dataset import Example
 from shapesearch_gui.training.recipes import Recipe
 from shapesearch_gui.writing import replace_file
 
-REPORT_FILE = "training.json"
+# Patterns for all that a run makes in its workspace, each folder after what it holds.
+_MADE = (
+    "features/" + "[0-9a-f]" * 16 + "/*",
+    "features/" + "[0-9a-f]" * 16,
+    "features",
+    *(f"staged/{name}" for name in (*FILES, ".*.part")),
+    "staged",
+    *(f"{method}-*.safetensors" for method in METHODS),
+    ".*.part",
+    "lock",
+    "plan",
+)
 
 
 @dataclass(frozen=True)
@@ -63,16 +79,20 @@ class Workspace:
         return self._plan.is_file()
 
     def open(self, resume: bool) -> None:
-        """Nothing that is already in `out` gets overwritten, but by resuming its own run."""
-        if self.resumable and not resume:
+        """Refuse an `out` that holds anything but an unfinished run of ours."""
+        ours = self._ledger.is_file() and not self.folder.is_symlink()
+        begun = ours and self.resumable
+        if begun and not resume:
             raise TrainingError(
                 f"{self.out} holds an unfinished run. Add --resume, or choose another folder."
             )
-        others = self.out.is_dir() and any(path != self.folder for path in self.out.iterdir())
-        if others and not self.resumable:
-            what = "finished weights" if (self.out / REPORT_FILE).exists() else "other files"
+        held = set(self.out.iterdir()) if self.out.is_dir() else set()
+        if not begun and held - ({self.folder} if ours else set()):
+            what = "weights" if (self.out / REPORT_FILE).exists() else "other files"
             raise TrainingError(f"{self.out} already holds {what}. Choose a new or empty folder.")
         self.folder.mkdir(parents=True, exist_ok=True)
+        self._ledger.touch()
+        self._check_outputs()
 
     def commit_to(self, plan: object) -> None:
         """Checkpoints are only good for the data and settings that made them."""
@@ -84,9 +104,40 @@ class Workspace:
             )
         replace_file(self._plan, digest)
 
+    @contextmanager
+    def publishing(self) -> Iterator[Path]:
+        """A folder in which to write the weights. They then take the place of this run's last."""
+        staged = self.folder / "staged"
+        staged.mkdir(exist_ok=True)
+        yield staged
+        self._check_outputs()
+        files = [staged / name for name in FILES if (staged / name).exists()]
+        with self._ledger.open("a") as ledger:
+            ledger.writelines(f"{sha256(file)}\n" for file in files)
+        for file in files:
+            file.replace(self.out / file.name)
+
     def remove(self) -> None:
-        shutil.rmtree(self.folder)
+        """Delete what the run made in the workspace. Anything else stays, with the folder."""
+        for pattern in (*_MADE, self._ledger.name):
+            for path in list(self.folder.glob(pattern)):
+                remove_if_empty(path) if path.is_dir() else path.unlink()
+        remove_if_empty(self.folder)
+
+    def _check_outputs(self) -> None:
+        written = self._ledger.read_text().split()
+        for file in (self.out / name for name in FILES):
+            if os.path.lexists(file) and not (file.is_file() and sha256(file) in written):
+                raise TrainingError(
+                    f"{file} was not written by this run, which would replace it. "
+                    "Move it away, and resume the run."
+                )
 
     @property
     def _plan(self) -> Path:
         return self.folder / "plan"
+
+    @property
+    def _ledger(self) -> Path:
+        """Marks the folder as ours, and lists the SHA-256 of each file that we put in `out`."""
+        return self.folder / "written-by-shapesearch"

@@ -148,3 +148,17 @@ def test_a_fingerprint_covers_the_backbones_bytes(copy, monkeypatch):
     assert open_weights(copy).fingerprint("gvcnn") != own.fingerprint("gvcnn")
     with pytest.raises(WeightsError, match="another version"):
         load_network(open_weights(copy), "gvcnn")
+
+
+def test_deleting_weights_deletes_nothing_else(copy):
+    notes = shelf.save_weights(copy, "mine").folder / "notes.txt"
+    foreign = saved_folder() / "other" / "config.json"
+    foreign.parent.mkdir()
+    for file in (notes, foreign):
+        file.write_text("{}")
+    (saved_folder() / "linked").symlink_to(copy)
+    shelf.delete_weights("mine")
+    shelf.delete_weights("linked")
+    with pytest.raises(WeightsError, match="no weights called other"):
+        shelf.delete_weights("other")
+    assert not saved() and notes.exists() and foreign.exists() and open_weights(copy)

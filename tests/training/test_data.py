@@ -3,6 +3,7 @@ import pytest
 
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.training import dataset
+from shapesearch_gui.training.copies import originals
 from shapesearch_gui.training.dataset import Example
 from shapesearch_gui.training.metrics import retrieval
 from shapesearch_gui.training.recipes import RECIPES, choose_recipe, flat_settings
@@ -27,12 +28,25 @@ def test_every_usual_layout_gives_classes_and_parts(tmp_path):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_copies_never_cross_the_split(seed):
-    signatures = np.random.default_rng(0).random((10, 6))[[0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 8, 0]]
-    families, labels = dataset.originals(signatures), np.repeat([0, 1], 6)
-    assert families.tolist() == [0, 1, 1, 3, 4, 5, 5, 7, 8, 9, 10, 0]
+    signatures = np.random.default_rng(0).random((10, 6))[[0, 1, 1, 2, 3, 0, 4, 4, 6, 7, 8, 4]]
+    families, labels = originals(signatures, lambda a, b: True), np.repeat([0, 1], 6)
+    assert families.tolist() == [0, 1, 1, 3, 4, 0, 6, 6, 8, 9, 10, 6]
     held = dataset.hold_out(labels, families, 0.3, 30, seed)
     assert not set(families[held]) & set(families[~held])
     assert set(labels[held]) == set(labels[~held]) == {0, 1}
+
+
+def test_a_crowd_with_the_same_moments_takes_few_alignments_each():
+    random, asked = np.random.default_rng(0), []
+    kinds = np.tile(np.arange(300), 2)
+    signatures = random.uniform(0, 5e-4, (300, 6))[kinds] + random.normal(0, 1e-6, (600, 6))
+
+    def is_copy(a, b):
+        asked.append(b)
+        return kinds[a] == kinds[b]
+
+    assert originals(signatures, is_copy).tolist() == kinds.tolist()
+    assert np.bincount(asked).max() <= 4
 
 
 def test_copies_do_not_make_a_class_large_enough():

@@ -23,7 +23,8 @@ def family(label, count, part="train"):
 def surveyed(examples, **copies):
     """Every model differs, but for `copies`, which map a path to the one that it repeats."""
     shapes = {e.path: np.full(SIGNATURE_SIZE, float(i)) for i, e in enumerate(examples)}
-    return survey(examples, {path: Look(shapes[copies.get(path, path)]) for path in shapes})
+    looks = {path: Look(shapes[copies.get(path, path)], path) for path in shapes}
+    return survey(examples, looks, lambda original, other: True)
 
 
 def test_a_test_model_that_copies_a_training_model_is_left_out():
@@ -50,7 +51,7 @@ def test_a_shape_in_two_classes_is_left_out_of_both():
 
 def test_nothing_readable_is_an_obstacle():
     examples = family("a", 3)
-    found = survey(examples, {e.path: Look(reason="It is empty.") for e in examples})
+    found = survey(examples, {e.path: Look(reason="It is empty.") for e in examples}, pytest.fail)
     assert len(found.findings) == 3 and "none" in found.obstacle
 
 

@@ -3,16 +3,19 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+import trimesh
 from safetensors.torch import load_file
 
 from shapesearch_gui import cli, evaluate, train
 from shapesearch_gui.descriptors.classes import Classifier
-from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.descriptors.shelf import save_weights
+from shapesearch_gui.descriptors.weights import open_weights, write_config
 from shapesearch_gui.errors import BackboneUnavailable, Cancelled, TrainingError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training import features
@@ -159,6 +162,28 @@ def test_a_folder_with_other_files_is_never_written_to(data, options, trained):
         assert not (folder / "unfinished").exists()
 
 
+def test_without_a_test_folder_only_unseen_models_are_scored(data, trained, tmp_path):
+    def queries(folder, weights):
+        found = evaluate(folder, weights)["dlan"]
+        return sorted(Path(found.examples[query].path).name for query in found.retrieval.queries)
+
+    held = sorted(Path(example.path).name for example in read_report(trained.folder).held_out)
+    moved = shutil.copytree(data / "train", tmp_path / "moved")
+    assert queries(moved, save_weights(trained.folder, "saved").folder) == held
+    assert len(queries(data / "test", trained.folder)) == 9
+    older = shutil.copytree(trained.folder, tmp_path / "older")
+    write_config(replace(trained.config, trained_on=""), older)
+    assert queries(moved, older) == held
+
+
+def test_a_test_model_that_copies_a_trained_one_is_not_scored(data, trained, tmp_path):
+    folder, progress = shutil.copytree(data, tmp_path / "set"), Watcher()
+    mesh = trimesh.load_mesh(data / "train/cones/cone0.stl")
+    mesh.apply_scale(25.4).export(folder / "test/cones/leak.ply")
+    assert len(evaluate(folder, trained.folder, progress=progress)["dlan"].examples) == 9
+    assert "leak.ply: Left out of the test" in progress.said[0]
+
+
 def test_bad_files_and_small_classes_are_named(data, options, tmp_path):
     shutil.copytree(data / "train/boxes", tmp_path / "set/boxes")
     (tmp_path / "set/boxes/cut.stl").touch()
@@ -233,8 +258,8 @@ def test_a_reader_that_crashes_costs_training_one_file(options, tmp_path, monkey
     monkeypatch.setattr(features, "load", mishaps.load)
     brief = options | {"settings": SMALL | schedule(1, 0, 8)}
     weights = train(data, tmp_path / "run", method="dlan", progress=progress, **brief)
-    assert len(evaluate(data, weights.folder, progress=progress)["dlan"].examples) == 12
-    assert ["crash.stl: The reader crashed" in said for said in progress.said] == [True, True]
+    assert len(evaluate(data, weights.folder, progress=progress)["dlan"].retrieval.queries) == 3
+    assert sum("crash.stl: Left out. The reader crashed" in said for said in progress.said) == 2
 
 
 def test_without_the_backbone_training_points_to_dlan(data, options, tmp_path, monkeypatch):

@@ -24,8 +24,9 @@ from shapesearch_gui.library.paths import shown, sort_name
 from shapesearch_gui.locations import bundled
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
+from shapesearch_gui.training.copies import Verdicts
 from shapesearch_gui.training.dataset import Example
-from shapesearch_gui.training.survey import Look, Survey, survey
+from shapesearch_gui.training.survey import Look, Survey
 
 LANE = "classes"
 SIDE = 40  # pixels of a thumbnail
@@ -55,6 +56,7 @@ class DataPage(Page):
         self.survey: Survey | None = None
         self._examples: list[Example] = []
         self._looks: dict[str, Look] = {}
+        self._verdicts: Verdicts = {}
         self._undrawn: dict[str, list[str]] = {}
         self._job: Job | None = None
         self.rows: dict[str, QTreeWidgetItem] = {}
@@ -88,9 +90,7 @@ class DataPage(Page):
     def whole_folder(self) -> Path | None:
         """The folder, if `shapesearch train` would take the same models from it."""
         assert self.source and self.survey
-        picked = len(self._ticked()) < len(self.rows)
-        sifted = any(finding.kind == "ambiguous" for finding in self.survey.findings)
-        return None if picked or sifted else self.source.folder
+        return None if len(self._ticked()) < len(self.rows) else self.source.folder
 
     def enter(self) -> None:
         if self.rows and not self.survey:
@@ -110,14 +110,14 @@ class DataPage(Page):
         self.classes.clear()
         self.empty.say(Message("magnifying-glass", "Looking for models…"))
         self._body.setCurrentIndex(0)
-        library, looks = self._session.library, self._looks
+        self._verdicts = {}
+        library, looks, verdicts = self._session.library, self._looks, self._verdicts
 
         def work(progress: Progress) -> Survey:
             with Workers() as workers:
                 examples = sources.gather(source, library, workers, progress)
                 self._jobs.post(lambda: None if progress.cancelled else self._list(examples))
-                sources.read(examples, looks, workers, progress)
-            return survey(examples, looks)
+                return sources.vet(examples, looks, verdicts, workers, progress)
 
         self._start(work)
 
@@ -135,13 +135,12 @@ class DataPage(Page):
         return {name for name, item in self.rows.items() if item.checkState(0) == _ON}
 
     def _check(self) -> None:
-        ticked, looks = self._ticked(), self._looks
+        ticked, looks, verdicts = self._ticked(), self._looks, self._verdicts
         examples = [example for example in self._examples if example.label in ticked]
 
         def work(progress: Progress) -> Survey:
             with Workers() as workers:
-                sources.read(examples, looks, workers, progress)
-            return survey(examples, looks)
+                return sources.vet(examples, looks, verdicts, workers, progress)
 
         self._start(work)
 

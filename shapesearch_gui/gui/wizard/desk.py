@@ -2,14 +2,14 @@
 
 import errno
 import hashlib
-import shutil
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from shapesearch_gui.descriptors.weights import CONFIG_FILE
+from shapesearch_gui.descriptors.weights import CONFIG_FILE, remove_files, remove_if_empty
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.gui.wizard import RUN_FOLDER
 from shapesearch_gui.training.dataset import Example, write_dataset
@@ -55,15 +55,23 @@ class Desk:
         return Order.read(self._order)
 
     def put(self, order: Order) -> None:
+        if not self.occupied and os.path.lexists(self.out):
+            raise TrainingError(f"{self.out} is not the wizard's, and is in its way. Move it.")
         with _explained():
             self._run.mkdir(exist_ok=True)
             order.write(self._order)
 
     def clear(self) -> None:
+        """Delete the run's own files. The library's folder may also hold the user's."""
         with _explained():
-            self._order.unlink(missing_ok=True)  # first, so that half a run is never offered
-            if self._run.exists():
-                shutil.rmtree(self._run)
+            discarded = self._order.with_suffix(".discarded")
+            if self.occupied:
+                self._order.replace(discarded)  # first, so that half a run is never offered
+            if discarded.exists():
+                Workspace(self.out).remove()
+                remove_files(self.out)
+                discarded.unlink()
+                remove_if_empty(self._run)
 
     def list_of(self, examples: Sequence[Example]) -> Path:
         """A file that names these models, for the command line. It outlasts the run."""

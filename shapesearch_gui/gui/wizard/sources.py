@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from shapesearch_gui.errors import ReadError, TrainingError
+from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
+from shapesearch_gui.training.copies import Verdicts, aligner
 from shapesearch_gui.training.dataset import Example, example_at, read_dataset
-from shapesearch_gui.training.features import each
-from shapesearch_gui.training.survey import Look, look
+from shapesearch_gui.training.survey import Look, Survey, look, read_looks, survey
 
 PICTURES = 5  # of each class
 
@@ -76,21 +76,17 @@ def pictured(paths: Sequence[str]) -> Sequence[str]:
     return paths[:: max(len(paths) // PICTURES, 1)][:PICTURES]
 
 
-def read(
-    examples: Sequence[Example], looks: dict[str, Look], workers: Workers, progress: Progress
-) -> None:
-    """Add what `looks` lacks. A file that crashes its reader is thus never given to training."""
+def vet(
+    examples: Sequence[Example],
+    looks: dict[str, Look],
+    verdicts: Verdicts,
+    workers: Workers,
+    progress: Progress,
+) -> Survey:
+    """Survey the examples. `looks` and `verdicts` keep what was read and aligned, for next time."""
     drawn = {path for paths in by_class(examples).values() for path in pictured(paths)}
-    lacking = [path for path in dict.fromkeys(e.path for e in examples) if path not in looks]
-    lacking.sort(key=lambda path: path not in drawn)
-
-    def one(path: str) -> None:
-        progress.check()
-        try:
-            looks[path] = workers.call(look, path, path in drawn, progress=progress)
-        except ReadError as error:
-            looks[path] = Look(reason=str(error))
-
-    progress.stage("Checking model", len(lacking))
-    for _ in each(one, lacking, progress):
-        pass
+    paths = sorted((example.path for example in examples), key=lambda path: path not in drawn)
+    read_looks(
+        paths, looks, lambda p: workers.call(look, p, p in drawn, progress=progress), progress
+    )
+    return survey(examples, looks, aligner(workers, progress, verdicts))

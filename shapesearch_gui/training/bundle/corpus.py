@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.dataset import read_dataset
 from shapesearch_gui.training.features import Store
@@ -42,7 +43,9 @@ def gather(sources: Sequence[Source], points: int, cache: Path, progress: Progre
     signatures: list[np.ndarray] = []
     for source in sources:
         examples = read_dataset(source.folder)
-        contents = read_all([example.path for example in examples], store, progress)
+        with Workers() as workers:
+            looks = read_all([example.path for example in examples], store, workers, progress)
+        contents = {path: look.content for path, look in looks.items() if not look.reason}
         for pack in sorted({example.label for example in examples}):
             paths = [e.path for e in examples if e.label == pack and e.path in contents]
             limit = len(chosen) + _MOST_OF_A_PACK
