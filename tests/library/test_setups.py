@@ -167,8 +167,9 @@ def test_models_that_were_away_during_a_switch_are_embedded_when_back(library, m
 
 @pytest.mark.parametrize("how", ["scanned", "unnoticed", "switched twice", "overwritten"])
 def test_models_that_are_away_during_a_switch_stay_findable(
-    library, models, other, tiny_weights, tmp_path, engine, how
+    open_library, models, other, tiny_weights, tmp_path, engine, how
 ):
+    library = open_library()
     trimesh.creation.torus(11, 2, 20, 10).export(ring := tmp_path / "ring.stl")
     shutil.move(models / "rings", drive := tmp_path / "drive")
     library.index([models, drive], weights=other)
