@@ -1,5 +1,6 @@
 """The user's saved sets of weights: save, rename, export, import and delete."""
 
+import os
 import re
 import shutil
 import tempfile
