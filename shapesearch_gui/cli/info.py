@@ -1,8 +1,8 @@
 """shapesearch info"""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,16 +10,20 @@ from shapesearch_gui.cli.options import JsonOption
 from shapesearch_gui.cli.output import complain, print_json, print_table
 from shapesearch_gui.errors import ReadError
 
+if TYPE_CHECKING:
+    from shapesearch_gui.geometry.shape import Shape
+
 Facts = dict[str, Any]
 
 
 def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Models or ZIP files.")],
+    parts: Annotated[bool, typer.Option("--parts", help="Also list each model's parts.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Measure models: kind, counts, area and size. Fails if any cannot be read."""
-    rows, failed = [], False
-    for facts in _answers(files):
+    rows, part_rows, failed = [], [], False
+    for facts in _answers(files, measure_parts if parts else measure):
         failed |= "error" in facts
         if as_json:
             print_json(facts)
@@ -27,8 +31,12 @@ def command(
             complain(f"{facts['path']}: {facts['error']}")
         else:
             rows.append(_row(facts))
+            part_rows += [_part_row(facts["path"], part) for part in facts.get("parts", ())]
     if rows:
         print_table(("Model", "Kind", "Vertices", "Faces", "Area", "Extents", "Unit"), rows)
+    if part_rows:
+        print()
+        print_table(("Model", "Part", "Count", "Area", "Extents", "Plates"), part_rows)
     if failed:
         raise typer.Exit(1)
 
@@ -37,9 +45,27 @@ def measure(path: Path) -> Facts:
     """Runs in a worker process, so that a reader's crash or chatter stays there."""
     from shapesearch_gui.geometry.readers import load
 
-    shape = load(path)
+    return _whole(load(path))
+
+
+def measure_parts(path: Path) -> Facts:
+    from shapesearch_gui.geometry.readers import load_model
+
+    model, parts = load_model(path), []
+    for part in model.parts:
+        parts.append({"name": part.name, "count": part.count, **_size(part.shape)})
+        if plates := {place.plate for place in part.placements if place.plate is not None}:
+            parts[-1]["plates"] = [model.plates[plate] for plate in sorted(plates)]
+    return {**_whole(model.shape), "parts": parts}
+
+
+def _whole(shape: "Shape") -> Facts:
     counts = {"kind": shape.kind, "vertices": len(shape.vertices), "faces": len(shape.faces)}
-    return {**counts, "area": shape.area, "extents": shape.extents.tolist(), "unit": shape.unit}
+    return {**counts, **_size(shape), "unit": shape.unit}
+
+
+def _size(shape: "Shape") -> Facts:
+    return {"area": shape.area, "extents": shape.extents.tolist()}
 
 
 def models_in(path: Path) -> list[Path]:
@@ -53,7 +79,7 @@ def models_in(path: Path) -> list[Path]:
     return [member.path for member in members]
 
 
-def _answers(files: list[Path]) -> Iterator[Facts]:
+def _answers(files: list[Path], task: Callable[[Path], Facts]) -> Iterator[Facts]:
     from shapesearch_gui.processes.workers import Workers
 
     with Workers() as workers:
@@ -65,13 +91,21 @@ def _answers(files: list[Path]) -> Iterator[Facts]:
                 continue
             for path in models:
                 try:
-                    yield {"path": path, **workers.call(measure, path)}
+                    yield {"path": path, **workers.call(task, path)}
                 except ReadError as error:
                     yield {"path": path, "error": str(error)}
 
 
 def _row(facts: Facts) -> tuple[object, ...]:
-    area = f"{facts['area']:,.6g}" if facts["faces"] else None
-    extents = " x ".join(f"{side:.6g}" for side in facts["extents"])
     counts = f"{facts['vertices']:,}", f"{facts['faces']:,}"
-    return facts["path"], facts["kind"], *counts, area, extents, facts["unit"]
+    return facts["path"], facts["kind"], *counts, *_size_cells(facts), facts["unit"]
+
+
+def _part_row(path: Path, part: Facts) -> tuple[object, ...]:
+    plates = ", ".join(part.get("plates", ()))
+    return path.name, part["name"], f"{part['count']:,}", *_size_cells(part), plates
+
+
+def _size_cells(facts: Facts) -> tuple[str | None, str]:
+    area = f"{facts['area']:,.6g}" if facts["area"] else None
+    return area, " x ".join(f"{side:.6g}" for side in facts["extents"])

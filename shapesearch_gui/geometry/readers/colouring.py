@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.parts import Colours, Texture
-from shapesearch_gui.geometry.readers import sources
+from shapesearch_gui.geometry.readers import refusals, sources
 
 Rgba = tuple[int, ...]  # four bytes: sRGB and opacity
 NONE, WHITE = (0, 0, 0, 0), (255, 255, 255, 255)
@@ -35,6 +35,11 @@ class Images:
             data = read_optional(self._model, reference)
             self._textures[reference] = Texture(data) if data else None
         return self._textures[reference]
+
+
+def if_valid() -> suppress:
+    """Skip the rest of a block whose colours are damaged. A model is still a model without."""
+    return suppress(ReadError, *refusals.MALFORMED)
 
 
 def read_optional(model: Path, reference: str) -> bytes:
@@ -95,15 +100,20 @@ def paint(
     if corners is None:
         if not table.any():
             return None
-        corners = np.repeat(table[numbers][:, None], 3, axis=1)
+        corners = of_faces(table[numbers]).corners
     if uv is None or not textures:
         return Colours(corners)
     return Colours(corners, tuple(textures), slots[numbers], np.nan_to_num(uv.astype(np.float32)))
 
 
-def of_vertices(colours: np.ndarray, faces: np.ndarray | None) -> Colours:
-    """The colours of a mesh or a cloud that has (n, 4) uint8 for its vertices."""
-    return Colours(colours[:, None] if faces is None else colours[faces])
+def of_points(colours: np.ndarray | None) -> Colours | None:
+    """The colours of a cloud that has (n, 4) uint8 for its points."""
+    return None if colours is None else Colours(colours[:, None])
+
+
+def of_faces(colours: np.ndarray) -> Colours:
+    """The colours of a mesh that has (m, 4) uint8 for its faces."""
+    return Colours(colours[:, None].repeat(3, axis=1))
 
 
 def filled(colours: Colours | None, rows: int, width: int, colour: Rgba) -> Colours:

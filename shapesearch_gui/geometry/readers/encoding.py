@@ -23,6 +23,8 @@ def narrow(data: bytes) -> bytes:
 
 def decoded(names: list[bytes]) -> list[str]:
     """Decode names that share an encoding which their file does not declare."""
+    if all(map(bytes.isascii, names)):  # which spares most files the import
+        return [name.decode() for name in names]
     import chardet
 
     codec = chardet.detect(b"\n".join(names))["encoding"] or "utf-8"

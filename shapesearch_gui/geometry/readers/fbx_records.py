@@ -1,4 +1,4 @@
-"""The tree of records in an FBX file, binary or text, pruned to what decides its shape."""
+"""The tree of records in an FBX file, binary or text, pruned to what we use."""
 
 import re
 import struct
@@ -8,18 +8,28 @@ from typing import Any
 
 import numpy as np
 
+from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import limits, refusals, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
 
-_ARRAYS = {b"Vertices", b"PolygonVertexIndex", b"a"}
-_KEPT = _ARRAYS.union(
+_ARRAYS = frozenset(
+    b"a Vertices PolygonVertexIndex Indexes Weights Transform FullWeights".split()
+    + b"Materials UV UVIndex Colors ColorIndex".split()
+)
+_SHAPE = _ARRAYS.union(
     [b""],  # the root
     b"GlobalSettings Definitions ObjectType PropertyTemplate Objects Model Geometry".split(),
     b"Properties70 P Properties60 Property Connections C Connect".split(),
+    b"Deformer DeformPercent CollectionExclusive Material".split(),
 )
+_COLOURS = _SHAPE.union(
+    b"LayerElementMaterial LayerElementUV LayerElementColor MappingInformationType".split(),
+    b"Texture LayeredTexture Video FileName RelativeFilename Content".split(),
+)
+_OLD = "This is FBX 5 or older, which is not read. Open it and export it as a current FBX."
 _DEEPEST = 8  # the kept records nest 5 deep
-_SCALARS = {b"Y": "<h", b"C": "<b", b"B": "<b", b"I": "<i", b"L": "<q", b"F": "<f", b"D": "<d"}
-_ELEMENTS = {b"i": "<i4", b"l": "<i8", b"f": "<f4", b"d": "<f8"}
+_SCALARS = {b"Y": "h", b"C": "b", b"B": "b", b"Z": "b", b"I": "i", b"L": "q", b"F": "f", b"D": "d"}
+_ELEMENTS = {b"b": "i1", b"c": "i1", b"i": "i4", b"l": "i8", b"f": "f4", b"d": "f8"}
 # A comment, a name, a string, a brace, or bare values, which may run on over further lines
 _TOKEN = re.compile(
     rb';[^\r\n]*|(?P<name>\w++):|"(?P<string>[^"]*)"?|(?P<open>\{)|(?P<close>\})'
@@ -45,27 +55,30 @@ class Record:
         return np.empty(0)
 
 
-def parse(data: bytes) -> Record:
+def parse(data: bytes, with_colours: bool) -> Record:
+    kept = _COLOURS if with_colours else _SHAPE
     if data.startswith(b"Kaydara FBX Binary"):
         try:
-            return Record(b"", [], _Binary(data).records(27, len(data), 0))
+            return Record(b"", [], _Binary(data, kept).records(27, len(data), 0))
         except struct.error as error:
             raise refusals.cut_short() from error
         except zlib.error as error:
             raise refusals.damaged("an array cannot be unpacked") from error
     text = narrow(data)
+    if re.match(rb"\s*; FBX [1-5]\.", text):
+        raise ReadError(_OLD)
     if b"FBXHeaderExtension" not in text[:65536]:
         raise refusals.not_a("FBX")
-    return _text(text)
+    return _text(text, kept)
 
 
-def _text(text: bytes) -> Record:
+def _text(text: bytes, kept: frozenset[bytes]) -> Record:
     open_records = [last := Record(b"")]
     for token in _TOKEN.finditer(text):
         kind = token.lastgroup
         if kind == "name":
             last = Record(token[kind])
-            if last.name in _KEPT:
+            if last.name in kept:
                 open_records[-1].children.append(last)
         elif kind == "open":
             open_records.append(last)
@@ -73,7 +86,7 @@ def _text(text: bytes) -> Record:
                 raise limits.too_deep()
         elif kind == "close":
             last = open_records.pop()
-        elif kind is None or last.name not in _KEPT or open_records[-1].name not in _KEPT:
+        elif kind is None or last.name not in kept or open_records[-1].name not in kept:
             continue
         elif kind == "string":
             last.values.append(token[kind])
@@ -93,10 +106,13 @@ def _scalar(word: bytes) -> int | float | bytes:
 
 
 class _Binary:
-    def __init__(self, data: bytes) -> None:
-        (version,) = struct.unpack_from("<I", data, 23)
-        self._header = struct.Struct("<QQQB" if version >= 7500 else "<IIIB")
-        self._data, self._unpacked = data, 0
+    def __init__(self, data: bytes, kept: frozenset[bytes]) -> None:
+        self._order = ">" if data[22:23] == b"\1" else "<"
+        (version,) = struct.unpack_from(self._order + "I", data, 23)
+        if 1000 <= version < 6000:
+            raise ReadError(_OLD)
+        self._header = struct.Struct(self._order + ("QQQB" if version >= 7500 else "IIIB"))
+        self._data, self._kept, self._unpacked = data, kept, 0
 
     def records(self, position: int, stop: int, depth: int) -> list[Record]:
         records = []
@@ -109,29 +125,30 @@ class _Binary:
             start = position + self._header.size + letters
             if not start + count <= start + size <= end <= stop:
                 raise refusals.damaged("its FBX records overlap")
-            if (name := self._data[start - letters : start]) in _KEPT:
+            if (name := self._data[start - letters : start]) in self._kept:
                 children = self.records(start + size, end, depth + 1)
                 records.append(Record(name, self._values(start, count), children))
             position = end
         return records
 
     def _values(self, position: int, count: int) -> list[Any]:
-        data = self._data
+        data, order = self._data, self._order
         values: list[Any] = []
         for _ in range(count):
             kind, position = data[position : position + 1], position + 1
             if kind in _SCALARS:
-                values += struct.unpack_from(_SCALARS[kind], data, position)
-                position += struct.calcsize(_SCALARS[kind])
+                values += struct.unpack_from(order + _SCALARS[kind], data, position)
+                position += struct.calcsize(order + _SCALARS[kind])
             elif kind in b"SR":
-                (size,) = struct.unpack_from("<I", data, position)
+                (size,) = struct.unpack_from(order + "I", data, position)
                 position += 4 + size
                 # What text writes as "Model::wheel" is "wheel\0\1Model" here.
-                values.append(b"::".join(data[position - size : position].split(b"\0\1")[::-1]))
+                text = data[position - size : position]
+                values.append(b"::".join(text.split(b"\0\1")[::-1]) if kind == b"S" else text)
             else:
-                length, is_packed, size = struct.unpack_from("<III", data, position)
+                length, is_packed, size = struct.unpack_from(order + "III", data, position)
                 position += 12 + size
-                content, dtype = data[position - size : position], np.dtype(_ELEMENTS[kind])
+                content, dtype = data[position - size : position], np.dtype(order + _ELEMENTS[kind])
                 self._unpacked += length * dtype.itemsize
                 limits.check_expansion(len(data), self._unpacked)
                 limits.check_counts(vertices=length // 3)

@@ -51,6 +51,11 @@ class Arrays:
             self._accessors[index] = self._read(item(self._document, "accessors", index))
         return self._accessors[index]
 
+    def image(self, image: Json) -> bytes:
+        """An image's encoded bytes, from a file, a data URI or a buffer."""
+        uri = image.get("uri")
+        return bytes(self._buffer(uri) if uri else self._view(image["bufferView"]))
+
     def _read(self, accessor: Json) -> np.ndarray:
         kind, shape = accessor["componentType"], (accessor["count"], _WIDTHS[accessor["type"]])
         limits.check_counts(vertices=shape[0])
@@ -140,7 +145,7 @@ class Arrays:
         accessors = {
             n: item(self._document, "accessors", primitive["attributes"][n]) for n in names
         }
-        limits.check_counts(vertices=accessors["POSITION"]["count"])
+        limits.check_counts(vertices=max(accessor["count"] for accessor in accessors.values()))
         try:
             mesh = DracoPy.decode(bytes(self._view(draco["bufferView"])))
         except (DracoPy.FileTypeException, RuntimeError) as error:

@@ -12,11 +12,12 @@ from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.tokens import WORD, number_at
 
 _ENDED_EARLY = {3, 5, 6, 20}  # expat: no element, unclosed token, partial character, open CDATA
-# Exporters write names as they are, with ampersands, brackets and control characters.
+# Exporters write names as they are, with ampersands, brackets, quotes and control characters.
 _ILLEGAL = re.compile(
     rb"&(?!(?:#\w+|amp|[lg]t|quot|apos);)|&#(?:x0*1?[0-8B-Fb-f]|0*[12]?\d);|[\x00-\x08\x0b\x0c\x0e-\x1f]"
 )
-_VALUE = re.compile(rb'="[^"]*"')
+# An attribute's value, which ends at the first quote that a tag's end or another attribute follows
+_VALUE = re.compile(rb'''="((?:[^"]++|"(?!\s*[/?]?>|\s+[\w:.-]+\s*=\s*["']))*+)"''')
 _NO_NUMBERS = re.compile(rb"(?s)<!--.*?(?:-->|\Z)|<!\[CDATA\[|\]\]>|&#(?:9|1[03]|32|x0*[9ADad]);")
 _OPEN, _EQUALS, _SPACE, _QUOTE, _APOSTROPHE = b"<= \"'"
 
@@ -32,7 +33,7 @@ class Document:
             self.root = _parse(skeleton)
         except expat.ExpatError:
             try:
-                skeleton = _VALUE.sub(lambda value: value[0].replace(b"<", b""), skeleton)
+                skeleton = _VALUE.sub(_escaped, skeleton)
                 self.root = _parse(_ILLEGAL.sub(b"", skeleton))
             except expat.ExpatError as error:
                 if error.code in _ENDED_EARLY:
@@ -66,13 +67,22 @@ class Document:
         return b"".join([*pieces, data[copied:]])
 
 
-def attribute_table(content: bytes, names: tuple[str, str, str]) -> np.ndarray:
-    """(elements, 3): three numeric attributes of each element in a flat list of them."""
+def attribute_table(
+    content: bytes, names: tuple[str, str, str], required: bool = True
+) -> np.ndarray:
+    """(elements, 3): three numeric attributes of each element in a flat list of them.
+
+    Unless they are `required`, one that is missing reads as `WORD`.
+    """
     packed = np.array([int.from_bytes(name.encode()) for name in names])
     table = _attributes(np.frombuffer(content, np.uint8), packed)
-    if (table == WORD).any():
+    if required and (table == WORD).any():
         raise refusals.damaged(f"an element lacks a number for {', '.join(names)}")
     return table
+
+
+def _escaped(value: re.Match[bytes]) -> bytes:
+    return b'="%s"' % value[1].replace(b"<", b"&lt;").replace(b'"', b"&quot;")
 
 
 def _parse(text: bytes) -> Element:

@@ -1,12 +1,20 @@
-"""Wavefront OBJ. Materials, texture coordinates and lines are no part of a shape."""
+"""Wavefront OBJ: polygons or points. Lines beside them are no part of the shape."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import polygons, refusals, scene, tokens
+from shapesearch_gui.geometry.readers import (
+    colouring,
+    obj_details,
+    polygons,
+    refusals,
+    scene,
+    tokens,
+)
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.scene import Mesh, Scene
 
@@ -25,8 +33,11 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
     if not len(vertex_rows):
         raise refusals.not_a("OBJ") if b"\0" in rows.text[:1024] else refusals.no_geometry()
     vertices = rows.table(vertex_rows, 3)
+    if (rows.keywords == _SURFACE).any():
+        raise refusals.nurbs("OBJ")
+    own = obj_details.vertex_colours(rows, vertex_rows) if detailed else None
     if not len(face_rows):
-        return _cloud(rows, vertices)
+        return scene.single(replace(_cloud(rows, vertices), colours=colouring.of_points(own)))
     sizes = rows.sizes[face_rows]
     if _stops_in_a_face(rows, sizes):
         raise refusals.cut_short()
@@ -37,7 +48,17 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
         corners += np.where(corners < 0, before, -1)
     elif lowest > 0 or corners.max() >= len(vertices):  # some scripts count from 0
         corners -= 1
-    return scene.single(Mesh(vertices, polygons.triangulate(vertices, corners, sizes)))
+    if not detailed:
+        return scene.single(Mesh(vertices, polygons.triangulate(vertices, corners, sizes)))
+    slots = polygons.corner_triangles(vertices, corners, sizes)
+    faces = polygons.indices(corners, len(vertices))[slots]
+    colours = obj_details.face_colours(
+        rows, face_rows, slots, own if own is None else own[faces], path
+    )
+    names, numbers = obj_details.parts(rows.text, rows.offsets[face_rows])
+    return scene.single(
+        Mesh(vertices, faces, colours), names, polygons.per_triangle(numbers, sizes)
+    )
 
 
 def _stops_in_a_face(rows: tokens.Rows, sizes: np.ndarray) -> bool:
@@ -51,9 +72,7 @@ def _stops_in_a_face(rows: tokens.Rows, sizes: np.ndarray) -> bool:
     return sizes[-1] < 3 or len(slashes) > 1
 
 
-def _cloud(rows: tokens.Rows, points: np.ndarray) -> Scene:
-    if (rows.keywords == _SURFACE).any():
-        raise ReadError("The OBJ holds NURBS surfaces and no mesh. Export it as a mesh or as STEP.")
+def _cloud(rows: tokens.Rows, points: np.ndarray) -> Mesh:
     if (rows.keywords >= _LINE).any():
         raise ReadError("The model has no surface: it holds only lines or curves.")
     # Texture coordinates and a count of faces in a comment both promise faces that never came.
@@ -62,9 +81,8 @@ def _cloud(rows: tokens.Rows, points: np.ndarray) -> Scene:
     if textured or re.search(promise, rows.text[:1024]):
         raise refusals.cut_short()
     normals = _lines(rows.text, "vn")
-    return scene.single(
-        Mesh(points, None, normals=normals.reshape(-1, 3) if normals.size == points.size else None)
-    )
+    given = normals.reshape(-1, 3) if normals.size == points.size else None
+    return Mesh(points, None, normals=given)
 
 
 def _lines(text: bytes, keyword: str) -> np.ndarray:

@@ -1,12 +1,21 @@
 """Stanford PLY, text and binary: meshes, triangle strips and point clouds."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import limits, polygons, refusals, scene
+from shapesearch_gui.geometry.parts import Colours
+from shapesearch_gui.geometry.readers import (
+    colouring,
+    limits,
+    ply_colours,
+    polygons,
+    refusals,
+    scene,
+)
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.ply_records import (
     BinaryBody,
@@ -40,6 +49,7 @@ _SYNONYMS = {"vertices": "vertex", "faces": "face", "polygon": "face"} | {
 }
 _HEADER_END = re.compile(rb"(?i)[\r\n][ \t]*end_header[ \t]*(?:[\r\n]|\Z)")
 _HEADER_BYTES = 1 << 20
+_FAINTEST = -3  # the logit of a Gaussian splat's opacity: about 5%
 
 
 def read(data: bytes, path: Path, detailed: bool) -> Scene:
@@ -57,7 +67,9 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
         if element.name == "vertex":
             if any(p.count_type and p.name in _POSITION + _NORMAL for p in element.properties):
                 raise refusals.damaged("its coordinates are lists")
-            columns = body.take(element, _POSITION if is_mesh else _POSITION + _NORMAL)
+            is_splat = {"opacity", "scale_0"} <= {p.name for p in element.properties}
+            more = () if is_mesh else _NORMAL + ("opacity",) * is_splat
+            columns = body.take(element, _POSITION + more)
         elif element.name in _SURFACES:
             name = _corner_list(element)
             surfaces.append((element.name, body.take(element, (name,))[name]))
@@ -68,10 +80,38 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
     vertices = _vectors(columns, _POSITION)
     if vertices is None:
         raise refusals.damaged("it has no vertices with x, y and z")
-    if not is_mesh:
-        return scene.single(Mesh(vertices, None, normals=_vectors(columns, _NORMAL)))
-    faces = [_triangles(kind, column, vertices) for kind, column in surfaces]
-    return scene.single(Mesh(vertices, faces[0] if len(faces) == 1 else np.concatenate(faces)))
+    if is_mesh:
+        faces = [_triangles(kind, column, vertices) for kind, column in surfaces]
+        whole = Mesh(vertices, faces[0] if len(faces) == 1 else np.concatenate(faces))
+    else:
+        whole = Mesh(vertices, None, normals=_vectors(columns, _NORMAL))
+        if "opacity" in columns:  # cleaning drops the points that are not numbers
+            vertices[columns["opacity"].values < _FAINTEST] = np.nan
+    if detailed:
+        with colouring.if_valid():
+            whole = replace(whole, colours=_colours(data, whole, surfaces, path))
+    return scene.single(whole)
+
+
+def _colours(
+    data: bytes, whole: Mesh, surfaces: list[tuple[str, Column]], path: Path
+) -> Colours | None:
+    """Colours take a second pass, so that a fault in them cannot cost the shape."""
+    elements, body = _header(data)
+    wanted = {"vertex", *(kind for kind, _ in surfaces)}
+    columns: dict[str, dict[str, Column]] = {}
+    while wanted - columns.keys():
+        element = elements.pop(0)
+        columns[element.name] = body.take(element, ply_colours.PROPERTIES)
+    if whole.faces is not None and [kind for kind, _ in surfaces] == ["face"]:
+        lists = surfaces[0][1]
+        slots = polygons.corner_triangles(whole.vertices, lists.values, lists.sizes)
+        header = data[: data.find(b"end_header")]
+        return ply_colours.of_faces(columns["vertex"], columns["face"], lists, slots, header, path)
+    colours = ply_colours.of_records(columns["vertex"])
+    if whole.faces is None or colours is None:
+        return colouring.of_points(colours)
+    return Colours(colours[whole.faces])
 
 
 def _header(data: bytes) -> tuple[list[Element], TextBody | BinaryBody]:

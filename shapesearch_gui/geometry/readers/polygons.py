@@ -61,12 +61,11 @@ def per_triangle(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return values.repeat(np.maximum(sizes.astype(np.int64) - 2, 0), axis=0)
 
 
-def with_holes(vertices: np.ndarray, rings: list[np.ndarray]) -> np.ndarray:
-    """Triangles that cover the first ring of vertex indices and leave out the others."""
-    corners = indices(np.concatenate(rings), len(vertices))
-    outline = np.nan_to_num(vertices[corners[: len(rings[0])]] - vertices[corners[0]])
+def with_holes(points: np.ndarray, sizes: list[int]) -> np.ndarray:
+    """Triangles that cover the first ring of `points` and leave out the others."""
+    outline = np.nan_to_num(points[: sizes[0]] - points[0])
     axis = int(np.abs(np.cross(outline, np.roll(outline, -1, 0)).sum(0)).argmax())
-    return corners[_clip(vertices[corners], np.cumsum([len(r) for r in rings]).tolist(), axis)]
+    return _clip(points, np.cumsum(sizes).tolist(), axis)
 
 
 def strip(corners: np.ndarray) -> np.ndarray:

@@ -5,6 +5,9 @@ from contextlib import contextmanager
 
 from shapesearch_gui.errors import ReadError
 
+# What a field of the wrong type or out of range raises
+MALFORMED = (LookupError, ValueError, TypeError, AttributeError, ArithmeticError)
+
 
 def cut_short() -> ReadError:
     return ReadError("The file is cut short. Download, copy or export it again.")
@@ -26,6 +29,10 @@ def in_other_files() -> ReadError:
     return ReadError("This assembly keeps its parts in other files. Export it as a single file.")
 
 
+def nurbs(format_name: str) -> ReadError:
+    return ReadError(f"The {format_name} holds NURBS surfaces. Export it as a mesh or as STEP.")
+
+
 @contextmanager
 def malformed(what: str) -> Iterator[None]:
     """Refuse a document whose fields are missing, of the wrong type or out of range.
@@ -35,5 +42,5 @@ def malformed(what: str) -> Iterator[None]:
     """
     try:
         yield
-    except (LookupError, ValueError, TypeError, AttributeError, ArithmeticError) as error:
+    except MALFORMED as error:
         raise damaged(what) from error

@@ -24,7 +24,7 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
         # A binary file is full of control bytes from its count on. A text may have some in a name.
         sample = text[80:1024]
         if b"outer loop" in sample or not _CONTROL.search(sample.rstrip(b"\0") or sample[:4]):
-            return _text(text)
+            return _text(text, detailed)
         if parts := _joined(data):
             data, declared = b"".join([data[:_HEADER], *parts]), sum(map(len, parts)) // _FACET
     return _binary(data, declared)
@@ -78,7 +78,7 @@ def _are_facets(data: bytes, first: int, end: int) -> bool:
         return bool(((lengths == 0) | (np.abs(lengths - 1) < 0.01)).all())
 
 
-def _text(text: bytes) -> Scene:
+def _text(text: bytes, detailed: bool) -> Scene:
     if re.search(rb"loop[ \t]+vertex", text[:1024].lower()):  # a whole facet on each line
         text = re.sub(rb"(?i)[ \t](?=vertex\s|end(?:loop|facet|solid))", b"\n", text)
     rows = tokens.split(text, _KEYWORDS)
@@ -98,4 +98,9 @@ def _text(text: bytes) -> Scene:
     if sizes.min() < 3:
         raise rows.fault(corners[ends[sizes.argmin()]], "ends a facet of fewer than 3 corners")
     order = np.arange(len(vertices), dtype=np.int32)
-    return scene.single(Mesh(vertices, polygons.triangulate(vertices, order, sizes)))
+    whole = Mesh(vertices, polygons.triangulate(vertices, order, sizes))
+    if not detailed:
+        return scene.single(whole)
+    names, numbers = tokens.sections(text, "solid", rows.offsets[corners[ends]])
+    names = names if np.ptp(numbers) else [""] * len(names)  # a lone solid is named by its exporter
+    return scene.single(whole, names, polygons.per_triangle(numbers, sizes))

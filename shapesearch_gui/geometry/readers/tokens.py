@@ -9,10 +9,12 @@ from numba import njit
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import refusals
+from shapesearch_gui.geometry.readers.encoding import decoded
 
 WORD = np.inf  # stands for a token that is no number; a written "nan" or "inf" becomes NaN
 
 _LINE_END = re.compile(rb"[\r\n]")
+_STATEMENT = re.compile(rb"\s*(\S+)[ \t]*([^\r\n]*)")
 _POWERS = np.array([float(f"1e{n}") for n in range(309)])
 _LF, _CR, _SPACE, _HASH, _PLUS, _COMMA, _MINUS, _POINT, _SLASH, _ZERO = b"\n\r #+,-./0"
 _BACKSLASH, _A, _D, _E, _Z = b"\\adez"
@@ -78,6 +80,16 @@ def numbers(text: str | bytes | None) -> np.ndarray:
     if len(values) and (values == WORD).any():
         raise ValueError("a word among numbers")
     return values
+
+
+def sections(text: bytes, keyword: str, offsets: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """The distinct names given by `keyword` lines, and which is in force at each byte offset."""
+    starts = split(text, (keyword,)).offsets
+    statements = (_STATEMENT.match(text, start) for start in starts.tolist())
+    given = [b"", *(match[2].strip() if match else b"" for match in statements)]
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(given))}
+    in_force = np.array([numbers[name] for name in given])[np.searchsorted(starts, offsets)]
+    return decoded(list(numbers)), in_force
 
 
 @cache

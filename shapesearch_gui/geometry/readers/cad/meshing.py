@@ -131,8 +131,8 @@ def _second_try(face: TopoDS_Face) -> _Placed | None:
     rings = sorted((r for r in rings if len(r) > 2), key=lambda r: -np.ptp(r, axis=0).sum())
     if not rings:
         return None
-    vertices, ends = np.concatenate(rings), np.cumsum([len(ring) for ring in rings])
-    faces = polygons.with_holes(vertices, np.split(np.arange(len(vertices)), ends[:-1]))
+    vertices = np.concatenate(rings)
+    faces = polygons.with_holes(vertices, [len(ring) for ring in rings])
     return scene.mesh(vertices, faces), IDENTITY[None]
 
 
