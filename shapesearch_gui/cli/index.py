@@ -63,3 +63,8 @@ def print_report(report: "IndexReport", status: "Status", as_json: bool) -> None
     say(f"{', '.join(done) or 'No models found'}. Models in the library: {status.models:,}.")
     if status.problems:
         say(f"Problems: {status.problems:,}. `shapesearch status` lists them with their causes.")
+    if status.unreadable:
+        say(
+            f"3D files in formats that cannot be read: {status.unreadable:,}. "
+            "`shapesearch status` says what to export."
+        )

@@ -12,8 +12,10 @@ def command(library: LibraryOption = None, as_json: JsonOption = False) -> None:
 
     with Library(library) as opened:
         status, folders, problems = opened.status(), opened.folders(), opened.problems()
+        unreadable = opened.unreadable()
     if as_json:
         listed = {"problems": list(map(asdict, problems)), "folders": list(map(asdict, folders))}
+        listed["unreadable"] = list(map(asdict, unreadable))
         print_json({**asdict(status), **listed, "library": opened.folder})
         return
     facts = [
@@ -31,6 +33,12 @@ def command(library: LibraryOption = None, as_json: JsonOption = False) -> None:
             for f in folders
         ]
         print_table(("Models", "Folder", "Excludes" * any(row[2] for row in rows)), rows)
+    if unreadable:
+        print_line()
+        print_table(
+            ("Files", "Not read: format of", "Export as", "Such as"),
+            [(f"{kind.files:,}", kind.program, kind.export, kind.example) for kind in unreadable],
+        )
     if problems:
         print_line()
         print_table(("Problem", "Cause"), [(problem.path, problem.reason) for problem in problems])

@@ -1,5 +1,8 @@
 """The Problems page: each file that could not be read, and why."""
 
+from pathlib import Path
+from typing import NamedTuple
+
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QStackedLayout, QWidget
 
@@ -19,18 +22,40 @@ from shapesearch_gui.gui.widgets import (
     tooltip,
 )
 from shapesearch_gui.gui.wording import counted, name_of
+from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.paths import shown
-from shapesearch_gui.library.records import Problem
 
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 COLUMNS = ("File", "Cause", "Folder")
 
 
+class Row(NamedTuple):
+    """One file, or all the files of a format that cannot be read, with the path of one of them."""
+
+    name: str
+    reason: str
+    path: Path
+    files: int = 1
+
+
+def _rows(library: Library) -> list[Row]:
+    formats = [
+        Row(
+            counted(kind.files, f"{kind.program} file"),
+            f"This format cannot be read. Export as {kind.export}.",
+            kind.example,
+            kind.files,
+        )
+        for kind in library.unreadable()
+    ]
+    return formats + [Row(name_of(p.path), p.reason, p.path) for p in library.problems()]
+
+
 class ProblemModel(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.problems: list[Problem] = []
+        self.problems: list[Row] = []
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.problems)
@@ -45,8 +70,7 @@ class ProblemModel(QAbstractTableModel):
     def data(self, index: Index, role: int = _Role.DisplayRole) -> str | None:
         problem = self.problems[index.row()]
         if role == _Role.DisplayRole:
-            path = problem.path
-            return (name_of(path), problem.reason, name_of(path.parent))[index.column()]
+            return (problem.name, problem.reason, name_of(problem.path.parent))[index.column()]
         if role == _Role.ToolTipRole:
             return tooltip(f"{shown(problem.path)}\n{problem.reason}")
         return None
@@ -87,20 +111,21 @@ class ProblemsPage(QWidget):
     def _load(self) -> None:
         session, before = self._session, self.model.problems
 
-        def load(_: object) -> list[Problem]:
-            problems = session.library.problems()
+        def load(_: object) -> list[Row]:
+            problems = _rows(session.library)
             return before if problems == before else problems
 
         if session.place.page == "problems":
             session.jobs.latest("problems", load, self._show)
 
-    def _show(self, problems: list[Problem]) -> None:
+    def _show(self, problems: list[Row]) -> None:
         if problems is not self.model.problems:
             self.model.beginResetModel()
             self.model.problems = problems
             self.model.endResetModel()
             self.reveal.setEnabled(False)
-        self.count.setText(f"{counted(len(problems), 'file')} could not be read")
+        files = sum(problem.files for problem in problems)
+        self.count.setText(f"{counted(files, 'file')} could not be read")
         self._stack.setCurrentIndex(0 if problems else 1)
 
     def _reveal(self) -> None:

@@ -116,7 +116,7 @@ def _known(db: Connection, given: Path) -> tuple[Path, Path]:
 
 def _drop(db: Connection, path: Path) -> None:
     span = paths.span(path)
-    for table in ("folders", "mounts", "archives", "problems"):
+    for table in ("folders", "mounts", "archives", "problems", "unreadable"):
         db.execute(f"DELETE FROM {table} WHERE {WITHIN}", span)
     departures.depart(db, WITHIN, *span, at=time.time(), deleted=False)
 

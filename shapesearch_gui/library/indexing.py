@@ -261,4 +261,5 @@ class Indexing:
         builds.sweep(self._catalogue)
         status = listing.status(db)
         tallies = ("added", "changed", "moved", "deleted", "unchanged", "problems", "embedded")
-        return IndexReport(offline=status.offline, **{name: self._counts[name] for name in tallies})
+        counts = {name: self._counts[name] for name in tallies}
+        return IndexReport(offline=status.offline, unreadable=status.unreadable, **counts)

@@ -36,6 +36,7 @@ from shapesearch_gui.library.records import (
     Results,
     Sort,
     Status,
+    Unreadable,
 )
 from shapesearch_gui.library.search import Searcher
 from shapesearch_gui.progress import Progress
@@ -253,6 +254,11 @@ class Library:
     def problems(self) -> list[Problem]:
         with self.catalogue.read() as db:
             return listing.problems(db)
+
+    def unreadable(self) -> list[Unreadable]:
+        """The 3D files that were passed over for their format, by kind, the commonest first."""
+        with self.catalogue.read() as db:
+            return listing.unreadable(db)
 
     def status(self) -> Status:
         with self.catalogue.read() as db:

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from shapesearch_gui.geometry.readers.unreadable import KINDS
 from shapesearch_gui.library import filters, paths, setups
 from shapesearch_gui.library.catalogue import AMONG, Connection, id_list, scalar
-from shapesearch_gui.library.records import EVERYTHING, Entry, Filter, Problem, Status
+from shapesearch_gui.library.records import EVERYTHING, Entry, Filter, Problem, Status, Unreadable
 
 _ENTRIES = """SELECT e.id, path, content, hash, size, modified, kind, vertices, e.faces, area,
     x, y, z, unit, up, favourite, offline,
@@ -49,6 +50,16 @@ def problems(db: Connection) -> list[Problem]:
     return [Problem(paths.decode(path), reason) for path, reason in rows]
 
 
+def unreadable(db: Connection) -> list[Unreadable]:
+    exports = {kind.program: kind.export for kind in KINDS.values()}
+    sql = "SELECT program, count(*), min(path) FROM unreadable GROUP BY 1 ORDER BY 2 DESC, 1"
+    return [
+        Unreadable(program, files, exports[program], paths.decode(example))
+        for program, files, example in db.execute(sql)
+        if program in exports  # Else a later release reads it, and the next scan will.
+    ]
+
+
 def status(db: Connection) -> Status:
     stored = setups.stored(db)
     return Status(
@@ -60,6 +71,7 @@ def status(db: Connection) -> Status:
         up=stored.current.up,
         previous_weights=stored.previous.weights if stored.previous else None,
         next_weights=stored.next.weights if stored.next else None,
+        unreadable=scalar(db, "SELECT count(*) FROM unreadable"),
     )
 
 

@@ -90,7 +90,7 @@ def import_marks(db: Connection, models: list[_Model]) -> ImportedMarks:
         departure = Departure(None, None, *place, tags, model.favourite, model.removed, model.up)
         if not departures.select(  # as after an earlier import of the same file
             db,
-            """hash = ? AND +path = ? AND +state = 'waiting'
+            """+hash = ? AND path = ? AND +state = 'waiting'
             AND (tags, favourite, removed, up) IS (?, ?, ?, ?)""",
             *(model.hash, departure.path, tags, model.favourite, model.removed, model.up),
         ):

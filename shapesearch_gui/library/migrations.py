@@ -100,11 +100,18 @@ def _read_archives_and_problems_again(db: Connection) -> None:
     run_script(db, "DELETE FROM archives; UPDATE problems SET stamp = '';")
 
 
+def _count_unreadable_files(db: Connection) -> None:
+    db.execute(
+        "CREATE TABLE unreadable (path BLOB PRIMARY KEY, program TEXT NOT NULL) WITHOUT ROWID"
+    )
+
+
 # The first leads from format 1 to format 2, and so on.
 MIGRATIONS: tuple[Callable[[Connection], None], ...] = (
     _keep_departures_apart,
     _index_names,
     _read_archives_and_problems_again,
+    _count_unreadable_files,
 )
 VERSION = 1 + len(MIGRATIONS)
 

@@ -80,6 +80,16 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Unreadable:
+    """The files of one program whose format ShapeSearch cannot read."""
+
+    program: str
+    files: int
+    export: str  # the format to save them in
+    example: Path
+
+
+@dataclass(frozen=True)
 class Folder:
     path: Path
     models: int  # at any depth
@@ -97,6 +107,7 @@ class Status:
     up: str
     previous_weights: str | None  # where `Library.go_back` leads
     next_weights: str | None  # a switch that has begun; the next `index` finishes it
+    unreadable: int = 0  # 3D files of kinds that cannot be read; `Library.unreadable` has the kinds
 
 
 @dataclass(frozen=True)
@@ -111,3 +122,4 @@ class IndexReport:
     offline: int = 0
     problems: int = 0
     embedded: int = 0  # distinct contents that went through the networks
+    unreadable: int = 0  # in the whole library, like `offline`

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import sources
+from shapesearch_gui.geometry.readers import SUFFIXES, sources, unreadable
 from shapesearch_gui.library import departures, folders, paths, setups
 from shapesearch_gui.library.catalogue import Catalogue, Connection, scalar
 from shapesearch_gui.library.paths import WITHIN
@@ -22,6 +22,8 @@ from shapesearch_gui.progress import Progress
 _TABLES = """
 DROP TABLE IF EXISTS temp.seen; DROP TABLE IF EXISTS temp.away; DROP TABLE IF EXISTS temp.work;
 DROP TABLE IF EXISTS temp.flips; DROP TABLE IF EXISTS temp.asked;
+DROP TABLE IF EXISTS temp.unread;
+CREATE TEMP TABLE unread (path BLOB PRIMARY KEY, program TEXT) WITHOUT ROWID;
 CREATE TEMP TABLE asked (path BLOB PRIMARY KEY) WITHOUT ROWID;
 CREATE TEMP TABLE seen (path BLOB PRIMARY KEY, stamp TEXT, size INTEGER) WITHOUT ROWID;
 CREATE TEMP TABLE away (path BLOB PRIMARY KEY, reason TEXT) WITHOUT ROWID;
@@ -31,6 +33,7 @@ CREATE TEMP TABLE work (known INTEGER, path BLOB, stamp TEXT, size INTEGER,
     PRIMARY KEY (known, path)) WITHOUT ROWID;
 """
 _PAGE = 1000
+_READABLE = tuple(SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -59,11 +62,20 @@ class Scan:
         rows = db.execute(f"SELECT path, identity FROM mounts WHERE {WITHIN}", span)
         mounts = {os.fsdecode(path): identity for path, identity in rows}
         walk = Walk(self._bounds, mounts, self._progress)
-        db.executescript("DELETE FROM seen; DELETE FROM away; DELETE FROM flips")
+        for table in ("seen", "unread", "away", "flips"):
+            db.execute(f"DELETE FROM {table}")
         models = self._models(walk, start)
         while page := list(islice(models, _PAGE)):
             db.execute("BEGIN")
-            db.executemany("INSERT OR IGNORE INTO seen VALUES (?, ?, ?)", page)
+            for path, stamp, size in page:
+                if not path.lower().endswith(_READABLE) and (kind := unreadable.kind_of(path)):
+                    db.execute(
+                        "REPLACE INTO unread VALUES (?, ?)", (paths.encode(path), kind.program)
+                    )
+                else:
+                    db.execute(
+                        "REPLACE INTO seen VALUES (?, ?, ?)", (paths.encode(path), stamp, size)
+                    )
             db.commit()
             self._progress.advance(len(page))
         if walk.mounts.get(str(start)) and not os.path.exists(start):  # noqa: PTH110
@@ -94,15 +106,15 @@ class Scan:
                 yield File(paths.decode(path), stamp, size, was_problem=known == 2)
             last = page[-1][:2]
 
-    def _models(self, walk: Walk, start: Path) -> Iterator[tuple[bytes, str, int]]:
+    def _models(self, walk: Walk, start: Path) -> Iterator[tuple[str, str, int]]:
         for path, status in walk.files(start):
             stamp = paths.stamp(status)
             if not path.lower().endswith(".zip"):
-                yield paths.encode(path), stamp, status.st_size
+                yield path, stamp, status.st_size
                 continue
             for name, size in self._members(walk, Path(path), stamp, status.st_size):
                 if not self._bounds.skips(member := Path(path, name)):
-                    yield paths.encode(member), stamp, size
+                    yield str(member), stamp, size
 
     def _members(self, walk: Walk, archive: Path, stamp: str, size: int) -> list[tuple[str, int]]:
         key = paths.encode(archive)
@@ -125,7 +137,7 @@ class Scan:
         db = self._db
         db.execute("BEGIN")
         for path, reason in walk.unreachable.items():
-            for table in ("entries", "departures"):
+            for table in ("entries", "departures", "unreadable"):
                 db.execute(
                     f"INSERT OR IGNORE INTO away SELECT path, NULL FROM {table} WHERE {WITHIN}",
                     paths.span(path),
@@ -181,6 +193,12 @@ class Scan:
                 """REPLACE INTO problems SELECT path, '', reason FROM away WHERE reason NOT NULL
                 EXCEPT SELECT * FROM problems"""
             )
+            db.execute(
+                f"""DELETE FROM unreadable WHERE {WITHIN} AND path NOT IN (SELECT path FROM unread)
+                AND path NOT IN (SELECT path FROM away)""",
+                span,
+            )
+            db.execute("INSERT OR IGNORE INTO unreadable SELECT * FROM unread")
             if scalar(db, "SELECT 1 FROM flips WHERE gone"):
                 _forget_archives(db, span)
             for path in known_mounts.keys() - walk.mounts.keys() - walk.unreachable.keys():

@@ -34,6 +34,9 @@ CREATE TABLE companions (
 -- An empty stamp means that the next scan tries again.
 CREATE TABLE problems (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, reason TEXT NOT NULL);
 
+-- 3D files of kinds that we cannot read, by the program that they are from.
+CREATE TABLE unreadable (path BLOB PRIMARY KEY, program TEXT NOT NULL) WITHOUT ROWID;
+
 -- What depends only on a file's bytes.
 CREATE TABLE contents (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from itertools import chain
 from pathlib import Path
 
-from shapesearch_gui.geometry.readers import SUFFIXES, sources
+from shapesearch_gui.geometry.readers import SUFFIXES, sources, unreadable
 from shapesearch_gui.library.folders import outermost
 from shapesearch_gui.library.lookahead import Lookahead
 from shapesearch_gui.progress import Progress
@@ -61,7 +61,7 @@ class Walk:
         self._links: deque[str] = deque()
 
     def files(self, start: Path) -> Found:
-        """Each model file and archive, with its status."""
+        """Each 3D file, readable or not, and each archive, with its status."""
         if not self._bounds.skips(start):
             yield from self._begin(start)
         # Links come last, so that a file that can be reached without one is listed that way.
@@ -166,7 +166,7 @@ def _matches(text: str, pattern: str) -> bool:
 
 
 def _is_model(name: str) -> bool:
-    return name.lower().endswith(_ENDINGS)
+    return name.lower().endswith(_ENDINGS) or bool(unreadable.kind_of(name))
 
 
 def _prefix(folder: str) -> str:

@@ -122,3 +122,18 @@ def test_remove_counts_only_its_own_models_while_others_arrive(run, models, monk
     monkeypatch.setattr(Library, "remove", remove_during_indexing)
     run("remove", "boxes/box0.stl")
     assert run.errors.startswith("Models removed: 1.")
+
+
+def test_3d_files_that_cannot_be_read_are_counted_by_kind(run, models):
+    for name in ("a.blend", "boxes/b.BLEND", "c.SLDPRT", "notes.txt"):
+        (models / name).write_text("theirs")
+    assert run("index", "--json")[0]["unreadable"] == 3
+    assert "cannot be read: 3" in run.errors
+    kinds = run("status", "--json")[0]["unreadable"]
+    assert [(k["program"], k["files"], k["export"]) for k in kinds] == [
+        ("Blender", 2, "glTF"),
+        ("SolidWorks", 1, "STEP"),
+    ]
+    (models / "a.blend").unlink()
+    run("index")
+    assert f"1      Blender              glTF       {models}/boxes/b.BLEND" in run("status")

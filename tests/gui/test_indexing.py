@@ -149,3 +149,13 @@ def test_with_no_backbone_search_uses_dlan_says_so_and_adds_gvcnn_later(
     newcomer.click("Try now")
     newcomer.until(lambda: newcomer.session.results.method == "combined")
     assert upkeep.NO_BACKBONE not in newcomer.notices()
+
+
+def test_formats_that_cannot_be_read_are_listed_with_what_to_export(newcomer, models):
+    for name in ("a.blend", "b.blend"):
+        (models / name).write_text("theirs")
+    newcomer.drop(models)
+    assert newcomer.notices() == ["12 models added. 2 files could not be read."]
+    newcomer.click("See why")
+    (row,) = newcomer.window.problems.model.problems
+    assert (row.name, "Export as glTF" in row.reason) == ("2 Blender files", True)

@@ -61,11 +61,12 @@ def lines(
         )
 
     status = overview.status
+    unread = status.problems + status.unreadable
     made = [
         Line("All models", Place(), "squares-four", status.models),
         Line("Favourites", Place(where=Filter(favourite=True)), "star", overview.favourites),
         Line("Duplicates", Place("duplicates"), "copy", duplicates),
-        Line("Problems", Place("problems"), "warning", status.problems, status.problems > 0),
+        Line("Problems", Place("problems"), "warning", unread, status.problems > 0),
     ]
     if overview.removed:
         made.append(Line("Removed", Place(where=Filter(removed=True)), "trash", overview.removed))

@@ -226,8 +226,8 @@ class Upkeep(QObject):
         text = f"{', '.join(parts)}. " if parts else ""
         if report.offline:
             text += f"{counted(report.offline, 'model')} on an absent drive can still be searched. "
-        if report.problems:
-            text += f"{counted(report.problems, 'file')} could not be read."
+        if unread := report.problems + (report.unreadable if parts or not report.unchanged else 0):
+            text += f"{counted(unread, 'file')} could not be read."
             self._session.warn(text, ("See why", lambda: self._session.go(Place("problems"))))
         else:
             nothing = "Nothing has changed." if report.unchanged else "No models were found."
