@@ -43,7 +43,7 @@ class Verdicts:
 class Verifier:
     def __init__(self, catalogue: Catalogue, workers: Workers) -> None:
         self._catalogue, self._workers = catalogue, workers
-        self._judge = Judge(catalogue, workers)
+        self._judge = Judge(catalogue, workers, revisions=True)
 
     def verify(
         self,
@@ -62,7 +62,8 @@ class Verifier:
         with self._catalogue.read() as db:
             own = _model(db, query, path)
             models = {m.content: m for m in store.models(db, {*likely, *ranked[:LEADING]})}
-            known, dismissals = store.verdicts_of(db, query.content), store.Dismissals(db)
+            known = store.verdicts_of(db, query.content, revisions=True)
+            dismissals = store.Dismissals(db)
         same = [models[content] for content in likely if content in models]
         same.sort(
             key=lambda m: (not candidates.same_size(own, m), abs(m.signature - own.signature).max())

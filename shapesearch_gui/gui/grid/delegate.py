@@ -1,7 +1,7 @@
 """How a tile looks."""
 
 from PySide6.QtCore import QObject, QRect, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen, QPixmap, QPixmapCache
+from PySide6.QtGui import QFontMetrics, QPainter, QPen, QPixmap, QPixmapCache
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from shapesearch_gui.gui.grid.model import GridModel
@@ -67,8 +67,11 @@ class TileDelegate(QStyledItemDelegate):
         painter.drawText(words, _CENTRE | Qt.TextFlag.TextSingleLine, name)
         painter.setFont(scaled_font(option.font, 0.72, bold=True))
         painter.setPen(ink("faint"))
-        painter.drawText(corners.adjusted(0, 0, -2, 0), _CORNER, suffix.upper())
-        painter.setFont(scaled_font(option.font, 0.85, bold=True))
+        room = corners.width() - painter.fontMetrics().horizontalAdvance(suffix.upper()) - 16
+        bold = scaled_font(option.font, 0.85, bold=True)
+        if QFontMetrics(bold).horizontalAdvance(tile.badge) < room:  # A long badge takes its place.
+            painter.drawText(corners.adjusted(0, 0, -2, 0), _CORNER, suffix.upper())
+        painter.setFont(bold)
         if tile.score is not None:
             self._pill(painter, corners, f"{tile.score:.2f}", "canvas", "muted", top=True)
         if tile.badge:

@@ -39,7 +39,7 @@ class Duplicates:
     def __init__(self, library: Library) -> None:
         self._library, self._catalogue = library, library.catalogue
         # These workers are not the ones that a search waits for.
-        self._judge = Judge(library.catalogue, library.engine.index_workers)
+        self._judge = Judge(library.catalogue, library.engine.index_workers, revisions=False)
 
     def pending(self) -> int:
         """How many models `find` has yet to check."""
@@ -86,7 +86,7 @@ class Duplicates:
         write_csv(Path(file), header, ((n, *cells(m)) for n, g in numbered for m in g.members))
 
     def _same_shape(self, original: Model, copy: Model, progress: Progress) -> Match | None:
-        """A revision belongs to no group."""
+        """A revision, which a search may have stored, belongs to no group."""
         match = self._judge.match(original, copy, progress)
         return match if match and match.same_shape else None
 

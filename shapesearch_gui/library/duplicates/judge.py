@@ -16,8 +16,10 @@ _REMEMBERED = 5000  # verdicts that the catalogue cannot hold
 
 
 class Judge:
-    def __init__(self, catalogue: Catalogue, workers: Workers) -> None:
-        self._catalogue, self._workers = catalogue, workers
+    """With `revisions` it also looks whether a pair that is no copy is one, which takes longer."""
+
+    def __init__(self, catalogue: Catalogue, workers: Workers, revisions: bool) -> None:
+        self._catalogue, self._workers, self._revisions = catalogue, workers, revisions
         self._heavy = threading.Lock()
         self._failed: set[tuple[str, str]] = set()  # a crash is not worth repeating in one run
         # By hashes: for a query from outside the library, and for a library that is read-only.
@@ -29,15 +31,16 @@ class Judge:
         with suppress(KeyError):
             return self._unstored[pair]
         with self._catalogue.read() as db:
-            known, match = store.verdict(db, original, other)
-        if known:
-            return match
+            known = store.verdicts_of(db, original.content, self._revisions, other.content)
+        if other.content in known:
+            return known[other.content]
         if not original.paths or not other.paths or pair in self._failed:
             raise PassingError("The two cannot be compared now.")
         try:
             with self._heavy if original.elements + other.elements > _HEAVY else nullcontext():
                 progress.check()
-                match = self._workers.call(tasks.verify, original, other, progress=progress)
+                arguments = original, other, self._revisions
+                match = self._workers.call(tasks.verify, *arguments, progress=progress)
         except ReadError as error:
             if not isinstance(error, PassingError):
                 self._failed.add(pair)
@@ -54,7 +57,7 @@ class Judge:
         try:
             store.prepare(self._catalogue)
             with store.quietly(self._catalogue) as db:
-                store.save_verdict(db, original, other, match)
+                store.save_verdict(db, original, other, match, self._revisions)
         except LibraryError:  # a read-only or full disk
             return False
         return True

@@ -29,7 +29,8 @@ RULES = 3  # Raise it when alignment or the choice of candidates would decide ot
 _VERDICT_TABLES = (
     "DROP TABLE IF EXISTS duplicate_verdicts",
     "DROP TABLE IF EXISTS duplicate_checks",
-    # A null relation means that the two are different models.
+    # A null relation means that the two are different models, though they may be revisions
+    # of each other while `places` is null too.
     """CREATE TABLE duplicate_verdicts (
         original INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
         copy INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
@@ -151,16 +152,13 @@ def repeated(db: Connection) -> list[int]:
     return integers(db, f"{_LIVE} GROUP BY content HAVING count(*) > 1").tolist()
 
 
-def verdict(db: Connection, original: Model, copy: Model) -> tuple[bool, Match | None]:
-    """Whether the pair has been verified, either way round, and what was found."""
-    found = verdicts_of(db, original.content, copy.content)
-    return bool(found), next(iter(found.values()), None)
-
-
 def verdicts_of(
-    db: Connection, content: int | None, other: int | None = None
+    db: Connection, content: int | None, revisions: bool, other: int | None = None
 ) -> dict[int, Match | None]:
-    """How each content that has been aligned with this one relates to it; or only `other`."""
+    """How each content that has been aligned with this one relates to it; or only `other`.
+
+    With `revisions`, a pair counts only if it has been looked at for that too.
+    """
     found: dict[int, Match | None] = {}
     if content is None or not _has_verdicts(db):
         return found
@@ -171,16 +169,21 @@ def verdicts_of(
             (content, other) if other else (content,),
         )
         for partner, relation, scale, mirrored, deviation, places in rows:
+            if revisions and places is None:
+                continue
             match = Match(relation, scale, bool(mirrored), deviation, places) if relation else None
             found[partner] = match.reversed() if match and own == "copy" else match
     return found
 
 
-def save_verdict(db: Connection, original: Model, copy: Model, match: Match | None) -> None:
+def save_verdict(
+    db: Connection, original: Model, copy: Model, match: Match | None, revisions: bool
+) -> None:
+    facts = astuple(match) if match else (None, None, None, None, 0 if revisions else None)
     db.execute(
         f"""REPLACE INTO duplicate_verdicts SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
         WHERE {_KNOWN.format(1)} AND {_KNOWN.format(2)}""",
-        (original.content, copy.content, *(astuple(match) if match else (None,) * 5)),
+        (original.content, copy.content, *facts),
     )
 
 

@@ -18,10 +18,10 @@ _KEPT_BYTES = 80 << 20
 _kept: OrderedDict[str, "Surface"] = OrderedDict()  # by hash; a model meets several in a row
 
 
-def verify(original: Model, copy: Model) -> Match | None:
-    from shapesearch_gui.geometry.alignment.matching import fit_pair
+def verify(original: Model, copy: Model, revisions: bool) -> Match | None:
+    from shapesearch_gui.geometry.alignment.matching import fit_copy, fit_pair
 
-    fit = fit_pair(_surface(original), _surface(copy))
+    fit = (fit_pair if revisions else fit_copy)(_surface(original), _surface(copy))
     return fit.match if fit else None
 
 
@@ -32,12 +32,12 @@ def compare(reference: Shape, other: Shape, resize: bool | None) -> Comparison:
 
 
 def warm_up() -> None:
-    """Load the compiled code."""
-    from shapesearch_gui.geometry.alignment.matching import fit_copy
+    """Load all the compiled code, on a pair that nearly matches."""
+    from shapesearch_gui.geometry.alignment.matching import fit_pair
     from shapesearch_gui.geometry.alignment.surface import Surface
 
-    surface = Surface(load(sample()))
-    fit_copy(surface, surface)
+    shape = load(sample())
+    fit_pair(Surface(shape), Surface(Shape(shape.vertices * (1, 1, 1.01), shape.faces)))
 
 
 def _surface(model: Model) -> "Surface":

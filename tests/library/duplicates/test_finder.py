@@ -67,7 +67,7 @@ def alignments(library, monkeypatch):
 
     def watched(function, *arguments, **options):
         if function is tasks.verify:
-            sent.append(sorted(model.paths[0].name for model in arguments))
+            sent.append(sorted(model.paths[0].name for model in arguments[:2]))
         return call(function, *arguments, **options)
 
     monkeypatch.setattr(workers, "call", watched)
@@ -129,6 +129,9 @@ def test_revisions_are_in_no_group_but_are_shown_with_the_hits(shelf):
     assert [(hit.copy, hit.match.description) for hit in hits] == [
         (False, "Revision, differs at 4 places")
     ] * 2
+    with shelf.library.catalogue.write() as db:
+        db.execute("DELETE FROM duplicate_checks")
+    assert shelf.groups() == []
 
 
 def test_the_first_file_of_each_size_and_hand_is_not_spare(shelf):
