@@ -1,85 +1,97 @@
-import io
+from pathlib import Path
 
 import numpy as np
 import pytest
-import trimesh
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from shapesearch_gui.geometry.pose import Pose
-from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.rendering import raster
-from shapesearch_gui.rendering.cameras import Camera, ring
-from shapesearch_gui.rendering.scene import Scene
-from shapesearch_gui.rendering.thumbnails import thumbnail
-from shapesearch_gui.rendering.views import render_views
-
-AS_IT_IS = Pose(np.eye(3), np.zeros(3), 1.0)
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.rendering import pictures
+from shapesearch_gui.rendering.pictures import cropped, is_picture, opaque, open_picture
 
 
-def shape_of(mesh):
-    return Shape(np.array(mesh.vertices), np.array(mesh.faces, np.int32))
+def flag():
+    """White, with a red upper left quarter. turned.heic holds it on its side, as a phone would."""
+    image = Image.new("RGB", (96, 64), "white")
+    image.paste("red", (0, 0, 48, 32))
+    return image
 
 
-def test_the_rasteriser_agrees_with_barycentric_coordinates():
-    screen = np.random.default_rng(0).uniform(-5, 37, (30, 3)).astype(np.float32)
-    faces = np.arange(30, dtype=np.int32).reshape(10, 3)
-    rows, columns = np.mgrid[:32, :32] + 0.5
-    pixels = np.stack([columns.ravel(), rows.ravel(), np.ones(32 * 32)])
-    layers = []
-    for corners in screen[faces].astype(float):
-        weights = np.linalg.solve(np.vstack([corners[:, :2].T, np.ones(3)]), pixels)
-        layers.append(np.where((weights >= 0).all(0), corners[:, 2] @ weights, -np.inf))
-    layers = np.reshape(layers, (10, 32, 32))
-    covered = np.isfinite(layers).any(0)
-    heights, ids = raster.draw_triangles(screen, faces, 32)
-    assert np.array_equal(ids, np.where(covered, layers.argmax(0), raster.EMPTY))
-    assert heights[covered] == pytest.approx(layers.max(0)[covered], abs=1e-2)
+def assert_alike(found, expected):
+    assert (found.mode, found.size) == (expected.mode, expected.size)
+    assert np.abs(np.asarray(found, int) - np.asarray(expected)).mean() < 4
 
 
-@pytest.mark.parametrize("up", "xyz")
-def test_a_cameras_basis_is_a_rotation_with_its_axis_up(up):
-    basis = Camera(40, 0, up).basis
-    assert basis[1] == pytest.approx(np.eye(3)["xyz".index(up)])
-    assert np.linalg.det(Camera(40, 25, up).basis) == pytest.approx(1)
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [
+        *((f"a{suffix}", "RGB") for suffix in (".JPG", ".png", ".webp", ".avif", ".bmp", ".tif")),
+        ("a.jpg", "CMYK"),
+        ("a.png", "P"),
+        ("a.gif", "P"),
+    ],
+)
+def test_every_format_and_mode_gives_the_same_picture(tmp_path, name, mode):
+    flag().convert(mode).save(tmp_path / name)
+    assert is_picture(name)
+    assert_alike(open_picture(tmp_path / name), flag())
 
 
-def test_winding_changes_nothing():
-    shape = shape_of(trimesh.creation.torus(0.7, 0.2))
-    faces = shape.faces.copy()
-    faces[::2] = faces[::2, ::-1]
-    one, other = (
-        render_views(Scene.of(s, AS_IT_IS), ring(3), 56)
-        for s in (shape, Shape(shape.vertices, faces))
-    )
-    assert one.min() < 128
-    assert np.abs(one.astype(int) - other).max() <= 1
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.tif"])
+def test_exif_rotation_is_applied(tmp_path, name):
+    exif = Image.Exif()
+    exif[274] = 6
+    flag().transpose(Image.Transpose.ROTATE_90).save(tmp_path / name, exif=exif)
+    assert_alike(open_picture(tmp_path / name), flag())
 
 
-def test_a_bulky_shape_is_zoomed_out_to_its_patches_and_a_thin_one_is_not():
-    def touched(mesh):
-        view = render_views(Scene.of(shape_of(mesh), AS_IT_IS), [Camera(30)], 154, 14, 46)[0]
-        return (view < 255).reshape(11, 14, 11, 14).any((1, 3))
-
-    assert 30 < touched(trimesh.creation.icosphere()).sum() <= 49
-    assert touched(trimesh.creation.cylinder(0.03, 2)).any(1).all()
+def test_heic_is_read_and_turned_once():
+    assert_alike(open_picture(Path(__file__).with_name("turned.heic")), flag())
 
 
-def test_a_cloud_is_drawn_as_a_closed_surface():
-    ball = Shape(np.array(trimesh.creation.icosphere(3).vertices))
-    view = render_views(Scene.of(ball, AS_IT_IS), [Camera(0)], 64)[0]
-    assert (view[16:48, 16:48] < 255).mean() > 0.97
-    assert view[0, 0] == 255
+def test_content_decides_the_format(tmp_path):
+    flag().save(tmp_path / "a.jpg", "WEBP")
+    assert_alike(open_picture(tmp_path / "a.jpg"), flag())
 
 
-def test_a_thumbnail_is_upright_smooth_and_shows_its_edges():
-    cone = np.array(
-        Image.open(io.BytesIO(thumbnail(shape_of(trimesh.creation.cone(0.4, 1)), AS_IT_IS, 128)))
-    )
-    alpha = cone[..., 3]
-    assert (alpha[90] > 0).sum() > 2 * (alpha[30] > 0).sum() > 0
-    assert ((alpha > 0) & (alpha < 255)).sum() > 50
-    box = np.array(
-        Image.open(io.BytesIO(thumbnail(shape_of(trimesh.creation.box()), AS_IT_IS, 128)))
-    )
-    across = box[80, 35:95, 1].astype(int)  # two flat faces and the edge between them
-    assert across.min() < min(across[0], across[-1]) - 20
+def test_16_bit_grey_is_not_cut_off(tmp_path):
+    grey = flag().convert("L")
+    Image.fromarray(np.asarray(grey, np.uint16) * 257).save(tmp_path / "a.png")
+    assert_alike(open_picture(tmp_path / "a.png"), grey.convert("RGB"))
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+@pytest.mark.parametrize(("ink", "ground"), [("black", 255), ("white", 0)])
+def test_a_drawing_on_a_transparent_ground_stays_visible(tmp_path, mode, ink, ground):
+    drawing = Image.new("RGBA", (40, 40), ink)
+    drawing.putalpha(0)
+    ImageDraw.Draw(drawing).line((0, 20, 40, 20), ink, 3)
+    drawing.convert(mode).save(tmp_path / "a.png")
+    shown = np.asarray(opaque(open_picture(tmp_path / "a.png")), int)
+    assert (shown[0] == ground).all()
+    assert (abs(shown[20] - ground) > 240).all()
+
+
+def test_a_box_is_cut_out_and_a_senseless_one_refused():
+    assert cropped(flag(), (0, 0, 0.5, 0.5)).getcolors() == [(48 * 32, (255, 0, 0))]
+    assert cropped(flag(), (0.5, 0.5, 0.5001, 0.5001)).size == (1, 1)
+    for box in [(0.5, 0, 0.5, 1), (0, 0, 96, 64), (0, float("nan"), 1, 1), (0, 0, 1)]:
+        with pytest.raises(ReadError, match="A box is"):
+            cropped(flag(), box)
+
+
+def test_a_large_jpeg_is_decoded_no_smaller_than_asked(tmp_path):
+    flag().resize((1920, 1280)).save(tmp_path / "a.jpg")
+    assert open_picture(tmp_path / "a.jpg", 300).size == (480, 320)
+
+
+def test_bad_files_name_their_cause(tmp_path, monkeypatch):
+    flag().save(tmp_path / "whole.png")
+    (tmp_path / "cut.png").write_bytes((tmp_path / "whole.png").read_bytes()[:-90])
+    (tmp_path / "text.png").write_text("<html>")
+    causes = {"cut": "cannot be read: .*truncated", "text": "not a picture", "gone": "No such file"}
+    for name, cause in causes.items():
+        with pytest.raises(ReadError, match=cause):
+            open_picture(tmp_path / f"{name}.png")
+    monkeypatch.setattr(pictures, "MOST_PIXELS", 6000)
+    with pytest.raises(ReadError, match="larger than the limit"):
+        open_picture(tmp_path / "whole.png")
