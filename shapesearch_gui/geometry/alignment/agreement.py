@@ -108,7 +108,10 @@ def _fill_holes(strays: np.ndarray, one: Surface, other: Surface, motion: Motion
     holes = connected_components(links, directed=False)[1][starts]
     sums = np.column_stack([np.bincount(holes, column) for column in (ends[0] + ends[1]).T])
     fans = np.stack([*ends, sums[holes] / (2 * np.bincount(holes)[holes, None])], axis=1)
-    return not Tree(fans, unit_normals(fans)).misses(motion.apply(strays), TOLERANCE).any()
+    # The fan of a mere crack lies on the surface, and must not excuse a mark beside it.
+    placed = motion.apply(strays)
+    reaches = np.minimum(0.95 * other.tree.nearest(placed).distances, TOLERANCE)
+    return bool((Tree(fans, unit_normals(fans)).nearest(placed).distances < reaches).all())
 
 
 def _off_faces(points: np.ndarray, surface: Surface, chosen: np.ndarray) -> np.ndarray:

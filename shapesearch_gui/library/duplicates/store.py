@@ -24,7 +24,7 @@ from shapesearch_gui.library.duplicates.records import Model, seniority
 from shapesearch_gui.library.records import Entry
 
 VERSION = 1
-RULES = 3  # Raise it when alignment or the choice of candidates would decide otherwise.
+RULES = 4  # Raise it when alignment or the choice of candidates would decide otherwise.
 # A cache, which is made anew when the rules change.
 _VERDICT_TABLES = (
     "DROP TABLE IF EXISTS duplicate_verdicts",

@@ -97,6 +97,15 @@ def test_coarse_and_fine_exports_are_copies(part, sides):
     assert (match.relation, match.is_copy) == ("remeshed", True)
 
 
+def test_a_stroke_beside_cracks_in_the_mesh_is_no_repair():
+    def numbered(last):
+        strokes = digit(1, 20, 5) + digit(last, 30, 5)
+        return Surface(shape(plate(rectangle(200, 80), 3, four(4, 180, 60), strokes)))
+
+    assert (numbered(0).edge_uses == 1).any()
+    assert fit_pair(numbered(0), numbered(8)).match.relation == "revision"
+
+
 def test_two_decimals_make_no_revision():
     part = trimesh.creation.torus(8, 2, 40, 24)
     rounded = trimesh.Trimesh(part.vertices.round(2), part.faces)
