@@ -17,7 +17,7 @@ Facts = dict[str, Any]
 
 
 def command(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Models or ZIP files.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Models or archives.")],
     parts: Annotated[bool, typer.Option("--parts", help="Also list each model's parts.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -69,10 +69,10 @@ def _size(shape: "Shape") -> Facts:
 
 
 def models_in(path: Path) -> list[Path]:
-    """The file itself, or for a ZIP the models inside."""
+    """The file itself, or for an archive the models inside."""
     from shapesearch_gui.geometry.readers import sources
 
-    if path.suffix.lower() != ".zip":
+    if not sources.is_archive(path.name):
         return [path]
     if not (members := sources.members(path)):
         raise ReadError("The archive holds no models.")

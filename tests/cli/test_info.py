@@ -51,3 +51,15 @@ def test_a_crash_costs_one_file(monkeypatch, capfd):
     output = capfd.readouterr()
     assert "off_plain.off: The reader crashed" in output.err
     assert "obj_plain.obj  mesh" in output.out
+
+
+def test_parts_with_their_counts(capfd):
+    file = str(ORDINARY / "step_assembly.step")
+    assert main(["info", "--parts", "--json", file]) == 0
+    facts = json.loads(capfd.readouterr().out)
+    assert all(part.keys() == {"name", "count", "area", "extents"} for part in facts["parts"])
+    total = sum(part["count"] * part["area"] for part in facts["parts"])
+    assert total == pytest.approx(facts["area"])
+    assert main(["info", "--parts", file]) == 0
+    table = capfd.readouterr().out
+    assert all(f"  {part['name']}  " in table for part in facts["parts"])

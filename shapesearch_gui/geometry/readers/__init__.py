@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shapesearch_gui.errors import ReadError
+from shapesearch_gui.errors import PassingError, ReadError
 from shapesearch_gui.geometry.parts import Model
 from shapesearch_gui.geometry.readers import formats, sources, unreadable
 from shapesearch_gui.geometry.readers.formats import SUFFIXES
@@ -46,13 +46,17 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 def _scene(path: Path, detailed: bool) -> "Scene":
     suffix = path.suffix.lower()
     # Reading an archive or a folder says what to do with it.
-    if suffix not in SUFFIXES and suffix != ".zip" and not os.path.isdir(path):  # noqa: PTH112
+    if suffix not in SUFFIXES and not sources.is_archive(suffix) and not os.path.isdir(path):  # noqa: PTH112
         if kind := unreadable.kind_of(path.name):
             raise ReadError(unreadable.advice(kind))
         names = ", ".join(sorted(SUFFIXES))
         raise ReadError(f"This is not a kind of file that ShapeSearch reads ({names}).")
     data = sources.read_bytes(path)
-    return import_module(f"{__name__}.{formats.identify(data, suffix)}").read(data, path, detailed)
+    try:
+        reader = import_module(f"{__name__}.{formats.identify(data, suffix)}")
+    except ImportError as error:  # as pye57 on a system for which it has no wheel
+        raise PassingError(f"This format needs the Python package {error.name}: {error}.") from None
+    return reader.read(data, path, detailed)
 
 
 @contextmanager

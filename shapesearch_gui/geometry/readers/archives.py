@@ -1,34 +1,36 @@
-"""ZIP archives, read in place and within the limits."""
+"""What all archives have in common, and ZIP archives, read in place and within the limits."""
 
+import copy
 import gzip
 import io
 import lzma
 import os
 import zipfile
 import zlib
-from typing import IO
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import IO, NamedTuple
 
-from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import encoding, limits, refusals
 
 _FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, OverflowError)
 _PIECE_BYTES = 1 << 22
 _ENCRYPTED, _IN_UTF8 = 1, 1 << 11  # bits of a member's flags
+_DEFLATE64 = 9  # the method that Windows uses for large ZIP files
 
 
-class Archive:
-    """The files of a ZIP, under names that have forward slashes and cannot climb out of it."""
+class Entry(NamedTuple):
+    number: int  # its position in the archive
+    size: int  # unpacked, in bytes
+    packed: int  # the bytes that it is unpacked from, which a solid archive's members share
+    is_locked: bool
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        try:
-            self._zip = zipfile.ZipFile(stream)
-        except (*_FAULTS, NotImplementedError) as error:
-            # The table of contents comes last, so it is what an unfinished download lacks.
-            stream.seek(0)
-            begun = stream.read(2) == b"PK"
-            raise refusals.cut_short() if begun else refusals.not_a("a ZIP archive") from error
-        infos = self._zip.infolist()
-        self.files = _by_path(_decoded(infos), infos)
+
+class Archive(ABC):
+    """The files of an archive, under names that have forward slashes and cannot climb out of it."""
+
+    def __init__(self, entries: Iterable[tuple[str, Entry]]) -> None:
+        self.files = {path: entry for name, entry in entries if (path := member_path(name))}
         self._folded = {encoding.folded(name): name for name in self.files}
 
     def __contains__(self, name: str) -> bool:
@@ -38,33 +40,79 @@ class Archive:
         """The archive's own spelling of a name, which a reference may give in another case."""
         return name if name in self else self._folded.get(encoding.folded(name))
 
-    def size(self, name: str) -> int:
-        """Unpacked, in bytes."""
-        return self.files[name].file_size
-
     def read(self, name: str) -> bytes:
-        info = self.files[name]
-        if info.flag_bits & _ENCRYPTED:
-            raise ReadError("The archive is locked with a password. Unpack it first.")
-        limits.check_bytes(info.file_size)
-        limits.check_expansion(info.compress_size, info.file_size)
+        entry = self.files[name]
+        if entry.is_locked:
+            raise refusals.locked()
+        limits.check_bytes(entry.size)
+        limits.check_expansion(entry.packed, entry.size)
+        return self._unpack(name)
+
+    @abstractmethod
+    def _unpack(self, name: str) -> bytes: ...
+
+
+class Zip(Archive):
+    def __init__(self, stream: IO[bytes]) -> None:
         try:
+            self._zip = zipfile.ZipFile(stream)
+        except (*_FAULTS, NotImplementedError) as error:
+            # The table of contents comes last, so it is what an unfinished download lacks.
+            stream.seek(0)
+            begun = stream.read(2) == b"PK"
+            raise refusals.cut_short() if begun else refusals.not_a("a ZIP archive") from error
+        infos = self._zip.infolist()
+        entries = (
+            Entry(number, info.file_size, info.compress_size, bool(info.flag_bits & _ENCRYPTED))
+            for number, info in enumerate(infos)
+        )
+        super().__init__(zip(_decoded(infos), entries, strict=True))
+
+    def _unpack(self, name: str) -> bytes:
+        info = self._zip.infolist()[self.files[name].number]
+        try:
+            if info.compress_type == _DEFLATE64:
+                return self._inflate64(info)
             with self._zip.open(info) as stream:
                 # Asking for a size keeps a member that understates its own from unpacking further.
                 return stream.read(info.file_size + 1)
         except RuntimeError as error:
-            raise ReadError("The archive has an unusual compression. Unpack it first.") from error
+            raise refusals.unusual_compression() from error
         except (*_FAULTS, OSError) as error:
             raise refusals.damaged(f"{name} cannot be unpacked") from error
+
+    def _inflate64(self, info: zipfile.ZipInfo) -> bytes:
+        """`zipfile` lacks this method, so we ask it for the packed bytes as a stored member."""
+        import inflate64
+
+        raw, inflater, content = copy.copy(info), inflate64.Inflater(), bytearray()
+        raw.compress_type, raw.file_size = zipfile.ZIP_STORED, info.compress_size
+        del raw.CRC
+        with self._zip.open(raw) as stream:
+            # Small steps, since a few bytes may stand for 64 kB.
+            while len(content) <= info.file_size and (piece := stream.read(4096)):
+                content += inflater.inflate(piece)
+        if len(content) != info.file_size or zlib.crc32(content) != info.CRC:
+            raise zipfile.BadZipFile
+        return bytes(content)
+
+
+def member_path(name: str) -> str:
+    """A member's name as a path inside its archive. That of a folder is empty."""
+    # On Windows, a drive's letter would lead out of the archive.
+    parts = [os.path.splitdrive(part)[1] for part in name.replace("\\", "/").split("/")]
+    if parts[-1] in ("", ".", ".."):
+        return ""
+    return "/".join(part for part in parts if part not in ("", ".", ".."))
 
 
 def unwrapped(data: bytes) -> bytes:
     """The content of a model that is stored gzipped or alone in a ZIP; other data as it is."""
     if data.startswith(b"PK\3\4"):
-        archive = Archive(io.BytesIO(data))
+        archive = Zip(io.BytesIO(data))
         if not archive.files:
             raise refusals.no_geometry()
-        return archive.read(max(archive.files, key=archive.size))
+        return archive.read(max(archive.files, key=lambda name: archive.files[name].size))
     if not data.startswith(b"\x1f\x8b"):
         return data
     pieces, size = [], 0
@@ -93,13 +141,3 @@ def _decoded(infos: list[zipfile.ZipInfo]) -> list[str]:
     }
     names = dict(zip(raw, encoding.decoded(list(raw.values())), strict=True)) if raw else {}
     return [names.get(info, info.filename) for info in infos]
-
-
-def _by_path(names: list[str], infos: list[zipfile.ZipInfo]) -> dict[str, zipfile.ZipInfo]:
-    files = {}
-    for name, info in zip(names, infos, strict=True):
-        # On Windows, a drive's letter would lead out of the archive.
-        parts = [os.path.splitdrive(part)[1] for part in name.replace("\\", "/").split("/")]
-        if parts[-1] not in ("", ".", ".."):
-            files["/".join(part for part in parts if part not in ("", ".", ".."))] = info
-    return files

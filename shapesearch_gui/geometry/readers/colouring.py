@@ -45,7 +45,7 @@ def if_valid() -> suppress:
 def read_optional(model: Path, reference: str) -> bytes:
     """The bytes of a file that a model can do without, or none."""
     with suppress(ReadError):
-        return sources.read_bytes(sources.companion(model, reference))
+        return sources.read_companion(model, reference)
     return b""
 
 
@@ -60,6 +60,12 @@ def to_bytes(fractions: ArrayLike, linear: bool = False) -> np.ndarray:
     if given.shape[-1] > 3:  # an opacity of 0 would say that there is no colour
         result[..., 3] = np.maximum(255 * given[..., 3] + 0.5, 1)
     return result
+
+
+def from_numbers(values: np.ndarray) -> np.ndarray:
+    """(n, 4) uint8 from (n, 3) fractions, bytes or 16-bit numbers, told apart by their range."""
+    highest = max(values.max(initial=0), 2 * (values.dtype.kind != "f"))
+    return to_bytes(values / (65535 if highest > 255 else 255 if highest > 1 else 1))
 
 
 def rgba(fractions: ArrayLike, linear: bool = False) -> Rgba:

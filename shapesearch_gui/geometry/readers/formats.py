@@ -24,10 +24,24 @@ _READERS = {
     ".brp": "cad.brep",
     ".fcstd": "cad.freecad",
     ".fbx": "fbx",
+    ".usd": "usd",
+    ".usda": "usd",
+    ".usdc": "usd",
+    ".usdz": "usd",
+    ".3dm": "rhino",
+    ".amf": "amf",
+    ".3ds": "threeds",
+    ".wrl": "vrml",
+    ".wrz": "vrml",
+    ".vrml": "vrml",
+    ".e57": "e57",
+    ".las": "las",
+    ".laz": "las",
 }
 SUFFIXES = frozenset(_READERS)  # lower case, with the dot
+ARCHIVE_SUFFIXES = (".zip", ".7z", ".rar")
 # These formats may be, or always are, a ZIP or a gzip file.
-_PACKED = {"cad.step", "cad.freecad"}
+_PACKED = {"cad.step", "cad.freecad", "usd", "amf", "vrml"}
 
 _SIGNATURES = {
     "ply": rb"ply\s+(?:format|comment) ",
@@ -39,6 +53,10 @@ _SIGNATURES = {
     "threemf": rb"PK\x03\x04",
     "cad.step": rb"ISO-10303-21;",
     "cad.brep": rb"(?:DBRep_DrawableShape\s+)?CASCADE Topology V",
+    "usd": rb"PXR-USDC|#usda 1",
+    "rhino": rb"3D Geometry File Format",
+    "vrml": rb"#VRML V[12]",
+    "e57": rb"ASTM-E57",
     "fbx": rb"Kaydara FBX Binary|(?:;[^\r\n]*\s+)*+FBXHeaderExtension:",
 }
 _IMPOSTORS = {

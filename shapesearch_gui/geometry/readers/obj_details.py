@@ -28,7 +28,7 @@ def vertex_colours(rows: tokens.Rows, vertex_rows: np.ndarray) -> np.ndarray | N
     with colouring.if_valid():
         values = rows.table(vertex_rows, 3, 3)
         if values.min() >= 0:  # otherwise they are normals
-            return colouring.to_bytes(values / (255 if values.max() > 1 else 1))
+            return colouring.from_numbers(values)
     return None
 
 

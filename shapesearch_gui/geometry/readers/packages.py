@@ -3,10 +3,10 @@
 import io
 
 from shapesearch_gui.geometry.readers import limits, markup
-from shapesearch_gui.geometry.readers.archives import Archive
+from shapesearch_gui.geometry.readers.archives import Zip
 
 
-class Package(Archive):
+class Package(Zip):
     """A ZIP in memory. All that is read from it counts together against the expansion limit."""
 
     def __init__(self, data: bytes) -> None:
@@ -14,7 +14,7 @@ class Package(Archive):
         self._packed, self._unpacked = len(data), 0
 
     def read(self, name: str) -> bytes:
-        self._unpacked += self.size(name)
+        self._unpacked += self.files[name].size
         limits.check_expansion(self._packed, self._unpacked)
         return super().read(name)
 

@@ -25,13 +25,8 @@ def of_records(columns: Columns) -> np.ndarray | None:
     """(records, 4) uint8 for vertices or faces, if they have colours."""
     if (values := _table(columns, [_SPLAT])) is not None:
         return colouring.to_bytes(0.5 + _FIRST_HARMONIC * values)
-    if (values := _table(columns, _RGB)) is None:
-        return None
-    highest = values.max(initial=0)
-    is_byte = values.dtype == np.uint8
-    return colouring.to_bytes(
-        values / (65535 if highest > 255 else 255 if is_byte or highest > 1 else 1)
-    )
+    values = _table(columns, _RGB)
+    return None if values is None else colouring.from_numbers(values)
 
 
 def of_faces(

@@ -29,6 +29,14 @@ def in_other_files() -> ReadError:
     return ReadError("This assembly keeps its parts in other files. Export it as a single file.")
 
 
+def locked() -> ReadError:
+    return ReadError("The archive is locked with a password. Unpack it first.")
+
+
+def unusual_compression() -> ReadError:
+    return ReadError("The archive has an unusual compression. Unpack it first.")
+
+
 def nurbs(format_name: str) -> ReadError:
     return ReadError(f"The {format_name} holds NURBS surfaces. Export it as a mesh or as STEP.")
 
@@ -44,3 +52,14 @@ def malformed(what: str) -> Iterator[None]:
         yield
     except MALFORMED as error:
         raise damaged(what) from error
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    """Turn an `OSError` into a refusal that has it as its cause."""
+    try:
+        yield
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise ReadError("The file does not exist.") from error
+    except OSError as error:
+        raise ReadError(f"The file cannot be read: {error.strerror or error}.") from error

@@ -1,40 +1,49 @@
-"""Where a model's bytes come from: a file, or a member of a ZIP.
+"""Where a model's bytes come from: a file, or a member of a ZIP, 7z or RAR archive.
 
-A model inside a ZIP has the path that it would have if the ZIP were a folder, such as
+A model in an archive has the path that it would have if that were a folder, such as
 `/models/pack.zip/inner/part.stl`. Every function here raises `ReadError`, never `OSError`.
 """
 
+import errno
 import hashlib
 import io
 import os
 import posixpath
 import stat
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, cast
 from urllib.parse import unquote
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import gltf_container, limits
-from shapesearch_gui.geometry.readers.archives import Archive
+from shapesearch_gui.geometry.readers import gltf_container, limits, refusals, temporary
+from shapesearch_gui.geometry.readers.archives import Archive, Zip
 from shapesearch_gui.geometry.readers.encoding import folded
-from shapesearch_gui.geometry.readers.formats import SUFFIXES
+from shapesearch_gui.geometry.readers.formats import ARCHIVE_SUFFIXES, SUFFIXES
 
 _LITTER = frozenset(
     {"__macosx", ".appledouble", ".git", ".hg", ".svn", "$recycle.bin", "recycler", "#recycle"}
     | {"@recycle", "#snapshot", ".snapshot", ".snapshots", "@eadir", ".@__thumb", "lost+found"}
     | {"system volume information", ".trash", ".trashes", ".spotlight-v100", ".fseventsd"}
     | {".temporaryitems", ".documentrevisions-v100", ".stversions", ".dropbox.cache"}
+    # Snapshots, waste bins and caches of NAS boxes: QNAP, Synology, NetApp, ZFS and others
+    | {"@recently-snapshot", ".@__qini", ".@upload_cache", "@__thumb", "@transcode", ".streams"}
+    | {"#snapshots", "@sharesnap", "@sharebin", "@tmp", ".synologyworkingdirectory", "~snapshot"}
+    | {".zfs", ".ckpt", ".recycle", ".recycle_bin", "@recycle.bin", ".wdmc", ".appledb"}
+    | {".appledesktop", "network trash folder", "temporary items"}
 )
+_LITTER_PREFIXES = ("._", ".trash-", "~$", "@gmt-")  # the last is a Windows shadow copy
+_ARCHIVE_SIGNATURES = {b"PK": ".zip", b"7z": ".7z", b"Ra": ".rar"}
+# The attributes OFFLINE, RECALL_ON_OPEN and RECALL_ON_DATA_ACCESS of Windows; SF_DATALESS of macOS
+_IN_THE_CLOUD, _DATALESS = 0x1000 | 0x40000 | 0x400000, 0x40000000
+PLACEHOLDER = "it is stored only in the cloud. Keep it on this device to have it read"
 
 
 @dataclass(frozen=True)
 class Member:
-    """A model inside a ZIP, with its unpacked size in bytes."""
+    """A model inside an archive, with its unpacked size in bytes."""
 
     path: Path
     size: int
@@ -43,26 +52,37 @@ class Member:
 def is_litter(name: str) -> bool:
     """Whether a file or folder of this name is a system's bookkeeping or waste bin."""
     name = name.lower()
-    return name in _LITTER or name.startswith(("._", ".trash-", "~$"))
+    return name in _LITTER or name.startswith(_LITTER_PREFIXES)
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(ARCHIVE_SUFFIXES)
+
+
+def is_placeholder(status: os.stat_result) -> bool:
+    """Whether reading this file would make OneDrive, iCloud or the like download it."""
+    attributes, flags = getattr(status, "st_file_attributes", 0), getattr(status, "st_flags", 0)
+    return bool(attributes & _IN_THE_CLOUD or flags & _DATALESS)
 
 
 def container(path: Path) -> Path:
-    """The real file on disk: the path itself, or the ZIP that it lies in."""
-    if ".zip" in str(path).lower():
+    """The real file on disk: the path itself, or the archive that it lies in."""
+    text = str(path).lower()
+    if any(suffix in text for suffix in ARCHIVE_SUFFIXES):
         for parent in reversed(path.parents):
-            if _is_zip(parent.name) and os.path.isfile(parent):  # noqa: PTH113 (never raises)
+            if is_archive(parent.name) and os.path.isfile(parent):  # noqa: PTH113 (never raises)
                 return parent
     return path
 
 
-def members(zip_path: Path) -> list[Member]:
-    """The models in a ZIP and in the ZIPs inside it, litter left out.
+def members(archive_path: Path) -> list[Member]:
+    """The models in an archive and in the archives inside it, litter left out.
 
-    An inner ZIP that cannot be opened is listed itself, so that loading it gives the cause.
+    An inner archive that cannot be opened is listed itself, so that loading it gives the cause.
     """
-    found, pending, unpacked = [], [Member(zip_path, 0)], 0
-    with _disk_errors():
-        packed = _status(container(zip_path)).st_size
+    found, pending, unpacked = [], [Member(archive_path, 0)], 0
+    with refusals.disk_errors():
+        packed = _status(container(archive_path)).st_size
         for archive in pending:
             try:
                 files = _archive(archive.path).files
@@ -71,24 +91,22 @@ def members(zip_path: Path) -> list[Member]:
                     raise
                 found.append(archive)
                 continue
-            for name, info in files.items():
-                member = Member(archive.path / name, info.file_size)
-                wanted = _is_zip(name) or member.path.suffix.lower() in SUFFIXES
+            for name, entry in files.items():
+                member = Member(archive.path / name, entry.size)
+                wanted = is_archive(name) or member.path.suffix.lower() in SUFFIXES
                 if wanted and not any(map(is_litter, name.split("/"))):
-                    (pending if _is_zip(name) else found).append(member)
+                    (pending if is_archive(name) else found).append(member)
                     # One that expands too far is refused alone, and so costs nothing.
-                    unpacked += info.file_size * limits.expands_fairly(
-                        info.compress_size, info.file_size
-                    )
+                    unpacked += entry.size * limits.expands_fairly(entry.packed, entry.size)
             limits.check_expansion(packed, unpacked)
     return sorted(found, key=lambda member: member.path)
 
 
 def read_bytes(path: Path) -> bytes:
-    with _disk_errors():
-        if _is_zip(path.name) and not path.is_dir():
+    with refusals.disk_errors():
+        if is_archive(path.name) and not path.is_dir():
             _archive(path)
-            raise ReadError("This is a ZIP archive. Name a model in it, as in pack.zip/part.stl.")
+            raise ReadError("This is an archive. Name a model in it, as in pack.zip/part.stl.")
         return _read(path)
 
 
@@ -102,13 +120,17 @@ def companion(path: Path, reference: str) -> Path:
     decoded = posixpath.normpath(decoded)
     name = posixpath.basename(decoded)
     absolute = decoded.startswith("/") or ":" in decoded
-    with _disk_errors():
+    with refusals.disk_errors():
         for candidate in (name,) if absolute else (decoded, name, posixpath.basename(literal)):
             if found := _beside(path, candidate):
                 return found
     if absolute or decoded.startswith("../"):
         raise ReadError(f"It needs {name}, which lies outside its folder. Copy that beside it.")
     raise ReadError(f"It needs the file {decoded}, which is missing.")
+
+
+def read_companion(path: Path, reference: str) -> bytes:
+    return read_bytes(companion(path, reference))
 
 
 def companions(path: Path) -> list[Path]:
@@ -123,8 +145,18 @@ def content_hash(path: Path) -> str:
 
 
 def _dependencies(path: Path) -> list[Path]:
-    """The buffer files of a glTF, as far as they exist. Loading reports what is wrong."""
-    references, found = [], []
+    """A glTF's buffers or a USD's layers, as far as they exist. Loading reports what is wrong."""
+    references: list[str] = []
+    found = []
+    if path.suffix.lower() in (".usd", ".usda", ".usdc"):
+        with suppress(ReadError, ImportError):
+            from shapesearch_gui.geometry.readers.usd_layers import Layers
+
+            def read(reference: str) -> bytes:
+                references.append(reference)
+                return read_companion(path, reference)
+
+            Layers(read_bytes(path), path.name, read)
     if path.suffix.lower() in (".gltf", ".glb"):
         with suppress(ReadError):
             references = gltf_container.buffer_files(read_bytes(path))
@@ -155,7 +187,7 @@ def _beside(path: Path, relative: str) -> Path | None:
 
 
 def _digest(path: Path) -> bytes:
-    with _disk_errors():
+    with refusals.disk_errors():
         if container(path) != path:
             return hashlib.sha256(read_bytes(path)).digest()
         limits.check_bytes(_status(path).st_size)
@@ -180,20 +212,18 @@ def _status(path: Path) -> os.stat_result:
     if not stat.S_ISREG(status.st_mode):
         kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a device or a pipe"
         raise ReadError(f"This is {kind}, not a file.")
+    if is_placeholder(status):
+        raise OSError(errno.EAGAIN, PLACEHOLDER)
     return status
 
 
-def _is_zip(name: str) -> bool:
-    return name.lower().endswith(".zip")
-
-
 def _holder(path: Path) -> tuple[Path, str]:
-    """The innermost ZIP around a member, and the member's name in it."""
+    """The innermost archive around a member, and the member's name in it."""
     holder = container(path)
     inside: list[str] = []
     for part in path.relative_to(holder).parent.parts:
         inside.append(part)
-        if _is_zip(part) and "/".join(inside) in _archive(holder):
+        if is_archive(part) and "/".join(inside) in _archive(holder):
             holder, inside = holder.joinpath(*inside), []
     return holder, "/".join([*inside, path.name])
 
@@ -203,15 +233,28 @@ def _archive(path: Path) -> Archive:
     return _open_archive(path.absolute(), (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
-# Without this, each of a ZIP's thousands of models would parse the whole table of contents again.
+# Without this, each of an archive's thousands of models would parse its table of contents again.
 @lru_cache(maxsize=limits.ARCHIVE_DEPTH + 1)
-def _open_archive(path: Path, _version: tuple[int, ...]) -> Archive:
-    outer = container(path)
-    if outer == path:
-        return Archive(cast(IO[bytes], _Unheld(path)))
-    if sum(map(_is_zip, path.relative_to(outer).parts)) >= limits.ARCHIVE_DEPTH:
-        raise ReadError(f"Archives are nested deeper than the limit of {limits.ARCHIVE_DEPTH}.")
-    return Archive(io.BytesIO(_read(path)))
+def _open_archive(path: Path, version: tuple[int, ...]) -> Archive:
+    outer, data = container(path), None
+    if outer != path:
+        if sum(map(is_archive, path.relative_to(outer).parts)) >= limits.ARCHIVE_DEPTH:
+            raise ReadError(f"Archives are nested deeper than the limit of {limits.ARCHIVE_DEPTH}.")
+        data = _read(path)
+    stream = cast(IO[bytes], _Unheld(path)) if data is None else io.BytesIO(data)
+    # Downloads are often named for another kind of archive than they are.
+    kind = _ARCHIVE_SIGNATURES.get(stream.read(2), path.suffix.lower())
+    if kind == ".7z":
+        from shapesearch_gui.geometry.readers.sevenzip import SevenZip
+
+        return SevenZip(stream, f"{path} {version}")
+    if kind == ".rar":
+        from shapesearch_gui.geometry.readers.rar import Rar
+
+        if data is None:
+            return Rar(lambda: nullcontext(str(path)), f"{path} {version}")
+        return Rar(partial(temporary.copy, data, kind), f"{path} {version}")
+    return Zip(stream)
 
 
 class _Unheld(io.RawIOBase):
@@ -234,22 +277,3 @@ class _Unheld(io.RawIOBase):
             data = stream.read(min(size, self._size))
         self._position += len(data)
         return data
-
-
-@contextmanager
-def _disk_errors() -> Iterator[None]:
-    try:
-        yield
-    except (FileNotFoundError, NotADirectoryError) as error:
-        raise ReadError("The file does not exist.") from error
-    except OSError as error:
-        raise ReadError(f"The file cannot be read: {error.strerror or error}.") from error
-
-
-@contextmanager
-def temporary_copy(data: bytes, suffix: str) -> Iterator[str]:
-    """A file with these bytes, alone in its folder, for a library that reads only from disk."""
-    with _disk_errors(), tempfile.TemporaryDirectory(prefix="shapesearch-") as folder:
-        file = Path(folder, f"model{suffix}")
-        file.write_bytes(data)
-        yield str(file)

@@ -1,6 +1,13 @@
-"""The units of length that 3MF and AMF name."""
+"""The units of length that 3MF, AMF and Rhino name."""
 
 MILLIMETRES = {
+    "nanometer": 1e-6,
+    "microinch": 25.4e-6,
+    "mil": 0.0254,
+    "decimeter": 100,
+    "yard": 914.4,
+    "kilometer": 1e6,
+    "mile": 1_609_344,
     "micron": 0.001,
     "millimeter": 1,
     "centimeter": 10,

@@ -1,6 +1,7 @@
 import pytest
 
-from shapesearch_gui.geometry.readers import load
+from shapesearch_gui.geometry.readers import load, load_model
+from tests.geometry.readers.writers import write
 
 
 @pytest.fixture(scope="session")
@@ -9,8 +10,18 @@ def read(tmp_path_factory):
     folder = tmp_path_factory.mktemp("content")
 
     def read(suffix, content):
-        path = folder / f"model.{suffix}"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load(path)
+        return load(write(folder / f"model.{suffix}", content))
 
     return read
+
+
+@pytest.fixture
+def read_model(tmp_path):
+    """Load the parts of some content, which may have other files beside it."""
+
+    def read_model(suffix, content, others=None):
+        for name, data in {f"model.{suffix}": content, **(others or {})}.items():
+            write(tmp_path / "kit" / name, data)
+        return load_model(tmp_path / "kit" / f"model.{suffix}")
+
+    return read_model

@@ -7,8 +7,6 @@ import numpy as np
 
 from tests.geometry.readers.writers import words
 
-HEADER = b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<I", 7400)
-
 
 def tree(vertices, faces, nodes=(("part", 0, {}),), centimetres=1.0):
     """Each node is (name, parent, properties) and holds the mesh. The first has the id 2."""
@@ -46,23 +44,28 @@ def as_text(nodes):
     )
 
 
-def as_binary(nodes, start=HEADER):
+def as_binary(nodes, order="<", start=None):
+    start = start or b"Kaydara FBX Binary  \0\x1a" + struct.pack(f"{order}?I", order == ">", 7400)
+
     def pack(value):
         if isinstance(value, np.ndarray):
-            data = zlib.compress(value.tobytes())
+            data = zlib.compress(value.astype(value.dtype.newbyteorder(order)).tobytes())
             kind = {"int32": b"i", "float64": b"d"}[value.dtype.name]
-            return kind + struct.pack("<3I", len(value), 1, len(data)) + data
+            return kind + struct.pack(f"{order}3I", len(value), 1, len(data)) + data
         if isinstance(value, str):
             data = "\0\1".join(reversed(value.split("::"))).encode()
-            return b"S" + struct.pack("<I", len(data)) + data
+            return b"S" + struct.pack(f"{order}I", len(data)) + data
         kind, code = {int: ("L", "q"), float: ("D", "d"), np.int32: ("I", "i")}[type(value)]
-        return kind.encode() + struct.pack(f"<{code}", value)
+        return kind.encode() + struct.pack(f"{order}{code}", value)
 
     for name, values, inner in nodes:
         data = b"".join(map(pack, values))
         whole = (
-            start + struct.pack("<4xIIB", len(values), len(data), len(name)) + name.encode() + data
+            start
+            + struct.pack(f"{order}4xIIB", len(values), len(data), len(name))
+            + name.encode()
+            + data
         )
-        whole = as_binary(inner, whole) if inner else whole
-        start += struct.pack("<I", len(whole)) + whole[len(start) + 4 :]
+        whole = as_binary(inner, order, whole) if inner else whole
+        start += struct.pack(f"{order}I", len(whole)) + whole[len(start) + 4 :]
     return start + bytes(13)

@@ -1,6 +1,8 @@
 """Models past the limits are refused by name, in a process with little memory and time."""
 
+import gzip
 import json
+import lzma
 import subprocess
 import sys
 
@@ -8,17 +10,19 @@ import numpy as np
 import pytest
 
 from shapesearch_gui.geometry.readers import limits, load
+from tests.geometry.readers import library_writers as more
 from tests.geometry.readers import writers
 from tests.geometry.readers.writers import CORNERS, TRIANGLE, gltf, zipped
 
+QUICK_7Z = [{"id": lzma.FILTER_LZMA2, "preset": 0}]
 CAPPED = """
 import json, os, resource, sys
 from pathlib import Path
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import load, sources
 
-for warm in Path(sys.argv[1]).glob("fine.*"):
-    load(warm)
+for warm in Path(sys.argv[1]).glob("fine/*"):
+    load(warm / "a.obj" if sources.is_archive(warm.name) else warm)
 in_use = int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE")
 resource.setrlimit(resource.RLIMIT_AS, (in_use + 400_000_000,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (int(sum(os.times()[:2])) + 10,) * 2)
@@ -49,8 +53,8 @@ def test_refuses_under_a_cap_on_memory_and_time(tmp_path):
     for name in ("a.obj", "4.zip", "3.zip", "2.zip"):
         nested = zipped({name: nested})
     files = {
-        "fine.gltf": gltf(*TRIANGLE),
-        "fine.3mf": writers.threemf(*TRIANGLE),
+        "fine/a.gltf": gltf(*TRIANGLE),
+        "fine/a.3mf": writers.threemf(*TRIANGLE),
         "huge.stl": "",
         "faces.off": "OFF\n3 60000000 0\n",
         "vertices.ply": writers.ply_text(*TRIANGLE).replace("vertex 3", "vertex 200000000"),
@@ -64,7 +68,7 @@ def test_refuses_under_a_cap_on_memory_and_time(tmp_path):
         "1.zip": nested,
     }
     for name, content in files.items():
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        writers.write(tmp_path / name, content)
     with (tmp_path / "huge.stl").open("wb") as stream:
         stream.truncate(limits.FILE_BYTES + 1)
     expected = {
@@ -77,7 +81,77 @@ def test_refuses_under_a_cap_on_memory_and_time(tmp_path):
         **dict.fromkeys(["sparse.gltf", "bomb.3mf", "bomb.zip/a.obj", "many.zip"], "200 times"),
         "1.zip/2.zip/3.zip/4.zip/a.obj": "3",
     }
-    command = [sys.executable, "-c", CAPPED, tmp_path, *expected]
+    check_refusals(tmp_path, expected)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
+def test_the_formats_that_libraries_read_refuse_under_a_cap_too(tmp_path):
+    for name, write in more.WRITERS.items():
+        writers.write(tmp_path / "fine" / name, write())
+    for name, pack in {"a.7z": more.sevenzip, "a.rar": more.rar}.items():
+        writers.write(tmp_path / "fine" / name, pack({"a.obj": writers.obj(*TRIANGLE)}))
+    padding, many = b" " * (limits.EXPANSION_FREE_BYTES + 1), (200_000_000).to_bytes(4, "little")
+    twice = "".join(f"DEF n{n + 1} Group {{ children [ USE n{n} USE n{n} ] }}\n" for n in range(40))
+    uses = '<constellation id="{}">' + '<instance objectid="{n}"/>' * 2 + "</constellation>"
+    shape = more.solid()
+    for _ in range(21):
+        shape = more.compound(shape, more.moved(shape, 1))
+    nested = more.usd_mesh()
+    for name, inner in [("b", "/a/b/box"), ("a", "/a/b")]:
+        rows = f"int[] protoIndices = {[0] * 1001}\npoint3f[] positions = {[(0, 0, 0)] * 1001}"
+        nested = f'def PointInstancer "{name}" {{\n{rows}\nrel prototypes = <{inner}>\n{nested}}}\n'
+    cases = {
+        "bomb.FCStd": (more.freecad(files={"box.brp": padding}), "200 times"),
+        "bomb.usdz": (zipped({"a.usda": padding}), "200 times"),
+        "bomb.amf": (zipped({"a.amf": padding}), "200 times"),
+        **dict.fromkeys(["bomb.stpz", "bomb.wrz"], (gzip.compress(padding, 1), "200 times")),
+        "bomb.7z/a.obj": (more.sevenzip({"a.obj": padding}, filters=QUICK_7Z), "200 times"),
+        "bomb.rar/a.obj": (more.rar({"a.obj": "v"}, size=10**9), "200 times"),
+        "copies.wrl": (more.vrml("DEF n0 Shape { geometry Box {} }\n" + twice), "1,000,000 parts"),
+        "grid.wrl": (
+            more.vrml("Shape { geometry ElevationGrid { xDimension 9000 zDimension 9000 } }"),
+            "50,000,000 triangles",
+        ),
+        "copies.amf": (
+            more.amf(more="".join(uses.format(n + 1, n=n) for n in range(1, 40))),
+            "1,000,000 parts",
+        ),
+        "copies.brep": (more.brep(shape), "1,000,000 parts"),
+        "copies.usda": (more.usda(nested), "1,000,000 parts"),
+        "copies.3ds": (more.threeds([(0, 1, 2)] * 65000, copies=800), "50,000,000 triangles"),
+        "copies.3dm": (more.rhino(rhino_doubling), "1,000,000 parts"),
+        "many.las": (more.las()[:107] + many + more.las()[111:], "150,000,000 vertices"),
+        "many.laz": (more.las(True)[:107] + many + more.las(True)[111:], "150,000,000 vertices"),
+    }
+    for name, (content, _) in cases.items():
+        writers.write(tmp_path / name.partition("/")[0], content)
+    expected = {name: limit for name, (_, limit) in cases.items()}
+    for name in ("huge.igs", "huge.e57"):
+        with (tmp_path / name).open("wb") as stream:
+            stream.truncate(limits.FILE_BYTES + 1)
+        expected[name] = "2.5 GB"
+    check_refusals(tmp_path, expected)
+
+
+def rhino_doubling(document):
+    """Blocks that each place the one before twice."""
+    import rhino3dm
+
+    content, same = [more.rhino_mesh()], rhino3dm.Transform.Identity
+    for level in range(25):
+        attributes = [rhino3dm.ObjectAttributes() for _ in content]
+        origin = rhino3dm.Point3d(0, 0, 0)
+        index = document.InstanceDefinitions.Add(
+            f"b{level}", "", "", "", origin, content, attributes
+        )
+        block = document.InstanceDefinitions.FindIndex(index).Id
+        content = [rhino3dm.InstanceReferenceGeometry(block, same) for _ in range(2)]
+    document.Objects.AddInstanceObject(content[0])
+
+
+def check_refusals(folder, expected):
+    """`expected` has the limit that each file's refusal must name."""
+    command = [sys.executable, "-c", CAPPED, folder, *expected]
     causes = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     for name, limit in expected.items():
         assert f"the limit of {limit}" in causes[name], name

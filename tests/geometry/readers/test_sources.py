@@ -9,7 +9,7 @@ import pytest
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import load, sources
-from tests.geometry.readers.writers import TRIANGLE, gltf, obj, zipped
+from tests.geometry.readers.writers import TRIANGLE, gltf, obj, write, zipped
 
 OBJ = obj(*TRIANGLE)
 POSITIONS = base64.b64decode(json.loads(gltf(*TRIANGLE))["buffers"][0]["uri"].split(",")[1])
@@ -20,12 +20,6 @@ def linked(uri):
     document = json.loads(gltf(*TRIANGLE))
     document["buffers"][0]["uri"] = uri
     return json.dumps(document)
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
 
 
 def test_members_of_nested_archives(tmp_path):
@@ -74,7 +68,7 @@ def test_a_replaced_archive_is_read_afresh(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("offset", "value", "cause"), [(8, 1, "password"), (10, 9, "compression"), (16, 7, "damaged")]
+    ("offset", "value", "cause"), [(8, 1, "password"), (10, 98, "compression"), (16, 7, "damaged")]
 )
 def test_members_that_cannot_be_unpacked(tmp_path, offset, value, cause):
     data = bytearray(zipped({"a.obj": OBJ}, zipfile.ZIP_STORED))

@@ -20,6 +20,22 @@ def words(values):
     return " ".join(str(value) for value in np.ravel(values).tolist())
 
 
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def colours_of(part):
+    """The distinct colours of a part's first copy, as #rrggbb."""
+    corners = part.placements[0].colours.corners.reshape(-1, 4)
+    return {"#" + bytes(row[:3]).hex() for row in corners.tolist() if row[3]}
+
+
+def counts(model):
+    return {part.name: part.count for part in model.parts}
+
+
 def zipped(files, method=zipfile.ZIP_DEFLATED):
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w", method) as archive:
@@ -83,7 +99,7 @@ def gltf(vertices, faces, arrays=(), **changes):
     """Accessor 0 has the positions, 1 the indices, and the next ones `arrays`."""
     arrays = [np.array(vertices, "<f4"), np.array(faces, "<u4").reshape(-1, 1), *arrays]
     kinds = {"f": 5126, "u": 5125}
-    types = {1: "SCALAR", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+    types = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
     prefix = "data:application/octet-stream;base64,"
     document = {
         "asset": {"version": "2.0"},

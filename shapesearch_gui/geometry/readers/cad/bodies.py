@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from OCP.BRep import BRep_Builder
-from OCP.TopAbs import TopAbs_FACE, TopAbs_SOLID
-from OCP.TopExp import TopExp_Explorer
+from OCP.TopAbs import TopAbs_COMPOUND, TopAbs_FACE, TopAbs_SHELL, TopAbs_SOLID
 from OCP.TopoDS import TopoDS_Compound, TopoDS_Iterator, TopoDS_Shape
 
 from shapesearch_gui.geometry.readers.cad import meshing
@@ -17,13 +16,21 @@ def children(shape: TopoDS_Shape) -> Iterator[TopoDS_Shape]:
         iterator.Next()
 
 
+def is_one_body(shape: TopoDS_Shape) -> bool:
+    """Whether a shape is one body: anything but a compound of solids, shells or compounds."""
+    inner = children(shape) if shape.ShapeType() == TopAbs_COMPOUND else ()
+    return all(child.ShapeType().value >= TopAbs_FACE.value for child in inner)
+
+
 def of(shape: TopoDS_Shape) -> list[TopoDS_Shape]:
-    """Each solid, and then one compound of the faces that belong to none, if there are any."""
-    found = meshing.explore(shape, TopAbs_SOLID)
-    loose, builder = TopoDS_Compound(), BRep_Builder()
-    builder.MakeCompound(loose)
-    explorer = TopExp_Explorer(shape, TopAbs_FACE, TopAbs_SOLID)
-    while explorer.More():
-        builder.Add(loose, explorer.Current())
-        explorer.Next()
-    return [*found, loose] if loose.NbChildren() else found
+    """Each solid, each group of faces (which is how IGES stores a solid), and then all the rest."""
+    found, pending = meshing.explore(shape, TopAbs_SOLID), [shape]
+    (builder := BRep_Builder()).MakeCompound(rest := TopoDS_Compound())
+    for piece in pending:
+        if piece.ShapeType() in (TopAbs_SHELL, TopAbs_FACE):
+            builder.Add(rest, piece)
+        elif piece.ShapeType() == TopAbs_COMPOUND and not is_one_body(piece):
+            pending += children(piece)
+        elif piece.ShapeType() == TopAbs_COMPOUND and meshing.has_faces(piece):
+            found.append(piece)
+    return [*found, rest] if rest.NbChildren() else found

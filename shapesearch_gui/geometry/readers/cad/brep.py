@@ -8,10 +8,10 @@ import numpy as np
 from OCP.BinTools import BinTools
 from OCP.BRep import BRep_Builder
 from OCP.BRepTools import BRepTools
-from OCP.TopAbs import TopAbs_COMPOUND, TopAbs_FACE
 from OCP.TopLoc import TopLoc_Location
 from OCP.TopoDS import TopoDS_Shape
 
+from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import limits, refusals, scene
 from shapesearch_gui.geometry.readers.cad import bodies, meshing
 from shapesearch_gui.geometry.readers.encoding import narrow
@@ -39,7 +39,12 @@ def parse(data: bytes) -> TopoDS_Shape | None:
     """The shape in a text or binary BREP file, or None if it is empty."""
     shape = TopoDS_Shape()
     if b"Open CASCADE Topology V" in data[:64]:
-        BinTools.Read_s(shape, io.BytesIO(data))
+        stream = io.BytesIO(data)
+        try:
+            with meshing.kernel_errors("BREP"):
+                BinTools.Read_s(shape, stream)
+        except ReadError as error:
+            raise (refusals.cut_short() if stream.tell() >= len(data) else error) from None
     elif text := _checked(b"\n".join(narrow(data).splitlines())):
         BRepTools.Read_s(shape, io.BytesIO(text), BRep_Builder())
     return None if shape.IsNull() else shape
@@ -73,9 +78,9 @@ class _Compounds:
         if not key:
             return Node(children=[self._placed(self._top)])
         shape = self._shapes.FindKey(key)
-        inner = list(bodies.children(shape)) if shape.ShapeType() == TopAbs_COMPOUND else []
-        if all(child.ShapeType().value >= TopAbs_FACE.value for child in inner):
+        if bodies.is_one_body(shape):
             return Node([meshing.surface(shape)])
+        inner = bodies.children(shape)
         placed = {(k, matrix.tobytes()): (k, matrix) for k, matrix in map(self._placed, inner)}
         return Node(children=list(placed.values()))
 

@@ -10,7 +10,7 @@ from OCP.TCollection import TCollection_AsciiString, TCollection_ExtendedString
 from OCP.TDataStd import TDataStd_Name
 from OCP.TDF import TDF_Label, TDF_Tool
 from OCP.TDocStd import TDocStd_Document
-from OCP.TopAbs import TopAbs_FACE, TopAbs_SOLID
+from OCP.TopAbs import TopAbs_FACE
 from OCP.TopoDS import TopoDS_Shape
 from OCP.XCAFDoc import (
     XCAFDoc_ColorGen,
@@ -120,7 +120,7 @@ class _Styles:
         # Solids come before their faces, whose own colours then win.
         for shape, label in sorted(pieces, key=lambda piece: piece[0].ShapeType().value):
             colour, visible = _colour(label), is_visible(label)
-            if shape.ShapeType() == TopAbs_SOLID:
+            if shape.ShapeType() != TopAbs_FACE:
                 self._names[self._known.Add(shape)] = _name(label)
             for face in meshing.explore(shape, TopAbs_FACE):
                 if not visible:

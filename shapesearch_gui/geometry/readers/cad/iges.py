@@ -6,7 +6,7 @@ from pathlib import Path
 from OCP.IFSelect import IFSelect_RetDone
 from OCP.IGESCAFControl import IGESCAFControl_Reader
 
-from shapesearch_gui.geometry.readers import refusals, sources
+from shapesearch_gui.geometry.readers import refusals, temporary
 from shapesearch_gui.geometry.readers.cad import document, meshing
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.scene import Scene
@@ -23,7 +23,7 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
     if not _LAST_LINE.search(text, len(text) - 4096):
         raise refusals.cut_short()
     lines = b"".join(line + b"\n" for line in text.splitlines() if line.strip())
-    with meshing.kernel_errors("IGES"), sources.temporary_copy(lines, ".igs") as file:
+    with meshing.kernel_errors("IGES"), temporary.copy(lines, ".igs") as file:
         reader, products = IGESCAFControl_Reader(), document.empty()
         reader.SetReadVisible(True)
         if reader.ReadFile(file) != IFSelect_RetDone:
