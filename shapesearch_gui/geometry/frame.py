@@ -8,23 +8,27 @@ import numpy as np
 
 _CELLS = 40  # along each side of the occupancy grid that measures symmetry
 _FLAT = np.cos(np.radians(3))  # normals this close count as one direction
+_SAME = 1 - 1e-9
 _FILE_BONUS = 0.25
+_TRUST_BONUS = 1.5  # for each trusted axis; flat faces and a mirror plane give up to 1 each
 
 
 def natural_frame(
-    points: np.ndarray, normals: np.ndarray, covariance: np.ndarray
+    points: np.ndarray, normals: np.ndarray, covariance: np.ndarray, trust: np.ndarray
 ) -> tuple[np.ndarray, bool]:
     """Three axes as rows, in no order, and whether the file's own axes follow the shape.
 
     People model along the file's axes, so those win a close call, provided that something in
-    the geometry agrees with one of them. A shape lying at random gets no such favour.
+    the geometry agrees with one of them. A frame gains further by holding the file's Y and its
+    Z, each as far as `trust` (2,) says. A shape lying at random gets no such favour.
     """
     leading = np.vstack([np.linalg.eigh(covariance)[1].T, _common_normals(normals)])
-    aligned = bool(np.abs(leading).max() > np.cos(np.radians(2)))
-    frames = [f for axis in leading for f in frames_around(axis, normals, covariance)]
-    if aligned:
-        frames.append(np.eye(3))
-    merits = _merits(np.array(frames), points, normals, occupancy(points))
+    trusted = np.eye(3)[1:][trust > 0]
+    aligned = bool(len(trusted) or np.abs(leading).max() > np.cos(np.radians(2)))
+    found = [f for axis in (*leading, *trusted) for f in frames_around(axis, normals, covariance)]
+    frames = np.array([*found, np.eye(3)] if aligned else found)
+    merits = _merits(frames, points, normals, occupancy(points))
+    merits += _TRUST_BONUS * (np.abs(frames[..., 1:]) > _SAME).sum(1) @ trust
     if aligned:
         merits[-1] += _FILE_BONUS
     return frames[int(merits.argmax())], aligned

@@ -9,7 +9,6 @@ from shapesearch_gui.geometry.shape import Shape
 
 UPS = ("+x", "-x", "+y", "-y", "+z", "-z")
 _SAMPLES = 2000
-_CONVENTION = np.array([0, 0, 3.0, 0, 3.0, 0])  # added to the logits: files are Y up or Z up
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +25,7 @@ class Pose:
 def find_pose(shape: Shape, up: str = "auto") -> Pose:
     """Stand a shape up, with its longer level side along X. `up` is "auto" or one of `UPS`."""
     # Compiled code loads here, so that naming `Pose` or `UPS` stays cheap.
+    from shapesearch_gui.geometry.file_axes import file_axes
     from shapesearch_gui.geometry.frame import frame_around, natural_frame
     from shapesearch_gui.geometry.moments import moments
     from shapesearch_gui.geometry.sampling import sample_points
@@ -39,11 +39,12 @@ def find_pose(shape: Shape, up: str = "auto") -> Pose:
     points, normals = sample_points(shape, _SAMPLES)
     points = (points - centre) / radius
     if up == "auto":
-        frame, aligned = natural_frame(points, normals, covariance)
+        stored = file_axes(shape)
+        frame, aligned = natural_frame(points, normals, covariance, stored.trust)
         ways = _both_ways(frame)
         scores = up_scores(points @ frame.T, normals @ frame.T)
         if aligned:
-            scores = scores + (ways @ _both_ways(np.eye(3)).T > 0.99) @ _CONVENTION
+            scores = scores + (ways[:, 1:] > 0.99) @ stored.head_starts
         best = int(scores.argmax())
         vertical, level = ways[best], np.delete(frame, best // 2, 0)
     else:

@@ -4,6 +4,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from shapesearch_gui import ShapeSearchError, load
+from shapesearch_gui.geometry.file_axes import file_axes
 from shapesearch_gui.geometry.moments import moments
 from shapesearch_gui.geometry.pose import UPS, find_pose
 from shapesearch_gui.geometry.sampling import estimate_normals, sample_points
@@ -92,3 +93,23 @@ def test_a_named_up_is_obeyed_and_nothing_is_mirrored(up):
 def test_an_unknown_up_is_refused():
     with pytest.raises(ShapeSearchError, match="sideways"):
         find_pose(load(CHAIRS[0]), "sideways")
+
+
+@pytest.mark.parametrize("up", [1, 2])
+def test_a_leaning_model_that_is_stored_standing_stays_so(up):
+    tree = trimesh.creation.revolve([[0, 0], [0.1, 0], [0.1, 1], [0.7, 1], [0, 4]], sections=7)
+    tree.vertices[:, :2] += tree.vertices[:, 2:] * (0.2, 0.1)
+    jitter = np.random.default_rng(0).normal(0, 0.01, tree.vertices.shape)
+    # The first has level rings, and the second only its origin at its foot.
+    for vertices in (tree.vertices + np.array([5, 6, 7]), tree.vertices + jitter):
+        shape = shape_of(trimesh.Trimesh(np.roll(vertices, up + 1, axis=1), tree.faces))
+        assert find_pose(shape).rotation[2, up] == pytest.approx(1)
+
+
+def test_a_file_that_was_turned_at_random_earns_no_trust():
+    for file, turn in zip(
+        CHAIRS, Rotation.random(len(CHAIRS), random_state=1).as_matrix(), strict=True
+    ):
+        shape = turned(load(file), turn)
+        on_the_floor = Shape(shape.vertices - shape.vertices.min(0), shape.faces)
+        assert not file_axes(on_the_floor).trust.any()
