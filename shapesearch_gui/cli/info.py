@@ -1,6 +1,7 @@
 """shapesearch info"""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -19,11 +20,12 @@ Facts = dict[str, Any]
 def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Models or archives.")],
     parts: Annotated[bool, typer.Option("--parts", help="Also list each model's parts.")] = False,
+    pose: Annotated[bool, typer.Option("--pose", help="Also say which way is up.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Measure models: kind, counts, area and size. Fails if any cannot be read."""
     rows, part_rows, failed = [], [], False
-    for facts in _answers(files, measure_parts if parts else measure):
+    for facts in _answers(files, partial(measure_parts if parts else measure, pose=pose)):
         failed |= "error" in facts
         if as_json:
             print_json(facts)
@@ -33,7 +35,8 @@ def command(
             rows.append(_row(facts))
             part_rows += [_part_row(facts["path"], part) for part in facts.get("parts", ())]
     if rows:
-        print_table(("Model", "Kind", "Vertices", "Faces", "Area", "Extents", "Unit"), rows)
+        heads = ("Model", "Kind", "Vertices", "Faces", "Area", "Extents", "Unit")
+        print_table((*heads, "Up") if pose else heads, rows)
     if part_rows:
         print()
         print_table(("Model", "Part", "Count", "Area", "Extents", "Plates"), part_rows)
@@ -41,14 +44,14 @@ def command(
         raise typer.Exit(1)
 
 
-def measure(path: Path) -> Facts:
+def measure(path: Path, pose: bool = False) -> Facts:
     """Runs in a worker process, so that a reader's crash or chatter stays there."""
     from shapesearch_gui.geometry.readers import load
 
-    return _whole(load(path))
+    return _whole(load(path), pose)
 
 
-def measure_parts(path: Path) -> Facts:
+def measure_parts(path: Path, pose: bool = False) -> Facts:
     from shapesearch_gui.geometry.readers import load_model
 
     model, parts = load_model(path), []
@@ -56,12 +59,15 @@ def measure_parts(path: Path) -> Facts:
         parts.append({"name": part.name, "count": part.count, **_size(part.shape)})
         if plates := {place.plate for place in part.placements if place.plate is not None}:
             parts[-1]["plates"] = [model.plates[plate] for plate in sorted(plates)]
-    return {**_whole(model.shape), "parts": parts}
+    return {**_whole(model.shape, pose), "parts": parts}
 
 
-def _whole(shape: "Shape") -> Facts:
+def _whole(shape: "Shape", pose: bool) -> Facts:
+    from shapesearch_gui.geometry.pose import find_pose
+
+    up = {"up": (find_pose(shape).rotation[2].round(9) + 0.0).tolist()} if pose else {}
     counts = {"kind": shape.kind, "vertices": len(shape.vertices), "faces": len(shape.faces)}
-    return {**counts, **_size(shape), "unit": shape.unit}
+    return {**counts, **_size(shape), "unit": shape.unit, **up}
 
 
 def _size(shape: "Shape") -> Facts:
@@ -98,7 +104,8 @@ def _answers(files: list[Path], task: Callable[[Path], Facts]) -> Iterator[Facts
 
 def _row(facts: Facts) -> tuple[object, ...]:
     counts = f"{facts['vertices']:,}", f"{facts['faces']:,}"
-    return facts["path"], facts["kind"], *counts, *_size_cells(facts), facts["unit"]
+    up = [", ".join(f"{value:z.2f}" for value in facts["up"])] if "up" in facts else []
+    return facts["path"], facts["kind"], *counts, *_size_cells(facts), facts["unit"], *up
 
 
 def _part_row(path: Path, part: Facts) -> tuple[object, ...]:

@@ -2,15 +2,16 @@ import json
 import os
 
 import pytest
+import trimesh
 
 from shapesearch_gui.cli import info, main
 from tests.geometry.readers.writers import ORDINARY, TRIANGLE, obj, zipped
 
 
-def crash_on_off(path):
+def crash_on_off(path, pose):
     if path.suffix == ".off":
         os._exit(9)
-    return info.measure(path)
+    return info.measure(path, pose)
 
 
 def test_one_json_line_for_each_model_and_nothing_else(tmp_path, capfd):
@@ -63,3 +64,12 @@ def test_parts_with_their_counts(capfd):
     assert main(["info", "--parts", file]) == 0
     table = capfd.readouterr().out
     assert all(f"  {part['name']}  " in table for part in facts["parts"])
+
+
+def test_pose_adds_the_up_direction_in_the_files_axes(tmp_path, capfd):
+    cone = trimesh.creation.cone(1, 3)
+    trimesh.Trimesh(cone.vertices[:, [1, 2, 0]], cone.faces).export(file := tmp_path / "cone.obj")
+    assert main(["info", "--pose", "--parts", "--json", str(file)]) == 0
+    assert json.loads(capfd.readouterr().out)["up"] == pytest.approx([0, 1, 0])
+    assert main(["info", "--pose", str(file)]) == 0
+    assert "1.00," in capfd.readouterr().out
