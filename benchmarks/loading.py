@@ -2,9 +2,10 @@
 
     python benchmarks/loading.py                  # generated files, small and large
     python benchmarks/loading.py FOLDER ...       # the real files under some folders
+    python benchmarks/loading.py --alone FOLDER ...   # without trimesh, and also with parts
     python benchmarks/loading.py --scan           # a 1 GB scan of 20 million triangles
 
-Both readers are warm and run in one process, and each file counts with its best time. A file
+Both readers are warm and run in one process, and each file counts with its best processor time. A file
 counts only if both read it. trimesh loads no materials, and runs in two ways: as it comes, which
 like us drops broken vertices and also welds the rest, and unchecked (`process=False`).
 """
@@ -25,7 +26,8 @@ from typing import Any
 import numpy as np
 import trimesh
 
-from shapesearch_gui.geometry.readers import SUFFIXES, load
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.readers import SUFFIXES, load, load_model
 
 SIZES = {"small": 3, "large": 7}  # subdivisions of an icosphere: 1,280 and 327,680 triangles
 EXPORTS: dict[str, Callable[[Any], bytes | str]] = {
@@ -56,9 +58,9 @@ READERS: list[Callable[[Path], object]] = [load, with_trimesh, partial(with_trim
 def best_seconds(read: Callable[[Path], object], path: Path, budget: float) -> float:
     times: list[float] = []
     while sum(times) < budget and len(times) < 50:
-        start = time.perf_counter()
+        start = time.process_time()
         read(path)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -109,6 +111,44 @@ def compare(files: Iterator[tuple[str, Path]], budget: float) -> None:
         print("|", " | ".join(cells), f"| {min(min(row[2:]) / row[1] for row in rows):.2f} |")
 
 
+def alone(files: Iterator[tuple[str, Path]], budget: float) -> None:
+    groups = defaultdict(list)
+    for label, path in files:
+        with suppress(ReadError):
+            times = [best_seconds(read, path, budget) for read in (load, load_model)]
+            groups[label].append([path.stat().st_size, len(load(path).vertices), *times])
+    print("| Files | MB | Vertices | Shape, ms | With parts and colours, ms |")
+    print("|---|--:|--:|--:|--:|")
+    for label, rows in groups.items():
+        size, vertices, shape, parts = np.sum(rows, axis=0)
+        cells = f"{size / 1e6:.2f} | {vertices:,.0f} | {shape * 1e3:.1f} | {parts * 1e3:.1f}"
+        print(f"| {label} ({len(rows)}) | {cells} |")
+
+
+def written_by_libraries(folder: Path) -> Path:
+    """A folder with the large sphere in formats that trimesh does not write."""
+    import laspy
+    import pye57
+    from pxr import Usd, UsdGeom, Vt
+
+    mesh = trimesh.creation.icosphere(SIZES["large"], radius=50)
+    (folder := folder / "sphere").mkdir()
+    stage = Usd.Stage.CreateInMemory()
+    prim = UsdGeom.Mesh.Define(stage, "/sphere")
+    prim.CreatePointsAttr(Vt.Vec3fArray.FromNumpy(mesh.vertices))
+    prim.CreateFaceVertexCountsAttr([3] * len(mesh.faces))
+    prim.CreateFaceVertexIndicesAttr(mesh.faces.ravel().tolist())
+    cloud = laspy.create(point_format=0)
+    cloud.x, cloud.y, cloud.z = mesh.vertices.T
+    for suffix in ("usda", "usdc"):
+        stage.Export(str(folder / f"sphere.{suffix}"))
+    for suffix in ("las", "laz"):
+        cloud.write(folder / f"sphere.{suffix}")
+    with pye57.E57(str(folder / "sphere.e57"), "w") as file:
+        file.write_scan_raw({f"cartesian{a}": mesh.vertices[:, n] for n, a in enumerate("XYZ")})
+    return folder
+
+
 def scan(folder: Path) -> None:
     import resource  # not on Windows
 
@@ -131,6 +171,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Load time for each format, beside trimesh.")
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--most", type=int, default=40, help="files of a format in a folder")
+    parser.add_argument("--alone", action="store_true")
     parser.add_argument("--scan", action="store_true")
     options = parser.parse_args()
     logging.disable(logging.CRITICAL)
@@ -138,6 +179,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if options.scan:
             scan(Path(scratch))
+        elif options.alone:
+            folders = [*options.folders, written_by_libraries(Path(scratch))]
+            alone(found(folders, options.most), budget=0.02)
         elif options.folders:
             compare(found(options.folders, options.most), budget=0.02)
         else:

@@ -12,7 +12,7 @@ from shapesearch_gui.geometry.readers import colouring, limits, refusals, scene
 from shapesearch_gui.geometry.readers.scene import Mesh, Scene
 
 _CHUNK = 1_000_000  # points
-_SHORTEST_HEADER = 227  # bytes
+_SHORTEST_HEADER, _SHORTEST_RECORD = 227, 54  # bytes
 
 
 def read(data: bytes, path: Path, detailed: bool) -> Scene:
@@ -20,6 +20,8 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
         raise refusals.not_a("a LAS point cloud")  # well logs use the suffix too
     if len(data) < max(_SHORTEST_HEADER, int.from_bytes(data[96:100], "little")):
         raise refusals.cut_short()
+    if _SHORTEST_RECORD * int.from_bytes(data[100:104], "little") > len(data):
+        raise refusals.damaged("its header counts more records than it holds")
     try:
         with laspy.open(
             io.BytesIO(data), laz_backend=laspy.LazBackend.Lazrs, read_evlrs=False

@@ -16,6 +16,7 @@ from shapesearch_gui.geometry.readers.archives import unwrapped
 from shapesearch_gui.geometry.readers.colouring import Material
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, Scene
+from shapesearch_gui.geometry.readers.vrml_lists import LongLists
 
 _NOT_CODE = re.compile(r'#[^\n]*|"(?:[^"\\]|\\.)*+"')
 _parser = cache(buildParser)
@@ -31,7 +32,8 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
         raise refusals.not_a("VRML")
     with refusals.malformed("its VRML description is not valid"):
         images = colouring.Images(path) if detailed else None
-        return scene.build(_parse(text + "\n"), lambda node: _expand(node, images), None)
+        lists = LongLists(text + "\n")
+        return scene.build(_parse(lists.text), lambda node: _expand(node, lists, images), None)
 
 
 def _parse(text: str) -> Any:
@@ -49,13 +51,14 @@ def _parse(text: str) -> Any:
     raise refusals.damaged("its VRML description is not valid")
 
 
-def _expand(node: Any, images: colouring.Images | None) -> Node:
+def _expand(node: Any, lists: LongLists, images: colouring.Images | None) -> Node:
     kind, name = protofunctions.protoName(node), protofunctions.defName(node)
     if kind == "Inline" and len(node.url):
         raise refusals.in_other_files()
     if kind == "Shape":
         material = _material(node.appearance, images) if images else None
-        mesh = vrml_geometry.mesh(_resolved(node.geometry), material)
+        lists.restore(geometry := _resolved(node.geometry))
+        mesh = vrml_geometry.mesh(geometry, material)
         return Node([mesh] if mesh else [], name=name)
     children = [_resolved(child) for child in getattr(node, "children", ())]
     if kind == "Switch":

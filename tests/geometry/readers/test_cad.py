@@ -142,6 +142,15 @@ def test_freecad_links_arrays_and_meshes(read_model):
     assert (model.shape.area, model.shape.extents[0]) == pytest.approx((8800, 70))
 
 
+def test_a_freecad_body_that_cannot_be_built_is_not_dropped_in_silence(read):
+    objects = {"Box": {"Shape": BOX}, "Lid": {"Shape": '<Part file="lid.brp"/>'}}
+    with pytest.raises(ReadError, match="damaged"):
+        read(
+            "fcstd",
+            freecad(objects, files={"lid.brp": brep().replace(b"TShapes 34", b"TShapes 35\n*")}),
+        )
+
+
 def test_a_freecad_assembly_of_other_files_is_named_as_such(read):
     with pytest.raises(ReadError, match="other files"):
         read("fcstd", freecad({"Link": {"LinkedObject": '<XLink file="a.FCStd" name="Box"/>'}}))

@@ -9,7 +9,7 @@ from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import load, sources
 from tests.geometry.readers import library_writers as more
 from tests.geometry.readers.library_writers import WRITERS, usd_mesh, usda, vrml
-from tests.geometry.readers.writers import colours_of, counts, write, zipped
+from tests.geometry.readers.writers import colours_of, counts, words, write, zipped
 
 NO_UNIT = ("3ds", "wrl", "wrz", "las", "laz")
 
@@ -42,7 +42,7 @@ def test_other_content_is_named_as_such(read, name):
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
 def test_text_as_windows_saves_it(read, name, codec):
     text = WRITERS[name]()
-    text = (text if isinstance(text, str) else text.decode()).replace("\n", "\r\n")
+    text = (text if isinstance(text, str) else text.decode()).replace("\n", " \r\n")
     assert read(name.partition(".")[2], text.encode(codec)).area == pytest.approx(2200)
 
 
@@ -168,6 +168,17 @@ def test_vrml_transforms_switches_and_prototypes(read_model):
     )
     assert (counts(model), colours_of(model.parts[0])) == ({"brick": 3}, {"#0000ff"})
     assert model.shape.extents == pytest.approx([13, 4, 6], abs=1e-5)
+
+
+def test_vrml_with_long_lists_and_a_colour_for_each_face(read_model):
+    gap, quads = ",\n" + " " * 40, [(*quad, -1) for quad in more.QUADS]
+    points, indices, colours = (
+        gap.join(map(words, rows)) for rows in (more.BOX, quads, [(0, 1, 0)] * 6)
+    )
+    fields = f"coord Coordinate {{ point [{points}] }} coordIndex [{indices}] colorPerVertex FALSE"
+    faces = f"IndexedFaceSet {{ {fields} color Color {{ color [{colours}] }} }}"
+    (part,) = read_model("wrl", vrml(f"Shape {{ geometry {faces} }}")).parts
+    assert (part.shape.area, colours_of(part)) == (2200, {"#00ff00"})
 
 
 def test_vrml_refusals(read):

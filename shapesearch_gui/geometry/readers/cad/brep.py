@@ -45,8 +45,10 @@ def parse(data: bytes) -> TopoDS_Shape | None:
                 BinTools.Read_s(shape, stream)
         except ReadError as error:
             raise (refusals.cut_short() if stream.tell() >= len(data) else error) from None
-    elif text := _checked(b"\n".join(narrow(data).splitlines())):
+    elif text := _checked(b"\n".join(map(bytes.rstrip, narrow(data).splitlines()))):
         BRepTools.Read_s(shape, io.BytesIO(text), BRep_Builder())
+        if shape.IsNull():
+            raise refusals.damaged("its BREP data cannot be built")
     return None if shape.IsNull() else shape
 
 
