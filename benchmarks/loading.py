@@ -5,9 +5,9 @@
     python benchmarks/loading.py --alone FOLDER ...   # without trimesh, and also with parts
     python benchmarks/loading.py --scan           # a 1 GB scan of 20 million triangles
 
-Both readers are warm and run in one process, and each file counts with its best processor time. A file
-counts only if both read it. trimesh loads no materials, and runs in two ways: as it comes, which
-like us drops broken vertices and also welds the rest, and unchecked (`process=False`).
+Both readers are warm and run in one process, and each file counts with its best processor time.
+A file counts only if both read it. trimesh loads no materials, and runs in two ways: as it comes,
+which like us drops broken vertices and also welds the rest, and unchecked (`process=False`).
 """
 
 import argparse
