@@ -17,7 +17,7 @@ from scipy.spatial.transform import Rotation
 
 from shapesearch_gui import Library, load
 from shapesearch_gui.geometry.signature import same, signature
-from shapesearch_gui.training.dataset import read_dataset
+from shapesearch_gui.training.data.dataset import read_dataset
 from shapesearch_gui.training.metrics import from_rankings
 
 Change = Callable[[np.ndarray, np.random.Generator], np.ndarray]  # of vertices

@@ -9,11 +9,11 @@ from accuracy import POSES, save
 from laboratory import Laboratory, table
 
 from shapesearch_gui import load
-from shapesearch_gui.descriptors.embedder import Embedder
+from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.descriptors.inputs import prepare
-from shapesearch_gui.descriptors.weights import Weights, open_weights
+from shapesearch_gui.descriptors.weights.sets import Weights, open_weights
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.features import each
+from shapesearch_gui.training.data.features import each
 from shapesearch_gui.training.metrics import Retrieval
 
 LAYERS = {"AG": "pooled", "FC1": "compressed", "FC2": "shape"}

@@ -11,16 +11,16 @@ import numpy as np
 import torch
 from laboratory import Laboratory, table
 
-from shapesearch_gui.descriptors.device import choose_device
+from shapesearch_gui.descriptors.inference.device import choose_device
 from shapesearch_gui.descriptors.inputs import draw_views
-from shapesearch_gui.descriptors.networks import load_network
-from shapesearch_gui.descriptors.weights import Weights
+from shapesearch_gui.descriptors.weights.loading import load_network
+from shapesearch_gui.descriptors.weights.sets import Weights
 from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.geometry.readers.sources import content_hash
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import Camera, ring
-from shapesearch_gui.training.views import fill, view_store
+from shapesearch_gui.training.data.view_features import fill, view_store
 
 _CIRCLE, _ANYWHERE = 24, 12  # each test model's views: a ring, then ones from random directions
 _DRAWS = 10  # of random views from the ring

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from shapesearch_gui import train
 from shapesearch_gui.descriptors.fusion import unit
-from shapesearch_gui.descriptors.weights import REPORT_FILE, Weights, open_weights
-from shapesearch_gui.training.dataset import Example, read_dataset
+from shapesearch_gui.descriptors.weights.sets import REPORT_FILE, Weights, open_weights
+from shapesearch_gui.training.data.dataset import Example, read_dataset
 from shapesearch_gui.training.metrics import Retrieval, retrieval
 from shapesearch_gui.training.workspace import Workspace
 

@@ -10,17 +10,17 @@ from dataclasses import replace
 import numpy as np
 
 from shapesearch_gui import load
-from shapesearch_gui.descriptors.device import choose_device
-from shapesearch_gui.descriptors.embedder import Embedder
 from shapesearch_gui.descriptors.fusion import fuse
+from shapesearch_gui.descriptors.inference.device import choose_device
+from shapesearch_gui.descriptors.inference.embedder import Embedder
+from shapesearch_gui.descriptors.inference.runners import TorchRunner
 from shapesearch_gui.descriptors.inputs import prepare
-from shapesearch_gui.descriptors.networks import load_network
-from shapesearch_gui.descriptors.runners import TorchRunner
-from shapesearch_gui.descriptors.weights import Weights, open_weights
+from shapesearch_gui.descriptors.weights.loading import load_network
+from shapesearch_gui.descriptors.weights.sets import Weights, open_weights
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import ring
-from shapesearch_gui.training.dataset import read_dataset
-from shapesearch_gui.training.features import each
+from shapesearch_gui.training.data.dataset import read_dataset
+from shapesearch_gui.training.data.features import each
 from shapesearch_gui.training.metrics import retrieval
 
 

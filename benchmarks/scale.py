@@ -21,9 +21,10 @@ from unittest import mock
 import numpy as np
 from scale_library import FILES, make_up
 
-from shapesearch_gui.library import builds, contents, filters, ranking, setups
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.search import index_files, ranking
+from shapesearch_gui.library.store import contents, filters, setups
 from shapesearch_gui.progress import Progress
 
 Figures = dict[str, object]
@@ -103,9 +104,9 @@ def recall(library: Library) -> Figures:
     A made-up entry has its content's id. `k` is large enough for the hits to be all candidates.
     """
     queries, wheres = chosen(library), cases(library)
-    with library.catalogue.read() as db:
+    with library.database.read() as db:
         setup, weights = setups.stored(db).current, library.weights()
-        space = ranking.Space.fit(weights, builds.sample(db, setup, weights))
+        space = ranking.Space.fit(weights, index_files.sample(db, setup, weights))
         asked = space.project(contents.embeddings(db, queries, setup.spaces)[1], "combined")
         allowed = {name: filters.contents(db, where) for name, where in wheres.items()}
         similar = np.empty((len(queries), allowed["all"][-1] + 1), np.float32)
@@ -168,12 +169,12 @@ def prepare(real: Library, folder: Path, size: int) -> Figures:
     with Library(folder) as library:
         if not library.count():
             make_up(real, library, size)
-        with library.catalogue.read() as db:
+        with library.database.read() as db:
             setup = setups.stored(db).current
-            if not builds.is_due(library.catalogue, db, setup):
+            if not index_files.is_due(library.database, db, setup):
                 return {}
-        job = (library.catalogue, library.engine.workers, setup, Progress())
-        return {"building the index": timed(builds.make, *job)}
+        job = (library.database, library.engine.workers, setup, Progress())
+        return {"building the index": timed(index_files.make, *job)}
 
 
 def main() -> None:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.library import contents, listing, paths, setups
-from shapesearch_gui.library.catalogue import integers, put_setting, setting
+from shapesearch_gui.library import paths
 from shapesearch_gui.library.library import Library
+from shapesearch_gui.library.store import contents, listing, setups
+from shapesearch_gui.library.store.sql import integers, put_setting, setting
 
 FILES = 200_000
 WORDS = ("bracket", "gear", "chair", "vase", "bolt", "tree", "car", "hinge", "lid", "knob")
@@ -19,7 +20,7 @@ _PAGE = 1000
 
 def make_up(real: Library, library: Library, size: int) -> None:
     """The tag "rare" is on every hundredth entry, and "alike" on those of a fifth of the shapes."""
-    with real.catalogue.read() as db:
+    with real.database.read() as db:
         stored, setup = setting(db, "setups"), setups.stored(db).current
         by_folder = integers(db, "SELECT content FROM entries ORDER BY path")
         found, seeds = contents.embeddings(db, by_folder, setup.spaces)
@@ -28,7 +29,7 @@ def make_up(real: Library, library: Library, size: int) -> None:
     signatures = np.array([np.frombuffer(signed[content], contents.FLOAT) for content in found])
     spreads = {method: rows.std(0) for method, rows in seeds.items()}
     random, root = np.random.default_rng(0), library.folder.resolve() / "models"
-    with library.catalogue.connection() as db:
+    with library.database.connection() as db:
         db.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -1000000; BEGIN")
         put_setting(db, "setups", stored)
         setups.settle(db, setup)

@@ -14,7 +14,7 @@ from dataclasses import replace
 import numpy as np
 
 from shapesearch_gui import evaluate, train
-from shapesearch_gui.training.dataset import Example, read_dataset
+from shapesearch_gui.training.data.dataset import Example, read_dataset
 
 
 def halves(examples: list[Example], seed: int) -> list[Example]:

@@ -28,8 +28,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 from window_clock import Ask, Stalls, listed, report, settle, timed, wait
 
 from shapesearch_gui.gui.app import Launcher
+from shapesearch_gui.gui.settings import SORTS, Settings
 from shapesearch_gui.gui.state.history import Place
-from shapesearch_gui.gui.state.settings import SORTS, Settings
 from shapesearch_gui.gui.window import MainWindow
 from shapesearch_gui.library.records import Filter
 

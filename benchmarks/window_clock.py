@@ -38,7 +38,7 @@ class Stalls(QObject):
         self.gaps.append((now - self._last - self._drawing, now - self._last))
         self._last, self._drawing = now, 0.0
         # The window loads VTK by itself, and that is part of what is measured.
-        scene = getattr(sys.modules.get("shapesearch_gui.gui.viewer.scene"), "Scene", None)
+        scene = getattr(sys.modules.get("shapesearch_gui.gui.viewer.vtk_scene"), "Scene", None)
         if scene and not self._patched:
             self._patched = True
             for name in ("initializeGL", "paintGL"):

@@ -11,7 +11,7 @@ import numpy as np
 
 from scripts.make_samples import FAMILIES
 from shapesearch_gui.cli.output import progress_bar
-from shapesearch_gui.descriptors.device import choose_device
+from shapesearch_gui.descriptors.inference.device import choose_device
 from shapesearch_gui.training.bundle.build import build
 from shapesearch_gui.training.bundle.corpus import Source
 

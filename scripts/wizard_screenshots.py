@@ -11,8 +11,8 @@ from pathlib import Path
 
 from scripts.scenes.camera import SAMPLES, Scene, main, settle, until
 from shapesearch_gui.gui.app import Launcher
-from shapesearch_gui.gui.wizard.manager import Manager
 from shapesearch_gui.gui.wizard.sources import Source
+from shapesearch_gui.gui.wizard.weights_manager import WeightsManager
 
 FAMILIES = ("chairs", "lamps", "mugs", "tables", "vases")
 SHORTER = {
@@ -85,7 +85,7 @@ def scenes(launcher: Launcher) -> Iterator[Scene]:
     wizard.close()
     window.action["weights"].trigger()
     settle(window)
-    yield "wizard-weights", window.findChildren(Manager)[0]
+    yield "wizard-weights", window.findChildren(WeightsManager)[0]
 
 
 if __name__ == "__main__":

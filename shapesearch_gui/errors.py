@@ -29,7 +29,7 @@ class WeightsError(ShapeSearchError):
     """A set of weights is missing, damaged or foreign."""
 
 
-class BackboneUnavailable(WeightsError):
+class DescriptorUnavailable(WeightsError):
     """GVCNN's pretrained backbone is not on this machine and cannot be fetched."""
 
 

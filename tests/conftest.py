@@ -103,8 +103,8 @@ def tiny_weights(tmp_path_factory, _private_folders):
     import torch
 
     from shapesearch_gui.descriptors.inputs import prepare
-    from shapesearch_gui.descriptors.networks import build_network, save_network
-    from shapesearch_gui.descriptors.weights import write_config
+    from shapesearch_gui.descriptors.weights.loading import build_network, save_network
+    from shapesearch_gui.descriptors.weights.sets import write_config
     from shapesearch_gui.geometry.readers import load
     from shapesearch_gui.progress import Progress
 

@@ -41,8 +41,8 @@ def test_an_install_searches_from_outside_the_checkout(source, library, models, 
 
     search = ("search", "boxes/box0.stl", "-k", 3, "--json", "--library", library.folder)
     assert len(json.loads(call(site / "bin/shapesearch", *search, **away))["hits"]) == 3
-    code = """from shapesearch_gui.descriptors.weights import open_weights
-from shapesearch_gui.library.tasks import sample
+    code = """from shapesearch_gui.descriptors.weights.sets import open_weights
+from shapesearch_gui.library.file_tasks import sample
 print(open_weights().folder, sample(), sep="\\n")"""
     for path in call(sys.executable, "-c", code, **away).splitlines():
         assert path.startswith(str(site.resolve()))

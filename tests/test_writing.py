@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
-from shapesearch_gui.descriptors import shelf
-from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.descriptors.weights import saved_sets
+from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.errors import ShapeSearchError
 from shapesearch_gui.writing import FileKind, replacing
 
@@ -51,7 +51,7 @@ def test_exported_weights_replace_none_of_the_users_files(tmp_path, name):
             archive.writestr(inner, "mine")
     before = contents(tmp_path)
     with pytest.raises(ShapeSearchError, match=name.rpartition("/")[2]):
-        shelf.export_weights(open_weights(), tmp_path / name)
+        saved_sets.export_weights(open_weights(), tmp_path / name)
     assert contents(tmp_path) == before
 
 
@@ -59,5 +59,5 @@ def test_exported_weights_replace_an_earlier_export(tmp_path):
     with zipfile.ZipFile(file := tmp_path / "out.zip", "w") as archive:
         for inner in ("config.json", "dlan.safetensors"):
             archive.writestr(inner, "earlier")
-    shelf.export_weights(open_weights(), file)
-    assert shelf.save_weights(file, "back").fingerprints == open_weights().fingerprints
+    saved_sets.export_weights(open_weights(), file)
+    assert saved_sets.save_weights(file, "back").fingerprints == open_weights().fingerprints

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QAbstractButton, QDialog
 from scripts.scenes.camera import Scene, on_top, select, settle
 from scripts.scenes.states import folder_of, stocked
 from shapesearch_gui.gui.app import Launcher
-from shapesearch_gui.gui.preferences import Preferences
-from shapesearch_gui.gui.questions import confirm
+from shapesearch_gui.gui.dialogs.preferences import Preferences
+from shapesearch_gui.gui.dialogs.questions import confirm
 from shapesearch_gui.gui.wizard.sources import Source
 
 

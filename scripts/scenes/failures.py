@@ -8,14 +8,15 @@ from unittest.mock import patch
 
 from scripts.scenes.camera import Scene, dismiss, select, settle
 from scripts.scenes.states import MUG, folder_of, stocked
-from shapesearch_gui.descriptors import download, embedder
-from shapesearch_gui.descriptors.graphs import graph_of
+from shapesearch_gui.descriptors.downloads import hub
 from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
-from shapesearch_gui.descriptors.weights import Weights, open_weights, write_config
+from shapesearch_gui.descriptors.inference import embedder
+from shapesearch_gui.descriptors.inference.graph_cache import graph_of
+from shapesearch_gui.descriptors.weights.sets import Weights, open_weights, write_config
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.state.history import Place
 from shapesearch_gui.gui.viewer.opengl import has_opengl
-from shapesearch_gui.library.places import DATABASE, named_library
+from shapesearch_gui.library.library_folders import DATABASE, named_library
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.progress import Progress
 
@@ -24,7 +25,7 @@ def _offline(weights: Weights, method: str, progress: Progress) -> bytes:
     """As `graph_of` on a machine that has neither the backbone nor a network."""
     if method == "gvcnn" and weights.config.gvcnn:
         with (
-            patch.object(download, "find", return_value=None),
+            patch.object(hub, "find", return_value=None),
             patch("huggingface_hub.constants.HF_HUB_OFFLINE", True),
         ):
             pretrained_file(weights.config.gvcnn.backbone, progress)
@@ -93,8 +94,8 @@ def failed(launcher: Launcher) -> Iterator[Scene]:
 
     session.go(Place())
     settle(window)
-    catalogue = session.library.catalogue
-    with patch.object(catalogue, "read", side_effect=catalogue._damaged()):
+    database = session.library.database
+    with patch.object(database, "read", side_effect=database._damaged()):
         session.refresh()
         yield "unreadable-library", window
         dismiss(window)

@@ -27,8 +27,8 @@ def command(
     """Align B on A, say whether it is a copy or a revision, and measure how far they differ."""
     from shapesearch_gui.geometry.alignment.relation import Match
     from shapesearch_gui.geometry.readers.sources import content_hash
-    from shapesearch_gui.library.duplicates.tasks import compare
-    from shapesearch_gui.library.tasks import read
+    from shapesearch_gui.library.file_tasks import read
+    from shapesearch_gui.library.verification.alignment_tasks import compare
     from shapesearch_gui.processes.workers import Workers
 
     with Workers() as workers:

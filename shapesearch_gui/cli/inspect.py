@@ -56,7 +56,7 @@ def command(
     from shapesearch_gui.descriptors.explanation.explainer import Explainer
     from shapesearch_gui.descriptors.explanation.saving import draw_slide
     from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
-    from shapesearch_gui.descriptors.weights import open_weights
+    from shapesearch_gui.descriptors.weights.sets import open_weights
     from shapesearch_gui.library.library import Library
     from shapesearch_gui.library.paths import shown
 

@@ -20,7 +20,7 @@ class Method(StrEnum):
 
 
 def _device(name: str) -> str:
-    from shapesearch_gui.descriptors.device import DEVICES
+    from shapesearch_gui.descriptors.inference.device import DEVICES
 
     if name not in DEVICES:
         raise typer.BadParameter(f"choose one of {', '.join(DEVICES)}.")

@@ -25,18 +25,18 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """List the bundled and saved weights, after any change that the options ask for."""
-    from shapesearch_gui.descriptors import shelf
-    from shapesearch_gui.descriptors.weights import list_weights, open_weights
-    from shapesearch_gui.library import custody
+    from shapesearch_gui.descriptors.weights import saved_sets
+    from shapesearch_gui.descriptors.weights.sets import list_weights, open_weights
+    from shapesearch_gui.library import saved_weights
 
     if save:
-        shelf.save_weights(*save)
+        saved_sets.save_weights(*save)
     if rename:
-        custody.rename_weights(*rename)
+        saved_weights.rename_weights(*rename)
     if export:
-        shelf.export_weights(open_weights(export[0]), export[1])
+        saved_sets.export_weights(open_weights(export[0]), export[1])
     if delete:
-        custody.delete_weights(delete)
+        saved_weights.delete_weights(delete)
     rows = [
         {
             "name": w.name,

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from shapesearch_gui.descriptors.classes import Classifier
+from shapesearch_gui.descriptors.classifier import Classifier
 
 
 class Network(nn.Module):

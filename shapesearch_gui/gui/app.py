@@ -13,15 +13,15 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QWidget
 
 from shapesearch_gui.errors import ShapeSearchError
-from shapesearch_gui.gui.libraries import Unopened
+from shapesearch_gui.gui.dialogs.libraries import Unopened
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.state.settings import Settings
+from shapesearch_gui.gui.settings import Settings
 from shapesearch_gui.gui.theme import emblem_file, theme
 from shapesearch_gui.gui.viewer.opengl import ask_for_opengl
 from shapesearch_gui.gui.window import MainWindow
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.places import DATABASE, library_folder
+from shapesearch_gui.library.library_folders import DATABASE, library_folder
 
 # Every call into Qt gives up the GIL. With Python's 5 ms, one paint beside a busy thread would wait
 # for seconds to get it back so many times.

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QButtonGroup, QComboBox, QSizePolicy, QWidget
 
-from shapesearch_gui.gui.state.settings import DEVICES
+from shapesearch_gui.gui.settings import DEVICES
 from shapesearch_gui.gui.theme import ink, scaled_font
 from shapesearch_gui.gui.widgets import STRETCH, column, label, row
 

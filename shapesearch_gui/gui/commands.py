@@ -13,11 +13,12 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QMenu
 
 from shapesearch_gui.geometry.readers import SUFFIXES
-from shapesearch_gui.gui import exports, help
+from shapesearch_gui.gui import exports
 from shapesearch_gui.gui.actions import SPECS
-from shapesearch_gui.gui.handover import ProgramMenu, copy_paths, reveal
-from shapesearch_gui.gui.questions import ask_for_file, ask_for_folder
-from shapesearch_gui.gui.sidebar import Sidebar
+from shapesearch_gui.gui.dialogs import help
+from shapesearch_gui.gui.dialogs.questions import ask_for_file, ask_for_folder
+from shapesearch_gui.gui.file_actions import ProgramMenu, copy_paths, reveal
+from shapesearch_gui.gui.panels.sidebar import Sidebar
 from shapesearch_gui.gui.state.history import Place
 from shapesearch_gui.gui.theme import icon
 from shapesearch_gui.gui.wording import name_of
@@ -177,7 +178,7 @@ class Commands(QObject):
         ask_for_file(self._window, "Search with a file", self._session.search, kinds)
 
     def _open_preferences(self) -> None:
-        from shapesearch_gui.gui.preferences import Preferences  # which start-up need not wait for
+        from shapesearch_gui.gui.dialogs.preferences import Preferences
 
         window = self._window
         Preferences(self._session, window.upkeep, window.training.open_weights, window).show()

@@ -8,15 +8,17 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from shapesearch_gui.geometry.readers import SUFFIXES
+from shapesearch_gui.gui.controllers.library_jobs import LibraryJobs
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.state.upkeep import Upkeep
 from shapesearch_gui.gui.widgets import column, label, styled
 
 _Type = QEvent.Type
 
 
 class Drops(QObject):
-    def __init__(self, window: QWidget, target: QWidget, session: Session, upkeep: Upkeep) -> None:
+    def __init__(
+        self, window: QWidget, target: QWidget, session: Session, upkeep: LibraryJobs
+    ) -> None:
         """`target` is the pane to light up, which is also where tiles are dragged from."""
         super().__init__(window)
         self._window, self._target, self._session, self._upkeep = window, target, session, upkeep

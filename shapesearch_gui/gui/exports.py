@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from shapesearch_gui.gui.handover import reveal
-from shapesearch_gui.gui.questions import ask_for_target
+from shapesearch_gui.gui.dialogs.questions import ask_for_target
+from shapesearch_gui.gui.file_actions import reveal
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.wording import counted, name_of
 

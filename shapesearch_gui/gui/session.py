@@ -7,14 +7,14 @@ from typing import Any, cast
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from shapesearch_gui.gui.empty import Step
+from shapesearch_gui.gui.controllers.caches import Entries, Thumbnails
+from shapesearch_gui.gui.empty_state import Step
 from shapesearch_gui.gui.jobs import Jobs, Patient
+from shapesearch_gui.gui.settings import Settings
 from shapesearch_gui.gui.state import answers
 from shapesearch_gui.gui.state.answers import Answer
-from shapesearch_gui.gui.state.fetcher import Entries, Thumbnails
 from shapesearch_gui.gui.state.history import History, Place
 from shapesearch_gui.gui.state.overview import Overview, survey
-from shapesearch_gui.gui.state.settings import Settings
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.records import Entry, Filter, Results, Sort
 from shapesearch_gui.progress import Progress

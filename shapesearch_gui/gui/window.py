@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTa
 
 from shapesearch_gui.gui import actions
 from shapesearch_gui.gui.commands import Commands
-from shapesearch_gui.gui.details import Details
+from shapesearch_gui.gui.controllers.edits import Edits
+from shapesearch_gui.gui.controllers.library_jobs import LibraryJobs
+from shapesearch_gui.gui.dialogs.libraries import LibraryMenu
 from shapesearch_gui.gui.drops import Drops
 from shapesearch_gui.gui.duplicates.badges import Badges
 from shapesearch_gui.gui.duplicates.compare import CompareTab
@@ -15,19 +17,17 @@ from shapesearch_gui.gui.grid.pane import GridPane
 from shapesearch_gui.gui.inspectors.enlarge import Enlarge
 from shapesearch_gui.gui.inspectors.groups_tab import GroupsTab
 from shapesearch_gui.gui.inspectors.spheres_tab import SpheresTab
-from shapesearch_gui.gui.libraries import LibraryMenu
-from shapesearch_gui.gui.notices import Notices
-from shapesearch_gui.gui.problems import ProblemsPage
+from shapesearch_gui.gui.panels.details import Details
+from shapesearch_gui.gui.panels.notices import Notices
+from shapesearch_gui.gui.panels.problems import ProblemsPage
+from shapesearch_gui.gui.panels.sidebar import Sidebar
+from shapesearch_gui.gui.panels.status_bar import StatusBar
+from shapesearch_gui.gui.panels.toolbar import Toolbar
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.sidebar import Sidebar
-from shapesearch_gui.gui.state.edits import Edits
-from shapesearch_gui.gui.state.upkeep import Upkeep
-from shapesearch_gui.gui.status import StatusBar
-from shapesearch_gui.gui.toolbar import Toolbar
 from shapesearch_gui.gui.viewer.opengl import prepare_window
-from shapesearch_gui.gui.viewer.stage import Stage
+from shapesearch_gui.gui.viewer.viewport_pair import ViewportPair
 from shapesearch_gui.gui.widgets import column
-from shapesearch_gui.gui.wizard.entrance import Entrance
+from shapesearch_gui.gui.wizard.launcher import WizardLauncher
 
 
 class MainWindow(QMainWindow):
@@ -38,7 +38,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("ShapeSearch")
         self.session = session
         session.setParent(self)
-        self.upkeep, self.edits = Upkeep(session), Edits(session)
+        self.upkeep, self.edits = LibraryJobs(session), Edits(session)
         self.action = actions.make_actions(self)
         self._up = False
         prepare_window(self)
@@ -48,7 +48,7 @@ class MainWindow(QMainWindow):
         self.notices = Notices()
         self.grid = GridPane(session, self.action)
         self.problems = ProblemsPage(session)
-        self.stage = Stage(session)
+        self.stage = ViewportPair(session)
         self.details = Details(session, self.stage, self.action)
         self.tabs = QTabWidget()
         viewports = self.stage.query, self.stage.selected
@@ -64,7 +64,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(session, self.action)
         self.libraries = LibraryMenu(self, session.settings, session.library.folder)
         train = self.toolbar.append(self.action["train"])
-        self.training = Entrance(self, session, self.upkeep, train)
+        self.training = WizardLauncher(self, session, self.upkeep, train)
         self.commands = Commands(self)
         self._pages = {
             "models": self.grid,

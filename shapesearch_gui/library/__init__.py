@@ -1,1 +1,1 @@
-"""The library: its catalogue, indexing and search. `library.Library` is the way in."""
+"""The library: its database, indexing and search. `library.Library` is the way in."""

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from shapesearch_gui.library.setups import Setup, open_weights
+from shapesearch_gui.library.store.setups import Setup, open_weights
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
-    from shapesearch_gui.descriptors.embedder import Embedder
-    from shapesearch_gui.descriptors.weights import Weights
-    from shapesearch_gui.library.tasks import Description
+    from shapesearch_gui.descriptors.inference.embedder import Embedder
+    from shapesearch_gui.descriptors.weights.sets import Weights
+    from shapesearch_gui.library.file_tasks import Description
 
 _KEPT = 2  # the weights in use, and those being switched to
 
@@ -46,7 +46,7 @@ class Engine:
 
     def embedder(self, weights: "Weights", progress: Progress, retry: bool = False) -> "Embedder":
         """With `retry`, one that had to do without GVCNN's backbone looks for it again."""
-        from shapesearch_gui.descriptors.embedder import Embedder
+        from shapesearch_gui.descriptors.inference.embedder import Embedder
 
         key = tuple(weights.fingerprint(method) for method in weights.methods)
         with _held(self._loading.setdefault(key, threading.Lock()), progress):

@@ -10,9 +10,10 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.lib import format as npy
 
-from shapesearch_gui.library import contents, filters, paths, setups
-from shapesearch_gui.library.catalogue import Connection
+from shapesearch_gui.library import paths
 from shapesearch_gui.library.records import Filter, Results
+from shapesearch_gui.library.store import contents, filters, setups
+from shapesearch_gui.library.store.sql import Connection
 from shapesearch_gui.writing import NPZ, FileKind, replacing
 
 _PAGE = 2000

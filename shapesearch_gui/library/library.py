@@ -8,24 +8,12 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.library import (
-    export,
-    filters,
-    folders,
-    listing,
-    marks,
-    marks_file,
-    queries,
-    setups,
-    tasks,
-    turning,
-)
-from shapesearch_gui.library.catalogue import Catalogue
+from shapesearch_gui.library import export, file_tasks, marks_file
 from shapesearch_gui.library.engine import Engine
-from shapesearch_gui.library.indexing import Indexing
+from shapesearch_gui.library.indexing import up_direction
+from shapesearch_gui.library.indexing.run import IndexingRun
+from shapesearch_gui.library.library_folders import library_folder
 from shapesearch_gui.library.marks_file import ImportedMarks
-from shapesearch_gui.library.ordering import Ordering
-from shapesearch_gui.library.places import library_folder
 from shapesearch_gui.library.records import (
     EVERYTHING,
     Entry,
@@ -38,18 +26,22 @@ from shapesearch_gui.library.records import (
     Status,
     Unreadable,
 )
-from shapesearch_gui.library.search import Searcher
+from shapesearch_gui.library.search import queries
+from shapesearch_gui.library.search.searcher import Searcher
+from shapesearch_gui.library.store import filters, folders, listing, marks, setups
+from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.store.ordering import Ordering
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
-    from shapesearch_gui.descriptors.embedder import Embedder
-    from shapesearch_gui.descriptors.weights import Weights
+    from shapesearch_gui.descriptors.inference.embedder import Embedder
+    from shapesearch_gui.descriptors.weights.sets import Weights
 
 AnyPath = str | os.PathLike[str]
 
 
 class Library:
-    """A catalogue of model files, searchable by shape. The files are only ever read.
+    """A database of model files, searchable by shape. The files are only ever read.
 
     Opening is quick and loads no network. Every method may be called from any thread, also while
     another thread or process is indexing. Those that take a `progress` can be slow, and raise
@@ -61,17 +53,17 @@ class Library:
 
     def __init__(self, folder: AnyPath | None = None, device: str = "auto") -> None:
         self.folder = library_folder(folder)
-        self.catalogue = Catalogue(self.folder)
-        self.read_only = self.catalogue.read_only  # It can then be searched, but not changed.
+        self.database = Database(self.folder)
+        self.read_only = self.database.read_only  # It can then be searched, but not changed.
         self.engine = Engine(device)
-        self._searcher = Searcher(self.catalogue, self.engine)
+        self._searcher = Searcher(self.database, self.engine)
         self._ordering = Ordering()
 
     def close(self) -> None:
         """Stop the worker processes and close the database. Cancel running jobs first."""
         self.engine.close()
         self._searcher.close()
-        self.catalogue.close()
+        self.database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -101,31 +93,31 @@ class Library:
         complete. `retry` reads unchanged problem files again. `scheduler` is a Dask address.
         """
         listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-        job = Indexing(self.catalogue, self.engine, progress or Progress(), scheduler)
+        job = IndexingRun(self.database, self.engine, progress or Progress(), scheduler)
         return job.run([Path(path) for path in listed], exclude, weights, up, retry)
 
     def use_weights(self, weights: AnyPath, progress: Progress | None = None) -> IndexReport:
         """Embed the library with other weights, then switch. The next `index` resumes a cancel."""
-        return Indexing(self.catalogue, self.engine, progress or Progress()).switch(weights)
+        return IndexingRun(self.database, self.engine, progress or Progress()).switch(weights)
 
     def go_back(self) -> None:
         """Return at once to the previous weights, or give up a switch that is not complete."""
-        setups.go_back(self.catalogue)
+        setups.go_back(self.database)
 
     def remove_folder(self, path: AnyPath, progress: Progress | None = None) -> int:
         """Stop following a folder, and count its models. Adding it again brings its marks back."""
-        return Indexing(self.catalogue, self.engine, progress or Progress()).forget(Path(path))
+        return IndexingRun(self.database, self.engine, progress or Progress()).forget(Path(path))
 
     def locate_folder(
         self, folder: AnyPath, new_place: AnyPath, progress: Progress | None = None
     ) -> IndexReport:
         """Follow an added folder that was renamed, or is mounted elsewhere, with all its marks."""
-        job = Indexing(self.catalogue, self.engine, progress or Progress())
+        job = IndexingRun(self.database, self.engine, progress or Progress())
         return job.relocate(Path(folder), Path(new_place))
 
     def set_up(self, entry: Entry, up: str | None, progress: Progress | None = None) -> Entry:
         """Correct a model's up direction, or clear that with None. It is embedded anew."""
-        turning.set_up(self.catalogue, self.engine, entry, up, progress or Progress())
+        up_direction.set_up(self.database, self.engine, entry, up, progress or Progress())
         return self.entries_by_id([entry.id])[0]
 
     # Searching
@@ -164,7 +156,7 @@ class Library:
 
     def weights(self) -> "Weights":
         """The weights that search uses."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return self.engine.weights(setups.stored(db).current)
 
     def embedder(self, progress: Progress | None = None) -> "Embedder":
@@ -173,12 +165,12 @@ class Library:
 
     def read_shape(self, path: AnyPath, progress: Progress | None = None) -> Shape:
         """Load any model in a worker process, so that a reader's crash is only a `ReadError`."""
-        return self.engine.workers.call(tasks.read, Path(path).absolute(), progress=progress)
+        return self.engine.workers.call(file_tasks.read, Path(path).absolute(), progress=progress)
 
     # Browsing
 
     def count(self, where: Filter = EVERYTHING) -> int:
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return filters.count(db, where)
 
     def ids(
@@ -192,7 +184,7 @@ class Library:
 
         The first few hundred, asked for by `limit`, come at once however large the library is.
         """
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return self._ordering.ids(db, where, sort, descending, limit)
 
     def entries(
@@ -205,108 +197,108 @@ class Library:
     ) -> list[Entry]:
         """A page of the matching entries."""
         end = None if limit is None else offset + limit
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return listing.by_id(db, self._ordering.ids(db, where, sort, descending, end)[offset:])
 
     def entries_by_id(self, ids: Iterable[int]) -> list[Entry]:
         """These entries in this order, less any that no longer exist."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return listing.by_id(db, ids)
 
     def paths_by_id(self, ids: Iterable[int]) -> list[str]:
         """Only their paths, which is many times quicker."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return listing.paths_of(db, ids)
 
     def entries_of(self, contents: Iterable[int]) -> list[Entry]:
         """The entries that have these contents."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return listing.by_content(db, contents, EVERYTHING)
 
     def entry_at(self, path: AnyPath) -> Entry | None:
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return listing.at(db, Path(path))
 
     def thumbnail(self, entry: Entry) -> bytes | None:
         """A stored image file with a transparent background. It changes with `up_of(entry)`."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return listing.thumbnail(db, entry.content)
 
     def up_of(self, entry: Entry | None) -> str:
         """The `up` that poses this entry, or a file from outside, as the networks see it."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return (entry and entry.up) or setups.stored(db).current.up
 
     def up_at(self, path: AnyPath, progress: Progress | None = None) -> str:
         """The same for any file. One with the bytes of a corrected entry is corrected too."""
-        return queries.up_at(self.catalogue, self.engine, Path(path), progress or Progress())
+        return queries.up_at(self.database, self.engine, Path(path), progress or Progress())
 
     def folders(self) -> list[Folder]:
         """The folders, archives and single files that were added."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return folders.top(db)
 
     def subfolders(self, path: AnyPath) -> list[Folder]:
         """The folders and archives directly inside `path` that hold models."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return folders.inside(db, Path(path))
 
     def problems(self) -> list[Problem]:
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return listing.problems(db)
 
     def unreadable(self) -> list[Unreadable]:
         """The 3D files that were passed over for their format, by kind, the commonest first."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return listing.unreadable(db)
 
     def status(self) -> Status:
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return listing.status(db)
 
     def revision(self) -> int:
         """A number that grows whenever anyone changes the library. Cheap enough to poll."""
-        return self.catalogue.revision()
+        return self.database.revision()
 
     # Tags, favourites and removal, by entry id
 
     def tags(self) -> dict[str, int]:
         """Each tag with its number of entries."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return marks.tag_counts(db)
 
     def add_tag(self, ids: Iterable[int], tag: str) -> None:
-        with self.catalogue.write() as db:
+        with self.database.write() as db:
             marks.add_tag(db, ids, tag)
 
     def remove_tag(self, ids: Iterable[int], tag: str) -> None:
-        with self.catalogue.write() as db:
+        with self.database.write() as db:
             marks.remove_tag(db, ids, tag)
 
     def set_favourite(self, ids: Iterable[int], favourite: bool = True) -> None:
-        with self.catalogue.write() as db:
+        with self.database.write() as db:
             marks.set_favourite(db, ids, favourite)
 
     def remove(self, ids: Iterable[int]) -> int:
         """Take entries out of the library, also for later scans, and count them. Files stay."""
-        with self.catalogue.write() as db:
+        with self.database.write() as db:
             return marks.remove(db, ids)
 
     def restore(self, ids: Iterable[int]) -> None:
         """Undo `remove`."""
-        with self.catalogue.write() as db:
+        with self.database.write() as db:
             marks.restore(db, ids)
 
     # Export and import
 
     def export_marks(self, file: AnyPath) -> int:
         """Write all tags, favourites, up directions and removals as JSON, and count the models."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return marks_file.export_marks(db, Path(file))
 
     def import_marks(self, file: AnyPath, progress: Progress | None = None) -> ImportedMarks:
         """Add the marks of such a file. Those of a model that is not here wait for it."""
-        job = Indexing(self.catalogue, self.engine, progress or Progress())
+        job = IndexingRun(self.database, self.engine, progress or Progress())
         return job.import_marks(Path(file))
 
     def export_hits(self, results: Iterable[Results], file: AnyPath) -> None:
@@ -315,5 +307,5 @@ class Library:
 
     def export_embeddings(self, file: AnyPath, where: Filter = EVERYTHING) -> int:
         """Write an .npz of `paths` and an array per descriptor, and return the number of rows."""
-        with self.catalogue.read() as db:
+        with self.database.read() as db:
             return export.embeddings_npz(db, where, Path(file))

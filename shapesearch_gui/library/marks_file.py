@@ -11,9 +11,10 @@ from typing import Literal
 import msgspec
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import contents, departures, folders, marks, paths
-from shapesearch_gui.library.departures import Departure
-from shapesearch_gui.library.sql import Connection, scalar
+from shapesearch_gui.library import paths
+from shapesearch_gui.library.store import contents, departures, folders, marks
+from shapesearch_gui.library.store.departures import Departure
+from shapesearch_gui.library.store.sql import Connection, scalar
 from shapesearch_gui.writing import FileKind, replacing
 
 FORMAT = 1

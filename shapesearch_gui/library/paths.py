@@ -1,4 +1,4 @@
-"""Paths as the catalogue stores, compares and shows them."""
+"""Paths as the database stores, compares and shows them."""
 
 import os
 import re

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.dataset import Example
-from shapesearch_gui.training.order import Order
-from shapesearch_gui.training.survey import picture
+from shapesearch_gui.training.data.dataset import Example
+from shapesearch_gui.training.data.vetting import picture
+from shapesearch_gui.training.request import TrainingRequest
 from shapesearch_gui.training.workspace import read_report
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Scores:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class WeightsComparison:
     old: Scores
     new: Scores
     queries: list[Example]  # the held-out models
@@ -85,7 +85,9 @@ def capped(examples: Sequence[Example]) -> list[Example]:
     return [examples[index] for index in sorted(kept)]
 
 
-def sides(order: Order, validation: Sequence[Example]) -> tuple[list[Example], list[Example], bool]:
+def sides(
+    order: TrainingRequest, validation: Sequence[Example]
+) -> tuple[list[Example], list[Example], bool]:
     """The models to search with, the others to search among, and whether the first validated.
 
     A test part is used if it covers every class. Copies are left out: any weights find those.
@@ -101,7 +103,7 @@ def sides(order: Order, validation: Sequence[Example]) -> tuple[list[Example], l
     return [replace(e, part="test") for e in capped(queries)], capped(among), validated
 
 
-def compare(order: Order, new: Path, old: Path, progress: Progress) -> Comparison:
+def compare(order: TrainingRequest, new: Path, old: Path, progress: Progress) -> WeightsComparison:
     """Both sets make the same searches, with every descriptor that they have."""
     from shapesearch_gui.training.evaluation import score
 
@@ -127,7 +129,7 @@ def compare(order: Order, new: Path, old: Path, progress: Progress) -> Compariso
         pictures[path] = picture(load(path))
         progress.advance()
     knew = any(set(known) & set(classes) for known in in_use.config.classes.values())
-    return Comparison(
+    return WeightsComparison(
         *scores,
         queries=asked,
         models=len(after.examples),

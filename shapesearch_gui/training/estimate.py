@@ -13,13 +13,13 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
-from shapesearch_gui.descriptors.device import available_devices, choose_device, cores
+from shapesearch_gui.descriptors.inference.device import available_devices, choose_device, cores
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training import comparison
-from shapesearch_gui.training.dataset import Example
-from shapesearch_gui.training.order import Order, carry_out
+from shapesearch_gui.training.data.dataset import Example
 from shapesearch_gui.training.recipes import Recipe, Schedule, choose_recipe
+from shapesearch_gui.training.request import TrainingRequest, carry_out
 from shapesearch_gui.training.workspace import Epoch
 
 _BATCHES = 4  # the first is slower than the rest
@@ -95,7 +95,7 @@ class _Stopwatch(Progress):
             self.phases[-1].ended = time.monotonic()
 
 
-def measure(order: Order, progress: Progress) -> Forecast:
+def measure(order: TrainingRequest, progress: Progress) -> Forecast:
     """Raises what the run itself would: for a lacking backbone, say, or unfit settings."""
     # Loading these takes seconds that a second run in this process does not pay.
     import shapesearch_gui.descriptors.gvcnn.backbone
@@ -109,7 +109,7 @@ def measure(order: Order, progress: Progress) -> Forecast:
     taught = [example for example in order.examples if example.part == "train"]
     repeats = set(order.repeats)
     few = _few([example for example in taught if example.path not in repeats])
-    miniature = Order("", few, [], replace(options, settings=settings))
+    miniature = TrainingRequest("", few, [], replace(options, settings=settings))
     watch = _Stopwatch(progress)
     try:
         with tempfile.TemporaryDirectory(prefix="shapesearch-") as scratch:

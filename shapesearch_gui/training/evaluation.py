@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.descriptors.embedder import Embedder
 from shapesearch_gui.descriptors.fusion import fuse, vote
+from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.descriptors.inputs import prepare
-from shapesearch_gui.descriptors.weights import Weights, open_weights
+from shapesearch_gui.descriptors.weights.sets import Weights, open_weights
 from shapesearch_gui.errors import ReadError, TrainingError
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.dataset import Example, read_dataset
-from shapesearch_gui.training.features import each, reader
+from shapesearch_gui.training.data.dataset import Example, read_dataset
+from shapesearch_gui.training.data.features import each, reader
+from shapesearch_gui.training.data.unseen import unseen
 from shapesearch_gui.training.metrics import Retrieval, retrieval
-from shapesearch_gui.training.unseen import unseen
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from shapesearch_gui.descriptors.device import mixed_precision
+from shapesearch_gui.descriptors.inference.device import mixed_precision
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training import checkpoints

@@ -12,14 +12,14 @@ import torch
 from filelock import FileLock, Timeout
 
 from shapesearch_gui.descriptors.config import METHODS, Config
-from shapesearch_gui.descriptors.device import choose_device, out_of_memory
 from shapesearch_gui.descriptors.dlan.network import Dlan
-from shapesearch_gui.descriptors.download import sha256
+from shapesearch_gui.descriptors.downloads.hub import sha256
 from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
+from shapesearch_gui.descriptors.inference.device import choose_device, out_of_memory
 from shapesearch_gui.descriptors.inputs import draw_views
 from shapesearch_gui.descriptors.network import Network
-from shapesearch_gui.descriptors.networks import save_network
-from shapesearch_gui.descriptors.weights import (
+from shapesearch_gui.descriptors.weights.loading import save_network
+from shapesearch_gui.descriptors.weights.sets import (
     PREPROCESSING,
     REPORT_FILE,
     Weights,
@@ -27,18 +27,18 @@ from shapesearch_gui.descriptors.weights import (
     tensor_file,
     write_config,
 )
-from shapesearch_gui.errors import BackboneUnavailable, Cancelled, TrainingError
+from shapesearch_gui.errors import Cancelled, DescriptorUnavailable, TrainingError
 from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.dataset import Example, read_dataset, to_json
-from shapesearch_gui.training.dlan import DlanTraining
-from shapesearch_gui.training.gvcnn import GvcnnTraining
+from shapesearch_gui.training.data.dataset import Example, read_dataset, to_json
+from shapesearch_gui.training.data.training_set import TrainingSet, make_roster
+from shapesearch_gui.training.data.unseen import trained_on
+from shapesearch_gui.training.data.view_features import fill, view_store
+from shapesearch_gui.training.initialisation import config_for, learn_the_familiar, start_network
 from shapesearch_gui.training.loop import Trainer
 from shapesearch_gui.training.recipes import Recipe, choose_recipe
-from shapesearch_gui.training.roster import Roster, make_roster
-from shapesearch_gui.training.start import config_for, learn_the_familiar, start_network
-from shapesearch_gui.training.unseen import trained_on
-from shapesearch_gui.training.views import fill, view_store
+from shapesearch_gui.training.stages.dlan import DlanTraining
+from shapesearch_gui.training.stages.gvcnn import GvcnnTraining
 from shapesearch_gui.training.workspace import Epoch, Report, Workspace
 from shapesearch_gui.writing import replace_file
 
@@ -46,7 +46,7 @@ from shapesearch_gui.writing import replace_file
 @dataclass(frozen=True)
 class _Run:
     recipe: Recipe
-    roster: Roster
+    roster: TrainingSet
     init: Weights | None
     cache: Path
     trainer: Trainer
@@ -195,8 +195,8 @@ def _explained() -> Iterator[None]:
     kept = "The finished epochs are kept: resume the run"
     try:
         yield
-    except BackboneUnavailable as error:
-        raise BackboneUnavailable(f"{error} Or train DLAN alone, which needs none.") from error
+    except DescriptorUnavailable as error:
+        raise DescriptorUnavailable(f"{error} Or train DLAN alone, which needs none.") from error
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise TrainingError(

@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 
 from shapesearch_gui.descriptors.config import METHODS
-from shapesearch_gui.descriptors.download import sha256
-from shapesearch_gui.descriptors.weights import FILES, REPORT_FILE, remove_if_empty
+from shapesearch_gui.descriptors.downloads.hub import sha256
+from shapesearch_gui.descriptors.weights.sets import FILES, REPORT_FILE, remove_if_empty
 from shapesearch_gui.errors import TrainingError
-from shapesearch_gui.training.dataset import Example
+from shapesearch_gui.training.data.dataset import Example
 from shapesearch_gui.training.recipes import Recipe
 from shapesearch_gui.writing import replace_file
 

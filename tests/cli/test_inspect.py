@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from shapesearch_gui.cli import main
-from shapesearch_gui.descriptors.weights import write_config
+from shapesearch_gui.descriptors.weights.sets import write_config
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.rendering.palettes import group_colour, rgb
 from tests.conftest import TINY

@@ -11,8 +11,8 @@ from shapesearch_gui.descriptors.dlan.layout import GRID
 from shapesearch_gui.descriptors.dlan.network import Dlan, Whitening, windows
 from shapesearch_gui.descriptors.dlan.spheres import describe, oriented_points, sample_spheres
 from shapesearch_gui.descriptors.inputs import prepare
-from shapesearch_gui.descriptors.networks import load_network
-from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.descriptors.weights.loading import load_network
+from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.locations import bundled
 from shapesearch_gui.training.recipes import RECIPES

@@ -16,8 +16,8 @@ import pytest
 from huggingface_hub import constants
 from safetensors.numpy import save
 
-from shapesearch_gui.descriptors.download import HubFile, fetch
-from shapesearch_gui.errors import BackboneUnavailable, Cancelled
+from shapesearch_gui.descriptors.downloads.hub import HubFile, fetch
+from shapesearch_gui.errors import Cancelled, DescriptorUnavailable
 from shapesearch_gui.progress import Progress
 
 CONTENT = save({"weight": np.random.default_rng(0).random(3 << 17)})  # 3 MB
@@ -90,7 +90,7 @@ def closed_port():
 
 
 def failure():
-    with pytest.raises(BackboneUnavailable, match="could not be fetched") as caught:
+    with pytest.raises(DescriptorUnavailable, match="could not be fetched") as caught:
         fetch(FILE, Progress())
     return str(caught.value)
 
@@ -180,7 +180,7 @@ def test_a_full_or_unwritable_cache_is_named(hub, monkeypatch):
 
 def test_opening_weights_loads_no_hub_client():
     program = (
-        "import sys; from shapesearch_gui.descriptors.weights import open_weights;"
+        "import sys; from shapesearch_gui.descriptors.weights.sets import open_weights;"
         "open_weights(); sys.exit('huggingface_hub' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from shapesearch_gui import load
-from shapesearch_gui.descriptors import embedder as embedder_module
-from shapesearch_gui.descriptors.embedder import Embedder
+from shapesearch_gui.descriptors.inference import embedder as embedder_module
+from shapesearch_gui.descriptors.inference.embedder import Embedder
+from shapesearch_gui.descriptors.inference.runners import TorchRunner
 from shapesearch_gui.descriptors.inputs import prepare
-from shapesearch_gui.descriptors.networks import load_network
-from shapesearch_gui.descriptors.runners import TorchRunner
-from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.descriptors.weights.loading import load_network
+from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from tests.conftest import TINY

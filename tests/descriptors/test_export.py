@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch import nn
 
-from shapesearch_gui.descriptors.runners import TorchRunner, runner_for
+from shapesearch_gui.descriptors.inference.runners import TorchRunner, runner_for
 
 WIDTH = 256
 

@@ -13,8 +13,8 @@ import torch
 from safetensors.numpy import save_file
 
 from shapesearch_gui.descriptors.inputs import prepare
-from shapesearch_gui.descriptors.networks import load_network
-from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.descriptors.weights.loading import load_network
+from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.training.workspace import read_report
 

@@ -8,8 +8,8 @@ from safetensors.torch import load_file
 
 from shapesearch_gui.descriptors.gvcnn.backbone import load_backbone
 from shapesearch_gui.descriptors.gvcnn.grouping import discrimination, group
-from shapesearch_gui.descriptors.networks import load_network
-from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.descriptors.weights.loading import load_network
+from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.progress import Progress
 from tests.conftest import TINY, random_backbone
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from shapesearch_gui.descriptors import shelf
 from shapesearch_gui.descriptors.config import GvcnnConfig
-from shapesearch_gui.descriptors.fingerprints import fingerprint, first_fingerprint
 from shapesearch_gui.descriptors.gvcnn.download import PINNED
-from shapesearch_gui.descriptors.networks import load_network
-from shapesearch_gui.descriptors.weights import (
+from shapesearch_gui.descriptors.weights import saved_sets
+from shapesearch_gui.descriptors.weights.fingerprints import fingerprint, first_fingerprint
+from shapesearch_gui.descriptors.weights.loading import load_network
+from shapesearch_gui.descriptors.weights.sets import (
     PREPROCESSING,
     list_weights,
     open_weights,
@@ -63,19 +63,21 @@ def test_bad_weights_are_refused_by_name(copy, damage, message):
 
 
 def test_a_set_survives_saving_renaming_export_and_import(tiny_weights, tmp_path):
-    shelf.save_weights(tiny_weights, "first")
-    shelf.export_weights(shelf.rename_weights("first", "Zahnräder 2"), tmp_path / "out.zip")
-    shelf.delete_weights("Zahnräder 2")
+    saved_sets.save_weights(tiny_weights, "first")
+    saved_sets.export_weights(
+        saved_sets.rename_weights("first", "Zahnräder 2"), tmp_path / "out.zip"
+    )
+    saved_sets.delete_weights("Zahnräder 2")
     assert saved() == []
-    shelf.save_weights(tmp_path / "out.zip", "back")
+    saved_sets.save_weights(tmp_path / "out.zip", "back")
     assert open_weights("back").fingerprints == open_weights(tiny_weights).fingerprints
 
 
 @pytest.mark.parametrize("name", ["", "..", "../up", "a/b", "default", "taken"])
 def test_unfit_names_are_refused(tiny_weights, name):
-    shelf.save_weights(tiny_weights, "taken")
+    saved_sets.save_weights(tiny_weights, "taken")
     with pytest.raises(WeightsError):
-        shelf.save_weights(tiny_weights, name)
+        saved_sets.save_weights(tiny_weights, name)
     assert saved() == ["taken"]
 
 
@@ -85,13 +87,13 @@ def test_foreign_files_are_not_imported(tmp_path):
         archive.writestr("config.json", "{}")
     for name in ("notes.zip", "other.zip"):
         with pytest.raises(WeightsError, match=name):
-            shelf.save_weights(tmp_path / name, "mine")
+            saved_sets.save_weights(tmp_path / name, "mine")
     assert saved() == []
 
 
 def test_bundled_weights_cannot_be_deleted():
     with pytest.raises(WeightsError, match="Bundled"):
-        shelf.delete_weights("default")
+        saved_sets.delete_weights("default")
 
 
 def test_a_saved_set_keeps_its_name_when_a_release_bundles_one_like_it(tiny_weights):
@@ -151,14 +153,14 @@ def test_a_fingerprint_covers_the_backbones_bytes(copy, monkeypatch):
 
 
 def test_deleting_weights_deletes_nothing_else(copy):
-    notes = shelf.save_weights(copy, "mine").folder / "notes.txt"
+    notes = saved_sets.save_weights(copy, "mine").folder / "notes.txt"
     foreign = saved_folder() / "other" / "config.json"
     foreign.parent.mkdir()
     for file in (notes, foreign):
         file.write_text("{}")
     (saved_folder() / "linked").symlink_to(copy)
-    shelf.delete_weights("mine")
-    shelf.delete_weights("linked")
+    saved_sets.delete_weights("mine")
+    saved_sets.delete_weights("linked")
     with pytest.raises(WeightsError, match="no weights called other"):
-        shelf.delete_weights("other")
+        saved_sets.delete_weights("other")
     assert not saved() and notes.exists() and foreign.exists() and open_weights(copy)

@@ -4,7 +4,7 @@ import errno
 import time
 from unittest.mock import patch
 
-from shapesearch_gui.training.order import carry_out
+from shapesearch_gui.training.request import carry_out
 
 
 def lingering(stage, epoch, order, out, progress, on_epoch):

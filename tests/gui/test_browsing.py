@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QMessageBox
 
 from shapesearch_gui.gui import session
 from shapesearch_gui.gui.actions import SPECS
+from shapesearch_gui.gui.dialogs.preferences import Preferences
 from shapesearch_gui.gui.grid.model import GridModel
-from shapesearch_gui.gui.preferences import Preferences
-from shapesearch_gui.gui.state.outline import PAGE
+from shapesearch_gui.gui.state.sidebar_lines import PAGE
 from shapesearch_gui.gui.theme import DARK, colours
 from shapesearch_gui.library.records import Folder
 

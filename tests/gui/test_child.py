@@ -3,7 +3,7 @@ import time
 import pytest
 
 from shapesearch_gui.errors import Cancelled, TrainingError
-from shapesearch_gui.gui.wizard.child import Child
+from shapesearch_gui.gui.wizard.training_process import TrainingProcess
 from shapesearch_gui.progress import Progress
 from tests.gui import mishaps
 
@@ -15,7 +15,7 @@ class StopsAtOnce(Progress):
 
 @pytest.fixture
 def child():
-    made = Child()
+    made = TrainingProcess()
     yield made
     made.end()
 

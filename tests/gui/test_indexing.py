@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import trimesh
 
-from shapesearch_gui.descriptors.embedder import Embedder
-from shapesearch_gui.gui.state import upkeep
+from shapesearch_gui.descriptors.inference.embedder import Embedder
+from shapesearch_gui.gui.controllers import library_jobs
 from shapesearch_gui.library.library import Library
 
 
@@ -63,7 +63,7 @@ def test_adding_a_folder_lists_its_models_and_its_problems(newcomer, models, tmp
 
 def test_the_samples_end_on_a_finished_search(newcomer):
     newcomer.click("Try the samples")
-    assert newcomer.session.results.entry.path.match(upkeep.SAMPLE_QUERY)
+    assert newcomer.session.results.entry.path.match(library_jobs.SAMPLE_QUERY)
     assert len(newcomer.names()) == 100
     newcomer.click("Show more")
     assert len(newcomer.names()) == newcomer.session.overview.status.models - 1 > 100
@@ -144,11 +144,13 @@ def test_with_no_backbone_search_uses_dlan_says_so_and_adds_gvcnn_later(
         assert len(newcomer.names()) == 11
         assert newcomer.window.status.text.text() == "Searched with DLAN alone"
         for _ in range(2):
-            assert [text for text in newcomer.notices() if "DLAN" in text] == [upkeep.NO_BACKBONE]
+            assert [text for text in newcomer.notices() if "DLAN" in text] == [
+                library_jobs.NO_BACKBONE
+            ]
             newcomer.click("Try now")
     newcomer.click("Try now")
     newcomer.until(lambda: newcomer.session.results.method == "combined")
-    assert upkeep.NO_BACKBONE not in newcomer.notices()
+    assert library_jobs.NO_BACKBONE not in newcomer.notices()
 
 
 def test_formats_that_cannot_be_read_are_listed_with_what_to_export(newcomer, models):

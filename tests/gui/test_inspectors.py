@@ -11,8 +11,8 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from shapesearch_gui.descriptors.embedder import Embedder
-from shapesearch_gui.descriptors.weights import write_config
+from shapesearch_gui.descriptors.inference.embedder import Embedder
+from shapesearch_gui.descriptors.weights.sets import write_config
 from shapesearch_gui.gui.viewer.viewport import has_opengl
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.rendering.cameras import ring

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from shapesearch_gui.gui import menu_entry
-from shapesearch_gui.gui.preferences import Preferences
+from shapesearch_gui.gui.dialogs.preferences import Preferences
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Python's stand-in is a shell script.")
 

@@ -6,7 +6,7 @@ import trimesh
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from shapesearch_gui.gui.viewer import stage, viewport
+from shapesearch_gui.gui.viewer import viewport, viewport_pair
 
 
 def test_a_double_click_shows_the_librarys_ranking_and_history_steps_through(user, tmp_path):
@@ -123,7 +123,7 @@ def test_a_query_that_was_saved_anew_is_drawn_anew(user, tmp_path):
 
 
 def test_without_opengl_a_still_is_shown(visitor, indexed, tmp_path, monkeypatch):
-    for module in (stage, viewport):
+    for module in (viewport_pair, viewport):
         monkeypatch.setattr(module, "has_opengl", lambda: False)
     visitor.start(shutil.copytree(indexed[0], tmp_path / "library"))
     visitor.tile("box0.stl", double=True)
@@ -135,7 +135,7 @@ def test_without_opengl_a_still_is_shown(visitor, indexed, tmp_path, monkeypatch
 
 
 def test_a_box_has_twelve_creases_however_it_is_wound_and_welded():
-    from shapesearch_gui.gui.viewer.surface import creases
+    from shapesearch_gui.gui.viewer.vtk_mesh import creases
 
     box = trimesh.creation.box((1, 2, 3))
     faces = np.arange(36).reshape(12, 3)

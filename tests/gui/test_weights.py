@@ -3,12 +3,12 @@ import zipfile
 import pytest
 from PySide6.QtWidgets import QInputDialog, QMessageBox
 
-from shapesearch_gui.descriptors.shelf import save_weights
-from shapesearch_gui.descriptors.weights import list_weights, open_weights
+from shapesearch_gui.descriptors.weights.saved_sets import save_weights
+from shapesearch_gui.descriptors.weights.sets import list_weights, open_weights
 from shapesearch_gui.gui.choices import Choice
-from shapesearch_gui.gui.preferences import Preferences
-from shapesearch_gui.gui.wizard.manager import Manager
+from shapesearch_gui.gui.dialogs.preferences import Preferences
 from shapesearch_gui.gui.wizard.naming import free_name
+from shapesearch_gui.gui.wizard.weights_manager import WeightsManager
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def manager(user, tiny_weights, monkeypatch):
     save_weights(tiny_weights, "mine")
     user.window.action["weights"].trigger()
     user.settle()
-    return user.window.findChild(Manager)
+    return user.window.findChild(WeightsManager)
 
 
 def states(manager):

@@ -14,28 +14,28 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QMessageBox
 
 from shapesearch_gui.cli import train
-from shapesearch_gui.descriptors.shelf import save_weights
-from shapesearch_gui.descriptors.weights import open_weights
-from shapesearch_gui.gui.wizard import coach as coaching
-from shapesearch_gui.gui.wizard import data_page, method_page
-from shapesearch_gui.gui.wizard.desk import Desk
+from shapesearch_gui.descriptors.weights.saved_sets import save_weights
+from shapesearch_gui.descriptors.weights.sets import open_weights
+from shapesearch_gui.gui.wizard import controller as coaching
+from shapesearch_gui.gui.wizard.pages import data, method
+from shapesearch_gui.gui.wizard.run_store import RunStore
 from shapesearch_gui.gui.wizard.searches import Picture
 from shapesearch_gui.library.records import Filter
-from shapesearch_gui.training.dataset import read_dataset
-from shapesearch_gui.training.order import carry_out
+from shapesearch_gui.training.data.dataset import read_dataset
+from shapesearch_gui.training.request import carry_out
 from tests.conftest import SMALL, write_models
 from tests.gui import mishaps
 
 
 @pytest.fixture(autouse=True)
 def _warm_readers(warm_workers, monkeypatch):
-    monkeypatch.setattr(data_page, "Workers", lambda: MagicMock(__enter__=lambda _: warm_workers))
+    monkeypatch.setattr(data, "Workers", lambda: MagicMock(__enter__=lambda _: warm_workers))
 
 
 @pytest.fixture
 def no_trial(monkeypatch):
     """For a test that never trains, and so need not start a process with torch."""
-    monkeypatch.setattr(method_page, "SETTLE_MS", 10**8)
+    monkeypatch.setattr(method, "SETTLE_MS", 10**8)
 
 
 def open_wizard(user):
@@ -291,7 +291,7 @@ def test_settings_are_checked_and_reach_the_command_line(user, models, no_trial)
 
 
 def test_a_second_window_leaves_a_running_run_alone(user):
-    other = Desk(user.session.library.folder)
+    other = RunStore(user.session.library.folder)
     other.claim()
     assert open_wizard(user) is None
     assert any("Another window" in notice for notice in user.notices())

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from shapesearch_gui.library import contents, setups
 from shapesearch_gui.library import library as library_module
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.library import Library
+from shapesearch_gui.library.store import contents, setups
 from shapesearch_gui.progress import Progress
 
 ROOT = Path(__file__).parents[2]
@@ -83,7 +83,7 @@ def state(library):
     import numpy as np
 
     rows = []
-    with library.catalogue.read() as db:
+    with library.database.read() as db:
         spaces = setups.stored(db).current.spaces
         for entry in sorted(library.entries(), key=lambda entry: entry.path):
             _, found = contents.embeddings(db, np.array([entry.content]), spaces)

@@ -5,9 +5,10 @@ import os
 from pathlib import Path
 
 from shapesearch_gui.geometry import readers
-from shapesearch_gui.library import builds, tasks
+from shapesearch_gui.library import file_tasks
+from shapesearch_gui.library.search import index_files
 
-_describe, _write = tasks.describe, builds._write
+_describe, _write = file_tasks.describe, index_files._write
 
 
 def describe(identity, *arguments):

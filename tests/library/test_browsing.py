@@ -7,8 +7,9 @@ import pytest
 import trimesh
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import contents, export, ordering, paths, places
+from shapesearch_gui.library import export, library_folders, paths
 from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.store import contents, ordering
 from tests.library.kit import names, state
 
 
@@ -126,11 +127,11 @@ def test_exported_hits_hold_no_formula(library, models, marked, tmp_path):
 
 
 def test_named_libraries(open_library):
-    folder = places.named_library("Garden parts")
+    folder = library_folders.named_library("Garden parts")
     open_library(folder)
-    assert places.list_libraries() == [folder]
+    assert library_folders.list_libraries() == [folder]
     with pytest.raises(LibraryError, match="cannot name"):
-        places.named_library("../elsewhere")
+        library_folders.named_library("../elsewhere")
 
 
 def test_exported_embeddings_are_the_stored_ones_across_pages(library, models, monkeypatch):

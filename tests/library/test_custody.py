@@ -1,11 +1,11 @@
 import pytest
 
-from shapesearch_gui.descriptors.shelf import save_weights
-from shapesearch_gui.descriptors.weights import open_weights
+from shapesearch_gui.descriptors.weights.saved_sets import save_weights
+from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.errors import WeightsError
-from shapesearch_gui.library import custody
+from shapesearch_gui.library import saved_weights
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.places import named_library
+from shapesearch_gui.library.library_folders import named_library
 
 
 @pytest.fixture
@@ -19,13 +19,13 @@ def libraries(tiny_weights, tmp_path):
 
 
 def test_every_known_library_follows_a_new_name(libraries):
-    custody.rename_weights("mine", "ours", [libraries[1].folder])
+    saved_weights.rename_weights("mine", "ours", [libraries[1].folder])
     assert [library.status().weights for library in libraries] == ["ours", "ours"]
 
 
 def test_a_refused_name_changes_nothing(libraries):
     with pytest.raises(WeightsError, match="cannot name"):
-        custody.rename_weights("mine", "a/b")
+        saved_weights.rename_weights("mine", "a/b")
     assert libraries[0].status().weights == "mine"
 
 
@@ -33,15 +33,15 @@ def test_weights_stay_while_any_library_uses_them(libraries, tiny_weights):
     named, other = libraries
     named.use_weights(tiny_weights)
     with pytest.raises(WeightsError, match="“elsewhere” uses"):
-        custody.delete_weights("mine", [other.folder])
+        saved_weights.delete_weights("mine", [other.folder])
     other.use_weights(tiny_weights)
-    custody.delete_weights("mine", [other.folder])
+    saved_weights.delete_weights("mine", [other.folder])
     with pytest.raises(WeightsError, match="no weights"):
         open_weights("mine")
 
 
 def test_weights_keep_their_name_while_a_library_is_indexed_with_them(libraries, monkeypatch):
-    monkeypatch.setattr(custody, "_PATIENCE", 0)
-    with libraries[0].catalogue.indexing_lock(), pytest.raises(WeightsError, match="being indexed"):
-        custody.rename_weights("mine", "ours")
+    monkeypatch.setattr(saved_weights, "_PATIENCE", 0)
+    with libraries[0].database.indexing_lock(), pytest.raises(WeightsError, match="being indexed"):
+        saved_weights.rename_weights("mine", "ours")
     assert open_weights("mine").name == "mine"

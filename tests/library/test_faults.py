@@ -12,10 +12,11 @@ import pytest
 import trimesh
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import builds, tasks
-from shapesearch_gui.library.catalogue import Catalogue
+from shapesearch_gui.library import file_tasks
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.search import index_files
+from shapesearch_gui.library.store.database import Database
 from tests.conftest import write_models
 from tests.library import mishaps
 from tests.library.kit import Watcher, is_running, names, python, state, until
@@ -74,7 +75,7 @@ def test_a_stop_at_each_transaction(
     open_library, tmp_path, tiny_weights, undisturbed, monkeypatch, up
 ):
     few = write_models(tmp_path / "few", count=1)
-    expected, real = undisturbed(few, up=up), Catalogue.write
+    expected, real = undisturbed(few, up=up), Database.write
     open_library("before").index(few if up != "auto" else (), weights=tiny_weights)
     for moment in count():
         writes = count()
@@ -89,7 +90,7 @@ def test_a_stop_at_each_transaction(
         shutil.copytree(tmp_path / "before", tmp_path / f"stopped{moment}")
         library = open_library(f"stopped{moment}")
         with monkeypatch.context() as patch:
-            patch.setattr(Catalogue, "write", write)
+            patch.setattr(Database, "write", write)
             try:
                 library.index(few, up=up)
                 break
@@ -102,9 +103,9 @@ def test_a_stop_at_each_transaction(
 
 def test_a_full_disk_under_the_database(library, models, monkeypatch, undisturbed):
     write_models(models / "more", seed=5)
-    with library.catalogue.read() as db:
+    with library.database.read() as db:
         pages = db.execute("PRAGMA page_count").fetchone()[0]
-    real = Catalogue._connect
+    real = Database._connect
 
     def connect(self):
         db = real(self)
@@ -112,7 +113,7 @@ def test_a_full_disk_under_the_database(library, models, monkeypatch, undisturbe
         return db
 
     with monkeypatch.context() as patch:
-        patch.setattr(Catalogue, "_connect", connect)
+        patch.setattr(Database, "_connect", connect)
         with Library(library.folder) as cramped, pytest.raises(LibraryError, match="disk is full"):
             cramped.index()
     assert 12 <= library.count() < 24
@@ -123,7 +124,7 @@ def test_a_full_disk_under_the_database(library, models, monkeypatch, undisturbe
 def test_a_full_disk_under_annoy(open_library, models, tiny_weights, monkeypatch, undisturbed):
     library, progress, expected = open_library(), Watcher(), undisturbed()
     with monkeypatch.context() as patch:
-        patch.setattr(builds, "_write", mishaps.write_on_a_full_disk)
+        patch.setattr(index_files, "_write", mishaps.write_on_a_full_disk)
         library.index(models, weights=tiny_weights, progress=progress)
         assert "disk full" in progress.said[0]
         assert state(library) == expected
@@ -136,7 +137,7 @@ def test_a_reader_that_crashes_or_hangs_costs_one_file(library, models, monkeypa
     expected = state(library)
     for name, levels in (("crash", 1), ("hang", 2)):
         trimesh.creation.icosphere(levels).export(models / f"{name}.stl")
-    monkeypatch.setattr(tasks, "describe", mishaps.describe)
+    monkeypatch.setattr(file_tasks, "describe", mishaps.describe)
     hanging, real = (models / "hang.stl").stat().st_size, library.engine.index_workers.call
 
     def call(function, subject, *arguments, seconds, progress):
@@ -159,7 +160,7 @@ def test_files_that_change_or_vanish_while_read(library, models, monkeypatch, un
         kind = "obj" if name.endswith("obj") else "stl"
         trimesh.creation.box((1, 1, side)).export(models / name, file_type=kind)
     with monkeypatch.context() as patch:
-        patch.setattr(tasks, "describe", mishaps.describe)
+        patch.setattr(file_tasks, "describe", mishaps.describe)
         library.index()
     assert library.entry_at(models / "saved.stl").extents == (1, 1, 3)
     assert [(p.path.name, "changing" in p.reason) for p in library.problems()] == [
@@ -264,7 +265,7 @@ def test_an_unreadable_folder_is_a_problem_and_keeps_its_models(library, models,
 @pytest.mark.parametrize("damage", ["garbage", "empty", "cut", "page", "foreign", "newer"])
 def test_a_damaged_or_newer_database_is_reported_and_left_alone(library, models, damage):
     library.close()
-    file = library.catalogue.file
+    file = library.database.file
     whole = file.read_bytes()
     if damage in ("foreign", "newer"):
         with closing(sqlite3.connect(file)) as db:

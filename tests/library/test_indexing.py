@@ -8,8 +8,8 @@ import pytest
 import trimesh
 
 from shapesearch_gui.errors import Cancelled, LibraryError
-from shapesearch_gui.library import contents, departures
 from shapesearch_gui.library.records import Filter, IndexReport
+from shapesearch_gui.library.store import contents, departures
 from tests.library.kit import Watcher, names, python, state
 
 
@@ -108,7 +108,7 @@ def test_models_in_a_zip_are_indexed_in_place(library, models):
     assert library.entry_at(entry.path) == entry
     (models / "pack.zip").rename(models / "boxes/pack.zip")
     assert library.index() == IndexReport(moved=1, unchanged=13)
-    with library.catalogue.read() as db:
+    with library.database.read() as db:
         listed = {os.fsdecode(path) for (path,) in db.execute("SELECT path FROM archives")}
     assert listed == {str(models / "boxes/pack.zip"), str(models / "broken.zip")}
 
@@ -211,7 +211,7 @@ def test_an_edit_leaves_nothing_behind_but_a_swap_costs_nothing(library, models)
     assert library.index() == IndexReport(moved=2, unchanged=10)
     trimesh.creation.icosphere(1).export(one)
     library.index()
-    with library.catalogue.read() as db:
+    with library.database.read() as db:
         assert db.execute("SELECT count(*) FROM thumbnails").fetchone() == (12,)
 
 

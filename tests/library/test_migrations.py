@@ -9,17 +9,17 @@ from pathlib import Path
 
 import pytest
 
-from shapesearch_gui.descriptors.weights import saved_folder
+from shapesearch_gui.descriptors.weights.sets import saved_folder
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library import migrations
-from shapesearch_gui.library.catalogue import Catalogue
 from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.store import migrations
+from shapesearch_gui.library.store.database import Database
 from tests.library.kit import names, python
 
 RELEASE = Path(__file__).with_name("release_b392eae")  # indexed in /fixture-models
 KILLED = """import os, signal, sys
 from pathlib import Path
-from shapesearch_gui.library import catalogue, migrations
+from shapesearch_gui.library import database, migrations
 
 def then_die(migration):
     return lambda db: (migration(db), os.kill(os.getpid(), signal.SIGKILL))
@@ -27,7 +27,7 @@ def then_die(migration):
 steps, step = list(migrations.MIGRATIONS), int(sys.argv[2])
 steps[step] = then_die(steps[step])
 migrations.MIGRATIONS = steps
-catalogue.Catalogue(Path(sys.argv[1]))"""
+database.Catalogue(Path(sys.argv[1]))"""
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def check_release(library):
     assert library.thumbnail(box)[8:12] == b"WEBP"
     assert names(library.search(box))[:1] == ["box copy.stl"]
     assert len(library.search(box).hits) == 4
-    with library.catalogue.read() as db:
+    with library.database.read() as db:
         assert db.execute("SELECT entry FROM duplicate_dismissed_files").fetchall() == [(copy.id,)]
 
 
@@ -80,7 +80,7 @@ def test_the_last_release_opens_whole_and_is_backed_up(released, open_library, t
 
 def test_a_migrated_library_has_the_tables_of_a_new_one(released, tmp_path):
     def tables(folder):
-        Catalogue(folder).close()
+        Database(folder).close()
         (found,) = rows(folder / "library.db", "sqlite_master")
         caches = ("duplicate_verdicts", "duplicate_checks")
         return {

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from shapesearch_gui.library import filters, ordering, paths
+from shapesearch_gui.library import paths
 from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.store import filters, ordering
 
 ODD = ['say "box" OR ring*.stl', "Stühle 椅子の脚.stl", "box NEAR(a b).stl", "tab\tbox.stl"]
 
@@ -66,7 +67,7 @@ def test_every_way_gives_the_same_list(lived_in, models, monkeypatch):
             kept.sort(key=lambda entry: (getattr(entry, sort), entry.id), reverse=descending)
             found = lived_in.ids(where, sort, descending, limit).tolist()
             assert found == [entry.id for entry in kept][:limit], (few, where, limit, sort)
-    with lived_in.catalogue.read() as db:
+    with lived_in.database.read() as db:
         indexed = db.execute("SELECT doc, count(*) FROM piece_uses GROUP BY doc").fetchall()
         assert (
             indexed

@@ -5,9 +5,9 @@ import pytest
 
 from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.descriptors.fusion import evidence, fuse, unit
-from shapesearch_gui.descriptors.weights import Weights
-from shapesearch_gui.library import ranking
-from shapesearch_gui.library.ranking import SHORTLIST
+from shapesearch_gui.descriptors.weights.sets import Weights
+from shapesearch_gui.library.search import ranking
+from shapesearch_gui.library.search.ranking import SHORTLIST
 
 TRAINED = Config(classes={"gvcnn": ("desk", "table"), "dlan": ("desk", "table")}, evidence=3)
 

@@ -7,9 +7,9 @@ import trimesh
 
 from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.errors import LibraryError, ReadError
-from shapesearch_gui.library import builds, index, queries, ranking
-from shapesearch_gui.library.queries import Query
 from shapesearch_gui.library.records import METHODS, Filter
+from shapesearch_gui.library.search import index_files, neighbours, queries, ranking
+from shapesearch_gui.library.search.queries import EmbeddedQuery
 from tests.conftest import write_models
 from tests.library.kit import Watcher, names
 
@@ -18,7 +18,7 @@ from tests.library.kit import Watcher, names
 def short_list(monkeypatch):
     """A dozen models are then enough to go through Annoy."""
     monkeypatch.setattr(ranking, "SHORTLIST", 1)
-    monkeypatch.setattr(index, "SPARE", -1)
+    monkeypatch.setattr(neighbours, "SPARE", -1)
 
 
 def test_a_large_k_ranks_every_other_model_once(library, models):
@@ -104,7 +104,7 @@ def test_filters_apply_before_the_cut(library, models, short_list):
 
 
 def test_filters_find_what_has_changed_since_the_build(library, models, short_list, monkeypatch):
-    monkeypatch.setattr(builds, "is_due", lambda *_: False)
+    monkeypatch.setattr(index_files, "is_due", lambda *_: False)
     query, cones = library.entry_at(models / "rings/ring0.stl"), Filter(folder=models / "cones")
     twin = library.search(query, 1).hits[0].entry
     for name in (f"cone{twin.name[4:]}", f"new{twin.path.suffix}"):  # an edit, and a new copy
@@ -158,7 +158,7 @@ def test_the_predicted_class_is_the_one_with_evidence():
     config = Config(classes={"dlan": ("box", "ring")}, evidence=0.5)
 
     def predicted(*evidence):
-        query = Query(None, None, {"dlan": np.array([[0.6, 0.8, *evidence]])}, np.zeros(6))
+        query = EmbeddedQuery(None, None, {"dlan": np.array([[0.6, 0.8, *evidence]])}, np.zeros(6))
         return query.predicted_class(config)
 
     assert [predicted(0.1, 0.49), predicted(0.5, 0), predicted(0.01, 0)] == ["ring", "box", None]

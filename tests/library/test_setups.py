@@ -5,10 +5,10 @@ import shutil
 import pytest
 import trimesh
 
-from shapesearch_gui.descriptors import embedder
-from shapesearch_gui.descriptors.weights import saved_folder
-from shapesearch_gui.errors import BackboneUnavailable, Cancelled, LibraryError, WeightsError
-from shapesearch_gui.library import setups
+from shapesearch_gui.descriptors.inference import embedder
+from shapesearch_gui.descriptors.weights.sets import saved_folder
+from shapesearch_gui.errors import Cancelled, DescriptorUnavailable, LibraryError, WeightsError
+from shapesearch_gui.library.store import setups
 from tests.library.kit import Watcher, names, other_weights, state
 
 
@@ -77,7 +77,7 @@ def test_gvcnn_is_added_once_its_backbone_is_there(
 
     def offline(weights, method, progress):
         if method == "gvcnn":
-            raise BackboneUnavailable("There is no network.")
+            raise DescriptorUnavailable("There is no network.")
         return real(weights, method, progress)
 
     library, progress, query = open_library(), Watcher(), models / "rings/ring0.stl"
@@ -105,7 +105,7 @@ def test_gvcnn_is_added_once_its_backbone_is_there(
 def test_a_switch_never_trades_gvcnn_for_dlan_alone(library, other, tmp_path, monkeypatch):
     before = state(library), library.status()
     monkeypatch.setenv("SHAPESEARCH_BACKBONES", str(tmp_path))
-    with pytest.raises(BackboneUnavailable, match=r"stays as it is.*network"):
+    with pytest.raises(DescriptorUnavailable, match=r"stays as it is.*network"):
         library.use_weights(other)
     assert library.index().embedded == 0
     assert (state(library), library.status()) == before
@@ -195,5 +195,5 @@ def test_models_that_are_away_during_a_switch_stay_findable(
 
     away.rename(drive)
     assert library.index().embedded == 4
-    with library.catalogue.read() as db:
+    with library.database.read() as db:
         assert setups.stored(db).earlier == ()

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from shapesearch_gui.library import verification
-from shapesearch_gui.library.catalogue import Catalogue
-from shapesearch_gui.library.duplicates import tasks
+from shapesearch_gui.library.search import copies
+from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.verification import alignment_tasks
 from tests.geometry.alignment.parts import changed, resaved, washer
 
 
@@ -27,7 +27,7 @@ def alignments(engine, monkeypatch):
     sent, call = [], engine.workers.call
 
     def watched(function, *arguments, **options):
-        sent.extend([arguments] * (function is tasks.verify))
+        sent.extend([arguments] * (function is alignment_tasks.verify))
         return call(function, *arguments, **options)
 
     monkeypatch.setattr(engine.workers, "call", watched)
@@ -55,14 +55,14 @@ def test_a_pair_is_aligned_once_even_if_nothing_can_be_stored(
     first = library.search(folder / "M8.stl")
     assert open_library().search(folder / "M8.stl") == first and len(alignments) == 4
 
-    connect = Catalogue._connect
+    connect = Database._connect
 
-    def read_only(catalogue):
-        db = connect(catalogue)
+    def read_only(database):
+        db = connect(database)
         db.execute("PRAGMA query_only = ON")
         return db
 
-    monkeypatch.setattr(Catalogue, "_connect", read_only)
+    monkeypatch.setattr(Database, "_connect", read_only)
     locked = open_library()
     resaved(washer(10)).export(tmp_path / "outside.stl")
     for query, expected in ((folder / "M6.stl", []), (tmp_path / "outside.stl", ["M10.stl"])):
@@ -86,8 +86,8 @@ def test_a_hit_whose_file_cannot_be_read_is_no_copy(washers):
 
 def test_the_work_for_a_query_is_bounded(washers, alignments, monkeypatch):
     library, folder = washers
-    monkeypatch.setattr(verification, "_SAME_FACES", 3000)
-    monkeypatch.setattr(verification, "_SIMILAR_PAIRS", 0)
+    monkeypatch.setattr(copies, "_SAME_FACES", 3000)
+    monkeypatch.setattr(copies, "_SIMILAR_PAIRS", 0)
     for _ in range(2):
         assert "inches.stl" in copies(library.search(folder / "M8.stl"))
     assert len(alignments) == 2

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from shapesearch_gui.errors import Cancelled
-from shapesearch_gui.library import lookahead
-from shapesearch_gui.library.walk import Bounds, Walk
+from shapesearch_gui.files import prefetch
+from shapesearch_gui.files.walk import Bounds, Walk
 from shapesearch_gui.progress import Progress
 
 
@@ -80,7 +80,7 @@ def test_a_drive_mounted_inside_the_folder_is_missed_not_deleted(tmp_path):
 def test_a_slow_share_is_listed_many_folders_at_once_with_the_same_result(tmp_path, monkeypatch):
     make(tmp_path, *(f"{i}/{inner}/{n}.stl" for i in range(30) for inner in "ab" for n in range(3)))
     make(tmp_path, "0/locked/c.stl")
-    monkeypatch.setattr(lookahead, "_FIRST", 2)
+    monkeypatch.setattr(prefetch, "_FIRST", 2)
     scandir, threads, delay = os.scandir, set(), 0
 
     def listed(folder):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from shapesearch_gui.errors import TrainingError
-from shapesearch_gui.training import dataset
-from shapesearch_gui.training.copies import originals
-from shapesearch_gui.training.dataset import Example
+from shapesearch_gui.training.data import dataset
+from shapesearch_gui.training.data.copies import originals
+from shapesearch_gui.training.data.dataset import Example
 from shapesearch_gui.training.metrics import retrieval
 from shapesearch_gui.training.recipes import RECIPES, choose_recipe, flat_settings
 

@@ -9,11 +9,11 @@ from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.geometry.signature import SIGNATURE_SIZE
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training import comparison
-from shapesearch_gui.training.dataset import Example
+from shapesearch_gui.training.data.dataset import Example
+from shapesearch_gui.training.data.vetting import Look, survey
 from shapesearch_gui.training.estimate import Forecast, Phase, extrapolate
-from shapesearch_gui.training.order import Options, Order
 from shapesearch_gui.training.recipes import Recipe, Schedule
-from shapesearch_gui.training.survey import Look, survey
+from shapesearch_gui.training.request import Options, TrainingRequest
 
 
 def family(label, count, part="train"):
@@ -57,15 +57,17 @@ def test_nothing_readable_is_an_obstacle():
 
 def test_an_order_is_stored_whole_and_a_newer_or_damaged_one_is_refused(tmp_path):
     file, examples = tmp_path / "order.json", [Example("é\udcff.stl", "a")]
-    order = Order("Parts", examples, [], Options("dlan", settings={"dlan.filters": [8, 8]}))
+    order = TrainingRequest(
+        "Parts", examples, [], Options("dlan", settings={"dlan.filters": [8, 8]})
+    )
     order.write(file)
-    assert Order.read(file) == order
+    assert TrainingRequest.read(file) == order
     replace(order, format=99).write(file)
     with pytest.raises(TrainingError, match="newer release"):
-        Order.read(file)
+        TrainingRequest.read(file)
     file.write_text("{")
     with pytest.raises(TrainingError, match="damaged"):
-        Order.read(file)
+        TrainingRequest.read(file)
 
 
 def test_the_estimate_scales_each_phase_and_pays_for_loading_once(monkeypatch):
@@ -94,10 +96,14 @@ def test_the_time_left_counts_the_phases_to_come():
 def test_a_test_part_is_preferred_to_the_validation_models():
     taught, tests = family("a", 4) + family("b", 4), family("a", 1, "test") + family("b", 1, "test")
     validation, repeats = [taught[0], taught[1], taught[4]], [taught[1].path]
-    queries, among, validated = comparison.sides(Order("", taught + tests, repeats), validation)
+    queries, among, validated = comparison.sides(
+        TrainingRequest("", taught + tests, repeats), validation
+    )
     assert (queries, validated, len(among)) == (tests, False, 7)
 
-    queries, among, validated = comparison.sides(Order("", taught + tests[:1], repeats), validation)
+    queries, among, validated = comparison.sides(
+        TrainingRequest("", taught + tests[:1], repeats), validation
+    )
     assert validated and {q.path for q in queries} == {"atest0", "atrain0", "btrain0"}
     assert {e.path for e in among} == {"atrain2", "atrain3", "btrain1", "btrain2", "btrain3"}
 

@@ -13,12 +13,12 @@ import trimesh
 from safetensors.torch import load_file
 
 from shapesearch_gui import cli, evaluate, train
-from shapesearch_gui.descriptors.classes import Classifier
-from shapesearch_gui.descriptors.shelf import save_weights
-from shapesearch_gui.descriptors.weights import open_weights, write_config
-from shapesearch_gui.errors import BackboneUnavailable, Cancelled, TrainingError
+from shapesearch_gui.descriptors.classifier import Classifier
+from shapesearch_gui.descriptors.weights.saved_sets import save_weights
+from shapesearch_gui.descriptors.weights.sets import open_weights, write_config
+from shapesearch_gui.errors import Cancelled, DescriptorUnavailable, TrainingError
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training import features
+from shapesearch_gui.training.data import features
 from shapesearch_gui.training.workspace import read_report
 from tests.conftest import SMALL, TINY, random_backbone, schedule, write_models
 from tests.library import mishaps
@@ -264,5 +264,5 @@ def test_a_reader_that_crashes_costs_training_one_file(options, tmp_path, monkey
 
 def test_without_the_backbone_training_points_to_dlan(data, options, tmp_path, monkeypatch):
     monkeypatch.setenv("SHAPESEARCH_BACKBONES", str(tmp_path))
-    with pytest.raises(BackboneUnavailable, match="train DLAN alone"):
+    with pytest.raises(DescriptorUnavailable, match="train DLAN alone"):
         train(data, tmp_path / "run", **options)

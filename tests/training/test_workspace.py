@@ -3,8 +3,8 @@
 import pytest
 
 from shapesearch_gui.errors import TrainingError
-from shapesearch_gui.gui.wizard.desk import Desk
-from shapesearch_gui.training.order import Order
+from shapesearch_gui.gui.wizard.run_store import RunStore
+from shapesearch_gui.training.request import TrainingRequest
 from shapesearch_gui.training.workspace import Workspace
 
 
@@ -57,7 +57,7 @@ def test_what_the_user_adds_during_a_run_stays(tmp_path):
 
 
 def test_the_wizard_discards_only_its_own_run(tmp_path):
-    desk, order = Desk(tmp_path), Order("", [], [])
+    desk, order = RunStore(tmp_path), TrainingRequest("", [], [])
     put(tmp_path / "training/gear.stl")
     desk.put(order)
     publish(begun(desk.out), "ours")

@@ -13,7 +13,7 @@ from math import prod
 import torch
 from torch import Tensor, nn
 
-from shapesearch_gui.descriptors.classes import NORM_MOMENTUM, Classifier
+from shapesearch_gui.descriptors.classifier import NORM_MOMENTUM, Classifier
 from shapesearch_gui.descriptors.config import DlanConfig
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS, CONTEXT, GRID
 from shapesearch_gui.descriptors.network import Network

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from shapesearch_gui.descriptors.explanation.groups import ViewGroups
 from shapesearch_gui.descriptors.explanation.regions import Regions
 from shapesearch_gui.descriptors.inputs import draw_views, prepare
-from shapesearch_gui.errors import BackboneUnavailable, WeightsError
+from shapesearch_gui.errors import DescriptorUnavailable, WeightsError
 from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.rendering.cameras import ring
 
 if TYPE_CHECKING:
-    from shapesearch_gui.descriptors.embedder import Embedder
+    from shapesearch_gui.descriptors.inference.embedder import Embedder
 
 
 class Explainer:
@@ -53,7 +53,7 @@ class Explainer:
             )
         if method not in self._embedder.methods:
             cause = self._embedder.failures[method]
-            raise BackboneUnavailable(f"View groups need one download. {cause}")
+            raise DescriptorUnavailable(f"View groups need one download. {cause}")
 
 
 def _without_strays(shape: Shape) -> Shape | None:

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from shapesearch_gui.descriptors.explanation import group_board, sphere_board
+from shapesearch_gui.descriptors.explanation import group_diagram, sphere_diagram
 from shapesearch_gui.descriptors.explanation.groups import ViewGroups
 from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy, channel_title
 from shapesearch_gui.geometry.pose import Pose
@@ -47,15 +47,15 @@ def spheres_slide(study: SphereStudy, shapes: Posed, basis: np.ndarray | None) -
     for model, top in enumerate(tops):
         _add_name(sheet, top - LINE - 2, study.models[model].name)
         middle = top + panel / 2 - 78
-        sphere_board.add_grid(sheet, Rect(lefts[2], middle, grid, panel), study, model)
+        sphere_diagram.add_grid(sheet, Rect(lefts[2], middle, grid, panel), study, model)
         sheet.legend(Rect(lefts[2], sheet.height + 4, grid, LINE), study.scale, ".2f")
         sheet.add(
-            Text(Rect(lefts[2], sheet.height, grid, LINE), sphere_board.AXES_KEY, "muted", SMALL)
+            Text(Rect(lefts[2], sheet.height, grid, LINE), sphere_diagram.AXES_KEY, "muted", SMALL)
         )
     bottom = tops[-1] + panel
     if study.match:
         chart = Rect(_MARGIN, bottom + 4, _INNER - panel - 24, LINE + 40)
-        sphere_board.add_additions(sheet, chart, study)
+        sphere_diagram.add_additions(sheet, chart, study)
         sheet.legend(Rect(lefts[3], bottom + 4, panel, LINE), study.match.scale, "+.4f")
     slide = Slide(_WIDTH, max(sheet.height, bottom) + _MARGIN)
     slide.paint(sheet)
@@ -76,20 +76,20 @@ def groups_slide(models: Sequence[ViewGroups], shapes: Posed, basis: np.ndarray 
     area = Rect(_MARGIN + _PANEL + 16, 0, _INNER - _PANEL - 16, 0)
 
     def tall(model: ViewGroups, tile: float) -> float:
-        group_board.add_groups(trial := Sheet(), area, model, tile)
+        group_diagram.add_groups(trial := Sheet(), area, model, tile)
         return trial.height
 
-    tile = group_board.largest_tile(lambda side: max(tall(m, side) for m in models) <= _TALLEST)
+    tile = group_diagram.largest_tile(lambda side: max(tall(m, side) for m in models) <= _TALLEST)
     sheet, tops, bottom = _titled("GVCNN: view groups"), [], _TOP - 8.0
     for model in models:
         _add_name(sheet, bottom + 8, model.name)
         boxes = tall(model, tile)
         row = max(boxes, _PANEL)
         middle = bottom + LINE + 14 + row / 2
-        group_board.add_groups(sheet, area._replace(y=middle - boxes / 2), model, tile)
+        group_diagram.add_groups(sheet, area._replace(y=middle - boxes / 2), model, tile)
         tops.append(middle - _PANEL / 2)
         bottom = middle + row / 2 + 4
-    group_board.add_legend(sheet, Rect(_MARGIN, bottom + 6, _INNER, LINE), models)
+    group_diagram.add_legend(sheet, Rect(_MARGIN, bottom + 6, _INNER, LINE), models)
     slide = Slide(_WIDTH, sheet.height + _MARGIN - 6)
     slide.paint(sheet)
     for model, posed, top in zip(models, shapes, tops, strict=True):

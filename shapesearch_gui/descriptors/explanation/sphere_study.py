@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS
-from shapesearch_gui.descriptors.explanation.match import Match, levelled, spread
 from shapesearch_gui.descriptors.explanation.regions import Regions
-from shapesearch_gui.descriptors.weights import Weights
+from shapesearch_gui.descriptors.explanation.sphere_match import SphereMatch, levelled, spread
+from shapesearch_gui.descriptors.weights.sets import Weights
 from shapesearch_gui.rendering.palettes import AMOUNT, SIGNED, Scale
 
 SHOWN = 8  # spheres, unless the user asks for more
@@ -20,14 +20,14 @@ _LEAST_RANGE = 0.02  # of a scale, so that rounding on a flat face is not colour
 @dataclass(frozen=True, eq=False)
 class SphereStudy:
     models: tuple[Regions, ...]
-    match: Match | None  # if there are two
+    match: SphereMatch | None  # if there are two
     shown: int = SHOWN  # the smallest so many spheres
     chosen: tuple[int, int] | None = None  # a model, and a sphere of it
     channel: int = 0
 
     @classmethod
     def of(cls, weights: Weights, models: Sequence[Regions]) -> "SphereStudy":
-        return cls(tuple(models), Match.of(weights, models) if len(models) == 2 else None)
+        return cls(tuple(models), SphereMatch.of(weights, models) if len(models) == 2 else None)
 
     @property
     def picks(self) -> tuple[int, ...]:

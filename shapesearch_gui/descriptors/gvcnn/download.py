@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from shapesearch_gui.descriptors.download import HubFile, fetch
+from shapesearch_gui.descriptors.downloads.hub import HubFile, fetch
 from shapesearch_gui.progress import Progress
 
 # The revision and SHA-256 of the backbones that the bundled weights and the recipes use. Stored

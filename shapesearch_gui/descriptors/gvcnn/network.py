@@ -9,7 +9,7 @@ that the Euclidean distance of Eq. 5 gives the same order as the cosine.
 import torch
 from torch import Tensor, nn
 
-from shapesearch_gui.descriptors.classes import Classifier
+from shapesearch_gui.descriptors.classifier import Classifier
 from shapesearch_gui.descriptors.config import GvcnnConfig
 from shapesearch_gui.descriptors.gvcnn.backbone import Backbone
 from shapesearch_gui.descriptors.gvcnn.grouping import discrimination, group

@@ -17,7 +17,7 @@ from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.gui.viewer.viewport import UNREADABLE, Viewport
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
 from shapesearch_gui.gui.wording import length
-from shapesearch_gui.library.duplicates import tasks
+from shapesearch_gui.library.verification import alignment_tasks
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
@@ -102,7 +102,9 @@ class CompareTab(QWidget):
 
         def work(progress: Progress) -> tuple[Comparison, Meshes | None]:
             shapes = query.shape, selected.shape
-            comparison = workers.call(tasks.compare, *shapes, resize, progress=Patient(progress))
+            comparison = workers.call(
+                alignment_tasks.compare, *shapes, resize, progress=Patient(progress)
+            )
             if not drawing:
                 return comparison, None
             from shapesearch_gui.gui.duplicates.overlay import build

@@ -10,8 +10,8 @@ from shapesearch_gui.geometry.alignment.difference import Comparison, Side
 from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.gui.duplicates.legend import colours_of
 from shapesearch_gui.gui.theme import colours
-from shapesearch_gui.gui.viewer.surface import polydata
 from shapesearch_gui.gui.viewer.viewport import Viewport
+from shapesearch_gui.gui.viewer.vtk_mesh import polydata
 
 _GHOST = 0.55  # opacity: where two surfaces coincide, both colours must show
 

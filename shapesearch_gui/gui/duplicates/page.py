@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from shapesearch_gui.gui.duplicates.rows import Listing, Row, RowDelegate, RowModel
-from shapesearch_gui.gui.empty import EmptyState, Message, Step
+from shapesearch_gui.gui.empty_state import EmptyState, Message, Step
 from shapesearch_gui.gui.exports import export
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import INDEXING, Session

@@ -6,9 +6,9 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QRect, QSiz
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from shapesearch_gui.gui.controllers.caches import Thumbnails
 from shapesearch_gui.gui.grid.delegate import draw_picture
 from shapesearch_gui.gui.grid.view import Index
-from shapesearch_gui.gui.state.fetcher import Thumbnails
 from shapesearch_gui.gui.theme import ink, scaled_font
 from shapesearch_gui.gui.widgets import tooltip
 from shapesearch_gui.gui.wording import counted, file_size

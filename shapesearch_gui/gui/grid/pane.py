@@ -6,14 +6,14 @@ from PySide6.QtGui import QAction, QDrag
 from PySide6.QtWidgets import QComboBox, QStackedLayout, QWidget
 
 from shapesearch_gui.gui import desktop
-from shapesearch_gui.gui.empty import EmptyState, Message
-from shapesearch_gui.gui.grid import explain
+from shapesearch_gui.gui.empty_state import EmptyState, Message
+from shapesearch_gui.gui.grid import messages
 from shapesearch_gui.gui.grid.delegate import TileDelegate
 from shapesearch_gui.gui.grid.model import GridModel
 from shapesearch_gui.gui.grid.view import GridView
 from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.settings import SORTS
 from shapesearch_gui.gui.state.history import Place
-from shapesearch_gui.gui.state.settings import SORTS
 from shapesearch_gui.gui.theme import icon
 from shapesearch_gui.gui.widgets import (
     STRETCH,
@@ -162,7 +162,7 @@ class GridPane(QWidget):
         if not self._current:
             return
         searching = session.place.query is not None
-        self.title.setText(explain.title(session.place))
+        self.title.setText(messages.title(session.place))
         count = counted(rows, "hit" if searching else "model")
         self.count.setText("" if session.answer.partial else count)
         self.more.setVisible(searching and rows == session.place.hits)
@@ -177,7 +177,7 @@ class GridPane(QWidget):
             self._head.show()
             self._stack.setCurrentWidget(self.view)
         elif session.overview or session.answer.failure:
-            self._show_message(explain.why_empty(session, self._actions))
+            self._show_message(messages.why_empty(session, self._actions))
 
     def _show_message(self, message: Message) -> None:
         self.empty.say(message)

@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from shapesearch_gui.descriptors.explanation.groups import DISTANCE, ViewGroups
 from shapesearch_gui.gui.inspectors.layers import Layers, cells
-from shapesearch_gui.gui.viewer.scene import HOME, Scene
 from shapesearch_gui.gui.viewer.viewport import Viewport
+from shapesearch_gui.gui.viewer.vtk_scene import HOME, VtkScene
 from shapesearch_gui.rendering.palettes import group_colour, rgb
 
 FLIGHT_MS = 450
@@ -17,7 +17,7 @@ _IN_THE_WAY = 0.98  # the cosine to the line of sight from which a camera would 
 _REACH = 0.35  # of a click, around a camera
 
 
-def zoom_out(plotter: Scene) -> None:
+def zoom_out(plotter: VtkScene) -> None:
     """Undo a flight's zoom at once, for when the model gets its full size back."""
     plotter.camera.SetViewAngle(_ANGLE)
 

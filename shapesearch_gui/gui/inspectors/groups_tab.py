@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QButtonGroup
 
-from shapesearch_gui.descriptors.explanation.group_board import group_board
+from shapesearch_gui.descriptors.explanation.group_diagram import group_board
 from shapesearch_gui.descriptors.explanation.groups import RINGS, ViewGroups
 from shapesearch_gui.gui.inspectors.inspector import Inspector
 from shapesearch_gui.gui.session import Session

@@ -12,7 +12,7 @@ from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QKeySequence, QMouseEv
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
 from shapesearch_gui.descriptors.explanation.saving import draw_slide
-from shapesearch_gui.errors import BackboneUnavailable
+from shapesearch_gui.errors import DescriptorUnavailable
 from shapesearch_gui.gui.exports import export
 from shapesearch_gui.gui.inspectors.sheet_view import MARGIN, PAGE_STEPS, SheetView
 from shapesearch_gui.gui.jobs import Patient
@@ -171,11 +171,11 @@ class Inspector(QWidget):
             call = partial(library.engine.workers.call, progress=Patient(progress))
             try:
                 return task(Explainer(embedder, call), subjects)
-            except BackboneUnavailable as absent:
+            except DescriptorUnavailable as absent:
                 return absent
 
         def done(answer: Any) -> None:
-            if isinstance(answer, BackboneUnavailable):
+            if isinstance(answer, DescriptorUnavailable):
                 self._fail(str(answer), again=True)
                 return
             self._patience.stop()

@@ -12,8 +12,8 @@ from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.gui.inspectors.layers import Layers, cells
 from shapesearch_gui.gui.theme import LIGHT, colours
-from shapesearch_gui.gui.viewer.surface import polydata
 from shapesearch_gui.gui.viewer.viewport import Viewport
+from shapesearch_gui.gui.viewer.vtk_mesh import polydata
 from shapesearch_gui.rendering.palettes import AXES, rgb
 
 _SCALE = 0.84  # of the model, so that the small spheres on its outskirts stay in sight

@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSlider, QSpinBox
 
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS
-from shapesearch_gui.descriptors.explanation.sphere_board import sphere_board
+from shapesearch_gui.descriptors.explanation.sphere_diagram import sphere_board
 from shapesearch_gui.descriptors.explanation.sphere_study import SHOWN, SphereStudy, channel_title
 from shapesearch_gui.gui.inspectors.inspector import Inspector
 from shapesearch_gui.gui.session import Session

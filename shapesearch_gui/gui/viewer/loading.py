@@ -11,7 +11,7 @@ from pathlib import Path
 
 from shapesearch_gui.progress import Progress
 
-_SCENE = "shapesearch_gui.gui.viewer.scene"
+_SCENE = "shapesearch_gui.gui.viewer.vtk_scene"
 _HEAD_START = 0.4  # seconds
 # Between them, these link nearly every shared library that a viewport needs.
 _WIDEST = ("vtkViewsContext2D", "vtkRenderingContextOpenGL2", "vtkParallelCore")

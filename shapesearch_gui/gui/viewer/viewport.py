@@ -18,8 +18,8 @@ from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
-    from shapesearch_gui.gui.viewer.scene import Scene
-    from shapesearch_gui.gui.viewer.surface import Surface
+    from shapesearch_gui.gui.viewer.vtk_mesh import VtkMesh
+    from shapesearch_gui.gui.viewer.vtk_scene import VtkScene
 
 UNREADABLE = "This needs the model's file, which cannot be read just now."
 _WRAPPED = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
@@ -68,7 +68,7 @@ class Viewport(QWidget):
         super().__init__()
         self.subject: Subject | None = None
         self.unreadable = False  # There is a model to show, but no `subject`.
-        self.plotter: Scene | None = None
+        self.plotter: VtkScene | None = None
         self.name = ElidedLabel()
         self.still = _Still()
         self._jobs, self._lane = jobs, f"surface-{caption}"
@@ -87,10 +87,10 @@ class Viewport(QWidget):
     def start(self) -> None:
         """Make the plotter, once `load_vtk` has run."""
         if self.plotter is None:
-            from shapesearch_gui.gui.viewer.scene import Scene
+            from shapesearch_gui.gui.viewer.vtk_scene import VtkScene
 
             frame = holder(self)
-            self.plotter = Scene(frame)
+            self.plotter = VtkScene(frame)
             frame.setLayout(column(self.plotter))
             self.plotter.setAccessibleName(f"{self.accessibleName()} in 3D")
             self._stack.addWidget(frame)
@@ -115,13 +115,13 @@ class Viewport(QWidget):
             self._become(subject)
             return
 
-        def build(progress: Progress) -> Surface:
+        def build(progress: Progress) -> VtkMesh:
             load_vtk(progress)
-            from shapesearch_gui.gui.viewer.surface import surface
+            from shapesearch_gui.gui.viewer.vtk_mesh import surface
 
             return surface(subject.pose.apply(subject.shape.vertices), subject.shape.faces)
 
-        def show(built: Surface) -> None:
+        def show(built: VtkMesh) -> None:
             self.start()
             assert self.plotter is not None
             self.plotter.show_surface(built)

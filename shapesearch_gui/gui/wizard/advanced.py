@@ -6,11 +6,11 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QHeaderView, QSpinBox, QTreeWidgetItem, QWidget
 
-from shapesearch_gui.descriptors.weights import Weights
-from shapesearch_gui.gui.presets import purpose
+from shapesearch_gui.descriptors.weights.sets import Weights
+from shapesearch_gui.gui.dialogs.weights_cards import purpose
 from shapesearch_gui.gui.theme import scaled_font
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, tooltip
-from shapesearch_gui.gui.wizard.parts import framed, table
+from shapesearch_gui.gui.wizard.widgets import framed, table
 from shapesearch_gui.training.recipes import RECIPES, flat_settings
 
 _VALUE = 1  # the column

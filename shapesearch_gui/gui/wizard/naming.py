@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-from shapesearch_gui.descriptors.weights import list_weights
+from shapesearch_gui.descriptors.weights.sets import list_weights
 
 
 def free_name(title: str) -> str:

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 from shapesearch_gui.gui.grid.delegate import draw_picture
 from shapesearch_gui.gui.theme import icon, ink
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, column, label, row, styled, tooltip
-from shapesearch_gui.gui.wizard.parts import pixmap_of
+from shapesearch_gui.gui.wizard.widgets import pixmap_of
 from shapesearch_gui.gui.wording import name_of
-from shapesearch_gui.training.comparison import Comparison
-from shapesearch_gui.training.dataset import Example
+from shapesearch_gui.training.comparison import WeightsComparison
+from shapesearch_gui.training.data.dataset import Example
 
 SIDE = 46  # pixels of a hit
 _KINDS = {1: ["The only search"], 2: ["The best change", "The worst change"]}
@@ -44,7 +44,7 @@ class Searches(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setAccessibleName("Example searches")
 
-    def set(self, comparison: Comparison) -> None:
+    def set(self, comparison: WeightsComparison) -> None:
         kinds = _KINDS.get(len(comparison.shown), _ALL)
         rows = [_search(comparison, *pair) for pair in zip(comparison.shown, kinds, strict=True)]
         body = styled(QWidget(), "canvas")
@@ -52,7 +52,7 @@ class Searches(QScrollArea):
         self.setWidget(body)
 
 
-def _search(comparison: Comparison, index: int, kind: str) -> QGridLayout:
+def _search(comparison: WeightsComparison, index: int, kind: str) -> QGridLayout:
     query, pictures = comparison.queries[index], comparison.pictures
     grid = QGridLayout()
     grid.setHorizontalSpacing(12)

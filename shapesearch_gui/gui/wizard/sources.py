@@ -11,9 +11,9 @@ from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.copies import Verdicts, aligner
-from shapesearch_gui.training.dataset import Example, example_at, read_dataset
-from shapesearch_gui.training.survey import Look, Survey, look, read_looks, survey
+from shapesearch_gui.training.data.copies import Verdicts, aligner
+from shapesearch_gui.training.data.dataset import Example, example_at, read_dataset
+from shapesearch_gui.training.data.vetting import Look, Survey, look, read_looks, survey
 
 PICTURES = 5  # of each class
 

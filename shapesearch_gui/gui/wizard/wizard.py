@@ -8,20 +8,20 @@ from PySide6.QtCore import QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from shapesearch_gui.gui.questions import confirm
+from shapesearch_gui.gui.controllers.library_jobs import LibraryJobs
+from shapesearch_gui.gui.dialogs.questions import confirm
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.state.upkeep import Upkeep
 from shapesearch_gui.gui.theme import icon, ink, scaled_font
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, styled
 from shapesearch_gui.gui.wizard.charts import Chart
-from shapesearch_gui.gui.wizard.coach import Coach
-from shapesearch_gui.gui.wizard.data_page import DataPage
-from shapesearch_gui.gui.wizard.desk import Desk
-from shapesearch_gui.gui.wizard.method_page import MethodPage
-from shapesearch_gui.gui.wizard.parts import Page
-from shapesearch_gui.gui.wizard.result_page import ResultPage
-from shapesearch_gui.gui.wizard.train_page import TrainPage
-from shapesearch_gui.gui.wizard.use_page import UsePage
+from shapesearch_gui.gui.wizard.controller import TrainingController
+from shapesearch_gui.gui.wizard.pages.data import DataPage
+from shapesearch_gui.gui.wizard.pages.method import MethodPage
+from shapesearch_gui.gui.wizard.pages.result import ResultPage
+from shapesearch_gui.gui.wizard.pages.train import TrainPage
+from shapesearch_gui.gui.wizard.pages.use import UsePage
+from shapesearch_gui.gui.wizard.run_store import RunStore
+from shapesearch_gui.gui.wizard.widgets import Page
 
 SIZE = 1040, 650  # fits a screen of 1280 x 720, with its title bar and task bar
 CHART_MS = 80  # between the making of two plots, while the user reads the first page
@@ -71,10 +71,12 @@ class Rail(QWidget):
 class Wizard(QWidget):
     """Never modal. Closing it only hides it, and a run goes on."""
 
-    def __init__(self, session: Session, upkeep: Upkeep, desk: Desk, parent: QWidget) -> None:
+    def __init__(
+        self, session: Session, upkeep: LibraryJobs, desk: RunStore, parent: QWidget
+    ) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Train")
-        self.coach = Coach(session, desk)
+        self.coach = TrainingController(session, desk)
         self.data = DataPage(session)
         self.method = MethodPage(session, self.coach, self.data)
         self.train = TrainPage(self.coach)

@@ -8,16 +8,17 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from shapesearch_gui.descriptors.device import cores
+from shapesearch_gui.descriptors.inference.device import cores
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.geometry.signature import same
-from shapesearch_gui.library.duplicates import grouping, store
-from shapesearch_gui.library.duplicates.candidates import Signatures, within_reach
-from shapesearch_gui.library.duplicates.judge import Judge
-from shapesearch_gui.library.duplicates.records import Findings, Group, Member, Model
+from shapesearch_gui.library.duplicates import grouping
+from shapesearch_gui.library.duplicates.records import Candidate, Findings, Group, Member
 from shapesearch_gui.library.export import write_csv
 from shapesearch_gui.library.records import Entry
+from shapesearch_gui.library.store import verdicts
+from shapesearch_gui.library.verification.candidates import Signatures, within_reach
+from shapesearch_gui.library.verification.pairs import PairVerifier
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:  # The library itself imports this package, to verify hits.
@@ -37,21 +38,21 @@ class Duplicates:
     """
 
     def __init__(self, library: Library) -> None:
-        self._library, self._catalogue = library, library.catalogue
+        self._library, self._database = library, library.database
         # These workers are not the ones that a search waits for.
-        self._judge = Judge(library.catalogue, library.engine.index_workers, revisions=False)
+        self._judge = PairVerifier(library.database, library.engine.index_workers, revisions=False)
 
     def pending(self) -> int:
         """How many models `find` has yet to check."""
-        store.prepare(self._catalogue)
-        return len(store.unchecked(self._catalogue))
+        verdicts.prepare(self._database)
+        return len(verdicts.unchecked(self._database))
 
     def find(self, progress: Progress | None = None) -> Findings:
         """Check what is new, and give all groups. What was checked before a cancel is kept."""
         progress = progress or Progress()
-        store.prepare(self._catalogue)
+        verdicts.prepare(self._database)
         try:
-            unchecked = self._check(store.unchecked(self._catalogue), progress)
+            unchecked = self._check(verdicts.unchecked(self._database), progress)
             return self._gather(unchecked, progress)
         finally:
             self._library.engine.index_workers.trim()
@@ -60,17 +61,17 @@ class Duplicates:
         """Remember that `entry` is not a duplicate of the rest of its group."""
         others = {member.entry.hash for member in group.members} - {entry.hash}
         twins = [member for member in group.members if member.match.relation == "identical"]
-        with self._catalogue.write() as db:
+        with self._database.write() as db:
             if twins and entry.hash == group.original.hash:
-                store.dismiss_file(db, entry)
+                verdicts.dismiss_file(db, entry)
             else:
-                store.dismiss_pairs(db, entry.hash, others)
+                verdicts.dismiss_pairs(db, entry.hash, others)
 
     def restore(self, entry: Entry | None = None) -> None:
         """Undo `dismiss`, for one entry or for all."""
-        store.prepare(self._catalogue)
-        with self._catalogue.write() as db:
-            store.restore(db, entry)
+        verdicts.prepare(self._database)
+        with self._database.write() as db:
+            verdicts.restore(db, entry)
 
     def export(self, findings: Findings, file: AnyPath) -> None:
         """Write the groups as CSV, a row a file."""
@@ -85,7 +86,7 @@ class Duplicates:
         numbered = enumerate(findings.groups, 1)
         write_csv(Path(file), header, ((n, *cells(m)) for n, g in numbered for m in g.members))
 
-    def _same_shape(self, original: Model, copy: Model, progress: Progress) -> Match | None:
+    def _same_shape(self, original: Candidate, copy: Candidate, progress: Progress) -> Match | None:
         """A revision, which a search may have stored, belongs to no group."""
         match = self._judge.match(original, copy, progress)
         return match if match and match.same_shape else None
@@ -94,15 +95,17 @@ class Duplicates:
         """Link each new content to an earlier one that it matches. Gives those left unchecked."""
         if not new:
             return set()
-        with self._catalogue.read() as db:
-            if models := store.models(db, new):
-                models += store.models(db, set(within_reach(models, store.signatures(db))) - new)
+        with self._database.read() as db:
+            if models := verdicts.models(db, new):
+                models += verdicts.models(
+                    db, set(within_reach(models, verdicts.signatures(db))) - new
+                )
         signatures = Signatures(models)
         queue = [model for model in signatures.models if model.content in new]
         unchecked: set[int | None] = set()
 
-        def candidates(model: Model, last: Model | None) -> Iterator[Model]:
-            def earlier(other: Model) -> bool:
+        def candidates(model: Candidate, last: Candidate | None) -> Iterator[Candidate]:
+            def earlier(other: Candidate) -> bool:
                 return other.content not in new or other.age < model.age
 
             # The model before matched `last`. In a large group this spares ranking all the others.
@@ -112,11 +115,11 @@ class Duplicates:
             assert model.content is not None
             neighbours = self._library.neighbours(model.content, _BY_INDEX)
             if close := [content for content, similarity in neighbours if similarity > _SIMILARITY]:
-                with self._catalogue.read() as db:
-                    others = store.models(db, close)
+                with self._database.read() as db:
+                    others = verdicts.models(db, close)
                 yield from filter(earlier, others)
 
-        def link(model: Model, last: Model | None) -> Model | None:
+        def link(model: Candidate, last: Candidate | None) -> Candidate | None:
             for other in candidates(model, last):
                 try:
                     if self._same_shape(other, model, progress):
@@ -126,14 +129,14 @@ class Duplicates:
                     unchecked.add(model.content)
             return None
 
-        def check(run: list[Model]) -> int:
+        def check(run: list[Candidate]) -> int:
             progress.check()
             checks, last = [], None
             for model in run:
                 last = link(model, last)
                 checks.append((model.content, last.content if last else None))
-            with store.quietly(self._catalogue) as db:
-                store.save_checks(db, [check for check in checks if check[0] not in unchecked])
+            with verdicts.quietly(self._database) as db:
+                verdicts.save_checks(db, [check for check in checks if check[0] not in unchecked])
             return len(run)
 
         progress.stage("Finding duplicates", len(queue))
@@ -148,14 +151,14 @@ class Duplicates:
         return unchecked
 
     def _gather(self, unchecked: set[int | None], progress: Progress) -> Findings:
-        with self._catalogue.read() as db:
-            links, dismissals = store.links(db), store.Dismissals(db)
-            contents = {*store.repeated(db), *chain.from_iterable(links)}
-            models = store.models(db, contents)
+        with self._database.read() as db:
+            links, dismissals = verdicts.links(db), verdicts.Dismissals(db)
+            contents = {*verdicts.repeated(db), *chain.from_iterable(links)}
+            models = verdicts.models(db, contents)
         entries = [e for e in self._library.entries_of(contents) if not dismissals.exclude(e)]
         shown = {entry.content for entry in entries}
 
-        def match(original: Model, copy: Model) -> Match | None:
+        def match(original: Candidate, copy: Candidate) -> Match | None:
             progress.check()
             try:
                 return self._same_shape(original, copy, progress)

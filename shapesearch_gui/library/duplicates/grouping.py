@@ -6,19 +6,21 @@ from itertools import islice
 from math import log
 
 from shapesearch_gui.geometry.alignment.relation import UNIT_FACTORS, Match
-from shapesearch_gui.library.duplicates.candidates import Signatures
-from shapesearch_gui.library.duplicates.records import Group, Member, Model, seniority
+from shapesearch_gui.library.duplicates.records import Candidate, Group, Member, seniority
 from shapesearch_gui.library.records import Entry
+from shapesearch_gui.library.verification.candidates import Signatures
 
-Clique = dict[Model, Match]  # the original first
-Matcher = Callable[[Model, Model], Match | None]
+Clique = dict[Candidate, Match]  # the original first
+Matcher = Callable[[Candidate, Candidate], Match | None]
 _EXACT = 1e-4  # a copy this close stands for the original, and needs no check of its own
 _FARTHEST = 3  # remeshed members that a new one must match too, whatever the group's size
 _SAME_SCALE = 1e-4  # members whose scales differ by about this share are of one size
 _TRIES = 8  # originals that a model is held against
 
 
-def connected(models: Sequence[Model], links: Iterable[tuple[int, int]]) -> Iterable[list[Model]]:
+def connected(
+    models: Sequence[Candidate], links: Iterable[tuple[int, int]]
+) -> Iterable[list[Candidate]]:
     """The sets of models that links join, each in the order given."""
     parents: dict[int | None, int | None] = {}
 
@@ -37,15 +39,15 @@ def connected(models: Sequence[Model], links: Iterable[tuple[int, int]]) -> Iter
 
 
 def cliques(
-    models: Sequence[Model], match: Matcher, parted: Callable[[str], set[str]]
+    models: Sequence[Candidate], match: Matcher, parted: Callable[[str], set[str]]
 ) -> list[Clique]:
     """Split a connected set, oldest first, so that no chain of small steps joins its ends.
 
     `parted` gives the hashes that one is to be kept apart from.
     """
-    found: dict[Model, Clique] = {}
-    farthest: dict[Model, list[Model]] = defaultdict(list)  # by original
-    original_of: dict[str, Model] = {}  # by hash
+    found: dict[Candidate, Clique] = {}
+    farthest: dict[Candidate, list[Candidate]] = defaultdict(list)  # by original
+    original_of: dict[str, Candidate] = {}  # by hash
     for model in models:
         originals = list(found)
         if len(originals) > _TRIES:

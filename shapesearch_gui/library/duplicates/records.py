@@ -56,7 +56,7 @@ class Findings:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Model:
+class Candidate:
     """One content of the library, or a query from outside it."""
 
     content: int | None

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from shapesearch_gui.descriptors.config import DEFAULT_CAMERAS, Config, GvcnnConfig
 from shapesearch_gui.descriptors.dlan.network import Dlan
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
-from shapesearch_gui.descriptors.networks import build_network, save_network
-from shapesearch_gui.descriptors.weights import tensor_file, write_config
+from shapesearch_gui.descriptors.weights.loading import build_network, save_network
+from shapesearch_gui.descriptors.weights.sets import tensor_file, write_config
 from shapesearch_gui.geometry.pose import UPS
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.geometry.upright import network_file
@@ -22,9 +22,9 @@ from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import Camera
 from shapesearch_gui.training.bundle import dlan, gvcnn, upright
 from shapesearch_gui.training.bundle.corpus import Corpus, Source, gather
-from shapesearch_gui.training.dlan import SphereSource
-from shapesearch_gui.training.features import each
+from shapesearch_gui.training.data.features import each
 from shapesearch_gui.training.loop import Trainer
+from shapesearch_gui.training.stages.dlan import SphereSource
 
 _PACK_POWER = -0.6  # a model's chance by its pack's size, so that small packs count
 DEFAULT = Config(description="Quick to index, and good for most libraries.")

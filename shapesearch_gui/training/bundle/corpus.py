@@ -8,9 +8,9 @@ import numpy as np
 
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.dataset import read_dataset
-from shapesearch_gui.training.features import Store
-from shapesearch_gui.training.roster import point_store, read_all
+from shapesearch_gui.training.data.dataset import read_dataset
+from shapesearch_gui.training.data.features import Store
+from shapesearch_gui.training.data.training_set import point_store, read_all
 
 _MOST_OF_A_PACK = 130
 _TOO_ALIKE = 0.025  # in every element of the signature; thins out size variants

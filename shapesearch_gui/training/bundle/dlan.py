@@ -6,9 +6,9 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.dlan import SphereSource
 from shapesearch_gui.training.loop import Stage
 from shapesearch_gui.training.recipes import Schedule
+from shapesearch_gui.training.stages.dlan import SphereSource
 
 _SCHEDULE = Schedule(epochs=9, batch=64, rate=2e-3)
 _SPHERES = 12

@@ -15,8 +15,8 @@ from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import Camera
 from shapesearch_gui.training.bundle.corpus import Corpus
-from shapesearch_gui.training.features import Store
-from shapesearch_gui.training.views import fill, view_store
+from shapesearch_gui.training.data.features import Store
+from shapesearch_gui.training.data.view_features import fill, view_store
 
 _BETWEEN = 0.15  # how much of the spread between models is whitened, beside that between views
 _FLOOR = 0.1  # of the mean variance; directions below it are noise

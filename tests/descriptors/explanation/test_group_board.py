@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from shapesearch_gui.descriptors.config import GvcnnConfig
-from shapesearch_gui.descriptors.explanation.group_board import group_board
+from shapesearch_gui.descriptors.explanation.group_diagram import group_board
 from shapesearch_gui.descriptors.explanation.groups import ViewGroups
 from shapesearch_gui.descriptors.gvcnn.grouping import group
 from shapesearch_gui.rendering.cameras import ring

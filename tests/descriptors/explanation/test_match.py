@@ -9,11 +9,16 @@ import trimesh
 
 from shapesearch_gui.descriptors.dlan.layout import GRID
 from shapesearch_gui.descriptors.explanation import sphere_study
-from shapesearch_gui.descriptors.explanation.match import Match, additions, levelled, spread
 from shapesearch_gui.descriptors.explanation.regions import Regions
+from shapesearch_gui.descriptors.explanation.sphere_match import (
+    SphereMatch,
+    additions,
+    levelled,
+    spread,
+)
 from shapesearch_gui.descriptors.inputs import prepare
-from shapesearch_gui.descriptors.networks import build_network, save_network
-from shapesearch_gui.descriptors.weights import open_weights, write_config
+from shapesearch_gui.descriptors.weights.loading import build_network, save_network
+from shapesearch_gui.descriptors.weights.sets import open_weights, write_config
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from tests.conftest import TINY
@@ -67,7 +72,7 @@ def test_additions_are_the_networks_own_gradient_and_sum_to_the_similarity(tmp_p
 def test_a_spheres_counterpart_on_the_same_model_is_itself(tmp_path):
     weights, _, (_, cone) = explained(tmp_path)
     order = np.random.default_rng(0).permutation(len(cone))
-    match = Match.of(weights, [cone, replace(cone, local=cone.local[order])])
+    match = SphereMatch.of(weights, [cone, replace(cone, local=cone.local[order])])
     assert match.similarity == pytest.approx(1, abs=1e-5)
     assert [match.counterpart(1, sphere) for sphere in range(len(cone))] == order.tolist()
     assert [match.counterpart(0, sphere) for sphere in order] == list(range(len(cone)))

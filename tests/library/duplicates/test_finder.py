@@ -6,10 +6,11 @@ import zipfile
 import pytest
 
 from shapesearch_gui.errors import Cancelled
-from shapesearch_gui.library.catalogue import put_setting
-from shapesearch_gui.library.duplicates import Duplicates, finder, tasks
-from shapesearch_gui.library.duplicates.candidates import Signatures
+from shapesearch_gui.library.duplicates import Duplicates, finder
 from shapesearch_gui.library.library import Library
+from shapesearch_gui.library.store.sql import put_setting
+from shapesearch_gui.library.verification import alignment_tasks
+from shapesearch_gui.library.verification.candidates import Signatures
 from shapesearch_gui.progress import Progress
 from tests.geometry.alignment.parts import box, changed, chiral, drilled, resaved, screw
 
@@ -66,7 +67,7 @@ def alignments(library, monkeypatch):
     call = workers.call
 
     def watched(function, *arguments, **options):
-        if function is tasks.verify:
+        if function is alignment_tasks.verify:
             sent.append(sorted(model.paths[0].name for model in arguments[:2]))
         return call(function, *arguments, **options)
 
@@ -129,7 +130,7 @@ def test_revisions_are_in_no_group_but_are_shown_with_the_hits(shelf):
     assert [(hit.copy, hit.match.description) for hit in hits] == [
         (False, "Revision, differs at 4 places")
     ] * 2
-    with shelf.library.catalogue.write() as db:
+    with shelf.library.database.write() as db:
         db.execute("DELETE FROM duplicate_checks")
     assert shelf.groups() == []
 
@@ -157,7 +158,7 @@ def test_verdicts_under_older_rules_are_dropped_and_dismissals_kept(shelf, align
         shelf.save(f"{seed}.stl", resaved(screw(7, 9), seed))
     shelf.groups()
     shelf.dismiss("2.stl")
-    with shelf.library.catalogue.write() as db:
+    with shelf.library.database.write() as db:
         db.execute("ALTER TABLE duplicate_verdicts DROP COLUMN places")
         put_setting(db, "rules of duplicates", 1)
     alignments.clear()
@@ -225,7 +226,7 @@ def test_hits_are_verified_against_a_query_inside_or_outside_the_library(shelf, 
     assert badges(shelf.folder / "a.stl") == {"twin.stl": "Identical"}
 
 
-def test_a_new_model_loads_only_its_likes_from_the_catalogue(shelf, monkeypatch):
+def test_a_new_model_loads_only_its_likes_from_the_database(shelf, monkeypatch):
     shelf.save("box.stl", box((1, 2, 9)))
     shelf.save("part.stl", chiral())
     shelf.groups()

@@ -1,0 +1,1 @@
+"""Download pretrained networks from Hugging Face."""

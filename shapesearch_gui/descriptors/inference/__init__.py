@@ -1,0 +1,1 @@
+"""Run the networks: devices, ONNX export and its cache, and the embedder."""

@@ -1,0 +1,74 @@
+"""Runs a network on NumPy arrays: through ONNX Runtime on a CPU, through torch on a GPU."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from shapesearch_gui.descriptors.inference.device import cores, mixed_precision
+
+if TYPE_CHECKING:
+    import onnxruntime
+    from torch import nn
+
+Arrays = Sequence[np.ndarray]  # a network's arguments for one shape, with no batch axis
+Outputs = dict[str, np.ndarray]  # and its named results for that shape
+
+
+class Runner(Protocol):
+    def __call__(self, shapes: Sequence[Arrays], hurry: bool = False) -> list[Outputs]:
+        """Safe to call from several threads. `hurry` lets one call use several cores."""
+
+
+class OnnxRunner:
+    """One shape at a time: int8 ranges follow the input, so a batch would change the results."""
+
+    def __init__(self, graph: bytes) -> None:
+        self._graph = graph
+        self._sessions = {False: self._session(1)}
+
+    def __call__(self, shapes: Sequence[Arrays], hurry: bool = False) -> list[Outputs]:
+        if hurry not in self._sessions:
+            self._sessions[hurry] = self._session(min(cores(), 8))
+        session, results = self._sessions[hurry], []
+        names = [output.name for output in session.get_outputs()]
+        for arrays in shapes:
+            # The export drops inputs that the network ignores; the rest end on their position.
+            feed = {i.name: arrays[int(i.name[-1])][None] for i in session.get_inputs()}
+            results.append({n: v[0] for n, v in zip(names, session.run(None, feed), strict=True)})
+        return results
+
+    def _session(self, threads: int) -> "onnxruntime.InferenceSession":
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        return onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+
+
+class TorchRunner:
+    def __init__(self, network: "nn.Module", device: str) -> None:
+        self._network, self._device = network.to(device).eval(), device
+
+    def __call__(self, shapes: Sequence[Arrays], hurry: bool = False) -> list[Outputs]:
+        import torch
+
+        batch = [torch.from_numpy(np.stack(a)).to(self._device) for a in zip(*shapes, strict=True)]
+        with torch.inference_mode(), mixed_precision(self._device):
+            found = self._network(*batch)
+        arrays = {
+            n: (v.float() if v.is_floating_point() else v).cpu().numpy() for n, v in found.items()
+        }
+        return [{name: values[i] for name, values in arrays.items()} for i in range(len(shapes))]
+
+
+def runner_for(network: "nn.Module", example: Arrays, device: str) -> Runner:
+    """The quickest way to run `network` many times. `example` is its input for some shape."""
+    if device != "cpu":
+        return TorchRunner(network, device)
+    from shapesearch_gui.descriptors.inference.export import export
+
+    return OnnxRunner(export(network, example))

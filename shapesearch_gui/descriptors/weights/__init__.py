@@ -1,0 +1,1 @@
+"""Sets of weights on disk: opening, fingerprinting, saving, and loading into torch."""

@@ -1,0 +1,63 @@
+"""Builds the torch networks that a set of weights describes, and stores them."""
+
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+
+from shapesearch_gui.descriptors.config import Config
+from shapesearch_gui.descriptors.dlan.network import Dlan
+from shapesearch_gui.descriptors.network import Network
+from shapesearch_gui.descriptors.weights.sets import Weights, tensor_file
+from shapesearch_gui.errors import WeightsError
+from shapesearch_gui.progress import Progress
+from shapesearch_gui.writing import replace_file
+
+
+def build_network(config: Config, method: str, progress: Progress) -> Network:
+    """A new network: random, but for GVCNN's pretrained backbone."""
+    classes = len(config.classes.get(method, ()))
+    if method == "dlan":
+        assert config.dlan
+        return Dlan(config.dlan, classes, config.evidence)
+    # timm takes seconds to import, and DLAN has no use for it.
+    from shapesearch_gui.descriptors.gvcnn.backbone import load_backbone
+    from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
+
+    assert config.gvcnn
+    backbone = load_backbone(config.gvcnn, progress, config.backbone_sha256)
+    return Gvcnn(config.gvcnn, backbone, classes, config.evidence)
+
+
+def load_network(weights: Weights, method: str, progress: Progress | None = None) -> Network:
+    """A trained network, on the CPU and ready for inference."""
+    network = build_network(weights.config, method, progress or Progress())
+    state = read_state(weights, method)
+    if _shapes(state) != _shapes(network.own_state()):
+        raise WeightsError(f"{weights.file(method)} does not fit the config.json beside it.")
+    network.load_state_dict(state, strict=False)
+    return network.eval()
+
+
+def read_state(weights: Weights, method: str) -> dict[str, torch.Tensor]:
+    try:
+        state = load_file(weights.file(method))
+    except (SafetensorError, OSError) as error:
+        raise WeightsError(f"{weights.file(method)} is damaged ({error}).") from error
+    if not all(tensor.isfinite().all() for tensor in state.values()):
+        raise WeightsError(f"{weights.file(method)} holds values that are not numbers.")
+    return state
+
+
+def save_network(network: Network, folder: Path, method: str) -> None:
+    """Matrices are stored in float16, which halves the files and changes no ranking."""
+    state = {
+        name: (tensor.half() if tensor.numel() > 10_000 else tensor).cpu().contiguous()
+        for name, tensor in network.own_state().items()
+    }
+    replace_file(tensor_file(folder, method), save(state))
+
+
+def _shapes(state: dict[str, torch.Tensor]) -> dict[str, torch.Size]:
+    return {name: tensor.shape for name, tensor in state.items()}

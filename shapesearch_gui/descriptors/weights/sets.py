@@ -1,0 +1,150 @@
+"""A set of weights on disk: `config.json`, and a safetensors file for each descriptor."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+from safetensors import SafetensorError, safe_open
+
+from shapesearch_gui.descriptors.config import FORMAT, METHODS, Config
+from shapesearch_gui.descriptors.weights.fingerprints import fingerprint, first_fingerprint
+from shapesearch_gui.errors import WeightsError
+from shapesearch_gui.locations import bundled, data_folder
+from shapesearch_gui.writing import replace_file
+
+CONFIG_FILE = "config.json"
+REPORT_FILE = "training.json"  # beside it, in the folder that training wrote
+# All that such a folder may hold. The config comes last, since it declares the set complete.
+FILES = (*(f"{method}.safetensors" for method in METHODS), REPORT_FILE, CONFIG_FILE)
+# Raised with any change to pose, views or spheres, so that old embeddings are made again.
+PREPROCESSING = 2
+
+
+@dataclass(frozen=True)
+class Weights:
+    name: str
+    folder: Path
+    config: Config
+    fingerprints: dict[str, str]
+    sizes: dict[str, int]
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return self.config.methods
+
+    @property
+    def bundled(self) -> bool:
+        return self.folder.parent == bundled("models_weights").resolve()
+
+    def fingerprint(self, method: str) -> str:
+        """Names the descriptor's vector space: equal fingerprints mean equal embeddings."""
+        return self.fingerprints[method]
+
+    def matches(self, method: str, fingerprint: str) -> bool:
+        """Whether these weights made the embeddings that are stored under `fingerprint`.
+
+        Those that releases up to 0.2.0 made count too. Their preprocessing differs for few
+        models, so they can be searched with today's embeddings until they are made again.
+        """
+        return method in self.methods and (
+            fingerprint == self.fingerprint(method)
+            or fingerprint == first_fingerprint(self.config, method, self.file(method))
+        )
+
+    def size(self, method: str) -> int:
+        """The length of the descriptor's embeddings."""
+        return self.sizes[method]
+
+    def file(self, method: str) -> Path:
+        return tensor_file(self.folder, method)
+
+
+def saved_folder() -> Path:
+    return data_folder() / "weights"
+
+
+def tensor_file(folder: Path, method: str) -> Path:
+    return folder / f"{method}.safetensors"
+
+
+def open_weights(source: str | Path = "default") -> Weights:
+    """Weights by the name of a bundled or saved set, or by their folder.
+
+    A name wins over a folder that happens to be called the same; write `./name` for the folder.
+    """
+    folders = [Path(source).expanduser()]
+    if isinstance(source, str) and source == Path(source).name:
+        # The user's first: a later release may bundle a set under a name that they have used.
+        folders[:0] = [saved_folder() / source, bundled("models_weights") / source]
+    folder = next((f.resolve() for f in folders if (f / CONFIG_FILE).is_file()), None)
+    if folder is None:
+        raise WeightsError(
+            f"There are no weights at {source}: it is neither a folder with a {CONFIG_FILE} nor "
+            "the name of a set. `shapesearch weights` lists the names."
+        )
+    config = read_config(folder / CONFIG_FILE)
+    sizes = {method: _size(folder, config, method) for method in config.methods}
+    fingerprints = {
+        method: fingerprint(config, method, tensor_file(folder, method), PREPROCESSING)
+        for method in config.methods
+    }
+    return Weights(folder.name, folder, config, fingerprints, sizes)
+
+
+def list_weights() -> list[Weights]:
+    """The bundled sets, and then the user's. A damaged set is left out."""
+    found = []
+    for parent in (bundled("models_weights"), saved_folder()):
+        for file in sorted(parent.glob(f"[!.]*/{CONFIG_FILE}")):
+            try:
+                found.append(open_weights(file.parent))
+            except WeightsError:
+                continue
+    return found
+
+
+def read_config(file: Path) -> Config:
+    try:
+        raw = msgspec.json.decode(file.read_bytes(), type=dict)
+        if not {"format", "gvcnn", "dlan"} <= raw.keys():
+            raise WeightsError(f"{file} does not describe ShapeSearch weights.")
+        if msgspec.convert(raw["format"], int) > FORMAT:
+            raise WeightsError(f"{file} is from a newer release. Update ShapeSearch to use it.")
+        config = msgspec.convert(raw, Config)
+    except (msgspec.DecodeError, OSError) as error:
+        raise WeightsError(f"{file} is damaged ({error}).") from error
+    if not config.methods:
+        raise WeightsError(f"{file} describes no network.")
+    return config
+
+
+def write_config(config: Config, folder: Path) -> None:
+    replace_file(folder / CONFIG_FILE, msgspec.json.format(msgspec.json.encode(config)) + b"\n")
+
+
+def remove_files(folder: Path) -> None:
+    """Delete a set's own files, and its folder unless something else was put there."""
+    for name in reversed(FILES):
+        (folder / name).unlink(missing_ok=True)
+    remove_if_empty(folder)
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _size(folder: Path, config: Config, method: str) -> int:
+    """Reading the header also proves that the file is whole, and of the right network."""
+    file = tensor_file(folder, method)
+    try:
+        with safe_open(file, "numpy") as tensors:
+            if method == "dlan":
+                last = "output.0.weight"
+            else:
+                last = "metric.weight" if getattr(config, method).metric else "classifier.exemplars"
+            shape = tensors.get_slice(last).get_shape()
+    except (SafetensorError, OSError) as error:
+        raise WeightsError(f"{file} is missing, damaged or foreign ({error}).") from error
+    return shape[last == "classifier.exemplars"] + config.evidence_size(method)

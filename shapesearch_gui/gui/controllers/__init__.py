@@ -1,0 +1,1 @@
+"""Qt objects without widgets that run the window's background work."""

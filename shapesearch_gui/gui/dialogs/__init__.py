@@ -1,0 +1,1 @@
+"""Dialogs and menus that open from the main window."""

@@ -1,0 +1,142 @@
+"""How the main window reaches the wizard and the weights manager, which load on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from shapesearch_gui.errors import TrainingError
+from shapesearch_gui.gui.controllers.library_jobs import LibraryJobs
+from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.wizard import RUN_FOLDER
+from shapesearch_gui.gui.wording import duration
+
+if TYPE_CHECKING:
+    from shapesearch_gui.gui.wizard.run_store import RunStore
+    from shapesearch_gui.gui.wizard.wizard import Wizard
+    from shapesearch_gui.training.request import TrainingRequest
+
+LANE = "wizard"
+
+
+class WizardLauncher(QObject):
+    def __init__(
+        self, window: QWidget, session: Session, upkeep: LibraryJobs, button: QPushButton
+    ) -> None:
+        super().__init__(window)
+        self._window, self._session, self._upkeep = window, session, upkeep
+        self._button, self._caption = button, button.text()
+        self._desk: RunStore | None = None
+        self.wizard: Wizard | None = None
+
+    def offer(self) -> None:
+        """Mention a run that a crash or a quit left behind."""
+
+        def look(_: object) -> bool | None:
+            if not (self._session.library.folder / RUN_FOLDER).is_dir():
+                return None  # which spares start-up the import of `RunStore`
+            desk = self._new_desk()
+            if not desk.occupied:
+                return None
+            try:
+                desk.claim()
+            except TrainingError:  # It is no leftover: another window is at it.
+                return None
+            desk.release()
+            return desk.finished
+
+        def tell(finished: bool | None) -> None:
+            if finished:
+                text = "The weights that you trained have not been saved yet."
+                self._session.warn(text, ("See the result", self.open_wizard))
+            elif finished is not None:
+                text = "A training run was left unfinished. What it had learnt is kept."
+                self._session.warn(text, ("Resume training", lambda: self._open(self._resume)))
+
+        self._session.jobs.start(LANE, look, tell)
+
+    def open_wizard(self) -> None:
+        self._open(lambda: None)
+
+    def open_weights(self) -> None:
+        def show(_: object) -> None:
+            from shapesearch_gui.gui.wizard.weights_manager import WeightsManager
+
+            WeightsManager(self._session, self._upkeep, self._window).show()
+
+        self._session.jobs.start(LANE, lambda _: import_module(f"{__package__}.manager"), show)
+
+    def close(self) -> None:
+        """Call before the session closes."""
+        if self.wizard:
+            self.wizard.hide()
+            self.wizard.coach.close()
+        elif desk := self._desk:
+            self._session.jobs.start(LANE, lambda _: desk.release(), keep=True)
+
+    def _new_desk(self) -> RunStore:
+        from shapesearch_gui.gui.wizard.run_store import RunStore
+
+        return RunStore(self._session.library.folder)
+
+    def _open(self, then: Callable[[], object]) -> None:
+        def load(_: object) -> TrainingRequest | TrainingError | None:
+            import_module(f"{__package__}.wizard")  # pyqtgraph takes most of a second
+            desk = self._desk = self._desk or self._new_desk()
+            desk.claim()
+            try:
+                return desk.order() if desk.occupied and not self.wizard else None
+            except TrainingError as error:
+                return error
+
+        def show(left: TrainingRequest | TrainingError | None) -> None:
+            wizard = self.wizard or self._make(left)
+            wizard.show()
+            wizard.raise_()
+            wizard.activateWindow()
+            then()
+
+        self._session.jobs.start(LANE, load, show)
+
+    def _make(self, left: TrainingRequest | TrainingError | None) -> Wizard:
+        from shapesearch_gui.gui.wizard.wizard import Wizard
+
+        assert self._desk
+        self.wizard = Wizard(self._session, self._upkeep, self._desk, self._window)
+        coach = self.wizard.coach
+        coach.ticked.connect(self._show_progress)
+        coach.changed.connect(self._show_progress)
+        coach.changed.connect(self._announce)
+        self.wizard.show()
+        if isinstance(left, TrainingError):
+            self._session.warn(str(left))
+        elif left:
+            coach.adopt(left)
+            if coach.state == "trained":
+                coach.compare()
+        return self.wizard
+
+    def _resume(self) -> None:
+        if self.wizard and self.wizard.coach.state == "paused":
+            self.wizard.coach.resume()
+
+    def _show_progress(self) -> None:
+        assert self.wizard
+        left = self.wizard.coach.seconds_left
+        working = f" Training, {duration(left)} left" if left else " Training…"
+        self._button.setText(working if self.wizard.coach.busy else self._caption)
+
+    def _announce(self) -> None:
+        """For the user who closed the wizard and went on searching."""
+        assert self.wizard
+        coach = self.wizard.coach
+        if self.wizard.isVisible():
+            return
+        if coach.state == "compared":
+            self._session.warn("Training has finished.", ("See the result", self.open_wizard))
+        elif coach.failure:
+            self._session.warn(coach.failure, ("Open the wizard", self.open_wizard))

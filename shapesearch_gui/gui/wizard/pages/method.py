@@ -1,0 +1,166 @@
+"""Page 2: which networks, which recipe and where, with the time that it will take."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QApplication, QLineEdit, QTabWidget, QWidget
+
+from shapesearch_gui.descriptors.weights.sets import list_weights
+from shapesearch_gui.errors import TrainingError
+from shapesearch_gui.gui.choices import Choices, DeviceBox
+from shapesearch_gui.gui.jobs import Job
+from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, styled
+from shapesearch_gui.gui.wizard.advanced import Advanced
+from shapesearch_gui.gui.wizard.controller import TrainingController
+from shapesearch_gui.gui.wizard.pages.data import DataPage
+from shapesearch_gui.gui.wizard.widgets import Glyph, Page, card
+from shapesearch_gui.gui.wording import NETWORKS, duration
+from shapesearch_gui.library.paths import shown
+from shapesearch_gui.training.estimate import Forecast
+from shapesearch_gui.training.recipes import choose_recipe
+from shapesearch_gui.training.request import Options, TrainingRequest, command_line
+
+SETTLE_MS = 500  # before measuring, since one change often follows another
+METHODS = {
+    "combined": ("Both", "Search uses the two together, so this gains the most."),
+    "gvcnn": (NETWORKS["gvcnn"], "Learns how the models look from all around."),
+    "dlan": (NETWORKS["dlan"], "Learns from patches of the surface, whatever the pose."),
+}
+RECIPES = {
+    "fast": ("Fast", "Adapts the bundled weights. The right choice for most sets."),
+    "long": ("Long", "Learns for longer, and more deeply. Try it if Fast falls short."),
+    "paper": ("Paper", "The published sizes, from scratch. For thousands of models and a GPU."),
+}
+
+
+class MethodPage(Page):
+    step = "Method"
+    title = "Choose how to train"
+    text = "If you are unsure, leave everything as it is."
+
+    def __init__(self, session: Session, coach: TrainingController, data: DataPage) -> None:
+        super().__init__()
+        self._session, self._coach, self._data = session, coach, data
+        self.order: TrainingRequest | None = None  # None while a setting is wrong
+        self.forecast: Forecast | None = None
+        self._dataset: Path | None = None
+        self._job: Job | None = None
+        self.networks = Choices(METHODS, Options.method)
+        self.recipe = Choices(RECIPES, Options.recipe)
+        self.device = DeviceBox(session.settings.device)
+        self.device.setMinimumWidth(200)
+        self.advanced = Advanced()
+        basics = column(spacing=14, margins=(0, 14, 0, 0))
+        basics.addLayout(column(label("Networks", "caption"), self.networks, spacing=5))
+        basics.addLayout(column(label("Recipe", "caption"), self.recipe, spacing=5))
+        basics.addLayout(column(label("Device", "caption"), row(self.device, STRETCH), spacing=5))
+        basics.addStretch(1)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(QWidget(), "Basics")
+        self.tabs.addTab(self.advanced, "Advanced")
+        self.tabs.widget(0).setLayout(basics)  # type: ignore[union-attr]
+
+        self._glyph = Glyph("clock", side=28)
+        self.estimate, self.detail = label(role="heading"), label(role="muted", wrap=True)
+        self._again = button("Try again", self._update, "link")
+        words = column(self.estimate, self.detail, spacing=1)
+        forecast = row(self._glyph, words, self._again, spacing=12, margins=(14, 9, 14, 9))
+        forecast.setStretch(1, 1)
+        self.command = QLineEdit(readOnly=True)
+        self.command.setAccessibleName("The same from a terminal")
+        fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        fixed.setPointSizeF(self.font().pointSizeF() * 0.9)
+        self.command.setFont(fixed)
+        copy = button("Copy", lambda: QApplication.clipboard().setText(self.command.text()))
+        terminal = row(label("From a terminal", "muted"), self.command, copy)
+        self.setLayout(column(self.tabs, card(forecast), terminal, spacing=10))
+
+        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._settle.timeout.connect(self._measure)
+        self._watch = QTimer(self, interval=300)
+        self._watch.timeout.connect(self._show_progress)
+        for signal in (self.networks.chosen, self.recipe.chosen, self.device.activated):
+            signal.connect(self._update)
+        self.advanced.changed.connect(self._update)
+
+    def enter(self) -> None:
+        assert self._data.survey
+        jobs, examples = self._session.jobs, self._data.survey.examples
+        self._dataset = self._data.whole_folder
+        if not self._dataset:
+            jobs.latest("listing", lambda _: self._coach.desk.list_of(examples), self._listed)
+        else:
+            jobs.cancel("listing")
+        jobs.start("files", lambda _: list_weights(), self.advanced.offer)
+        self._update()
+
+    def _listed(self, file: Path) -> None:
+        self._dataset = file
+        self._show_command()
+
+    def _update(self) -> None:
+        assert self._data.survey and self._data.source
+        advanced, found = self.advanced, self._data.survey
+        advanced.follow(self.recipe.current)
+        options = Options(
+            self.networks.current,
+            self.recipe.current,
+            advanced.init.currentData(),
+            advanced.seed.value(),
+            self.device.currentData(),
+            dict(advanced.settings),
+        )
+        self._coach.cancel_estimate()
+        self._settle.stop()
+        self.forecast = None
+        try:
+            choose_recipe(options.recipe, options.settings)
+        except TrainingError as error:
+            self.order = None
+            self._say("A setting is wrong", str(error), trouble=True)
+        else:
+            self.order = TrainingRequest(
+                self._data.source.title, found.examples, found.repeats, options
+            )
+            self._say("Measuring the time…", "With a short trial. You need not wait for it.")
+            self._settle.start()
+        self._show_command()
+        self.changed.emit()
+
+    def _measure(self) -> None:
+        if self.order and self.isVisible():
+            self._job = self._coach.estimate(self.order, self._measured, self._failed)
+            self._watch.start()
+
+    def _show_progress(self) -> None:
+        job = self._job
+        if not job or job not in self._session.jobs.active or job.cancelled:
+            self._watch.stop()
+        elif job.title:
+            count = f" {job.done:,} of {job.total:,}" if job.total else ""
+            self.detail.setText(
+                f"With a short trial, which you need not wait for. {job.title}{count}"
+            )
+
+    def _measured(self, forecast: Forecast) -> None:
+        self.forecast = forecast
+        self.device.offer(forecast.devices)
+        where = "CPU" if forecast.device == "cpu" else "GPU"
+        text = f"Measured on this computer's {where}. You can go on searching meanwhile."
+        self._say(f"About {duration(forecast.seconds)}", text)
+
+    def _failed(self, reason: str) -> None:
+        self._say("The trial failed", shown(reason), trouble=True)
+
+    def _say(self, title: str, text: str, trouble: bool = False) -> None:
+        self._glyph.set(*(("warning", "warning") if trouble else ("clock", "accent")))
+        self.estimate.setText(title)
+        styled(self.detail, "warning" if trouble else "muted").setText(text)
+        self._again.setVisible(trouble and self.order is not None)
+
+    def _show_command(self) -> None:
+        known = self.order and self._dataset and command_line(self._dataset, self.order.options)
+        self.command.setText(shown(known or ""))
+        self.command.setCursorPosition(0)

@@ -1,0 +1,180 @@
+"""Page 4: the new weights against those in use."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QStackedLayout, QTabWidget, QTreeWidgetItem, QWidget
+
+from shapesearch_gui.gui.empty_state import EmptyState, Message
+from shapesearch_gui.gui.theme import icon
+from shapesearch_gui.gui.widgets import STRETCH, column, label, row, tooltip
+from shapesearch_gui.gui.wizard.charts import Chart, Line
+from shapesearch_gui.gui.wizard.confusion import Confusion
+from shapesearch_gui.gui.wizard.controller import TrainingController
+from shapesearch_gui.gui.wizard.searches import Searches
+from shapesearch_gui.gui.wizard.widgets import Glyph, Page, card, framed, table
+from shapesearch_gui.gui.wording import counted, name_of, progress_text
+from shapesearch_gui.library.paths import shown
+from shapesearch_gui.training.comparison import WeightsComparison
+from shapesearch_gui.training.metrics import RECALLS
+
+NEARLY_PERFECT = 97  # mAP
+VERDICTS = {
+    "better": ("check-circle", "accent", "The new weights are better", ""),
+    "unsure": (
+        "question",
+        "accent",
+        "The new weights may be better",
+        "On so few models, the lead could be chance.",
+    ),
+    "same": (
+        "minus-circle",
+        "warning",
+        "The new weights are no better",
+        "More models, or the Long recipe, may help.",
+    ),
+    "worse": (
+        "warning",
+        "warning",
+        "The new weights are worse",
+        "Check that each class holds one kind of shape.",
+    ),
+}
+
+
+def fairness(comparison: WeightsComparison) -> str:
+    """Which models the scores come from, and whatever tilts them."""
+    held = counted(len(comparison.queries), "model")
+    among = f"Each searched among {comparison.models - 1:,} others."
+    if comparison.chose_epoch:
+        text = (
+            f"Scored on {held} held out of training. {among} They also chose each step's best "
+            "epoch, which flatters the new weights a little."
+        )
+    else:
+        text = f"Scored on {held} from the test folders, which training never saw. {among}"
+    if comparison.old_knew:
+        text += " The weights in use were trained on these classes, and may have seen these models."
+    return text if comparison.finished else f"{text} Training was stopped early."
+
+
+def _padded(*parts: QWidget) -> QWidget:
+    line = row(*parts, spacing=10, margins=(0, 10, 0, 0))
+    for place in range(len(parts)):
+        line.setStretch(place, 1)
+    made = QWidget()
+    made.setLayout(line)
+    return made
+
+
+def _titled(title: str, figure: QWidget, *more: QWidget) -> QFrame:
+    layout = column(row(label(title, "muted"), STRETCH, *more), figure, margins=(12, 10, 12, 8))
+    layout.setStretch(1, 1)
+    return card(layout)
+
+
+class ResultPage(Page):
+    step = "Result"
+    title = "Did it help?"
+    text = "mAP is 100 when every search lists the models of its own class before all others."
+
+    def __init__(self, coach: TrainingController) -> None:
+        super().__init__()
+        self._coach = coach
+        self._shown: WeightsComparison | None = None
+        self.waiting = EmptyState()
+        self._glyph = Glyph(side=36)
+        self.verdict, self._advice = label(role="heading"), label(role="muted", wrap=True)
+        self.score, self._first = label(role="title"), label(role="muted")
+        self.fairness = label(role="muted", wrap=True)
+        for figure in (self.score, self._first):
+            figure.setAlignment(Qt.AlignmentFlag.AlignRight)
+        words = column(STRETCH, self.verdict, self._advice, STRETCH, spacing=1)
+        figures = column(self.score, self._first, spacing=0)
+        banner = row(self._glyph, words, figures, spacing=12, margins=(14, 8, 16, 8))
+        banner.setStretch(1, 1)
+
+        self.curves = Chart("Precision and recall", "Recall (%)", "Precision (%)")
+        self.classes = table("Class", "Before", "After", "Change")
+        self.confusion = Confusion("Confusion before"), Confusion("Confusion after")
+        self.searches = Searches()
+        self.held_out = table("Model", "Class", "Before", "After")
+        self.held_out.header().setMinimumSectionSize(110)
+        self.tabs = QTabWidget()
+        key = label("Dashed: before.  Solid: after.", "caption")
+        curves = _titled("Precision and recall", self.curves, key)
+        self.tabs.addTab(_padded(curves, framed(self.classes)), "Scores")
+        self.tabs.addTab(_padded(framed(self.searches)), "Example searches")
+        matrices = [
+            _titled(
+                when,
+                matrix,
+                label("Rows: the query's class.  Columns: its first hit's.", "caption"),
+            )
+            for when, matrix in zip(("Before", "After"), self.confusion, strict=True)
+        ]
+        self.tabs.addTab(_padded(*matrices), "Confusion")
+        self.tabs.addTab(_padded(framed(self.held_out)), "Held-out models")
+        layout = column(card(banner), self.tabs, self.fairness, spacing=6)
+        layout.setStretch(1, 1)
+        found = QWidget()
+        found.setLayout(layout)
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(framed(self.waiting))
+        self._stack.addWidget(found)
+        coach.changed.connect(self.enter)
+        coach.ticked.connect(self.enter)
+
+    def enter(self) -> None:
+        coach, progress = self._coach, self._coach.progress
+        self._stack.setCurrentIndex(1 if coach.comparison else 0)
+        if coach.comparison and coach.comparison is not self._shown:
+            self._show(coach.comparison)
+        elif coach.state == "comparing":
+            text = progress_text(progress.title or "Starting", progress.done, progress.total, None)
+            self.waiting.say(Message("scales", "Comparing with the weights in use", text))
+        elif not coach.comparison:
+            text = f"{shown(coach.failure)} The new weights are kept.".strip()
+            self.waiting.say(Message("scales", "They have not been compared", text))
+
+    def _show(self, comparison: WeightsComparison) -> None:
+        self._shown, old, new = comparison, comparison.old, comparison.new
+        glyph, colour, verdict, advice = VERDICTS[comparison.verdict]
+        if comparison.verdict == "same" and old.map >= NEARLY_PERFECT:
+            advice = "Those already tell these classes apart."
+        self._glyph.set(glyph, colour)
+        self.verdict.setText(verdict)
+        self._advice.setText(f"Compared with “{shown(old.name)}”. {advice}")
+        self.score.setText(f"mAP {old.map:.1f} → {new.map:.1f}")
+        self._first.setText(f"First hit right: {old.nearest:.0f}% → {new.nearest:.0f}%")
+        self.fairness.setText(fairness(comparison))
+        recalls = (100 * RECALLS).tolist()
+        lines = [
+            Line(recalls, old.precision.tolist(), "muted", dashed=True),
+            Line(recalls, new.precision.tolist()),
+        ]
+        lowest = min(old.precision.min(), new.precision.min())
+        self.curves.draw(lines, (0, 100), (min(lowest // 20 * 20, 60), 100))
+        for matrix, scores in zip(self.confusion, (old, new), strict=True):
+            matrix.set(comparison.classes, scores.confusion)
+        self.searches.set(comparison)
+        self.classes.clear()
+        for name, after in new.per_class.items():
+            change = round(after, 1) - round(old.per_class[name], 1)
+            item = _row(name, [f"{old.per_class[name]:.1f}", f"{after:.1f}", f"{change:+.1f}"])
+            if abs(change) >= 1:
+                item.setIcon(
+                    3, icon(*(("arrow-up", "accent") if change > 0 else ("arrow-down", "warning")))
+                )
+            self.classes.addTopLevelItem(item)
+        self.held_out.clear()
+        for query, *both in zip(comparison.queries, old.per_query, new.per_query, strict=True):
+            item = _row(name_of(Path(query.path)), [query.label, *(f"{ap:.0f}" for ap in both)])
+            item.setToolTip(0, tooltip(shown(query.path)))
+            self.held_out.addTopLevelItem(item)
+
+
+def _row(name: str, cells: list[str]) -> QTreeWidgetItem:
+    item = QTreeWidgetItem([name, *cells])
+    item.setToolTip(0, tooltip(name))
+    return item

@@ -1,0 +1,94 @@
+"""Where a library keeps the wizard's one run, from its start until it is saved or discarded."""
+
+import errno
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from shapesearch_gui.descriptors.weights.sets import CONFIG_FILE, remove_files, remove_if_empty
+from shapesearch_gui.errors import TrainingError
+from shapesearch_gui.gui.wizard import RUN_FOLDER
+from shapesearch_gui.training.data.dataset import Example, write_dataset
+from shapesearch_gui.training.request import TrainingRequest
+from shapesearch_gui.training.workspace import Workspace
+
+
+class RunStore:
+    def __init__(self, library: Path) -> None:
+        self._run, self._lists = library / RUN_FOLDER, library / "training lists"
+        self._order = self._run / "order.json"
+        self.out = self._run / "weights"
+        self._lock = FileLock(library / "training.lock", thread_local=False)
+
+    @property
+    def occupied(self) -> bool:
+        return self._order.is_file()
+
+    @property
+    def has_weights(self) -> bool:
+        """The final ones, or the best at the time of a stop."""
+        return (self.out / CONFIG_FILE).is_file()
+
+    @property
+    def finished(self) -> bool:
+        return self.has_weights and not Workspace(self.out).resumable
+
+    def claim(self) -> None:
+        """Keep other windows away until `release`, or until this process ends."""
+        try:
+            if not self._lock.is_locked:
+                with _explained():
+                    self._lock.acquire(timeout=0)
+        except Timeout:
+            raise TrainingError(
+                "Another window has the training wizard for this library. Close it first."
+            ) from None
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def order(self) -> TrainingRequest:
+        return TrainingRequest.read(self._order)
+
+    def put(self, order: TrainingRequest) -> None:
+        if not self.occupied and os.path.lexists(self.out):
+            raise TrainingError(f"{self.out} is not the wizard's, and is in its way. Move it.")
+        with _explained():
+            self._run.mkdir(exist_ok=True)
+            order.write(self._order)
+
+    def clear(self) -> None:
+        """Delete the run's own files. The library's folder may also hold the user's."""
+        with _explained():
+            discarded = self._order.with_suffix(".discarded")
+            if self.occupied:
+                self._order.replace(discarded)  # first, so that half a run is never offered
+            if discarded.exists():
+                Workspace(self.out).remove()
+                remove_files(self.out)
+                discarded.unlink()
+                remove_if_empty(self._run)
+
+    def list_of(self, examples: Sequence[Example]) -> Path:
+        """A file that names these models, for the command line. It outlasts the run."""
+        file = self._lists / f"{hashlib.sha256(repr(examples).encode()).hexdigest()[:8]}.json"
+        with _explained():
+            self._lists.mkdir(exist_ok=True)
+            write_dataset(examples, file)
+        return file
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except Timeout:
+        raise
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise TrainingError("The disk is full. Make some room, and try again.") from error
+        raise TrainingError(f"Training cannot use {error.filename}: {error.strerror}.") from error

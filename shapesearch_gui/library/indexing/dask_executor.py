@@ -1,0 +1,120 @@
+"""Indexing on a Dask cluster whose workers see the same files under the same paths."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from shapesearch_gui.errors import LibraryError, ShapeSearchError
+from shapesearch_gui.library import file_tasks
+from shapesearch_gui.library.engine import Engine
+from shapesearch_gui.library.file_tasks import Description, Identity
+from shapesearch_gui.library.indexing.local_executor import embed
+from shapesearch_gui.library.indexing.scan import File
+from shapesearch_gui.library.store.setups import Setup
+from shapesearch_gui.progress import Progress
+
+if TYPE_CHECKING:
+    from shapesearch_gui.descriptors.inference.embedder import Embedder
+    from shapesearch_gui.descriptors.weights.sets import Weights
+
+
+class DaskExecutor:
+    """Dask reruns the work of a worker that is lost. Only this process writes the library."""
+
+    def __init__(self, address: str, setup: Setup, weights: "Weights") -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise LibraryError("A scheduler needs Dask: pip install distributed") from None
+        try:
+            self._client = Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise LibraryError(f"Cannot reach the Dask scheduler at {address}: {error}") from error
+        if not (threads := sum(self._client.nthreads().values())):
+            self._client.close()
+            raise LibraryError(f"The Dask scheduler at {address} has no workers.")
+        self._executor = self._client.get_executor(pure=False)
+        self._setup, self.weights = setup, weights
+        self._methods: tuple[str, ...] | None = None
+        self.threads = self.batch = 1
+        self.readers = 4 * threads
+
+    def load(self, progress: Progress) -> tuple[str, ...]:
+        if self._methods is None:
+            asked = self._submit(_methods, self._setup)
+            while self._methods is None:
+                progress.check()
+                try:
+                    self._methods = asked.result(0.1)
+                except TimeoutError:
+                    continue
+        return self._methods
+
+    def identify(self, file: File) -> Future[Identity]:
+        return self._submit(_identify, file.path, file.size)
+
+    def describe(self, file: File, identity: Identity, up: str) -> Future[Description]:
+        return self._submit(_describe, self._setup, identity, up, file.size)
+
+    def embed(self, batch: list[Description]) -> Future[list[Description]]:
+        raise AssertionError("`describe` has embedded them")
+
+    def pace(self, hungry: bool) -> None:
+        """The scheduler spreads the work."""
+
+    def close(self) -> None:
+        self._executor.shutdown(wait=False)
+        self._client.close()
+
+    def _submit(self, function: Callable[..., Any], *arguments: object) -> Future[Any]:
+        outer: Future[Any] = Future()
+
+        def settle(inner: Future[Any]) -> None:
+            error = None if inner.cancelled() else inner.exception()
+            if isinstance(error, ShapeSearchError):
+                outer.set_exception(error)
+            elif error or inner.cancelled():
+                cause = f"{type(error).__name__}: {error}" if error else "it dropped our work"
+                outer.set_exception(LibraryError(f"The cluster failed ({cause}). Nothing is lost."))
+            else:
+                outer.set_result(inner.result())
+
+        self._executor.submit(function, *arguments).add_done_callback(settle)
+        return outer
+
+
+# The rest runs on the cluster. Readers get processes of their own there too.
+
+
+@cache
+def _engine() -> Engine:
+    return Engine()
+
+
+def _networks(setup: Setup) -> tuple["Weights", "Embedder"]:
+    weights = _engine().weights(setup)
+    return weights, _engine().embedder(weights, Progress())
+
+
+def _methods(setup: Setup) -> tuple[str, ...]:
+    return tuple(_networks(setup)[1].methods)
+
+
+def _identify(path: Path, size: int) -> Identity:
+    try:
+        return _engine().workers.call(
+            file_tasks.identify, path, seconds=file_tasks.time_limit(size)
+        )
+    except file_tasks.Vanished:
+        raise file_tasks.PassingError("A worker of the cluster cannot see this file.") from None
+
+
+def _describe(setup: Setup, identity: Identity, up: str, size: int) -> Description:
+    weights, embedder = _networks(setup)
+    seconds = file_tasks.time_limit(size)
+    described = _engine().workers.call(
+        file_tasks.describe, identity, weights.config, up, seconds=seconds
+    )
+    return embed(embedder, [described])[0]

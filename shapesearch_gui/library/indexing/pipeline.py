@@ -1,0 +1,234 @@
+"""Take files through hashing, reading and the networks into the database, all steps at once.
+
+The calling thread makes every decision and every write. Only a few files are under way at any
+time, and each is committed with all that belongs to it, so a kill loses only those few.
+"""
+
+import queue
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from shapesearch_gui.errors import PassingError, ReadError, WorkerError
+from shapesearch_gui.library.file_tasks import Changed, Description, Identity, Vanished
+from shapesearch_gui.library.indexing.local_executor import Executor
+from shapesearch_gui.library.indexing.scan import File
+from shapesearch_gui.library.store import contents, entries
+from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.store.setups import Setup
+from shapesearch_gui.progress import Progress
+
+_ATTEMPTS = 3  # at a file that changes while it is read
+_BYTES_AT_ONCE = 500 << 20  # larger files are read one at a time, to bound the memory
+
+
+@dataclass
+class _Job:
+    file: File
+    attempt: int = 1
+    identity: Identity | None = None  # once the file has been hashed
+    correction: str | None = None  # the user's up direction
+
+
+def hash_files(
+    executor: Executor, files: Iterator[File], progress: Progress
+) -> Iterator[tuple[File, Identity]]:
+    """Hash files and do no more. One that fails is left out, for `Pipeline` to report."""
+    under_way: deque[tuple[File, Future[Identity]]] = deque()
+    while True:
+        while len(under_way) < 2 * executor.readers and (file := next(files, None)):
+            under_way.append((file, executor.identify(file)))
+        if not under_way:
+            return
+        file, future = under_way.popleft()
+        while not wait([future], 0.05).done:
+            progress.check()
+        with suppress(ReadError):
+            yield file, future.result()
+        progress.advance()
+
+
+class Pipeline:
+    """`narrowed` is told when the setup has to do without a descriptor, before anything is saved.
+
+    `saved` is called after each content that was embedded. `corrections` are the up directions of
+    new bytes, by their hash.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        executor: Executor,
+        setup: Setup,
+        progress: Progress,
+        narrowed: Callable[[Setup], None],
+        saved: Callable[[], None],
+        corrections: Mapping[str, str],
+    ) -> None:
+        self.counts: Counter[str] = Counter()
+        self._database, self._executor, self._setup, self._progress = (
+            database,
+            executor,
+            setup,
+            progress,
+        )
+        self._narrowed, self._saved, self._corrections = narrowed, saved, corrections
+        self._loaded = False
+        self._under_way = self._reading = self._bytes = self._embedding = 0
+        self._to_read: deque[_Job] = deque()
+        self._to_embed: list[tuple[_Job, Description]] = []
+        self._twins: dict[str, list[_Job]] = {}  # waiting for the same bytes, by their hash
+        self._finished: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+
+    def run(self, files: Iterator[File]) -> None:
+        executor = self._executor
+        while True:
+            window = 2 * (executor.threads * executor.batch + executor.readers) + executor.batch
+            while self._under_way < window and (file := next(files, None)):
+                self._to_read.append(_Job(file))
+                self._under_way += 1
+            if not self._under_way:
+                return
+            self._start_embedding()
+            self._start_reading()
+            executor.pace(hungry=bool(self._to_read) and self._embedding < executor.threads)
+            self._progress.check()
+            try:
+                handle = self._finished.get(timeout=0.05)
+            except queue.Empty:
+                continue
+            handle()
+
+    def _start_reading(self) -> None:
+        while self._to_read and self._reading < self._executor.readers:
+            job = self._to_read[0]
+            if self._reading and self._bytes + job.file.size > _BYTES_AT_ONCE:
+                return
+            self._to_read.popleft()
+            self._reading += 1
+            self._bytes += job.file.size
+            if not job.identity:
+                self._then(self._executor.identify(job.file), self._read, job)
+                continue
+            up = job.correction or self._setup.up
+            self._then(self._executor.describe(job.file, job.identity, up), self._read, job)
+            if not job.file.was_problem:
+                self._load()  # while the reader starts
+
+    def _start_embedding(self) -> None:
+        executor = self._executor
+        # An idle thread takes what there is; otherwise only full batches join the queue.
+        while self._to_embed and (
+            self._embedding < executor.threads or len(self._to_embed) >= executor.batch
+        ):
+            taken, self._to_embed = (
+                self._to_embed[: executor.batch],
+                self._to_embed[executor.batch :],
+            )
+            self._embedding += 1
+            self._then(
+                executor.embed([item[1] for item in taken]),
+                self._embedded,
+                [item[0] for item in taken],
+            )
+
+    def _then(
+        self, future: Future[Any], handler: Callable[[Any, Any], None], subject: object
+    ) -> None:
+        future.add_done_callback(lambda done: self._finished.put(partial(handler, subject, done)))
+
+    def _load(self) -> None:
+        if self._loaded:
+            return
+        progress = self._progress
+        title, total, done = progress.title, progress.total, progress.done
+        usable = self._setup.keeping(self._executor.load(progress))
+        self._loaded = True
+        progress.stage(title, total)  # after any stages of the loading, and with a fresh pace
+        progress.advance(done)
+        if usable != self._setup:
+            self._setup = usable
+            self._narrowed(usable)
+
+    def _read(self, job: _Job, future: Future[Identity | Description]) -> None:
+        self._reading -= 1
+        self._bytes -= job.file.size
+        try:
+            result = future.result()
+        except ReadError as error:
+            self._failed(job, error)
+            return
+        if isinstance(result, Identity):
+            job.identity = result
+            self._identified(job)
+            return
+        self._load()
+        if result.inputs:
+            self._to_embed.append((job, result))
+        else:
+            self._save(job, result)
+
+    def _identified(self, job: _Job) -> None:
+        assert job.identity
+        if job.identity.hash in self._twins:
+            self._twins[job.identity.hash].append(job)
+            return
+        with self._database.write() as db:
+            known = contents.find(db, job.identity.hash, self._setup)
+            if not known or not known.complete:
+                job.correction = known.up if known else self._corrections.get(job.identity.hash)
+                self._twins[job.identity.hash] = []
+                self._to_read.appendleft(job)
+                return
+            outcome = entries.link(db, job.file, job.identity, known.id)
+        self._done(outcome)
+
+    def _embedded(self, jobs: list[_Job], future: Future[list[Description]]) -> None:
+        self._embedding -= 1
+        self._start_embedding()
+        for job, described in zip(jobs, future.result(), strict=True):
+            self._save(job, described)
+
+    def _save(self, job: _Job, described: Description) -> None:
+        assert job.identity
+        if missing := self._setup.fingerprints.keys() - described.embeddings.keys():
+            self._failed(job, PassingError(f"The machine that read it lacks {missing.pop()}."))
+            return
+        if not all(np.isfinite(vector).all() for vector in described.embeddings.values()):
+            self._failed(job, ReadError("The networks could not describe this shape."))
+            return
+        with self._database.write() as db:
+            content = contents.save(db, job.identity.hash, described, self._setup, job.correction)
+            outcome = entries.link(db, job.file, job.identity, content)
+        self.counts["embedded"] += 1
+        self._done(outcome)
+        self._release_twins(job)
+        self._saved()
+
+    def _failed(self, job: _Job, error: ReadError) -> None:
+        self._release_twins(job)
+        if isinstance(error, Vanished):  # the next scan tells a deletion from an unplugged drive
+            self._done("vanished")
+        elif isinstance(error, Changed) and job.attempt < _ATTEMPTS:
+            self._to_read.append(_Job(job.file, job.attempt + 1))
+        else:
+            if isinstance(error, WorkerError) and not job.identity:
+                error = PassingError(str(error))  # hashing hangs only when the disk does
+            with self._database.write() as db:
+                entries.refuse(db, job.file, error)
+            self._done("problems")
+
+    def _release_twins(self, job: _Job) -> None:
+        for twin in self._twins.pop(job.identity.hash) if job.identity else ():
+            self._identified(twin)
+
+    def _done(self, outcome: str) -> None:
+        self.counts[outcome] += 1
+        self._under_way -= 1
+        self._progress.advance()

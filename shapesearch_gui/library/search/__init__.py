@@ -1,0 +1,1 @@
+"""Answer a query: embed it, find its neighbours and rank them."""

@@ -1,0 +1,202 @@
+"""Nearest neighbours: a shortlist from the build and from what is newer, compared exactly."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from shapesearch_gui.library.file_tasks import Embeddings
+from shapesearch_gui.library.records import EVERYTHING, Filter
+from shapesearch_gui.library.search import index_files, ranking
+from shapesearch_gui.library.search.index_files import IndexBuild
+from shapesearch_gui.library.search.reduced_vectors import ReducedVectors
+from shapesearch_gui.library.store import contents, filters
+from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.store.setups import Setup
+from shapesearch_gui.library.store.sql import Connection, integers, scalar, setting
+
+if TYPE_CHECKING:
+    from shapesearch_gui.descriptors.weights.sets import Weights
+
+T = TypeVar("T")
+Projection = Callable[[Embeddings], np.ndarray]
+Found = tuple[np.ndarray, np.ndarray]  # contents (n,), and their unit vectors (n, d)
+
+SPARE = 32  # candidates on top of a third more than are wanted, since sketches rank roughly
+_PAGE = 2000
+_NOTHING: Found = np.empty(0, np.int64), np.empty((0, 0), np.float32)
+
+
+class NeighbourIndex:
+    """A setup's vectors as of one build, or of none. It is for one thread at a time."""
+
+    def __init__(
+        self,
+        database: Database,
+        db: Connection,
+        setup: Setup,
+        weights: "Weights",
+        build: IndexBuild | None,
+    ) -> None:
+        self.setup, self.weights, self.build = setup, weights, build
+        self._recent: dict[str, tuple[int, Found]] = {}  # by method, with the revision seen
+        self._kept: dict[str, tuple[object, Any]] = {}
+        self._sketches: dict[str, ReducedVectors] = {}
+        if build and build.size:
+            folder = build.folder(database)
+            with np.load(folder / "space.npz") as arrays:
+                self.space = ranking.Space(weights, dict(arrays))
+            self._items = build.items(database)
+            self._by_entry, self._sides = build.items_by_entry(database), build.sides(database)
+            self._sketches = {m: ReducedVectors(folder, m) for m in index_files.methods_of(setup)}
+        else:
+            self._fitted_on = _newest(db)
+            self.space = ranking.Space.fit(weights, index_files.sample(db, setup, weights))
+
+    def outgrown(self, db: Connection) -> bool:
+        """Whether a space that was fitted in the middle of indexing needs fitting again."""
+        if self._sketches or self._fitted_on >= index_files.SAMPLE:
+            return False
+        return _newest(db) > 1.25 * self._fitted_on
+
+    def projection(self, method: str, plain: bool = False) -> Projection:
+        if plain:
+            return lambda embeddings: ranking.plain(self.weights, embeddings, method)
+        return lambda embeddings: self.space.project(embeddings, method)
+
+    def vectors(
+        self, db: Connection, wanted: np.ndarray, method: str, plain: bool = False
+    ) -> Found:
+        spaces = {m: space for m, space in self.setup.spaces.items() if method in (m, "combined")}
+        project = self.projection(method, plain)
+        pages = [(found, project(arrays)) for found, arrays in contents.pages(db, wanted, spaces)]
+        return joined(*pages)
+
+    def nearest(
+        self,
+        db: Connection,
+        query: Embeddings,
+        method: str,
+        count: int,
+        where: Filter,
+        plain: bool = False,
+    ) -> Found:
+        """The `count` contents nearest to the query among those that pass the filter."""
+        # The sketches are of centred vectors, so plain ones need a wider net.
+        net = (8 * count if plain else count + count // 3) + SPARE
+        key = (setting(db, "revision"), where)
+        vector = self.projection(method, plain)(query)[0]
+        matches = self._keep("matches", key, lambda: filters.estimate(db, where))
+        if where.removed or matches <= 2 * net:
+            wanted = self._keep("contents", key, lambda: filters.contents(db, where))
+            if len(wanted) <= net:  # whole rankings are asked for many queries in a row
+                load = partial(self.vectors, db, wanted, method, plain)
+                return _best(self._keep("vectors", (key, method, plain), load), vector, count)
+        if not where.removed:  # those are in no build
+            centred = self.space.project(query, method)[0]
+            wanted = np.union1d(
+                self._from_build(db, centred, method, net, where, matches),
+                self._from_newer(db, centred, method, net if plain else count, where),
+            )
+        best = _NOTHING
+        for start in range(0, len(wanted), _PAGE):
+            page = self.vectors(db, wanted[start : start + _PAGE], method, plain)
+            best = _best(joined(best, page), vector, count)
+        return best
+
+    def _keep(self, what: str, key: object, make: Callable[[], T]) -> T:
+        """Searches in a row mostly have the same filter."""
+        if what not in self._kept or self._kept[what][0] != key:
+            self._kept[what] = key, make()
+        return self._kept[what][1]
+
+    def _from_build(
+        self,
+        db: Connection,
+        vector: np.ndarray,
+        method: str,
+        count: int,
+        where: Filter,
+        matches: float,
+    ) -> np.ndarray:
+        """By Annoy, unless it is quicker to compare the sketches of all that pass the filter."""
+        if not (sketches := self._sketches.get(method)):
+            return _NOTHING[0]
+        share = min(max(matches, 1) / len(self._items), 1)
+        effort = round(sketches.effort(count) / share**0.5)
+        if where == EVERYTHING or 2 * effort < matches:
+            near = self._items[sketches.around(vector, round(2 * count / share), effort)]
+            passed = _first_passing(db, near, count, where)
+            if len(passed) == count:  # not so when the filter leaves only other kinds of shape
+                return passed
+        key = (setting(db, "revision"), where)
+        items, asked = self._keep("items", key, lambda: self._items_of(db, where)), count
+        while True:
+            asked *= 4  # some may have left the library since the build
+            near = self._items[sketches.among(vector, asked, items)]
+            passed = _first_passing(db, near, count, where)
+            if len(passed) == count or asked >= len(items):
+                return passed
+
+    def _items_of(self, db: Connection, where: Filter) -> np.ndarray:
+        """Those that pass the filter, and a few that no longer do."""
+        passes = np.ones(len(self._items), bool)
+        if (rest := replace(where, about=(), tolerance=EVERYTHING.tolerance)) != EVERYTHING:
+            entries = filters.members(db, rest)
+            marked = np.zeros(len(passes) + 1, bool)
+            marked[self._by_entry[entries[entries < len(self._by_entry)]]] = True
+            passes = marked[:-1]
+        for side, (least, most) in zip(self._sides, filters.bounds(where), strict=False):
+            passes &= (least <= side) & (side <= most)
+        return np.flatnonzero(passes)
+
+    def _from_newer(
+        self, db: Connection, vector: np.ndarray, method: str, count: int, where: Filter
+    ) -> np.ndarray:
+        recent, vectors = self._newer(db, method)
+        ranked = recent[np.argsort(-(vectors @ vector))] if len(recent) else recent
+        return _first_passing(db, ranked, count, where)
+
+    def _newer(self, db: Connection, method: str) -> Found:
+        since, known = self._recent.get(
+            method, (self.build.revision if self.build else -1, _NOTHING)
+        )
+        revision = setting(db, "revision")
+        if revision > since:
+            sql = f"SELECT id FROM contents c WHERE revision > ? AND {index_files.VISIBLE}"
+            if len(changed := integers(db, sql, since)):
+                kept = ~np.isin(known[0], changed)
+                known = joined((known[0][kept], known[1][kept]), self.vectors(db, changed, method))
+            self._recent[method] = revision, known
+        return known
+
+
+def joined(*parts: Found) -> Found:
+    filled = [part for part in parts if len(part[0])]
+    if len(filled) < 2:
+        return filled[0] if filled else _NOTHING
+    found, vectors = zip(*filled, strict=True)
+    return np.concatenate(found), np.concatenate(vectors)
+
+
+def _best(found: Found, vector: np.ndarray, count: int) -> Found:
+    if len(found[0]) <= count:
+        return found
+    chosen = np.sort(np.argpartition(-(found[1] @ vector), count)[:count])
+    return found[0][chosen], found[1][chosen]
+
+
+def _first_passing(db: Connection, ranked: np.ndarray, count: int, where: Filter) -> np.ndarray:
+    """Look down a ranking of contents only until `count` have passed the filter."""
+    passed = ranked[:0]
+    for start in range(0, len(ranked), count):
+        passed = np.append(passed, filters.passing(db, ranked[start : start + count], where))
+        if len(passed) >= count:
+            break
+    return passed[:count]
+
+
+def _newest(db: Connection) -> int:
+    return scalar(db, "SELECT coalesce(max(id), 0) FROM contents")

@@ -1,0 +1,153 @@
+"""From a file or an entry to the embeddings to search with, using stored ones where they exist."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapesearch_gui.descriptors.fusion import evidence
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.readers import sources
+from shapesearch_gui.library import file_tasks, paths
+from shapesearch_gui.library.engine import Engine
+from shapesearch_gui.library.file_tasks import Description, Embeddings, Identity
+from shapesearch_gui.library.records import Entry
+from shapesearch_gui.library.store import contents, listing, setups
+from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.store.setups import Setup
+from shapesearch_gui.library.store.sql import Connection, scalar
+from shapesearch_gui.progress import Progress
+
+if TYPE_CHECKING:
+    from shapesearch_gui.descriptors.config import Config
+
+_REMEMBERED = 32  # queries from outside, since each change of a filter asks again
+_LEAST_EVIDENCE = 0.25  # of the most that a class can have
+
+
+@dataclass(frozen=True, eq=False)
+class EmbeddedQuery:
+    entry: Entry | None  # the library's entry at the query's path
+    content: int | None  # the library's content with the same bytes
+    embeddings: Embeddings  # (1, size) each
+    signature: np.ndarray
+    up: str = "auto"
+    hash: str = ""
+    amounts: tuple[int, float] | None = None  # its faces or points and its area, if it was read
+
+    def predicted_class(self, config: "Config") -> str | None:
+        """The class with most evidence, unless the shape is like none that was trained on."""
+        classes, (votes,) = evidence(config, self.embeddings)
+        sure = classes and votes.max() > _LEAST_EVIDENCE * config.evidence
+        return classes[votes.argmax()] if sure else None
+
+
+def resolve(
+    database: Database,
+    engine: Engine,
+    target: Path | Entry,
+    setup: Setup,
+    up: str | None,
+    progress: Progress,
+) -> EmbeddedQuery:
+    entry, path, identity = _recognise(database, engine, target, progress)
+    with database.read() as db:
+        digest = _hash(entry, identity)
+        known = contents.find(db, digest, setup)
+        usual = (known and known.up) or setup.up
+        up = setups.check_up(up or usual)
+        if known and up == usual and setup.spaces:
+            _, stored = contents.embeddings(db, np.array([known.id]), setup.spaces)
+            if stored:
+                return EmbeddedQuery(entry, known.id, stored, known.signature, up, digest)
+    identity = identity or identify(engine, path, progress)
+    key, recent = (identity.hash, up, setup.key), engine.recent_queries
+    described = recent.get(key) or describe(engine, identity, setup, up, progress)
+    if setup.fingerprints.keys() <= described.embeddings.keys():
+        engine.recent_queries = dict([*recent.items(), (key, described)][-_REMEMBERED:])
+    fresh = {method: vector[None] for method, vector in described.embeddings.items()}
+    content = known.id if known else None
+    amounts = max(described.faces, described.vertices), described.area
+    return EmbeddedQuery(entry, content, fresh, described.signature, up, identity.hash, amounts)
+
+
+def up_at(database: Database, engine: Engine, path: Path, progress: Progress) -> str:
+    entry, _, identity = _recognise(database, engine, path, progress)
+    with database.read() as db:
+        corrected = scalar(db, "SELECT up FROM contents WHERE hash = ?", _hash(entry, identity))
+        return corrected or setups.stored(db).current.up
+
+
+def identify(engine: Engine, path: Path, progress: Progress) -> Identity:
+    with _naming(path):
+        return engine.workers.call(file_tasks.identify, path, progress=progress)
+
+
+def describe(
+    engine: Engine,
+    identity: Identity,
+    setup: Setup,
+    up: str,
+    progress: Progress,
+    draw: bool = False,
+) -> Description:
+    """Read and embed one file with the least delay: the networks load while it is read."""
+    weights = engine.weights(setup)
+    if setup.fingerprints and "gvcnn" not in setup.fingerprints:  # its download is for `index`
+        weights = replace(weights, config=replace(weights.config, gvcnn=None))
+    with _naming(identity.path), ThreadPoolExecutor(1) as thread:
+        arguments = (identity, weights.config, up, draw)
+        seconds = file_tasks.time_limit(identity.size)
+        reading = thread.submit(
+            lambda: engine.workers.call(
+                file_tasks.describe, *arguments, seconds=seconds, progress=progress
+            )
+        )
+        embedder = engine.embedder(weights, progress)
+        described = reading.result()
+    assert described.inputs
+    return described.embedded(embedder.embed_now(described.inputs))
+
+
+def _recognise(
+    database: Database, engine: Engine, target: Path | Entry, progress: Progress
+) -> tuple[Entry | None, Path, Identity | None]:
+    """The target's entry and path. The file is hashed only if no entry can vouch for its bytes."""
+    with database.read() as db:
+        if isinstance(target, Entry):
+            entry = next(iter(listing.by_id(db, [target.id])), None)
+            path = (entry or target).path
+        else:
+            entry, path = listing.at(db, target), target.absolute()
+        trusted = entry and (isinstance(target, Entry) or _as_indexed(db, entry))
+    return entry, path, None if trusted else identify(engine, path, progress)
+
+
+def _hash(entry: Entry | None, identity: Identity | None) -> str:
+    known = identity or entry
+    assert known
+    return known.hash
+
+
+def _as_indexed(db: Connection, entry: Entry) -> bool:
+    """Whether the stored content is still the file's. An offline model is taken to be."""
+    now = paths.stamp_now(sources.container(entry.path))
+    if not now:
+        return entry.offline
+    key = paths.encode(entry.path)
+    companions = db.execute("SELECT path, stamp FROM companions WHERE model = ?", (key,))
+    return now == scalar(db, "SELECT stamp FROM entries WHERE id = ?", entry.id) and all(
+        paths.stamp_now(paths.decode(path)) == stamp for path, stamp in companions
+    )
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ReadError as error:
+        raise ReadError(f"{paths.shown(path.name)}: {error}") from error

@@ -1,0 +1,86 @@
+"""Short stand-ins for a build's vectors, from which a shortlist is drawn without reading SQLite.
+
+A sketch is a vector's direction along the library's principal axes. Each is kept twice: in
+Annoy's trees, to search the whole library, and in a plain table, to search what a filter leaves.
+"""
+
+from contextlib import chdir, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapesearch_gui.descriptors.fusion import unit
+
+if TYPE_CHECKING:
+    from annoy import AnnoyIndex
+
+AXES = 128  # for the shape; class evidence gets its own on top
+TREES = 16
+_CELL = np.dtype("<i2")
+_SCALE = 32_000
+_BLOCK = 2048  # rows that are compared at once, and fit the processor's cache
+
+
+class ReducedVectorWriter:
+    """Takes the vectors of one method a page at a time. `sample` (n, d) decides the axes."""
+
+    def __init__(self, folder: Path, method: str, sample: np.ndarray, axes: int) -> None:
+        self._axes = np.linalg.eigh(sample.T @ sample)[1][:, ::-1][:, :axes].copy()
+        np.save(folder / f"{method}.axes.npy", self._axes)
+        self._table, self._tree = folder / f"{method}.table", _new_tree(self._axes)
+        with chdir(folder):  # Annoy cannot take every path: see `ReducedVectors`
+            self._tree.on_disk_build(f"{method}.ann")
+
+    def add(self, vectors: np.ndarray) -> None:
+        sketches = unit(vectors @ self._axes)
+        with self._table.open("ab") as table:
+            table.write((sketches * _SCALE).astype(_CELL).tobytes())
+        for item, sketch in enumerate(sketches.tolist(), self._tree.get_n_items()):
+            self._tree.add_item(item, sketch)
+
+    def finish(self) -> None:
+        if self._tree.get_n_items():
+            self._tree.build(TREES)
+        self._tree.unload()
+
+
+class ReducedVectors:
+    """Answers with items, which are rows of the build, the nearest first."""
+
+    def __init__(self, folder: Path, method: str) -> None:
+        self._axes = np.load(folder / f"{method}.axes.npy")
+        cells = np.memmap(folder / f"{method}.table", _CELL, "r")
+        self._table = np.asarray(cells).reshape(-1, self._axes.shape[1])
+        self._tree = _new_tree(self._axes)
+        # Annoy hands the C library a path as UTF-8, which on Windows is right only for ASCII.
+        with suppress(OSError, UnicodeError):
+            self._tree.load(str(folder / f"{method}.ann"))
+
+    def effort(self, count: int) -> int:
+        """Annoy's `search_k`. benchmarks/scale.py shows the recall that this gives."""
+        return count * max(64, round(0.2 * len(self._table) ** 0.5))
+
+    def around(self, vector: np.ndarray, count: int, effort: int) -> np.ndarray:
+        """About the nearest of all, by Annoy."""
+        count, found = min(count, len(self._table)), []
+        if self._tree.get_n_items():
+            found = self._tree.get_nns_by_vector((vector @ self._axes).tolist(), count, effort)
+        if len(found) < count:  # some of Annoy's builds for macOS find a single neighbour
+            return self.among(vector, count, np.arange(len(self._table)))
+        return np.array(found)
+
+    def among(self, vector: np.ndarray, count: int, items: np.ndarray) -> np.ndarray:
+        """The nearest of `items`, each of which is compared."""
+        sketch, far = -vector @ self._axes, np.empty(len(items), np.float32)
+        for start in range(0, len(items), _BLOCK):
+            rows = self._table.take(items[start : start + _BLOCK], axis=0)
+            far[start : start + _BLOCK] = rows.astype(np.float32) @ sketch
+        near = np.argpartition(far, count)[:count] if count < len(far) else np.arange(len(far))
+        return items[near[np.argsort(far[near], kind="stable")]]
+
+
+def _new_tree(axes: np.ndarray) -> "AnnoyIndex":
+    from annoy import AnnoyIndex
+
+    return AnnoyIndex(axes.shape[1], "angular")

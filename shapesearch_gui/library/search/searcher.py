@@ -1,0 +1,284 @@
+"""Answering a query: candidates from the index, re-ranked, with verified copies first."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from shapesearch_gui.errors import LibraryError, ReadError, WeightsError
+from shapesearch_gui.library import file_tasks
+from shapesearch_gui.library.engine import Engine
+from shapesearch_gui.library.records import EVERYTHING, METHODS, Entry, Filter, Hit, Results
+from shapesearch_gui.library.search import index_files, queries, ranking
+from shapesearch_gui.library.search.copies import LEADING, Verdicts, Verifier
+from shapesearch_gui.library.search.neighbours import NeighbourIndex, joined
+from shapesearch_gui.library.search.queries import EmbeddedQuery
+from shapesearch_gui.library.store import contents, filters, listing, setups
+from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.store.setups import Setup, Setups
+from shapesearch_gui.library.store.sql import Connection, integers, scalar, setting
+from shapesearch_gui.progress import Progress
+
+_KEPT_ENTRIES = 20_000
+_WITHOUT_GVCNN = (
+    "Searched with DLAN alone, since GVCNN's backbone has not been downloaded. "
+    "Index again with a network connection to add it."
+)
+
+
+class Searcher:
+    def __init__(self, database: Database, engine: Engine) -> None:
+        self._database, self._engine = database, engine
+        self._lock = threading.Lock()  # over the index and the entries; not held while embedding
+        self._indexes: dict[str, NeighbourIndex] = {}  # by the setup's key
+        self._cannot_build = False
+        self._entries: dict[int, list[Entry]] = {}
+        self._entries_key: object = None
+        self._verifier = Verifier(database, engine.workers)
+
+    def search(
+        self,
+        target: Path | Entry,
+        k: int,
+        method: str,
+        rerank: bool,
+        where: Filter,
+        up: str | None,
+        progress: Progress,
+    ) -> Results:
+        if method not in METHODS:
+            raise LibraryError(f"The method must be one of {', '.join(METHODS)}, not {method!r}.")
+        if k < 1:
+            raise LibraryError("The number of hits must be at least 1.")
+        path = target.path if isinstance(target, Entry) else target
+        with self._database.read() as db:
+            stored = setups.stored(db)
+            k = min(k, filters.last_id(db))
+        if not k or not stored.current.fingerprints:
+            return Results(path, None, (), method)
+        query, (setup, *earlier) = self._resolve(target, stored, up, progress)
+        progress.check()
+        with self._indexed(setup, progress) as (db, index):
+            used, notice = _usable(method, index, query)
+            scores, same_moments = self._rank(db, index, query, k, used, rerank, where)
+        for number, other in enumerate(earlier):
+            with suppress(ReadError, WeightsError, LibraryError):  # The other hits still count.
+                asked = self._query_for(other, target, query, list(scores), up, progress)
+                with self._indexed(other, progress) as (db, old):
+                    usable = _usable(method, old, asked)[0]
+                    more, alike = self._rank(db, old, asked, k, usable, rerank, where)
+                    only_here = contents.without_embeddings(db, more, (setup, *earlier[:number]))
+                scores |= {content: more[content] for content in more if content in only_here}
+                scores = dict(sorted(scores.items(), key=lambda item: -item[1]))
+                same_moments |= alike & only_here
+        others = list(scores)
+        scores |= {query.content: 1.0} if query.content else {}
+        with self._lock, self._database.read() as db:
+            entries = self._entries_of(db, list(scores), where)
+        # Alignment reads files, so it holds neither the lock nor a transaction.
+        verdicts = self._verifier.verify(query, path, others, same_moments, k, progress)
+        hits = _hits(scores, entries, verdicts)[:k]
+        predicted = query.predicted_class(index.weights.config)
+        return Results(path, query.entry, hits, used, notice, predicted, query.up, query.hash)
+
+    def _resolve(
+        self, target: Path | Entry, stored: Setups, up: str | None, progress: Progress
+    ) -> tuple[EmbeddedQuery, list[Setup]]:
+        """The query, and the setups to search with it: first the one that it is embedded with."""
+        searched = [stored.current, *stored.earlier]
+        failures = []
+        for setup in searched:
+            try:
+                query = queries.resolve(self._database, self._engine, target, setup, up, progress)
+            except ReadError as error:  # An absent model may have earlier embeddings.
+                failures.append(error)
+            else:
+                return query, [setup, *(other for other in searched if other != setup)]
+        raise failures[0]
+
+    def _query_for(
+        self,
+        setup: Setup,
+        target: Path | Entry,
+        query: EmbeddedQuery,
+        ranked: list[int],
+        up: str | None,
+        progress: Progress,
+    ) -> EmbeddedQuery:
+        """The query as another setup embeds it. Failing that, its best hit stands in for it."""
+        try:
+            return queries.resolve(self._database, self._engine, target, setup, up, progress)
+        except (ReadError, WeightsError):  # The file is absent, or the weights were overwritten.
+            with self._database.read() as db:
+                hits = contents.embeddings(db, np.array(ranked), setup.spaces)[1]
+            weights = setups.open_weights(setup, exact=False)
+            if not hits or any(weights.sizes.get(m) != rows.shape[1] for m, rows in hits.items()):
+                raise
+            return replace(query, embeddings={m: rows[:1] for m, rows in hits.items()})
+
+    def neighbours(self, content: int, k: int) -> list[tuple[int, float]]:
+        with self._indexed(None, Progress()) as (db, index):
+            spaces = index.setup.spaces
+            query = contents.embeddings(db, np.array([content]), spaces)[1] if spaces else {}
+            if not query:
+                return []
+            method = index_files.methods_of(index.setup)[-1]
+            found, vectors = index.nearest(db, query, method, k + 1, EVERYTHING)
+        similar = vectors @ index.space.project(query, method)[0] if len(found) else found
+        ranked = [(int(found[i]), float(similar[i])) for i in np.argsort(-similar)]
+        return [pair for pair in ranked if pair[0] != content][:k]
+
+    def likely_copies(self, content: int) -> list[int]:
+        with self._database.read() as db:
+            stored = scalar(db, "SELECT signature FROM contents WHERE id = ?", content)
+            if stored is None:
+                return []
+            found = contents.with_signature(db, np.frombuffer(stored, contents.FLOAT))
+            return filters.passing(db, found[found != content], EVERYTHING).tolist()
+
+    def warm_up(self, progress: Progress) -> None:
+        with self._database.read() as db:
+            setup = setups.stored(db).current
+            first = integers(db, "SELECT id FROM entries WHERE hidden = 0 LIMIT 1")
+            some = listing.by_id(db, first)
+        for entry in some:
+            self.search(entry, 1, "combined", True, EVERYTHING, None, progress)
+        sample = queries.identify(self._engine, file_tasks.sample(), progress)
+        queries.describe(self._engine, sample, setup, "auto", progress)
+        self._verifier.warm_up(progress)
+
+    def close(self) -> None:
+        with self._lock:
+            self._indexes = {}
+
+    @contextmanager
+    def _indexed(
+        self, setup: Setup | None, progress: Progress
+    ) -> Iterator[tuple[Connection, NeighbourIndex]]:
+        database = self._database
+        # On products this small, threads of BLAS only wait for each other while indexing runs.
+        with self._lock, _thread_pools().limit(limits=1, user_api="blas"):
+            with database.read() as db:
+                setup = setup or setups.stored(db).current
+                build = index_files.published(database, db, setup)
+                due = not build and index_files.is_due(database, db, setup)
+            if due and not self._cannot_build:
+                self._rebuild(setup, progress)
+            with database.read() as db:
+                build = index_files.published(database, db, setup) if due else build
+                index = self._indexes.get(setup.key)
+                if not index or (index.setup, index.build) != (setup, build) or index.outgrown(db):
+                    weights = setups.open_weights(setup, exact=False)
+                    try:
+                        index = NeighbourIndex(database, db, setup, weights, build)
+                    except OSError:  # another process has replaced the build this very moment
+                        index = NeighbourIndex(database, db, setup, weights, None)
+                    in_use = {other.key for other in setups.stored(db).earlier}
+                    in_use.add(setups.stored(db).current.key)
+                    kept = {key: old for key, old in self._indexes.items() if key in in_use}
+                    self._indexes = kept | {setup.key: index}
+                yield db, index
+
+    def _rebuild(self, setup: Setup, progress: Progress) -> None:
+        """If indexing is under way it will do so itself, and until then search is exact."""
+        if self._database.read_only:
+            return
+        lock = self._database.indexing_lock()
+        try:
+            with self._database.explained():
+                if not index_files.try_lock(lock):
+                    return
+            progress.stage("Building the search index")
+            index_files.make(self._database, self._engine.workers, setup, progress)
+        except LibraryError:  # a full disk
+            self._cannot_build = True
+        finally:
+            lock.release()
+
+    def _rank(
+        self,
+        db: Connection,
+        index: NeighbourIndex,
+        query: EmbeddedQuery,
+        k: int,
+        method: str,
+        rerank: bool,
+        where: Filter,
+    ) -> tuple[dict[int, float], set[int]]:
+        """The best contents' scores in falling order, and the contents with the query's moments."""
+        plain = not rerank
+        count = max(k, ranking.SHORTLIST) + 2  # for the query's bytes and its stale entry
+        found, vectors = index.nearest(db, query.embeddings, method, count, where, plain)
+        copies = contents.with_signature(db, query.signature)
+        if len(missed := np.setdiff1d(copies, found)):
+            missed = filters.passing(db, missed, where)[:count]
+            found, vectors = joined((found, vectors), index.vectors(db, missed, method, plain))
+        # With the same bytes left out, a query ranks alike from inside and outside the library.
+        others = found != query.content
+        found, vectors = found[others], vectors[others]
+        if not len(found):
+            return {}, set()
+        vector = index.projection(method, plain)(query.embeddings)[0]
+        nominated = np.isin(found, copies)
+        if rerank:
+            order, scores = ranking.rerank(index.weights, method, vector, vectors, nominated)
+        else:
+            similar = np.minimum(vectors @ vector, 1)
+            order = np.argsort(-similar, kind="stable")
+            scores = similar[order]
+        kept = nominated[order] | (np.arange(len(order)) <= max(k, LEADING))
+        ranked = dict(zip(found[order][kept].tolist(), scores[kept].tolist(), strict=True))
+        return ranked, set(found[nominated].tolist())
+
+    def _entries_of(
+        self, db: Connection, wanted: list[int], where: Filter
+    ) -> dict[int, list[Entry]]:
+        key = (setting(db, "revision"), where)
+        if key != self._entries_key or len(self._entries) > _KEPT_ENTRIES:
+            self._entries, self._entries_key = {}, key
+        if missing := [content for content in wanted if content not in self._entries]:
+            fetched = defaultdict(list)
+            for entry in listing.by_content(db, missing, where):
+                fetched[entry.content].append(entry)
+            self._entries.update((content, fetched[content]) for content in missing)
+        return self._entries
+
+
+def _hits(
+    scores: dict[int, float], entries: dict[int, list[Entry]], verdicts: Verdicts
+) -> tuple[Hit, ...]:
+    """A hit for each entry but the query's own: its bytes first, then its other copies."""
+    query, hits = verdicts.query, []
+    for content in sorted(scores, key=lambda content: content != query.content):
+        for entry in entries[content]:
+            if not query.entry or entry.id != query.entry.id:
+                match = verdicts.match(entry)
+                copy = bool(match and match.is_copy)
+                score = 1.0 if copy else ranking.below_copy(scores[content])
+                hits.append(Hit(entry, score, copy, match))
+    return tuple(sorted(hits, key=lambda hit: not hit.copy))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _usable(method: str, index: NeighbourIndex, query: EmbeddedQuery) -> tuple[str, str | None]:
+    """The method to use, which is a single descriptor when only one is to be had, and a notice."""
+    have = [name for name in index.setup.fingerprints if name in query.embeddings]
+    if method in have or (method == "combined" and len(have) > 1):
+        return method, None
+    if method == "combined" and have:
+        return have[0], _WITHOUT_GVCNN if len(index.weights.methods) > 1 else None
+    if method != "combined" and method not in index.weights.methods:
+        raise LibraryError(f"The weights {index.setup.weights} have no {method.upper()}.")
+    raise LibraryError(
+        "GVCNN's backbone has not been downloaded. Index again with a network connection."
+    )

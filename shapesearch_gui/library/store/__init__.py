@@ -1,0 +1,1 @@
+"""The SQLite database of a library. All SQL is here."""

@@ -1,0 +1,175 @@
+"""What is stored once for each distinct file: its measures, embeddings and thumbnail."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapesearch_gui.library import paths
+from shapesearch_gui.library.file_tasks import Description, Embeddings
+from shapesearch_gui.library.indexing.scan import File
+from shapesearch_gui.library.store import setups
+from shapesearch_gui.library.store.setups import Setup
+from shapesearch_gui.library.store.sql import AMONG, REVISION, Connection, id_list, integers
+
+FLOAT = np.dtype("<f4")
+_PAGE = 2000
+# Of a row `c` of contents. Takes `_needs(setup)`.
+_COMPLETE = f"""(SELECT count(*) FROM embeddings WHERE content = c.id AND +space {AMONG}) = ?
+    AND EXISTS (SELECT 1 FROM thumbnails t WHERE t.content = c.id AND t.up = coalesce(c.up, ?))"""
+
+
+@dataclass(frozen=True)
+class Content:
+    id: int
+    up: str | None
+    complete: bool  # it has the setup's embeddings and thumbnail
+    signature: np.ndarray
+
+
+def find(db: Connection, digest: str, setup: Setup) -> Content | None:
+    sql = f"SELECT id, up, {_COMPLETE}, signature FROM contents c WHERE hash = ?"
+    row = db.execute(sql, (*_needs(setup), digest)).fetchone()
+    return row and Content(row[0], row[1], bool(row[2]), np.frombuffer(row[3], FLOAT))
+
+
+def incomplete(db: Connection, setup: Setup, since: int = -1) -> np.ndarray:
+    """The contents that lack embeddings or a thumbnail, and have a file within reach.
+
+    `since` is a revision: only contents that were touched after it are looked at.
+    """
+    sql = f"""SELECT id FROM contents c WHERE revision > ? AND NOT ({_COMPLETE}) AND EXISTS
+        (SELECT 1 FROM entries WHERE content = c.id AND NOT offline)"""
+    return integers(db, sql, since, *_needs(setup))
+
+
+def files(db: Connection, wanted: np.ndarray) -> Iterator[File]:
+    """One file within reach for each of the contents."""
+    sql = """SELECT e.path, stamp, size FROM json_each(?) CROSS JOIN entries e ON e.id =
+        (SELECT id FROM entries WHERE content = value AND NOT offline)"""
+    for start in range(0, len(wanted), _PAGE):
+        page = db.execute(sql, (id_list(wanted[start : start + _PAGE]),)).fetchall()
+        yield from (File(paths.decode(path), stamp, size) for path, stamp, size in page)
+
+
+def save(
+    db: Connection,
+    digest: str,
+    described: Description,
+    setup: Setup,
+    up: str | None,
+) -> int:
+    """Store what was computed with the correction `up`, unless the user has changed that since."""
+    signature = described.signature.astype(FLOAT)
+    measures = (described.kind, described.vertices, described.faces, described.area)
+    db.execute(
+        """INSERT INTO contents
+        (hash, kind, vertices, faces, area, x, y, z, unit, signature_key, signature, up)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT (hash) DO UPDATE
+        SET (kind, vertices, faces, area, x, y, z, unit, signature_key, signature)
+        = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)""",
+        (
+            digest,
+            *measures,
+            *described.extents,
+            described.unit,
+            float(signature[0]),
+            signature.tobytes(),
+            up,
+        ),
+    )
+    content, stored_up = db.execute(
+        "SELECT id, up FROM contents WHERE hash = ?", (digest,)
+    ).fetchone()
+    db.execute(  # A newer reader may see other faces in the same bytes.
+        "UPDATE entries SET faces = ?1 WHERE content = ?2 AND faces != ?1",
+        (described.faces, content),
+    )
+    if stored_up == up:
+        db.executemany(
+            "REPLACE INTO embeddings VALUES (?, ?, ?)",
+            [
+                (content, space, described.embeddings[m].astype(FLOAT).tobytes())
+                for m, space in setup.spaces.items()
+            ],
+        )
+        db.execute(
+            "REPLACE INTO thumbnails VALUES (?, ?, ?)",
+            (content, up or setup.up, described.thumbnail),
+        )
+        if setup.agrees(setups.stored(db).current):
+            touch(db, [content])
+    return content
+
+
+def touch(db: Connection, touched: Iterable[int]) -> None:
+    """Have search look at these contents exactly until Annoy is next built."""
+    db.execute(f"UPDATE contents SET revision = {REVISION} WHERE id {AMONG}", (id_list(touched),))
+
+
+def correct(db: Connection, content: int, up: str | None) -> None:
+    db.execute("UPDATE contents SET up = ? WHERE id = ?", (up, content))
+    db.execute("DELETE FROM embeddings WHERE content = ?", (content,))
+
+
+def correct_later(db: Connection, content: int, up: str) -> None:
+    """Set the up direction. The old embeddings serve until the next indexing replaces them."""
+    db.execute("UPDATE contents SET up = ? WHERE id = ?", (up, content))
+    in_use = id_list(setups.stored(db).current.spaces.values())
+    db.execute(f"DELETE FROM embeddings WHERE content = ? AND space NOT {AMONG}", (content, in_use))
+    setups.unsettle(db)  # The thumbnail's direction now differs, so the content is incomplete.
+
+
+def embeddings(
+    db: Connection, wanted: np.ndarray, spaces: dict[str, int]
+) -> tuple[np.ndarray, Embeddings]:
+    """Those of the contents that have all the embeddings, in their order, and (n, size) arrays."""
+    columns = ", ".join(f"e{n}.vector" for n in range(len(spaces)))
+    joins = " ".join(
+        f"CROSS JOIN embeddings e{n} ON e{n}.content = value AND e{n}.space = {space}"
+        for n, space in enumerate(spaces.values())
+    )
+    sql = f"SELECT value, {columns} FROM json_each(?) {joins}"
+    rows = db.execute(sql, (id_list(wanted),)).fetchall()
+    if not rows:
+        return np.empty(0, np.int64), {}
+    found, *vectors = zip(*rows, strict=True)
+    return np.array(found), {
+        method: np.frombuffer(b"".join(column), FLOAT).reshape(len(found), -1)
+        for method, column in zip(spaces, vectors, strict=True)
+    }
+
+
+def pages(
+    db: Connection, wanted: np.ndarray, spaces: dict[str, int]
+) -> Iterator[tuple[np.ndarray, Embeddings]]:
+    """The same as `embeddings`, a bounded piece at a time."""
+    for start in range(0, len(wanted), _PAGE):
+        found, arrays = embeddings(db, wanted[start : start + _PAGE], spaces)
+        if len(found):
+            yield found, arrays
+
+
+def without_embeddings(db: Connection, wanted: Iterable[int], used: Iterable[Setup]) -> set[int]:
+    """Those of the contents that none of the setups has embedded."""
+    sql = f"""SELECT content FROM (SELECT value AS content FROM json_each(?)) e
+        WHERE NOT ({" OR ".join(map(setups.embedded_with, used))})"""
+    return set(integers(db, sql, id_list(wanted)).tolist())
+
+
+def with_signature(db: Connection, signature: np.ndarray) -> np.ndarray:
+    """The contents that are likely copies of a shape with this signature."""
+    from shapesearch_gui.geometry.signature import TOLERANCE, same
+
+    key = float(signature[0])
+    rows = db.execute(
+        """SELECT id, signature FROM contents
+        WHERE signature_key BETWEEN ? AND ? AND length(signature) = ?""",
+        (key - TOLERANCE, key + TOLERANCE, len(signature) * FLOAT.itemsize),
+    ).fetchall()
+    many = np.frombuffer(b"".join(row[1] for row in rows), FLOAT).reshape(-1, len(signature))
+    return np.array([row[0] for row in rows], np.int64)[same(signature, many)]
+
+
+def _needs(setup: Setup) -> tuple[str, int, str]:
+    return id_list(setup.spaces.values()), len(setup.spaces), setup.up

@@ -1,0 +1,63 @@
+"""Alignment as it runs in a worker process. Only that process loads the compiled code."""
+
+from collections import OrderedDict
+from typing import TYPE_CHECKING
+
+from shapesearch_gui.errors import PassingError, ReadError
+from shapesearch_gui.geometry.alignment.difference import Comparison
+from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.geometry.readers import load, sources
+from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.library.duplicates.records import Candidate
+from shapesearch_gui.library.file_tasks import sample
+
+if TYPE_CHECKING:
+    from shapesearch_gui.geometry.alignment.surface import Surface
+
+_KEPT_BYTES = 80 << 20
+_kept: OrderedDict[str, "Surface"] = OrderedDict()  # by hash; a model meets several in a row
+
+
+def verify(original: Candidate, copy: Candidate, revisions: bool) -> Match | None:
+    from shapesearch_gui.geometry.alignment.matching import fit_copy, fit_pair
+
+    fit = (fit_pair if revisions else fit_copy)(_surface(original), _surface(copy))
+    return fit.match if fit else None
+
+
+def compare(reference: Shape, other: Shape, resize: bool | None) -> Comparison:
+    from shapesearch_gui.geometry.alignment import comparison
+
+    return comparison.compare(reference, other, resize)
+
+
+def warm_up() -> None:
+    """Load all the compiled code, on a pair that nearly matches."""
+    from shapesearch_gui.geometry.alignment.matching import fit_pair
+    from shapesearch_gui.geometry.alignment.surface import Surface
+
+    shape = load(sample())
+    fit_pair(Surface(shape), Surface(Shape(shape.vertices * (1, 1, 1.01), shape.faces)))
+
+
+def _surface(model: Candidate) -> "Surface":
+    from shapesearch_gui.geometry.alignment.surface import Surface
+
+    surface = _kept.pop(model.hash, None) or Surface(_shape(model))
+    if surface.footprint < _KEPT_BYTES:
+        _kept[model.hash] = surface
+    while sum(kept.footprint for kept in _kept.values()) > _KEPT_BYTES:
+        _kept.popitem(last=False)
+    return surface
+
+
+def _shape(model: Candidate) -> Shape:
+    """From a file that still holds the bytes that were indexed, as the verdict is kept for them."""
+    for path in model.paths:
+        try:
+            shape = load(path)
+            if sources.content_hash(path) == model.hash:
+                return shape
+        except ReadError:
+            continue
+    raise PassingError("The file is out of reach, or has changed since it was indexed.")

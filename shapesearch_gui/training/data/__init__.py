@@ -1,0 +1,1 @@
+"""Labelled models: finding, vetting, splitting and reading them."""

@@ -1,0 +1,60 @@
+"""Runs GVCNN's frozen trunk over each model's views once, so that training never has to."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+from torch import Tensor, nn
+
+from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
+from shapesearch_gui.descriptors.inference.export import trial_views
+from shapesearch_gui.descriptors.inference.runners import Runner, runner_for
+from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.progress import Progress
+from shapesearch_gui.training.data.features import Arrays, Store, each
+
+
+class _Trunk(nn.Module):
+    def __init__(self, network: Gvcnn) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, views: Tensor) -> dict[str, Tensor]:
+        raw, features = self.network.trunk(views)
+        return {"raw": raw, "features": features, "descriptors": self.network.tail(features)}
+
+
+def view_store(
+    network: Gvcnn, draw: Callable[[Shape], np.ndarray], folder: Path, settings: object, device: str
+) -> Store:
+    """Holds "raw" and "descriptors" for each view. `settings` name all that these depend on.
+
+    For a tail that will be tuned it also holds "features", or "views" where those are far smaller.
+    """
+    making = Lock()
+
+    @cache
+    def runner() -> Runner:
+        return runner_for(_Trunk(network), [trial_views(network.config.image)], device)
+
+    def make(shape: Shape) -> Arrays:
+        views = draw(shape)
+        with making:
+            run = runner()
+        arrays = {name: array.astype(np.float16) for name, array in run([[views]])[0].items()}
+        features = arrays.pop("features")
+        if not network.config.tuned:
+            return arrays
+        small = features.nbytes <= 4 * views.nbytes
+        return arrays | ({"features": features} if small else {"views": views})
+
+    return Store(folder, settings, make)
+
+
+def fill(store: Store, paths: Sequence[str], contents: Sequence[str], progress: Progress) -> None:
+    distinct = {content: path for path, content in zip(paths, contents, strict=True)}
+    progress.stage("GVCNN: looking at the models", len(distinct))
+    for _ in each(lambda content: store.fill(distinct[content], content), distinct, progress):
+        pass
