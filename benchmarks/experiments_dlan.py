@@ -78,7 +78,9 @@ def _by_layer(lab: Laboratory, weights: Weights) -> dict[str, Retrieval]:
     embedder = Embedder(weights)
 
     def describe(path: str) -> list[np.ndarray]:
-        found = embedder.run("dlan", [prepare(load(path), weights.config).arrays("dlan")])[0]
+        found = embedder.run(
+            "dlan", [prepare(load(path), weights.select(weights.config.methods)).arrays["dlan"]]
+        )[0]
         return [found[output] for output in LAYERS.values()]
 
     layers = zip(*each(describe, [e.path for e in lab.tests], Progress()), strict=True)
@@ -90,7 +92,9 @@ def _times(lab: Laboratory, weights: Weights) -> list[float]:
     embedder, features, rows = Embedder(weights, "cpu"), [], []
     for example in lab.tests[:: max(len(lab.tests) // _TIMED, 1)]:
         started = time.process_time()
-        found = embedder.embed([prepare(load(example.path), weights.config)])[0]
+        found = embedder.embed(
+            [prepare(load(example.path), weights.select(weights.config.methods))]
+        )[0]
         features.append(time.process_time() - started)
         rows.append(np.hstack(list(found.values())))
     gallery = np.resize(rows, (len(lab.tests), len(rows[0])))  # only its size matters

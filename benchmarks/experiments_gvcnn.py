@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from laboratory import Laboratory, table
 
+from shapesearch_gui.descriptors.gvcnn.descriptor import draw_views
 from shapesearch_gui.descriptors.inference.device import choose_device
-from shapesearch_gui.descriptors.inputs import draw_views
 from shapesearch_gui.descriptors.weights.loading import load_network
 from shapesearch_gui.descriptors.weights.sets import Weights
 from shapesearch_gui.geometry.pose import find_pose

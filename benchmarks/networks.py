@@ -11,12 +11,14 @@ import numpy as np
 
 from shapesearch_gui import load
 from shapesearch_gui.descriptors.fusion import fuse
+from shapesearch_gui.descriptors.gvcnn.descriptor import draw_views
 from shapesearch_gui.descriptors.inference.device import choose_device
 from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.descriptors.inference.runners import TorchRunner
 from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.weights.loading import load_network
 from shapesearch_gui.descriptors.weights.sets import Weights, open_weights
+from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import ring
 from shapesearch_gui.training.data.dataset import read_dataset
@@ -26,12 +28,10 @@ from shapesearch_gui.training.metrics import retrieval
 
 def scorer(weights: Weights, paths: list[str], labels: np.ndarray) -> None:
     embedder = Embedder(weights)
-    config = replace(
-        weights.config, dlan=None, gvcnn=replace(weights.config.gvcnn, cameras=ring(12))
-    )
+    config = replace(weights.config.gvcnn, cameras=ring(12))
 
     def run(path: str) -> tuple[int, list[np.ndarray]]:
-        views = prepare(load(path), config).views
+        views = draw_views(shape := load(path), find_pose(shape), config)
         whole = embedder.run("gvcnn", [[views]])[0]
         halves = [[views[half]] for half in np.split(whole["scores"].argsort(), 2)]
         return len(set(whole["groups"])), [
@@ -52,12 +52,12 @@ def precision(weights: Weights, paths: list[str], labels: np.ndarray) -> None:
     runners = {m: TorchRunner(load_network(weights, m), device) for m in weights.methods}
 
     def run(path: str) -> list[np.ndarray]:
-        inputs = prepare(load(path), weights.config)
-        exact = {m: runners[m]([inputs.arrays(m)])[0]["embedding"] for m in runners}
+        inputs = prepare(load(path), weights.descriptors.values())
+        exact = {m: runners[m]([inputs.arrays[m]])[0]["embedding"] for m in runners}
         both = {
             m: np.array([vector, exact[m]]) for m, vector in embedder.embed([inputs])[0].items()
         }
-        return list(fuse(weights.config, both, "combined"))
+        return list(fuse(weights, both, "combined"))
 
     rounded, exact = np.array(list(each(run, paths, Progress()))).transpose(1, 0, 2)
     cosines = (rounded * exact).sum(1)

@@ -30,7 +30,7 @@ class WeightsError(ShapeSearchError):
 
 
 class DescriptorUnavailable(WeightsError):
-    """GVCNN's pretrained backbone is not on this machine and cannot be fetched."""
+    """A descriptor's pretrained network is not on this machine, or not yet in this library."""
 
 
 class TrainingError(ShapeSearchError):

@@ -2,8 +2,22 @@
 
 import threading
 import time
+from dataclasses import dataclass
 
 from shapesearch_gui.errors import Cancelled
+
+
+@dataclass(frozen=True)
+class MissingDescriptor:
+    """A notice that search does without one of the weights' descriptors."""
+
+    name: str
+    title: str
+    used: tuple[str, ...]  # the titles of the descriptors that it does have
+    cause: str
+
+    def __str__(self) -> str:
+        return f"Search uses {' and '.join(self.used)} alone for now. {self.cause}"
 
 
 class Progress:
@@ -57,3 +71,7 @@ class Progress:
 
     def say(self, message: str) -> None:
         """Called with something that the user should know, such as a fallback."""
+
+    def lacks(self, missing: MissingDescriptor) -> None:
+        """Called when the job has to do without a descriptor."""
+        self.say(str(missing))

@@ -103,6 +103,7 @@ def tiny_weights(tmp_path_factory, _private_folders):
     import torch
 
     from shapesearch_gui.descriptors.inputs import prepare
+    from shapesearch_gui.descriptors.registry import descriptors_of
     from shapesearch_gui.descriptors.weights.loading import build_network, save_network
     from shapesearch_gui.descriptors.weights.sets import write_config
     from shapesearch_gui.geometry.readers import load
@@ -112,11 +113,11 @@ def tiny_weights(tmp_path_factory, _private_folders):
     folder = tmp_path_factory.mktemp("weights") / "tiny"
     folder.mkdir()
     files = sorted(write_models(tmp_path_factory.mktemp("seen"), seed=1).glob("*/*"))
-    inputs = [prepare(load(file), TINY) for file in files]
+    inputs = [prepare(load(file), descriptors_of(TINY).values()) for file in files]
     torch.manual_seed(0)
     for method in TINY.methods:
         network = build_network(TINY, method, Progress())
-        columns = zip(*(one.arrays(method) for one in inputs), strict=True)
+        columns = zip(*(one.arrays[method] for one in inputs), strict=True)
         batch = [torch.from_numpy(np.stack(column)) for column in columns]
         with torch.no_grad():
             if method == "dlan":

@@ -1,6 +1,7 @@
 """The states in which something has gone wrong. Where it can be, the mishap is a real one."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from shutil import copytree
@@ -9,27 +10,24 @@ from unittest.mock import patch
 from scripts.scenes.camera import Scene, dismiss, select, settle
 from scripts.scenes.states import MUG, folder_of, stocked
 from shapesearch_gui.descriptors.downloads import hub
-from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
-from shapesearch_gui.descriptors.inference import embedder
-from shapesearch_gui.descriptors.inference.graph_cache import graph_of
-from shapesearch_gui.descriptors.weights.sets import Weights, open_weights, write_config
+from shapesearch_gui.descriptors.inference import embedder, graph_cache
+from shapesearch_gui.descriptors.weights.sets import open_weights, write_config
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.state.history import Place
 from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.library.library_folders import DATABASE, named_library
 from shapesearch_gui.library.records import Filter
-from shapesearch_gui.progress import Progress
 
 
-def _offline(weights: Weights, method: str, progress: Progress) -> bytes:
-    """As `graph_of` on a machine that has neither the backbone nor a network."""
-    if method == "gvcnn" and weights.config.gvcnn:
-        with (
-            patch.object(hub, "find", return_value=None),
-            patch("huggingface_hub.constants.HF_HUB_OFFLINE", True),
-        ):
-            pretrained_file(weights.config.gvcnn.backbone, progress)
-    return graph_of(weights, method, progress)
+@contextmanager
+def _offline() -> Iterator[None]:
+    """As on a machine that has neither the backbone nor a network."""
+    with (
+        patch.object(graph_cache, "holds", return_value=False),
+        patch.object(hub, "find", return_value=None),
+        patch("huggingface_hub.constants.HF_HUB_OFFLINE", True),
+    ):
+        yield
 
 
 def failed(launcher: Launcher) -> Iterator[Scene]:
@@ -40,7 +38,7 @@ def failed(launcher: Launcher) -> Iterator[Scene]:
     assert launcher.unopened is not None
     yield "unopened", launcher.unopened
 
-    with patch.object(embedder, "graph_of", _offline):
+    with _offline():
         window, chairs = launcher.open(None), folder_of("Furniture", "chairs", 7)
         session = window.session
         window.upkeep.add([chairs])
@@ -60,10 +58,10 @@ def failed(launcher: Launcher) -> Iterator[Scene]:
     yield "gpu-memory", window
     dismiss(window)
     if embedder.choose_device() != "mps":
-        session.library.engine.use_device("mps")
+        session.library.use_device("mps")
         session.search(MUG)
         yield "no-such-device", window
-        session.library.engine.use_device("cpu")
+        session.library.use_device("cpu")
     (cut := Path("cut short.ply").absolute()).write_bytes(MUG.read_bytes()[:900])
     session.search(cut)
     yield "bad-query", window

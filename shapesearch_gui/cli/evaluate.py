@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from shapesearch_gui.cli.options import DeviceOption, JsonOption, Method, WeightsOption
+from shapesearch_gui.cli.options import DeviceOption, JsonOption, WeightsOption, check_method
 from shapesearch_gui.cli.output import print_json, print_line, print_table, progress_bar
 from shapesearch_gui.errors import WeightsError
 
@@ -14,7 +14,10 @@ def command(
     dataset: Annotated[Path, typer.Argument(help="A folder with a subfolder for each class.")],
     weights: WeightsOption = None,
     method: Annotated[
-        Method | None, typer.Option(help="Report only this one. Default: all three.")
+        str | None,
+        typer.Option(
+            metavar="NAME", callback=check_method, help="Report only this one. Default: all three."
+        ),
     ] = None,
     up: Annotated[
         str, typer.Option(metavar="AXIS", help="auto, or the models' up axis, such as +z.")

@@ -70,8 +70,8 @@ def command(
             raise typer.BadParameter(f"there are only {count} spheres.", param_hint="--sphere")
         shapes = [_read(opened, path, way) for path, way in zip(paths, (up, None), strict=False)]
         named = [(shown(path.name), *posed) for path, posed in zip(paths, shapes, strict=True)]
-        call = partial(opened.engine.workers.call, progress=progress)
-        explainer = Explainer(opened.engine.embedder(used, progress), call)
+        call = partial(opened.run_in_worker, progress=progress)
+        explainer = Explainer(opened.engine.embedder(used), call, progress)
         progress.stage("Drawing")
         study, grouped, files = None, [], {}
         try:
@@ -104,7 +104,7 @@ def _read(library: "Library", path: Path, up: str | None) -> "tuple[Shape, Pose]
     except ReadError as error:
         raise ReadError(f"{path}: {error}") from error
     up = up or library.up_at(path)
-    return shape, library.engine.workers.call(find_pose, shape, up)
+    return shape, library.run_in_worker(find_pose, shape, up)
 
 
 def _numbers(

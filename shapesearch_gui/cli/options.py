@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,10 +12,12 @@ if TYPE_CHECKING:
     from shapesearch_gui.library.records import Filter
 
 
-class Method(StrEnum):
-    COMBINED = "combined"
-    GVCNN = "gvcnn"
-    DLAN = "dlan"
+def check_method(name: str | None) -> str | None:
+    from shapesearch_gui.descriptors.registry import methods
+
+    if name and name not in methods():
+        raise typer.BadParameter(f"choose one of {', '.join(methods())}.")
+    return name
 
 
 def _device(name: str) -> str:
@@ -38,6 +39,15 @@ LibraryOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 DeviceOption = Annotated[
     str, typer.Option("--device", metavar="NAME", callback=_device, help="auto, cpu, cuda or mps.")
+]
+MethodOption = Annotated[
+    str,
+    typer.Option(
+        "--method",
+        metavar="NAME",
+        callback=check_method,
+        help="combined, or a descriptor such as dlan.",
+    ),
 ]
 WeightsOption = Annotated[
     str | None,

@@ -23,9 +23,7 @@ if TYPE_CHECKING:
 def command(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="The models to look for.")],
     k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many hits.")] = 20,
-    method: Annotated[
-        options.Method, typer.Option(help="The descriptor.")
-    ] = options.Method.COMBINED,
+    method: options.MethodOption = "combined",
     rerank: Annotated[bool, typer.Option(help="Without, rank by the plain embeddings.")] = True,
     up: Annotated[
         str | None, typer.Option(metavar="AXIS", help="The query's up direction: +y, +z...")
@@ -57,7 +55,7 @@ def command(
                 results = opened.search(
                     file,
                     k,
-                    method=method.value,
+                    method=method,
                     rerank=rerank,
                     where=where,
                     up=up,

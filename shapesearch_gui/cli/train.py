@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from shapesearch_gui.cli.options import DeviceOption, JsonOption, Method
+from shapesearch_gui.cli.options import DeviceOption, JsonOption, MethodOption
 from shapesearch_gui.cli.output import print_json, print_line, progress_bar
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def command(
         Path, typer.Argument(help="A folder with a subfolder for each class, or a JSON list.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the weights.")],
-    method: Annotated[Method, typer.Option(help="Both descriptors, or one.")] = Method.COMBINED,
+    method: MethodOption = "combined",
     recipe: Annotated[
         RecipeName, typer.Option(help="Ours, ours with more time, or the published sizes.")
     ] = RecipeName.FAST,
@@ -73,7 +73,7 @@ def command(
         weights = train(
             dataset,
             out,
-            method=method.value,
+            method=method,
             recipe=recipe.value,
             init=init,
             seed=seed,

@@ -4,12 +4,12 @@ This is the content of `config.json`. The defaults are the bundled weights' own.
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from shapesearch_gui.rendering.cameras import Camera
 
 FORMAT = 1
-METHODS = ("gvcnn", "dlan")
+METHODS = ("gvcnn", "dlan")  # the descriptors that are trained, each with a field in `Config`
 
 # Three cameras take the pose's word for what is up, and two doubt it. A model that was stood
 # up wrongly then still shares views with its kind.
@@ -66,9 +66,11 @@ class Config:
     format: int = FORMAT
     trained_on: str = ""  # how the hash of each file that training learnt from begins
     backbone_sha256: str = ""  # of the pretrained file that GVCNN was trained on
+    others: dict[str, dict[str, Any] | None] = field(default_factory=dict)  # descriptors' settings
 
     @property
     def methods(self) -> tuple[str, ...]:
+        """The networks whose tensors the set holds. `Weights.methods` has all its descriptors."""
         return tuple(method for method in METHODS if getattr(self, method))
 
     def evidence_size(self, method: str) -> int:

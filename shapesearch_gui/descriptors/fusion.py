@@ -1,63 +1,67 @@
 """Joins the descriptors' embeddings into the one vector that a search compares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from shapesearch_gui.descriptors.config import Config
+from shapesearch_gui.descriptors.registry import COMBINED
+from shapesearch_gui.descriptors.weights.sets import Weights
 
 Embeddings = Mapping[str, np.ndarray]  # by descriptor, (n, size)
-_DLAN_VOTE = 0.3
 
 
 def fuse(
-    config: Config, embeddings: Embeddings, method: str, centres: Embeddings | None = None
+    weights: Weights, embeddings: Embeddings, method: str, centres: Embeddings | None = None
 ) -> np.ndarray:
     """(n, d) unit rows, whose dot products are similarities.
 
     A row holds each descriptor's shape part, and then any class evidence. "combined" uses
     whichever descriptors `embeddings` holds. `centres` are taken off the shape parts.
     """
-    methods = [m for m in config.methods if m in embeddings and method in (m, "combined")]
-    total = sum(_share(config.dlan_share, m) for m in methods)
+    used = weights.select(m for m in embeddings if method in (m, COMBINED))
+    total = sum(one.share for one in used)
     columns, votes = [], {}
-    for m in methods:
-        shape, votes[m] = parts(config, m, embeddings[m])
-        shape = shape - (centres or {}).get(m, 0)
-        columns.append(unit(shape) * (_share(config.dlan_share, m) / total) ** 0.5)
-    return unit(np.hstack([*columns, _agreed(config, votes)[1]]))
+    for one in used:
+        shape, votes[one.name] = parts(weights.config, one.name, embeddings[one.name])
+        shape = shape - (centres or {}).get(one.name, 0)
+        columns.append(unit(shape) * (one.share / total) ** 0.5)
+    return unit(np.hstack([*columns, _agreed(weights, votes)[1]]))
 
 
 def unfuse(
-    config: Config, rows: np.ndarray, sizes: Mapping[str, int]
+    weights: Weights, rows: np.ndarray, methods: Iterable[str]
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Rows of `fuse` as each descriptor's unit shape part, and class evidence at most 1 long.
+    """Split rows of `fuse` into each descriptor's unit shape part, and the class evidence.
 
-    `sizes` are those of the embeddings that were fused, in the order of `config.methods`.
+    `methods` are the descriptors that were fused. The evidence is at most 1 long.
     """
-    ends = np.cumsum([size - config.evidence_size(m) for m, size in sizes.items()])
+    config, names = weights.config, [one.name for one in weights.select(methods)]
+    ends = np.cumsum([weights.size(m) - config.evidence_size(m) for m in names])
     *shapes, votes = np.split(rows, ends, axis=1)
     scale = lengths(rows[:, : ends[-1]]) * (config.evidence or 1)
-    return dict(zip(sizes, map(unit, shapes), strict=True)), votes / scale
+    return dict(zip(names, map(unit, shapes), strict=True)), votes / scale
 
 
-def evidence(config: Config, embeddings: Embeddings) -> tuple[tuple[str, ...], np.ndarray]:
+def evidence(weights: Weights, embeddings: Embeddings) -> tuple[tuple[str, ...], np.ndarray]:
     """The classes, and (n, classes) of evidence for them, up to `config.evidence` long."""
-    return _agreed(config, {m: parts(config, m, rows)[1] for m, rows in embeddings.items()})
+    votes = {m: parts(weights.config, m, rows)[1] for m, rows in embeddings.items()}
+    return _agreed(weights, votes)
 
 
-def _agreed(config: Config, votes: Embeddings) -> tuple[tuple[str, ...], np.ndarray]:
+def _agreed(weights: Weights, votes: Embeddings) -> tuple[tuple[str, ...], np.ndarray]:
     """Descriptors that know the same classes vote. The result is as strong as the weakest one."""
-    known = {m: config.classes[m] for m in votes if config.evidence_size(m)}
+    known = {m: weights.config.classes[m] for m in votes if weights.config.evidence_size(m)}
     if len(known) < 2 or len(set(known.values())) > 1:
         return sum(known.values(), ()), np.hstack(list(votes.values()))
-    agreed = np.exp(vote({m: np.log(unit(rows) + 1e-9) for m, rows in votes.items()}))
-    return known["dlan"], unit(agreed) * np.min([lengths(rows) for rows in votes.values()], 0)
+    agreed = np.exp(vote(weights, {m: np.log(unit(votes[m]) + 1e-9) for m in known}))
+    weakest = np.min([lengths(votes[m]) for m in known], 0)
+    return next(iter(known.values())), unit(agreed) * weakest
 
 
-def vote(logits: Embeddings) -> np.ndarray:
+def vote(weights: Weights, logits: Embeddings) -> np.ndarray:
     """The descriptors' joint opinion on the class, as logits."""
-    return np.sum([_share(_DLAN_VOTE, method) * rows for method, rows in logits.items()], 0)
+    return np.sum([weights.descriptors[m].vote_share * rows for m, rows in logits.items()], 0)
 
 
 def parts(config: Config, method: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +78,3 @@ def unit(rows: np.ndarray) -> np.ndarray:
 
 def lengths(rows: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...i,...i->...", rows, rows) + 1e-12)[..., None]
-
-
-def _share(dlans: float, method: str) -> float:
-    return dlans if method == "dlan" else 1 - dlans

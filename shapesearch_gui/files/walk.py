@@ -2,19 +2,39 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 from itertools import chain
 from pathlib import Path
 
+from shapesearch_gui.errors import ReadError
 from shapesearch_gui.files.prefetch import Prefetcher
 from shapesearch_gui.geometry.readers import SUFFIXES, sources, unreadable
-from shapesearch_gui.library.store.folders import outermost
 from shapesearch_gui.progress import Progress
 
 _JUNCTION = 0xA0000003  # the reparse tag of a Windows junction, a link that is not a symlink
 _ENDINGS = (*SUFFIXES, ".zip")
 Found = Iterator[tuple[str, os.stat_result]]
+
+
+def outermost(candidates: Sequence[Path]) -> list[Path]:
+    """The paths that lie in none of the others."""
+    unique = dict.fromkeys(candidates)
+    return [path for path in unique if not any(parent in unique for parent in path.parents)]
+
+
+def models_in(folder: Path, progress: Progress) -> list[Path]:
+    """The readable models below a folder and in its archives, each folder's own files first."""
+    found = []
+    for name, _ in Walk(Bounds({folder: ()}), {}, progress).files(folder):
+        path = Path(name)
+        try:
+            inside = sources.members(path) if name.lower().endswith(".zip") else None
+        except ReadError:
+            inside = None  # Reading it as a model names the cause.
+        found.append((path, [path] if inside is None else [member.path for member in inside]))
+    found.sort(key=lambda item: (item[0].parent.parts, item[0].name))
+    return [model for _, models in found for model in models if not unreadable.kind_of(model.name)]
 
 
 class Bounds:

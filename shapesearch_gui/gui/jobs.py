@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from shapesearch_gui.errors import Cancelled, ShapeSearchError
-from shapesearch_gui.progress import Progress
+from shapesearch_gui.progress import MissingDescriptor, Progress
 
 T = TypeVar("T")
 Failed = Callable[[str], object]
@@ -24,7 +24,9 @@ log = logging.getLogger(__name__)
 
 
 class Job(Progress):
-    def __init__(self, lane: str, name: str, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, lane: str, name: str, say: Callable[[str | MissingDescriptor], None]
+    ) -> None:
         super().__init__()
         self.lane = lane
         self.name = name  # a job with a name shows in the status bar
@@ -34,6 +36,9 @@ class Job(Progress):
 
     def say(self, message: str) -> None:
         self._say(message)
+
+    def lacks(self, missing: MissingDescriptor) -> None:
+        self._say(missing)
 
 
 class Patient(Progress):
@@ -53,6 +58,9 @@ class Patient(Progress):
     def say(self, message: str) -> None:
         self._job.say(message)
 
+    def lacks(self, missing: MissingDescriptor) -> None:
+        self._job.lacks(missing)
+
 
 def _stand_back() -> None:
     """Only on Linux is niceness a thread's own, and passed to the threads that it starts."""
@@ -62,7 +70,7 @@ def _stand_back() -> None:
 
 class Jobs(QObject):
     changed = Signal()  # a job with a name was queued or has ended, in whatever way
-    said = Signal(str)  # a job has something to tell the user
+    said = Signal(object)  # a job has a text or a `MissingDescriptor` for the user
     failed = Signal(str)  # a job with no `failed` of its own has failed
     _call = Signal(object)
 

@@ -4,7 +4,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from PySide6.QtCore import QByteArray, QSettings
 
-from shapesearch_gui.library.records import METHODS
+from shapesearch_gui.descriptors.registry import COMBINED, methods
 from shapesearch_gui.locations import data_folder
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ class Settings:
     theme = _Stored("system", THEMES)
     device = _Stored("auto", DEVICES)
     watch = _Stored(True)
-    method = _Stored("combined", METHODS)
+    method = _Stored(COMBINED, methods())
     sort = _Stored("name", SORTS)
     descending = _Stored(False)
     tile_side = _Stored(144)

@@ -1,13 +1,10 @@
 """What is slow to start, kept between jobs: the networks and the worker processes."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from shapesearch_gui.library.store.setups import Setup, open_weights
 from shapesearch_gui.processes.workers import Workers
-from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.inference.embedder import Embedder
@@ -25,12 +22,12 @@ class Engine:
         self._device = device
         self._opened: tuple[Setup, Weights] | None = None
         self._embedders: dict[tuple[str, ...], Embedder] = {}
-        self._loading: dict[tuple[str, ...], threading.Lock] = {}
+        self._lock = threading.Lock()
 
     @property
     def device(self) -> str | None:
         """Where the networks run, once they are loaded."""
-        loaded = list(self._embedders.values())
+        loaded = [embedder for embedder in list(self._embedders.values()) if embedder.loaded]
         return loaded[-1].device if loaded else None
 
     def use_device(self, device: str) -> None:
@@ -44,31 +41,17 @@ class Engine:
             self._opened = setup, open_weights(setup)
         return self._opened[1]
 
-    def embedder(self, weights: "Weights", progress: Progress, retry: bool = False) -> "Embedder":
-        """With `retry`, one that had to do without GVCNN's backbone looks for it again."""
+    def embedder(self, weights: "Weights") -> "Embedder":
+        """The one embedder for these weights, which keeps the networks that it has loaded."""
         from shapesearch_gui.descriptors.inference.embedder import Embedder
 
-        key = tuple(weights.fingerprint(method) for method in weights.methods)
-        with _held(self._loading.setdefault(key, threading.Lock()), progress):
-            found = self._embedders.get(key)
-            if not found or (retry and len(found.methods) < len(weights.methods)):
-                found = Embedder(weights, self._device, progress)
-            others = [item for item in list(self._embedders.items()) if item[0] != key]
-            self._embedders = dict([*others, (key, found)][-_KEPT:])
-            return found
+        key = tuple(weights.fingerprints.values())
+        with self._lock:
+            found = self._embedders.pop(key, None) or Embedder(weights, self._device)
+            self._embedders = dict([*self._embedders.items(), (key, found)][-_KEPT:])
+        return found
 
     def close(self) -> None:
         self.workers.close()
         self.index_workers.close()
         self._embedders = {}
-
-
-@contextmanager
-def _held(lock: threading.Lock, progress: Progress) -> Iterator[None]:
-    """Another job may hold the lock through a long download, and this one can be cancelled."""
-    while not lock.acquire(timeout=0.05):
-        progress.check()
-    try:
-        yield
-    finally:
-        lock.release()

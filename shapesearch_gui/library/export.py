@@ -12,8 +12,8 @@ from numpy.lib import format as npy
 
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.records import Filter, Results
-from shapesearch_gui.library.store import contents, filters, setups
-from shapesearch_gui.library.store.sql import Connection
+from shapesearch_gui.library.store import contents, listing, setups
+from shapesearch_gui.library.store.database import Connection
 from shapesearch_gui.writing import NPZ, FileKind, replacing
 
 _PAGE = 2000
@@ -40,13 +40,8 @@ def hits_csv(answers: Iterable[Results], file: Path) -> None:
 
 def embeddings_npz(db: Connection, where: Filter, file: Path) -> int:
     """Written a page at a time, since a million models' come to gigabytes."""
-    spaces = setups.stored(db).current.spaces
-    terms, values = filters.condition(db, where)
-    for space in spaces.values():
-        terms += " AND EXISTS (SELECT 1 FROM embeddings WHERE content = e.content AND space = ?)"
-        values.append(space)
-    sql = f"SELECT content, path FROM entries e WHERE {terms} ORDER BY path"
-    rows = db.execute(sql, values).fetchall()
+    setup = setups.stored(db).current
+    spaces, rows = setup.spaces, listing.embedded(db, where, setup)
     wanted = np.array([content for content, _ in rows], np.int64)
     names = [os.fsdecode(path) for _, path in rows]
     text = f"U{max(map(len, names), default=1)}"

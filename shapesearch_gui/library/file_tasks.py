@@ -1,6 +1,6 @@
 """The work on one file, as it runs in a worker process."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from shapesearch_gui.library import paths
 from shapesearch_gui.locations import bundled
 
 if TYPE_CHECKING:
-    from shapesearch_gui.descriptors.config import Config
+    from shapesearch_gui.descriptors.descriptor import Descriptor
     from shapesearch_gui.descriptors.inputs import Inputs
 
 Embeddings = dict[str, np.ndarray]
@@ -27,6 +27,16 @@ class Changed(PassingError):
 
 class Vanished(PassingError):
     """The file is not there."""
+
+
+@dataclass(frozen=True)
+class File:
+    """A model on disk that has to be looked at."""
+
+    path: Path
+    stamp: str
+    size: int
+    was_problem: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,14 +94,17 @@ def identify(path: Path) -> Identity:
     return Identity(path, digest, stamp, status.st_size, status.st_mtime, companions)
 
 
-def describe(identity: Identity, config: "Config", up: str, draw: bool = True) -> Description:
+def describe(
+    identity: Identity, descriptors: Sequence["Descriptor"], up: str, draw: bool = True
+) -> Description:
+    """Read a file, measure it, and make the inputs of these descriptors and perhaps a thumbnail."""
     from shapesearch_gui.descriptors.inputs import prepare
     from shapesearch_gui.geometry.signature import signature
     from shapesearch_gui.rendering.thumbnails import thumbnail
 
     with _unchanged({sources.container(identity.path): identity.stamp, **identity.companions}):
         shape = load(identity.path)
-    inputs = prepare(shape, config, up)
+    inputs = prepare(shape, descriptors, up)
     return Description(
         kind=shape.kind,
         vertices=len(shape.vertices),

@@ -1,12 +1,16 @@
 """A library of models: the one class that the window, the command line and scripts use."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 
+from shapesearch_gui.descriptors import registry
+from shapesearch_gui.descriptors.inference.availability import bytes_to_download
+from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.library import export, file_tasks, marks_file
 from shapesearch_gui.library.engine import Engine
@@ -20,6 +24,7 @@ from shapesearch_gui.library.records import (
     Filter,
     Folder,
     IndexReport,
+    Pending,
     Problem,
     Results,
     Sort,
@@ -34,9 +39,11 @@ from shapesearch_gui.library.store.ordering import Ordering
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
+    from shapesearch_gui.descriptors.explanation.explainer import Explainer
     from shapesearch_gui.descriptors.inference.embedder import Embedder
     from shapesearch_gui.descriptors.weights.sets import Weights
 
+T = TypeVar("T")
 AnyPath = str | os.PathLike[str]
 
 
@@ -82,6 +89,7 @@ class Library:
         up: str | None = None,
         retry: bool = False,
         scheduler: str | None = None,
+        shapes_only: bool = False,
         progress: Progress | None = None,
     ) -> IndexReport:
         """Add folders, archives or files, or bring them up to date; with none, all known folders.
@@ -91,14 +99,44 @@ class Library:
         patterns for names or relative paths), `weights` and `up` ("auto", "+y", "+z"...) are
         remembered. With other `weights` or `up`, search uses the old embeddings until the new are
         complete. `retry` reads unchanged problem files again. `scheduler` is a Dask address.
+        `shapes_only` leaves out what is `pending`, so that search by shape is ready sooner.
         """
         listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-        job = IndexingRun(self.database, self.engine, progress or Progress(), scheduler)
-        return job.run([Path(path) for path in listed], exclude, weights, up, retry)
+        job = IndexingRun(
+            self.database, self.engine, progress or Progress(), scheduler, shapes_only
+        )
+        return job.index([Path(path) for path in listed], exclude, weights, up, retry)
 
-    def use_weights(self, weights: AnyPath, progress: Progress | None = None) -> IndexReport:
+    def use_weights(
+        self, weights: AnyPath, progress: Progress | None = None, *, shapes_only: bool = False
+    ) -> IndexReport:
         """Embed the library with other weights, then switch. The next `index` resumes a cancel."""
-        return IndexingRun(self.database, self.engine, progress or Progress()).switch(weights)
+        job = IndexingRun(self.database, self.engine, progress or Progress(), None, shapes_only)
+        return job.embed(weights)
+
+    def pending(self) -> list[Pending]:
+        """The descriptors that `complete` would add, and those that were declined."""
+        with self.database.read() as db:
+            setup, declined = setups.stored(db).current, setups.declined(db)
+        try:
+            descriptors = self.engine.weights(setup).descriptors.values()
+        except WeightsError:  # A search or an `index` names the cause.
+            return []
+        return [
+            Pending(one.name, one.title, bytes_to_download(one), one.name in declined)
+            for one in descriptors
+            if one.second_pass and one.name not in setup.fingerprints
+        ]
+
+    def complete(self, progress: Progress | None = None) -> IndexReport:
+        """Download and add what is `pending`, without a scan. The next call resumes a cancel."""
+        return IndexingRun(self.database, self.engine, progress or Progress()).embed()
+
+    def decline_download(self, declined: bool = True) -> None:
+        """Keep `index` and `complete` from adding what is `pending`, or with False allow it."""
+        with self.database.write() as db:
+            later = [kind.name for kind in registry.DESCRIPTORS if kind.second_pass]
+            setups.decline(db, later if declined else [])
 
     def go_back(self) -> None:
         """Return at once to the previous weights, or give up a switch that is not complete."""
@@ -112,7 +150,7 @@ class Library:
         self, folder: AnyPath, new_place: AnyPath, progress: Progress | None = None
     ) -> IndexReport:
         """Follow an added folder that was renamed, or is mounted elsewhere, with all its marks."""
-        job = IndexingRun(self.database, self.engine, progress or Progress())
+        job = IndexingRun(self.database, self.engine, progress or Progress(), shapes_only=True)
         return job.relocate(Path(folder), Path(new_place))
 
     def set_up(self, entry: Entry, up: str | None, progress: Progress | None = None) -> Entry:
@@ -161,11 +199,44 @@ class Library:
 
     def embedder(self, progress: Progress | None = None) -> "Embedder":
         """The networks of those weights, loaded if they are not yet."""
-        return self.engine.embedder(self.weights(), progress or Progress())
+        embedder, progress = self.engine.embedder(self.weights()), progress or Progress()
+        wanted = [one.name for one in embedder.weights.descriptors.values() if not one.second_pass]
+        available = embedder.check(wanted, progress)
+        available.report(progress)
+        embedder.load(available.ready, progress)
+        return embedder
+
+    def explainer(self, progress: Progress | None = None, download: bool = True) -> "Explainer":
+        """What the inspectors ask for spheres and view groups. It loads a network on first use."""
+        from shapesearch_gui.descriptors.explanation.explainer import Explainer
+
+        progress = progress or Progress()
+        call = partial(self.run_in_worker, progress=progress)
+        return Explainer(self.engine.embedder(self.weights()), call, progress, download)
+
+    @property
+    def device(self) -> str | None:
+        """Where the networks run, once they are loaded."""
+        return self.engine.device
+
+    def use_device(self, device: str) -> None:
+        """Run later jobs on this device."""
+        self.engine.use_device(device)
+
+    def run_in_worker(
+        self,
+        function: Callable[..., T],
+        *arguments: object,
+        progress: Progress | None = None,
+        slow: bool = False,
+    ) -> T:
+        """Run a module's function in a worker process. A `slow` one keeps no query waiting."""
+        workers = self.engine.index_workers if slow else self.engine.workers
+        return workers.call(function, *arguments, progress=progress)
 
     def read_shape(self, path: AnyPath, progress: Progress | None = None) -> Shape:
         """Load any model in a worker process, so that a reader's crash is only a `ReadError`."""
-        return self.engine.workers.call(file_tasks.read, Path(path).absolute(), progress=progress)
+        return self.run_in_worker(file_tasks.read, Path(path).absolute(), progress=progress)
 
     # Browsing
 
@@ -298,7 +369,7 @@ class Library:
 
     def import_marks(self, file: AnyPath, progress: Progress | None = None) -> ImportedMarks:
         """Add the marks of such a file. Those of a model that is not here wait for it."""
-        job = IndexingRun(self.database, self.engine, progress or Progress())
+        job = IndexingRun(self.database, self.engine, progress or Progress(), shapes_only=True)
         return job.import_marks(Path(file))
 
     def export_hits(self, results: Iterable[Results], file: AnyPath) -> None:

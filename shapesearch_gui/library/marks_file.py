@@ -12,9 +12,9 @@ import msgspec
 
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.store import contents, departures, folders, marks
+from shapesearch_gui.library.store import contents, departures, folders, listing, marks
+from shapesearch_gui.library.store.database import Connection
 from shapesearch_gui.library.store.departures import Departure
-from shapesearch_gui.library.store.sql import Connection, scalar
 from shapesearch_gui.writing import FileKind, replacing
 
 FORMAT = 1
@@ -80,35 +80,24 @@ def read_marks(file: Path) -> list[_Model]:
 
 def import_marks(db: Connection, models: list[_Model]) -> ImportedMarks:
     """Add the marks to those that the library has. They find their files as after a move."""
-    now, tops = time.time(), folders.outermost(list(folders.patterns(db)))
-    new = []
+    now, tops = time.time(), folders.tops(db)
     for model in models:
-        sql = "SELECT id FROM contents WHERE hash = ? AND up IS NULL"
-        if model.up and (content := scalar(db, sql, model.hash)):
+        if model.up and (content := contents.uncorrected(db, model.hash)):
             contents.correct_later(db, content, model.up)
         tags = json.dumps(sorted(set(filter(None, map(marks.clean_tag, model.tags)))))
         place = _place(db, model, tops), model.hash, model.size, 0, now, model.missing, "waiting"
         departure = Departure(None, None, *place, tags, model.favourite, model.removed, model.up)
-        if not departures.select(  # as after an earlier import of the same file
-            db,
-            """+hash = ? AND path = ? AND +state = 'waiting'
-            AND (tags, favourite, removed, up) IS (?, ?, ?, ?)""",
-            *(model.hash, departure.path, tags, model.favourite, model.removed, model.up),
-        ):
-            new.append(departure)
-    for departure in new:
-        departures.add(db, departure)
+        departures.add_once(db, departure)
     departures.settle(db)
-    sql = "SELECT DISTINCT hash FROM departures WHERE state = 'waiting' AND " + departures.MARKED
-    unplaced = {digest for (digest,) in db.execute(sql)}
+    unplaced = {departure.hash for departure in departures.unplaced(db)}
     waiting = sum(model.hash in unplaced for model in models)
     return ImportedMarks(len(models) - waiting, waiting)
 
 
 def _marked(db: Connection) -> Iterator[_Model]:
-    tops = {str(top) for top in folders.outermost(list(folders.patterns(db)))}
-    present = departures.snapshots(db, marks.MARKED)
-    absent = departures.select(db, f"{departures.MARKED} AND state IN ('waiting', 'replaced')")
+    tops = {str(top) for top in folders.tops(db)}
+    present = departures.marked_entries(db)
+    absent = departures.unplaced(db)
     for one in sorted(present + absent, key=lambda one: one.path):
         path = paths.decode(one.path)
         top = next((step for step in path.parents if str(step) in tops), path.parent)
@@ -125,6 +114,5 @@ def _marked(db: Connection) -> Iterator[_Model]:
 def _place(db: Connection, model: _Model, tops: list[Path]) -> bytes:
     """The model's own path, unless its bytes are at the same place below another added folder."""
     own = os.fsencode(PurePath(model.folder, model.path))
-    sql = "SELECT 1 FROM entries JOIN contents c ON c.id = content WHERE path = ? AND hash = ?"
     candidates = (own, *(paths.encode(top / model.path) for top in tops))
-    return next((path for path in candidates if scalar(db, sql, path, model.hash)), own)
+    return next((path for path in candidates if listing.hash_at(db, path) == model.hash), own)

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.progress import MissingDescriptor
 
 Sort = Literal["name", "date", "size", "faces"]
-METHODS = ("combined", "gvcnn", "dlan")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +66,16 @@ class Results:
     query: Path
     entry: Entry | None  # the query's own entry, when it is in the library
     hits: tuple[Hit, ...]
-    method: str  # the one used: "dlan" when "combined" had to do without GVCNN
-    notice: str | None = None  # why, in that case
+    method: str  # the one used: a descriptor's name when "combined" had no other
+    missing: tuple[MissingDescriptor, ...] = ()  # what "combined" had to do without
     predicted_class: str | None = None  # with weights that know classes
     up: str = "auto"  # the direction that the query was embedded with
     hash: str = ""  # of the query's bytes
+
+    @property
+    def notice(self) -> str | None:
+        """Why the search did without a descriptor, in words."""
+        return " ".join(map(str, self.missing)) or None
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,16 @@ class Status:
     previous_weights: str | None  # where `Library.go_back` leads
     next_weights: str | None  # a switch that has begun; the next `index` finishes it
     unreadable: int = 0  # 3D files of kinds that cannot be read; `Library.unreadable` has the kinds
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A descriptor that a second pass of indexing has yet to add to the library."""
+
+    descriptor: str
+    title: str
+    download_bytes: int  # 0 if its network is on this machine
+    declined: bool
 
 
 @dataclass(frozen=True)

@@ -78,18 +78,20 @@ def score(
     progress: Progress,
 ) -> dict[str, Evaluation]:
     """Search with each of `queries` among the other queries and `among`, all already vetted."""
-    embedder, config = Embedder(weights, device, progress), weights.config
+    embedder, config = Embedder(weights, device), weights.config
+    available = embedder.check(config.methods, progress)
+    available.report(progress)
+    methods = available.ready
+    embedder.load(methods, progress)
 
     def run(
         load: Callable[[str], Shape], example: Example
     ) -> dict[str, dict[str, np.ndarray]] | ReadError:
         try:
-            inputs = prepare(load(example.path), config, up)
+            inputs = prepare(load(example.path), weights.select(methods), up)
         except ReadError as error:
             return error
-        found = {
-            method: embedder.run(method, [inputs.arrays(method)])[0] for method in embedder.methods
-        }
+        found = {method: embedder.run(method, [inputs.arrays[method]])[0] for method in methods}
         return {m: {k: v[k] for k in ("embedding", "logits") if k in v} for m, v in found.items()}
 
     listed, asked = [*queries, *among], 0
@@ -108,17 +110,16 @@ def score(
     classes, labels = np.unique([example.label for example in kept], return_inverse=True)
     if len(classes) < 2 or not (np.bincount(labels)[labels[:asked]] > 1).any():
         raise TrainingError("Evaluation needs two classes or more, and two readable models in one.")
-    embeddings = {m: np.array([one[m]["embedding"] for one in outputs]) for m in embedder.methods}
+    embeddings = {m: np.array([one[m]["embedding"] for one in outputs]) for m in methods}
     evaluations = {}
-    for method in ("combined", *embedder.methods):
-        vectors, predicted = fuse(config, embeddings, method), None
-        voters = [
-            m for m in embedder.methods if method in (m, "combined") and config.classes.get(m)
-        ]
+    for method in ("combined", *methods):
+        vectors, predicted = fuse(weights, embeddings, method), None
+        voters = [m for m in methods if method in (m, "combined") and config.classes.get(m)]
         names = {config.classes[m] for m in voters}
         if len(names) == 1 and set(classes) <= set(known := names.pop()):
             logits = vote(
-                {m: np.array([one[m]["logits"] for one in outputs[:asked]]) for m in voters}
+                weights,
+                {m: np.array([one[m]["logits"] for one in outputs[:asked]]) for m in voters},
             )
             predicted = [known[best] for best in np.argmax(logits, 1)]
         evaluations[method] = Evaluation(

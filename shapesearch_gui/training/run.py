@@ -14,9 +14,9 @@ from filelock import FileLock, Timeout
 from shapesearch_gui.descriptors.config import METHODS, Config
 from shapesearch_gui.descriptors.dlan.network import Dlan
 from shapesearch_gui.descriptors.downloads.hub import sha256
+from shapesearch_gui.descriptors.gvcnn.descriptor import draw_views
 from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
 from shapesearch_gui.descriptors.inference.device import choose_device, out_of_memory
-from shapesearch_gui.descriptors.inputs import draw_views
 from shapesearch_gui.descriptors.network import Network
 from shapesearch_gui.descriptors.weights.loading import save_network
 from shapesearch_gui.descriptors.weights.sets import (

@@ -11,6 +11,7 @@ from shapesearch_gui.descriptors.dlan.layout import GRID
 from shapesearch_gui.descriptors.dlan.network import Dlan, Whitening, windows
 from shapesearch_gui.descriptors.dlan.spheres import describe, oriented_points, sample_spheres
 from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.registry import descriptors_of
 from shapesearch_gui.descriptors.weights.loading import load_network
 from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.geometry.shape import Shape
@@ -88,7 +89,7 @@ def test_the_embedding_ignores_rotation_translation_and_scale():
     network, config = load_network(weights, "dlan"), replace(weights.config, gvcnn=None)
 
     def embed(shape):
-        arrays = prepare(shape, config).arrays("dlan")
+        arrays = prepare(shape, descriptors_of(config).values()).arrays["dlan"]
         with torch.no_grad():
             found = network(*(torch.from_numpy(array)[None] for array in arrays))
         assert torch.allclose(found["pooled"], found["local"].mean(1))

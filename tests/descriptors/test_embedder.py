@@ -9,6 +9,7 @@ from shapesearch_gui.descriptors.inference import embedder as embedder_module
 from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.descriptors.inference.runners import TorchRunner
 from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.registry import descriptors_of
 from shapesearch_gui.descriptors.weights.loading import load_network
 from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.geometry.shape import Shape
@@ -25,7 +26,10 @@ class Heard(Progress):
 
 @pytest.fixture
 def inputs(models):
-    return [prepare(load(file), TINY) for file in sorted(models.glob("*/*"))[::3]]
+    return [
+        prepare(load(file), descriptors_of(TINY).values())
+        for file in sorted(models.glob("*/*"))[::3]
+    ]
 
 
 @pytest.mark.parametrize("method", TINY.methods)
@@ -34,7 +38,7 @@ def test_the_export_agrees_with_torch_on_any_number_of_views_or_spheres(
     tiny_weights, inputs, method, parts
 ):
     weights = open_weights(tiny_weights)
-    shapes = [[array[:parts] for array in one.arrays(method)] for one in inputs]
+    shapes = [[array[:parts] for array in one.arrays[method]] for one in inputs]
     exact = TorchRunner(load_network(weights, method), "cpu")(shapes)
     for ours, theirs in zip(Embedder(weights, "cpu").run(method, shapes), exact, strict=True):
         assert ours.keys() == theirs.keys()
@@ -62,7 +66,9 @@ def test_an_embedding_depends_on_neither_batch_nor_hurry(tiny_weights, inputs):
 )
 def test_degenerate_shapes_give_unit_vectors(tiny_weights, shape):
     for vector in (
-        Embedder(open_weights(tiny_weights), "cpu").embed_now(prepare(shape, TINY)).values()
+        Embedder(open_weights(tiny_weights), "cpu")
+        .embed_now(prepare(shape, descriptors_of(TINY).values()))
+        .values()
     ):
         assert np.linalg.norm(vector) == pytest.approx(1, abs=1e-4)
 
@@ -70,8 +76,12 @@ def test_degenerate_shapes_give_unit_vectors(tiny_weights, shape):
 def test_even_a_first_run_keeps_torch_out_of_the_process(tiny_weights, tmp_path, monkeypatch):
     monkeypatch.setenv("SHAPESEARCH_CACHE", str(tmp_path))
     code = (
-        "import sys; from shapesearch_gui.descriptors import embedder, weights;"
-        "print(*embedder.Embedder(weights.open_weights(sys.argv[1]), 'cpu').methods,"
+        "import sys; from shapesearch_gui.progress import Progress;"
+        "from shapesearch_gui.descriptors.inference.embedder import Embedder;"
+        "from shapesearch_gui.descriptors.weights.sets import open_weights;"
+        "one = Embedder(open_weights(sys.argv[1]), 'cpu');"
+        "one.load(one.weights.methods, Progress());"
+        "print(*one.loaded,"
         "'torch' in sys.modules)"
     )
     assert subprocess.check_output(
@@ -95,7 +105,9 @@ def test_without_the_backbone_dlan_goes_on_and_says_so(tiny_weights, tmp_path, m
     monkeypatch.delenv("SHAPESEARCH_BACKBONES")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     progress = Heard()
-    assert Embedder(open_weights(tiny_weights), "cpu", progress).methods == ("dlan",)
+    available = Embedder(open_weights(tiny_weights), "cpu").check(TINY.methods, progress)
+    available.report(progress)
+    assert (available.ready, available.missing[0].name) == (("dlan",), "gvcnn")
     assert "DLAN alone" in progress.said
     assert "SHAPESEARCH_BACKBONES" in progress.said
 
@@ -108,7 +120,8 @@ def test_a_full_gpu_hands_over_to_the_cpu(tiny_weights, inputs, monkeypatch):
     wanted = Embedder(open_weights(tiny_weights), "cpu").embed(inputs)
     monkeypatch.setattr(embedder_module, "choose_device", lambda wanted: "cuda")
     progress = Heard()
-    embedder = Embedder(open_weights(tiny_weights), "auto", progress)
+    embedder = Embedder(open_weights(tiny_weights), "auto")
+    embedder.load(TINY.methods, progress)
     assert np.array_equal(embedder.embed(inputs)[2]["gvcnn"], wanted[2]["gvcnn"])
     assert embedder.device == "cpu"
     assert "ran out of memory" in progress.said

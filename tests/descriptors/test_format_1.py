@@ -34,9 +34,9 @@ def write_backbone(folder):
 
 
 def embedding(weights, method):
-    inputs = prepare(load(FOLDER / "model.ply"), weights.config, up="+z")
+    inputs = prepare(load(FOLDER / "model.ply"), weights.select(weights.config.methods), up="+z")
     with torch.no_grad():
-        arrays = (torch.from_numpy(array[None]) for array in inputs.arrays(method))
+        arrays = (torch.from_numpy(array[None]) for array in inputs.arrays[method])
         return load_network(weights, method)(*arrays)["embedding"][0].numpy()
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pytest
 
 from shapesearch_gui.descriptors.config import GvcnnConfig
+from shapesearch_gui.descriptors.gvcnn.descriptor import GvcnnDescriptor
 from shapesearch_gui.descriptors.gvcnn.download import PINNED
 from shapesearch_gui.descriptors.weights import saved_sets
 from shapesearch_gui.descriptors.weights.fingerprints import fingerprint, first_fingerprint
@@ -133,7 +134,7 @@ def test_a_new_setting_counts_only_where_it_is_used():
     weights = open_weights()
 
     def both(gvcnn):
-        arguments = replace(weights.config, gvcnn=gvcnn), "gvcnn", weights.file("gvcnn")
+        arguments = GvcnnDescriptor(weights.config, gvcnn), weights.file("gvcnn")
         return {fingerprint(*arguments, PREPROCESSING), first_fingerprint(*arguments)}
 
     later = Later(**vars(weights.config.gvcnn))

@@ -4,6 +4,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.registry import descriptors_of
 from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.geometry.sampling import sample_points
@@ -121,8 +122,11 @@ def test_a_cloud_loses_its_outliers_and_its_floor(chair, stray):
 
 def test_the_networks_and_the_thumbnail_see_the_clean_model(chair):
     clean, spoilt = joined(chair), joined(sheet(5), chair, speck(40, 0, 0))
-    wanted, got = prepare(clean, TINY), prepare(spoilt, TINY)
-    assert np.array_equal(got.views, wanted.views)
-    assert np.array_equal(got.spheres.grids, wanted.spheres.grids)
+    wanted, got = (
+        prepare(clean, descriptors_of(TINY).values()),
+        prepare(spoilt, descriptors_of(TINY).values()),
+    )
+    assert np.array_equal(got.arrays["gvcnn"][0], wanted.arrays["gvcnn"][0])
+    assert np.array_equal(got.arrays["dlan"][0], wanted.arrays["dlan"][0])
     assert thumbnail(spoilt, got.pose) == thumbnail(clean, wanted.pose)
     assert spoilt.extents[0] > 40

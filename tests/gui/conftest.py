@@ -148,7 +148,7 @@ def warm_workers():
 def _no_leaked_threads(warm_workers):
     before = set(threading.enumerate())
     yield
-    before |= {worker._thread for worker in warm_workers._all}
+    before |= {worker.thread for worker in warm_workers._all}
     leaked = [thread.name for thread in threading.enumerate() if thread not in before]
     assert not leaked, f"Threads outlived the test: {leaked}"
 

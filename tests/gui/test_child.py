@@ -22,12 +22,12 @@ def child():
 
 def test_a_fault_is_reported_and_the_child_ends_with_its_pipe(child):
     with pytest.raises(TrainingError, match="TypeError"):
-        child.call(time.sleep, 0, progress=Progress())
+        child.run(time.sleep, 0, progress=Progress())
     child.process.stdin.close()  # as when the window is killed
     assert child.process.wait(60) == 0
 
 
 def test_a_call_that_ignores_a_stop_is_killed(child):
     with pytest.raises(Cancelled):
-        child.call(mishaps.deaf, progress=StopsAtOnce(), patience=0.1)
+        child.run(mishaps.deaf, progress=StopsAtOnce(), patience=0.1)
     assert child.process is None

@@ -144,13 +144,11 @@ def test_with_no_backbone_search_uses_dlan_says_so_and_adds_gvcnn_later(
         assert len(newcomer.names()) == 11
         assert newcomer.window.status.text.text() == "Searched with DLAN alone"
         for _ in range(2):
-            assert [text for text in newcomer.notices() if "DLAN" in text] == [
-                library_jobs.NO_BACKBONE
-            ]
+            assert sum("uses DLAN alone" in text for text in newcomer.notices()) == 1
             newcomer.click("Try now")
     newcomer.click("Try now")
     newcomer.until(lambda: newcomer.session.results.method == "combined")
-    assert library_jobs.NO_BACKBONE not in newcomer.notices()
+    assert not any("DLAN" in text for text in newcomer.notices())
 
 
 def test_formats_that_cannot_be_read_are_listed_with_what_to_export(newcomer, models):

@@ -23,13 +23,13 @@ from tests.library.kit import Watcher, is_running, names, python, state, until
 
 KILLED = """import os, signal, sys
 from shapesearch_gui import Library
-from shapesearch_gui.library import entries
+from shapesearch_gui.library.store import entries
 
 def link(*arguments, real=entries.link, calls=[]):
     calls.append(real(*arguments))
     if len(calls) == 5:  # in the middle of a transaction
         pools = library.engine.index_workers, library.engine.workers
-        print(*(worker._process.pid for pool in pools for worker in pool._all), flush=True)
+        print(*(worker.process.pid for pool in pools for worker in pool._all), flush=True)
         os.kill(os.getpid(), signal.SIGKILL)
     return calls[-1]
 

@@ -19,7 +19,7 @@ from tests.library.kit import names, python
 RELEASE = Path(__file__).with_name("release_b392eae")  # indexed in /fixture-models
 KILLED = """import os, signal, sys
 from pathlib import Path
-from shapesearch_gui.library import database, migrations
+from shapesearch_gui.library.store import database, migrations
 
 def then_die(migration):
     return lambda db: (migration(db), os.kill(os.getpid(), signal.SIGKILL))
@@ -27,7 +27,7 @@ def then_die(migration):
 steps, step = list(migrations.MIGRATIONS), int(sys.argv[2])
 steps[step] = then_die(steps[step])
 migrations.MIGRATIONS = steps
-database.Catalogue(Path(sys.argv[1]))"""
+database.Database(Path(sys.argv[1]))"""
 
 
 @pytest.fixture

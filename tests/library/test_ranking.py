@@ -5,6 +5,7 @@ import pytest
 
 from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.descriptors.fusion import evidence, fuse, unit
+from shapesearch_gui.descriptors.registry import descriptors_of
 from shapesearch_gui.descriptors.weights.sets import Weights
 from shapesearch_gui.library.search import ranking
 from shapesearch_gui.library.search.ranking import SHORTLIST
@@ -13,11 +14,13 @@ TRAINED = Config(classes={"gvcnn": ("desk", "table"), "dlan": ("desk", "table")}
 
 
 def weights(config, size):
-    return Weights("made up", Path(), config, {}, dict.fromkeys(config.methods, size))
+    return Weights(
+        "made up", Path(), config, descriptors_of(config), {}, dict.fromkeys(config.methods, size)
+    )
 
 
 def rerank(query, candidates, copies):
-    return ranking.rerank(weights(Config(), len(query)), "gvcnn", query, candidates, copies)
+    return ranking.rerank(weights(Config(), len(query)), ["gvcnn"], query, candidates, copies)
 
 
 def with_votes(shapes, desk):
@@ -28,9 +31,9 @@ def with_votes(shapes, desk):
 def trained_order(gvcnn, dlan, desk):
     """The first model is the query."""
     both = {"gvcnn": with_votes(gvcnn, desk), "dlan": with_votes(dlan, desk)}
-    query, *others = fuse(TRAINED, both, "combined")
+    query, *others = fuse(weights(TRAINED, 18), both, "combined")
     others, copies = np.array(others), np.zeros(len(others), bool)
-    order, scores = ranking.rerank(weights(TRAINED, 18), "combined", query, others, copies)
+    order, scores = ranking.rerank(weights(TRAINED, 18), list(both), query, others, copies)
     assert (np.diff(scores) < 0).all()
     return order + 1
 
@@ -68,10 +71,10 @@ def test_a_model_linked_to_the_query_overtakes_a_nearer_one_of_another_kind():
 
 def test_the_combined_similarity_is_the_weighted_mean_of_the_two():
     embeddings = {"gvcnn": vectors(2), "dlan": vectors(2, seed=1)}
-    one, other = fuse(Config(dlan_share=0.2), embeddings, "combined")
+    one, other = fuse(weights(Config(dlan_share=0.2), 16), embeddings, "combined")
     wanted = sum(share * np.dot(*embeddings[m]) for m, share in (("gvcnn", 0.8), ("dlan", 0.2)))
     assert one @ other == pytest.approx(wanted, abs=1e-5)
-    assert fuse(Config(), {"dlan": embeddings["dlan"]}, "combined") == pytest.approx(
+    assert fuse(weights(Config(), 16), {"dlan": embeddings["dlan"]}, "combined") == pytest.approx(
         embeddings["dlan"]
     )
 
@@ -97,7 +100,7 @@ def test_among_sure_members_the_shape_decides():
 def test_the_descriptors_vote_by_their_odds():
     shape = vectors(1)
     both = {"gvcnn": with_votes(shape, [0.8]), "dlan": with_votes(shape, [0.1])}
-    classes, ((desk, table),) = evidence(TRAINED, both)
+    classes, ((desk, table),) = evidence(weights(TRAINED, 18), both)
     assert classes == ("desk", "table")
     assert desk / table == pytest.approx(4**0.7 / 9**0.3, rel=1e-4)
     assert np.hypot(desk, table) == pytest.approx(3, rel=1e-4)

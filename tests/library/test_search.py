@@ -6,12 +6,14 @@ import pytest
 import trimesh
 
 from shapesearch_gui.descriptors.config import Config
+from shapesearch_gui.descriptors.registry import methods
 from shapesearch_gui.errors import LibraryError, ReadError
-from shapesearch_gui.library.records import METHODS, Filter
+from shapesearch_gui.library.records import Filter
 from shapesearch_gui.library.search import index_files, neighbours, queries, ranking
 from shapesearch_gui.library.search.queries import EmbeddedQuery
 from tests.conftest import write_models
 from tests.library.kit import Watcher, names
+from tests.library.test_ranking import weights
 
 
 @pytest.fixture
@@ -22,7 +24,7 @@ def short_list(monkeypatch):
 
 
 def test_a_large_k_ranks_every_other_model_once(library, models):
-    for method in METHODS:
+    for method in methods():
         for rerank in (True, False):
             results = library.search(
                 models / "rings/ring0.stl", 10**30, method=method, rerank=rerank
@@ -159,6 +161,6 @@ def test_the_predicted_class_is_the_one_with_evidence():
 
     def predicted(*evidence):
         query = EmbeddedQuery(None, None, {"dlan": np.array([[0.6, 0.8, *evidence]])}, np.zeros(6))
-        return query.predicted_class(config)
+        return query.predicted_class(weights(config, 4))
 
     assert [predicted(0.1, 0.49), predicted(0.5, 0), predicted(0.01, 0)] == ["ring", "box", None]

@@ -5,7 +5,6 @@ import shutil
 import pytest
 import trimesh
 
-from shapesearch_gui.descriptors.inference import embedder
 from shapesearch_gui.descriptors.weights.sets import saved_folder
 from shapesearch_gui.errors import Cancelled, DescriptorUnavailable, LibraryError, WeightsError
 from shapesearch_gui.library.store import setups
@@ -71,19 +70,13 @@ def test_renamed_weights_are_found_and_deleted_ones_reported(library, tiny_weigh
 
 
 def test_gvcnn_is_added_once_its_backbone_is_there(
-    open_library, models, tiny_weights, engine, monkeypatch
+    open_library, models, tiny_weights, engine, tmp_path, monkeypatch
 ):
-    real = embedder.graph_of
-
-    def offline(weights, method, progress):
-        if method == "gvcnn":
-            raise DescriptorUnavailable("There is no network.")
-        return real(weights, method, progress)
-
     library, progress, query = open_library(), Watcher(), models / "rings/ring0.stl"
     engine._embedders.clear()
     with monkeypatch.context() as patch:
-        patch.setattr(embedder, "graph_of", offline)
+        for name in ("BACKBONES", "CACHE"):
+            patch.setenv(f"SHAPESEARCH_{name}", str(tmp_path / name))
         library.index(models, weights=tiny_weights, progress=progress)
         assert library.index().embedded == 0
         results = library.search(query)
@@ -104,7 +97,8 @@ def test_gvcnn_is_added_once_its_backbone_is_there(
 
 def test_a_switch_never_trades_gvcnn_for_dlan_alone(library, other, tmp_path, monkeypatch):
     before = state(library), library.status()
-    monkeypatch.setenv("SHAPESEARCH_BACKBONES", str(tmp_path))
+    for name in ("BACKBONES", "CACHE"):
+        monkeypatch.setenv(f"SHAPESEARCH_{name}", str(tmp_path / name))
     with pytest.raises(DescriptorUnavailable, match=r"stays as it is.*network"):
         library.use_weights(other)
     assert library.index().embedded == 0

@@ -34,7 +34,7 @@ def alignments(engine, monkeypatch):
     return sent
 
 
-def copies(results):
+def copy_names(results):
     return sorted(hit.entry.name for hit in results.hits if hit.copy)
 
 
@@ -42,7 +42,7 @@ def copies(results):
 def test_only_verified_copies_score_one(washers, rerank):
     library, folder = washers
     results = library.search(folder / "M8.stl", rerank=rerank)
-    assert copies(results) == ["fine.stl", "inches.stl", "twin.stl"]
+    assert copy_names(results) == ["fine.stl", "inches.stl", "twin.stl"]
     assert [f"{hit.score:.2f}" == "1.00" for hit in results.hits] == [True] * 3 + [False] * 2
     sizes = {hit.entry.name: (hit.match.relation, hit.match.scale) for hit in results.hits[3:]}
     assert sizes == {"M6.stl": ("scaled", 0.75), "M10.stl": ("scaled", 1.25)}
@@ -67,7 +67,7 @@ def test_a_pair_is_aligned_once_even_if_nothing_can_be_stored(
     resaved(washer(10)).export(tmp_path / "outside.stl")
     for query, expected in ((folder / "M6.stl", []), (tmp_path / "outside.stl", ["M10.stl"])):
         results, count = locked.search(query), len(alignments)
-        assert copies(results) == expected and results.hits[-1].match
+        assert copy_names(results) == expected and results.hits[-1].match
         assert locked.search(query) == results and len(alignments) == count
 
 
@@ -81,7 +81,7 @@ def test_a_hit_whose_file_cannot_be_read_is_no_copy(washers):
         (folder / name).unlink()
     washer(7).export(folder / "edited.stl")
     results = library.search(folder / "M7.stl")
-    assert copies(results) == ["twin.stl"] and results.hits[1].score < 0.995
+    assert copy_names(results) == ["twin.stl"] and results.hits[1].score < 0.995
 
 
 def test_the_work_for_a_query_is_bounded(washers, alignments, monkeypatch):
@@ -89,5 +89,5 @@ def test_the_work_for_a_query_is_bounded(washers, alignments, monkeypatch):
     monkeypatch.setattr(copies, "_SAME_FACES", 3000)
     monkeypatch.setattr(copies, "_SIMILAR_PAIRS", 0)
     for _ in range(2):
-        assert "inches.stl" in copies(library.search(folder / "M8.stl"))
+        assert "inches.stl" in copy_names(library.search(folder / "M8.stl"))
     assert len(alignments) == 2

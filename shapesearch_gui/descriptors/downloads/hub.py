@@ -11,6 +11,7 @@ import os
 import re
 import shutil
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -33,29 +34,41 @@ class HubFile:
     name: str = "model.safetensors"
     revision: str = "main"
     sha256: str = ""  # without one, any whole file is accepted
+    size: int = 0  # bytes, for telling the user beforehand
 
     @property
     def model(self) -> str:
         return self.repository.rpartition("/")[2]
 
 
-def find(file: HubFile) -> Path | None:
-    """The file, if it is on this machine with the right bytes."""
+def places(file: HubFile) -> Iterator[Path]:
+    """The files on this machine that may be it: in the user's folder, and then in the cache."""
     from huggingface_hub import try_to_load_from_cache
 
-    folder = os.environ.get(FOLDER_VARIABLE)
-    if folder and (own := Path(folder, file.model, file.name)).is_file():
-        if not _is_right(file, own):
-            raise DescriptorUnavailable(
-                f"{own} is damaged, or is another version than these weights need. Get it again "
-                f"from huggingface.co/{file.repository}/tree/{file.revision}."
-            )
-        return own
+    if (own := _own_place(file)) and own.is_file():
+        yield own
     for revision in dict.fromkeys((file.revision, "main")):
         cached = try_to_load_from_cache(file.repository, file.name, revision=revision)
-        if isinstance(cached, str) and _is_right(file, Path(cached)):
-            return Path(cached)
+        if isinstance(cached, str):
+            yield Path(cached)
+
+
+def find(file: HubFile) -> Path | None:
+    """The file, if it is on this machine with the right bytes."""
+    for place in places(file):
+        if _is_right(file, place):
+            return place
+        if place == _own_place(file):
+            raise DescriptorUnavailable(
+                f"{place} is damaged, or is another version than these weights need. Get it again "
+                f"from huggingface.co/{file.repository}/tree/{file.revision}."
+            )
     return None
+
+
+def _own_place(file: HubFile) -> Path | None:
+    folder = os.environ.get(FOLDER_VARIABLE)
+    return Path(folder, file.model, file.name) if folder else None
 
 
 def fetch(file: HubFile, progress: Progress) -> Path:

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from shapesearch_gui.descriptors.descriptor import Descriptor
+from shapesearch_gui.descriptors.dlan.descriptor import DlanDescriptor
 from shapesearch_gui.descriptors.explanation.groups import ViewGroups
 from shapesearch_gui.descriptors.explanation.regions import Regions
-from shapesearch_gui.descriptors.inputs import draw_views, prepare
-from shapesearch_gui.errors import DescriptorUnavailable, WeightsError
+from shapesearch_gui.descriptors.gvcnn.descriptor import GvcnnDescriptor, draw_views
+from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import ring
 
 if TYPE_CHECKING:
@@ -19,41 +22,48 @@ if TYPE_CHECKING:
 class Explainer:
     """`call(function, *arguments)` runs the compiled steps, as a rule in a worker process."""
 
-    def __init__(self, embedder: "Embedder", call: Callable[..., Any]) -> None:
+    def __init__(
+        self,
+        embedder: "Embedder",
+        call: Callable[..., Any],
+        progress: Progress,
+        download: bool = True,
+    ) -> None:
+        self._download = download
         self.weights = embedder.weights
-        self._embedder, self._call = embedder, call
+        self._embedder, self._call, self._progress = embedder, call, progress
 
     def regions(self, name: str, shape: Shape, pose: Pose) -> Regions:
-        self._require("dlan")
-        inputs = self._call(prepare, shape, replace(self.weights.config, gvcnn=None))
-        [outputs] = self._embedder.run("dlan", [inputs.arrays("dlan")], hurry=True)
-        return Regions.of(name, inputs.spheres, pose, outputs)
+        dlan = self._loaded(DlanDescriptor, "spheres")
+        spheres = self._call(dlan.prepare, shape, pose)
+        [outputs] = self._embedder.run(dlan.name, [dlan.arrays(spheres)], hurry=True)
+        return Regions.of(name, spheres, pose, outputs)
 
     def view_groups(self, name: str, shape: Shape, pose: Pose, cameras: int = 0) -> ViewGroups:
         """From a ring of so many `cameras`, or with 0 from those that search uses."""
-        self._require("gvcnn")
-        config = self.weights.config.gvcnn
-        assert config is not None
+        gvcnn = self._loaded(GvcnnDescriptor, "view groups")
+        config = gvcnn.settings
         if cameras:
             config = replace(config, cameras=ring(cameras))
         views = self._call(draw_views, shape, pose, config)
-        [outputs] = self._embedder.run("gvcnn", [(views,)], hurry=True)
+        [outputs] = self._embedder.run(gvcnn.name, [(views,)], hurry=True)
         return ViewGroups.of(name, config, views, outputs)
 
     def described_part(self, shape: Shape) -> Shape:
         """What the networks see of a shape: all but its stray geometry."""
         return self._call(_without_strays, shape) or shape
 
-    def _require(self, method: str) -> None:
-        if method not in self.weights.methods:
-            shown = {"dlan": "spheres", "gvcnn": "view groups"}[method]
+    def _loaded(self, kind: type[Descriptor], shown: str) -> Descriptor:
+        """Load the descriptor's network. `shown` is what its inspector shows."""
+        if kind.name not in self.weights.methods:
             raise WeightsError(
-                f'The weights "{self.weights.name}" have no {method.upper()}, so there are no '
+                f'The weights "{self.weights.name}" have no {kind.title}, so there are no '
                 f"{shown} to show. Choose other weights to see them."
             )
-        if method not in self._embedder.methods:
-            cause = self._embedder.failures[method]
-            raise DescriptorUnavailable(f"View groups need one download. {cause}")
+        available = self._embedder.check([kind.name], self._progress, self._download)
+        available.require([kind.name], f"{shown.capitalize()} need one download.")
+        self._embedder.load([kind.name], self._progress)
+        return self.weights.descriptors[kind.name]
 
 
 def _without_strays(shape: Shape) -> Shape | None:

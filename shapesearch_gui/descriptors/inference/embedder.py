@@ -1,13 +1,14 @@
-"""From inputs to embeddings, with whichever descriptors and device this machine can offer."""
+"""Run a set of weights' networks on prepared inputs, on the best device that this machine has."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from shapesearch_gui.descriptors.inference import availability, graph_cache
 from shapesearch_gui.descriptors.inference.device import choose_device, cores, out_of_memory
-from shapesearch_gui.descriptors.inference.graph_cache import graph_of
 from shapesearch_gui.descriptors.inference.runners import (
     Arrays,
     OnnxRunner,
@@ -16,7 +17,6 @@ from shapesearch_gui.descriptors.inference.runners import (
     TorchRunner,
 )
 from shapesearch_gui.descriptors.weights.sets import Weights
-from shapesearch_gui.errors import DescriptorUnavailable
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
@@ -24,28 +24,17 @@ if TYPE_CHECKING:
 
 
 class Embedder:
-    """The loaded networks of one set of weights. Any thread may call it."""
+    """The networks of one set of weights, each loaded on first use. Any thread may call it."""
 
-    def __init__(
-        self, weights: Weights, device: str = "auto", progress: Progress | None = None
-    ) -> None:
+    def __init__(self, weights: Weights, device: str = "auto") -> None:
         self.weights, self.device = weights, choose_device(device)
-        self._progress = progress or Progress()
+        self._progress = Progress()  # of the last load, which hears of a fallback
         self._falling_back = threading.Lock()
+        self._loading = {method: threading.Lock() for method in weights.methods}
         self._runners: dict[str, Runner] = {}
-        self.failures: dict[str, str] = {}  # why each missing descriptor could not be loaded
-        for method in weights.methods:
-            try:
-                self._runners[method] = self._load(method, self._progress)
-            except DescriptorUnavailable as error:
-                if weights.methods == (method,):
-                    raise
-                self.failures[method] = str(error)
-                self._progress.say(f"Searching with DLAN alone for now. {error}")
 
     @property
-    def methods(self) -> tuple[str, ...]:
-        """The descriptors that could be loaded."""
+    def loaded(self) -> tuple[str, ...]:
         return tuple(self._runners)
 
     @property
@@ -55,13 +44,40 @@ class Embedder:
 
     @property
     def batch(self) -> int:
-        """And with how many shapes each."""
+        """How many shapes each call of `embed` should take."""
         return 1 if self.device == "cpu" else 32
 
+    def check(
+        self, methods: Iterable[str], progress: Progress, download: bool = True
+    ) -> availability.Availability:
+        """Say which of these descriptors can be loaded, after any download that they need."""
+        wanted = self.weights.select(methods)
+        prepared = [
+            one.name
+            for one in wanted
+            if one.name in self._runners
+            or (self.device == "cpu" and graph_cache.holds(self.weights, one.name))
+        ]
+        return availability.check(wanted, prepared, progress, download)
+
+    def load(self, methods: Iterable[str], progress: Progress) -> None:
+        """Load these networks now. The first time on a machine, that takes a while."""
+        for method in methods:
+            with _held(self._loading[method], progress):
+                if method not in self._runners:
+                    self._progress = progress
+                    runner = self._runner(method, progress)
+                    self._runners = self._runners | {method: runner}
+
     def embed(self, inputs: Sequence["Inputs"], hurry: bool = False) -> list[dict[str, np.ndarray]]:
-        """For each shape, a float32 unit vector from each descriptor."""
-        found = {m: self.run(m, [one.arrays(m) for one in inputs], hurry) for m in self.methods}
-        return [{m: found[m][i]["embedding"] for m in found} for i in range(len(inputs))]
+        """For each shape, a float32 unit vector from each descriptor that it has an input for."""
+        found: list[dict[str, np.ndarray]] = [{} for _ in inputs]
+        for method in self.weights.methods:
+            if having := [i for i, one in enumerate(inputs) if method in one.arrays]:
+                outputs = self.run(method, [inputs[i].arrays[method] for i in having], hurry)
+                for i, output in zip(having, outputs, strict=True):
+                    found[i][method] = output["embedding"]
+        return found
 
     def embed_now(self, inputs: "Inputs") -> dict[str, np.ndarray]:
         """The same result as `embed`, with the least delay."""
@@ -69,16 +85,17 @@ class Embedder:
 
     def run(self, method: str, shapes: Sequence[Arrays], hurry: bool = False) -> list[Outputs]:
         """All that a network gives for each shape: see `Dlan.forward` and `Gvcnn.head`."""
-        runner = self._runners[method]
+        while not (runner := self._runners.get(method)):
+            self.load([method], Progress())
         try:
             return runner(shapes, hurry)
         except RuntimeError as error:
             if isinstance(runner, OnnxRunner) or not out_of_memory(error):
                 raise
         self._fall_back()
-        return self._runners[method](shapes, hurry)
+        return self.run(method, shapes, hurry)
 
-    def _load(self, method: str, progress: Progress) -> Runner:
+    def _runner(self, method: str, progress: Progress) -> Runner:
         if self.device != "cpu":
             from shapesearch_gui.descriptors.weights.loading import load_network
 
@@ -88,11 +105,23 @@ class Embedder:
                 if not out_of_memory(error):
                     raise
                 self._fall_back()
-        return OnnxRunner(graph_of(self.weights, method, progress))
+        return OnnxRunner(graph_cache.graph_of(self.weights, method, progress))
 
     def _fall_back(self) -> None:
         with self._falling_back:
             if self.device != "cpu":
                 self._progress.say("The GPU ran out of memory. Going on on the CPU.")
                 self.device = "cpu"
-                self._runners = {m: self._load(m, Progress()) for m in self._runners}
+            kept = self._runners.items()
+            self._runners = {m: runner for m, runner in kept if isinstance(runner, OnnxRunner)}
+
+
+@contextmanager
+def _held(lock: threading.Lock, progress: Progress) -> Iterator[None]:
+    """Another job may hold the lock through a long export, and this one can be cancelled."""
+    while not lock.acquire(timeout=0.05):
+        progress.check()
+    try:
+        yield
+    finally:
+        lock.release()

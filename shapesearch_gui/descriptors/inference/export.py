@@ -32,15 +32,3 @@ def export(network: torch.nn.Module, example: Sequence[np.ndarray]) -> bytes:
             dynamo=False,  # the tracer takes a tenth of the time
         )
         return quantise(onnx.load(file), feed)
-
-
-def trial_views(side: int) -> np.ndarray:
-    """(3, side, side): a ball, a ring and a cross, lit and inked as real views are."""
-    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
-    depths = [
-        0.6 - np.hypot(x, y),
-        0.15 - np.abs(np.hypot(x, 1.5 * y) - 0.7),
-        np.minimum(0.12 - np.minimum(np.abs(x + y / 2), np.abs(y - x / 3)), 0.9 - np.hypot(x, y)),
-    ]
-    lit = [np.select([d < 0, d < 2 / side], [1, 0.3], 0.55 + d / 2 - (x + y) / 6) for d in depths]
-    return (np.array(lit) * 255).astype(np.uint8)

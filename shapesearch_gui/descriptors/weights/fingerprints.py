@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from shapesearch_gui.descriptors.config import Config, DlanConfig, GvcnnConfig
-from shapesearch_gui.descriptors.gvcnn.download import backbone_file
+from shapesearch_gui.descriptors.config import DlanConfig, GvcnnConfig
+from shapesearch_gui.descriptors.descriptor import Descriptor
 from shapesearch_gui.locations import bundled
 from shapesearch_gui.rendering.cameras import Camera
 
@@ -22,26 +22,27 @@ _FIRST_FIELDS: dict[type, str] = {
 }
 
 
-def fingerprint(config: Config, method: str, tensors: Path, preprocessing: int) -> str:
-    """Covers the settings, the trained tensors, the preprocessing and the backbone's bytes."""
-    backbone = ""
-    if method == "gvcnn" and config.gvcnn:
-        backbone = backbone_file(config.gvcnn.backbone, config.backbone_sha256).sha256
-    return _digest(config, method, tensors, preprocessing, backbone)
+def fingerprint(descriptor: Descriptor, tensors: Path, preprocessing: int) -> str:
+    """Covers the settings, the trained tensors, the preprocessing and the pretrained bytes."""
+    pretrained = descriptor.download
+    return _digest(descriptor, tensors, preprocessing, pretrained.sha256 if pretrained else "")
 
 
-def first_fingerprint(config: Config, method: str, tensors: Path) -> str:
+def first_fingerprint(descriptor: Descriptor, tensors: Path) -> str:
     """The fingerprint under which releases up to 0.2.0 stored its embeddings."""
-    return _digest(config, method, tensors, 1, "")
+    return _digest(descriptor, tensors, 1, "")
 
 
-def _digest(config: Config, method: str, tensors: Path, preprocessing: int, backbone: str) -> str:
-    settings = (preprocessing, _settings(getattr(config, method)), config.evidence)
+def _digest(descriptor: Descriptor, tensors: Path, preprocessing: int, pretrained: str) -> str:
+    # A descriptor that is not trained has the same embeddings beside any trained weights.
+    kind = descriptor.config.evidence if descriptor.trained else descriptor.name
+    settings = (preprocessing, _settings(descriptor.settings), kind)
     digest = hashlib.sha256(msgspec.json.encode(settings))
-    digest.update(tensors.read_bytes())
-    if method == "gvcnn":
+    if descriptor.trained:
+        digest.update(tensors.read_bytes())
+    if descriptor.posed:
         digest.update((bundled("models_weights") / "upright.safetensors").read_bytes())
-    digest.update(backbone.encode())
+    digest.update(pretrained.encode())
     return digest.hexdigest()[:16]
 
 

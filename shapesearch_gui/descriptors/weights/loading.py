@@ -5,10 +5,11 @@ from pathlib import Path
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
+from torch import nn
 
 from shapesearch_gui.descriptors.config import Config
-from shapesearch_gui.descriptors.dlan.network import Dlan
 from shapesearch_gui.descriptors.network import Network
+from shapesearch_gui.descriptors.registry import descriptors_of
 from shapesearch_gui.descriptors.weights.sets import Weights, tensor_file
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.progress import Progress
@@ -16,27 +17,20 @@ from shapesearch_gui.writing import replace_file
 
 
 def build_network(config: Config, method: str, progress: Progress) -> Network:
-    """A new network: random, but for GVCNN's pretrained backbone."""
-    classes = len(config.classes.get(method, ()))
-    if method == "dlan":
-        assert config.dlan
-        return Dlan(config.dlan, classes, config.evidence)
-    # timm takes seconds to import, and DLAN has no use for it.
-    from shapesearch_gui.descriptors.gvcnn.backbone import load_backbone
-    from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
-
-    assert config.gvcnn
-    backbone = load_backbone(config.gvcnn, progress, config.backbone_sha256)
-    return Gvcnn(config.gvcnn, backbone, classes, config.evidence)
+    """A new network to train: random, but for any pretrained backbone."""
+    network = descriptors_of(config)[method].build(progress)
+    assert isinstance(network, Network)
+    return network
 
 
-def load_network(weights: Weights, method: str, progress: Progress | None = None) -> Network:
-    """A trained network, on the CPU and ready for inference."""
-    network = build_network(weights.config, method, progress or Progress())
-    state = read_state(weights, method)
-    if _shapes(state) != _shapes(network.own_state()):
-        raise WeightsError(f"{weights.file(method)} does not fit the config.json beside it.")
-    network.load_state_dict(state, strict=False)
+def load_network(weights: Weights, method: str, progress: Progress | None = None) -> nn.Module:
+    """A descriptor's network with its trained tensors, on the CPU and ready for inference."""
+    network = weights.descriptors[method].build(progress or Progress())
+    if isinstance(network, Network):
+        state = read_state(weights, method)
+        if _shapes(state) != _shapes(network.own_state()):
+            raise WeightsError(f"{weights.file(method)} does not fit the config.json beside it.")
+        network.load_state_dict(state, strict=False)
     return network.eval()
 
 

@@ -69,7 +69,7 @@ def delete_weights(name: str) -> None:
 
 
 def _files(weights: Weights) -> list[Path]:
-    return [weights.folder / CONFIG_FILE, *map(weights.file, weights.methods)]
+    return [weights.folder / CONFIG_FILE, *map(weights.file, weights.config.methods)]
 
 
 def _is_export(file: Path) -> bool:

@@ -1,13 +1,16 @@
 """A set of weights on disk: `config.json`, and a safetensors file for each descriptor."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 
 from shapesearch_gui.descriptors.config import FORMAT, METHODS, Config
+from shapesearch_gui.descriptors.descriptor import Descriptor
+from shapesearch_gui.descriptors.registry import descriptors_of
 from shapesearch_gui.descriptors.weights.fingerprints import fingerprint, first_fingerprint
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import bundled, data_folder
@@ -26,12 +29,19 @@ class Weights:
     name: str
     folder: Path
     config: Config
+    descriptors: dict[str, Descriptor]
     fingerprints: dict[str, str]
     sizes: dict[str, int]
 
     @property
     def methods(self) -> tuple[str, ...]:
-        return self.config.methods
+        """The names of its descriptors."""
+        return tuple(self.descriptors)
+
+    def select(self, methods: Iterable[str]) -> list[Descriptor]:
+        """These descriptors, in the table's order."""
+        wanted = set(methods)
+        return [one for name, one in self.descriptors.items() if name in wanted]
 
     @property
     def bundled(self) -> bool:
@@ -49,7 +59,7 @@ class Weights:
         """
         return method in self.methods and (
             fingerprint == self.fingerprint(method)
-            or fingerprint == first_fingerprint(self.config, method, self.file(method))
+            or fingerprint == first_fingerprint(self.descriptors[method], self.file(method))
         )
 
     def size(self, method: str) -> int:
@@ -84,12 +94,15 @@ def open_weights(source: str | Path = "default") -> Weights:
             "the name of a set. `shapesearch weights` lists the names."
         )
     config = read_config(folder / CONFIG_FILE)
-    sizes = {method: _size(folder, config, method) for method in config.methods}
-    fingerprints = {
-        method: fingerprint(config, method, tensor_file(folder, method), PREPROCESSING)
-        for method in config.methods
-    }
-    return Weights(folder.name, folder, config, fingerprints, sizes)
+    descriptors, sizes, fingerprints = descriptors_of(config), {}, {}
+    for name, descriptor in descriptors.items():
+        file = tensor_file(folder, name)
+        try:
+            sizes[name] = descriptor.size(file) + config.evidence_size(name)
+        except (SafetensorError, OSError) as error:
+            raise WeightsError(f"{file} is missing, damaged or foreign ({error}).") from error
+        fingerprints[name] = fingerprint(descriptor, file, PREPROCESSING)
+    return Weights(folder.name, folder, config, descriptors, fingerprints, sizes)
 
 
 def list_weights() -> list[Weights]:
@@ -107,11 +120,12 @@ def list_weights() -> list[Weights]:
 def read_config(file: Path) -> Config:
     try:
         raw = msgspec.json.decode(file.read_bytes(), type=dict)
-        if not {"format", "gvcnn", "dlan"} <= raw.keys():
+        if not {"format", *METHODS} <= raw.keys():
             raise WeightsError(f"{file} does not describe ShapeSearch weights.")
         if msgspec.convert(raw["format"], int) > FORMAT:
             raise WeightsError(f"{file} is from a newer release. Update ShapeSearch to use it.")
         config = msgspec.convert(raw, Config)
+        descriptors_of(config)  # which checks their settings
     except (msgspec.DecodeError, OSError) as error:
         raise WeightsError(f"{file} is damaged ({error}).") from error
     if not config.methods:
@@ -133,18 +147,3 @@ def remove_files(folder: Path) -> None:
 def remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
-
-
-def _size(folder: Path, config: Config, method: str) -> int:
-    """Reading the header also proves that the file is whole, and of the right network."""
-    file = tensor_file(folder, method)
-    try:
-        with safe_open(file, "numpy") as tensors:
-            if method == "dlan":
-                last = "output.0.weight"
-            else:
-                last = "metric.weight" if getattr(config, method).metric else "classifier.exemplars"
-            shape = tensors.get_slice(last).get_shape()
-    except (SafetensorError, OSError) as error:
-        raise WeightsError(f"{file} is missing, damaged or foreign ({error}).") from error
-    return shape[last == "classifier.exemplars"] + config.evidence_size(method)

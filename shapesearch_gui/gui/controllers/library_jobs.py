@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.gui.controllers.auto_rescan import AutoRescan, Done, Work
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import INDEXING, Session
@@ -15,13 +16,9 @@ from shapesearch_gui.library.marks_file import ImportedMarks
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import IndexReport
 from shapesearch_gui.locations import bundled
-from shapesearch_gui.progress import Progress
+from shapesearch_gui.progress import MissingDescriptor, Progress
 
 SWITCHING = "Changing weights"
-NO_BACKBONE = (
-    "Search uses DLAN alone for now, so its hits are poorer. "
-    "GVCNN needs one download, from the internet."
-)
 SAMPLE_QUERY = "gears/spoked gear 26 teeth.ply"
 
 
@@ -32,11 +29,12 @@ class LibraryJobs(QObject):
         super().__init__(session)
         self._session, self._library, self._jobs = session, session.library, session.jobs
         self._running: list[Job] = []
+        self._missing: dict[str, str] = {}  # the notices on show, by descriptor
         self._begun = self._warm = False
         self._lookout = AutoRescan(session, partial(self._index, "Checking"))
         self._jobs.changed.connect(self._job_ended)
         session.library_changed.connect(self.follow)
-        session.results_changed.connect(self._note_backbone)
+        session.results_changed.connect(self._note_missing)
         session.place_changed.connect(self._offer_to_locate)
         self._jobs.said.connect(self._heard)
 
@@ -103,7 +101,7 @@ class LibraryJobs(QObject):
 
     def use_device(self, device: str) -> None:
         def work(progress: Progress) -> None:
-            self._library.engine.use_device(device)
+            self._library.use_device(device)
             if self._warm:
                 self._library.warm_up(progress)
 
@@ -177,22 +175,27 @@ class LibraryJobs(QObject):
         """Indexing may mend the cause, such as new weights. If not, a search will name it."""
         self._warm = False
 
-    def _heard(self, text: str) -> None:
-        """Indexing words a failed download for a terminal, and each search would repeat it."""
-        if "could not be fetched" not in text:
-            self._session.warn_once(text)
-        elif not any(job.name == SWITCHING for job in self._running):  # which says so by failing
-            self._session.warn_once(NO_BACKBONE, ("Try now", self._download))
+    def _heard(self, notice: str | MissingDescriptor) -> None:
+        if isinstance(notice, str):
+            self._session.warn_once(notice)
+        elif notice.name not in self._missing:  # The first notice of it has the cause.
+            self._missing[notice.name] = str(notice)
+            self._session.warn_once(str(notice), ("Try now", self._download))
 
-    def _note_backbone(self) -> None:
-        results = self._session.results
-        if results and results.notice:
-            self._session.warn_once(NO_BACKBONE, ("Try now", self._download))
-        elif results and results.method != "dlan":
-            self._session.withdraw(NO_BACKBONE)
+    def _note_missing(self) -> None:
+        """Show what the last search did without, and withdraw what it no longer lacks."""
+        if results := self._session.results:
+            for missing in results.missing:
+                self._heard(missing)
+            if results.method == COMBINED:
+                self._withdraw(self._missing.keys() - {one.name for one in results.missing})
+
+    def _withdraw(self, names: Iterable[str]) -> None:
+        for name in list(names):
+            self._session.withdraw(self._missing.pop(name))
 
     def _download(self) -> None:
-        self._session.withdraw(NO_BACKBONE)
+        self._withdraw(self._missing)
         self._index("Checking", lambda progress: self._library.index(progress=progress))
 
     def _index(self, name: str, work: Work, done: Done | None = None) -> None:

@@ -98,12 +98,12 @@ class CompareTab(QWidget):
             self._session.jobs.cancel(LANE)
             self._say(UNREADABLE if self._query.unreadable or self._selected.unreadable else HINT)
             return
-        workers, drawing = self._session.library.engine.index_workers, has_opengl()
+        library, drawing = self._session.library, has_opengl()
 
         def work(progress: Progress) -> tuple[Comparison, Meshes | None]:
             shapes = query.shape, selected.shape
-            comparison = workers.call(
-                alignment_tasks.compare, *shapes, resize, progress=Patient(progress)
+            comparison = library.run_in_worker(
+                alignment_tasks.compare, *shapes, resize, progress=Patient(progress), slow=True
             )
             if not drawing:
                 return comparison, None

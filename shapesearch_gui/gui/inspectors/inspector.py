@@ -164,13 +164,9 @@ class Inspector(QWidget):
         task = self.task()
 
         def work(progress: Progress) -> Any:
-            from shapesearch_gui.descriptors.explanation.explainer import Explainer
-
             self._kept = {key: value for key, value in self._kept.items() if key[0] in subjects}
-            embedder = library.engine.embedder(library.weights(), progress, retry)
-            call = partial(library.engine.workers.call, progress=Patient(progress))
             try:
-                return task(Explainer(embedder, call), subjects)
+                return task(library.explainer(Patient(progress), download=retry), subjects)
             except DescriptorUnavailable as absent:
                 return absent
 
@@ -274,7 +270,7 @@ class Inspector(QWidget):
 
         def write(file: Path) -> str:
             with replacing(file, PNG) as draft:
-                draft.write_bytes(self.session.library.engine.workers.call(draw_slide, *slide))
+                draft.write_bytes(self.session.library.run_in_worker(draw_slide, *slide))
             return "the figure"
 
         export(self, self.session, "Save as PNG", name, write)

@@ -77,7 +77,7 @@ class StatusBar(QStatusBar):
 
     def _show(self) -> None:
         jobs = self._named()
-        self.device.setText((self._session.library.engine.device or "").upper())
+        self.device.setText((self._session.library.device or "").upper())
         self.bar.setVisible(bool(jobs))
         self.cancel.setVisible(bool(jobs) and not jobs[0].keep)
         if any(job.name for job in self._jobs.active):

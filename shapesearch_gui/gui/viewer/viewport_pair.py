@@ -67,7 +67,7 @@ class Feed(QObject):
         self._patience.start(PATIENCE_MS if has_opengl() else 0)
 
         def read(progress: Progress) -> tuple[Subject, Facts | None]:
-            return library.engine.workers.call(
+            return library.run_in_worker(
                 read_subject, path, wanted, not entry, progress=Patient(progress)
             )
 

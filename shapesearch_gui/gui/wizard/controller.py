@@ -106,7 +106,7 @@ class TrainingController(QObject):
         def work(_: Progress) -> WeightsComparison | None:
             old = self._session.library.weights().folder
             try:
-                return self.child.call(
+                return self.child.run(
                     compare, order, self.desk.out, old, progress=progress, patience=PATIENCE
                 )
             except Cancelled:
@@ -167,7 +167,7 @@ class TrainingController(QObject):
                 forecast = self._measure(order, progress)
                 progress.stage("Starting")
                 self.forecast = forecast
-                self.child.call(
+                self.child.run(
                     carry_out,
                     order,
                     self.desk.out,
@@ -191,13 +191,13 @@ class TrainingController(QObject):
         for known, forecast in self._forecasts:
             if known == order:
                 return forecast
-        forecast = self.child.call(measure, order, progress=progress, patience=PATIENCE)
+        forecast = self.child.run(measure, order, progress=progress, patience=PATIENCE)
         self._forecasts.append((order, forecast))
         return forecast
 
     def _new_progress(self) -> Progress:
         """Not the job's own: a cancelled job calls nothing back, but a stop has a result."""
-        self.progress = Job(LANE, "", lambda note: self.notes.append(note))
+        self.progress = Job(LANE, "", lambda note: self.notes.append(str(note)))
         return self.progress
 
     def _forget(self) -> None:

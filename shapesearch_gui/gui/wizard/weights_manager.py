@@ -98,7 +98,7 @@ class WeightsManager(QDialog):
         self.table.clear()
         self._sets = sets
         for weights in sets:
-            networks = " + ".join(method.upper() for method in weights.methods)
+            networks = " + ".join(one.title for one in weights.descriptors.values())
             about = weights.config.description
             item = QTreeWidgetItem(self.table, [shown(weights.name), "", networks, about])
             item.setIcon(0, icon("package" if weights.bundled else "graduation-cap", "muted"))

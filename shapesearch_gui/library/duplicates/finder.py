@@ -12,8 +12,9 @@ from shapesearch_gui.descriptors.inference.device import cores
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.geometry.signature import same
+from shapesearch_gui.library.candidate import Candidate
 from shapesearch_gui.library.duplicates import grouping
-from shapesearch_gui.library.duplicates.records import Candidate, Findings, Group, Member
+from shapesearch_gui.library.duplicates.records import Findings, Group, Member
 from shapesearch_gui.library.export import write_csv
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.library.store import verdicts

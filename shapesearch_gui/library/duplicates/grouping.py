@@ -6,7 +6,8 @@ from itertools import islice
 from math import log
 
 from shapesearch_gui.geometry.alignment.relation import UNIT_FACTORS, Match
-from shapesearch_gui.library.duplicates.records import Candidate, Group, Member, seniority
+from shapesearch_gui.library.candidate import Candidate, seniority
+from shapesearch_gui.library.duplicates.records import Group, Member
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.library.verification.candidates import Signatures
 

@@ -1,9 +1,6 @@
-"""Groups of duplicates, and the models that they are made from."""
+"""Groups of duplicates."""
 
 from dataclasses import dataclass
-from pathlib import Path
-
-import numpy as np
 
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.library.records import Entry
@@ -53,21 +50,3 @@ class Findings:
     def group_of(self, entry: Entry) -> Group | None:
         holding = (g for g in self.groups if any(m.entry.id == entry.id for m in g.members))
         return next(holding, None)
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Candidate:
-    """One content of the library, or a query from outside it."""
-
-    content: int | None
-    hash: str
-    paths: tuple[Path, ...]  # its files that are within reach
-    elements: int  # faces, or a cloud's points
-    area: float
-    signature: np.ndarray
-    age: tuple[int, int, str]  # its oldest file's `seniority`
-
-
-def seniority(path: Path, modified: float) -> tuple[int, int, str]:
-    """The least is the original: the oldest file and, within a minute, the shortest name."""
-    return int(modified // 60), len(path.name), str(path)

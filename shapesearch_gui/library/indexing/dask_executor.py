@@ -1,17 +1,17 @@
 """Indexing on a Dask cluster whose workers see the same files under the same paths."""
 
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shapesearch_gui.errors import LibraryError, ShapeSearchError
+from shapesearch_gui.descriptors.inference.availability import Availability
+from shapesearch_gui.errors import LibraryError, PassingError, ShapeSearchError
 from shapesearch_gui.library import file_tasks
 from shapesearch_gui.library.engine import Engine
-from shapesearch_gui.library.file_tasks import Description, Identity
+from shapesearch_gui.library.file_tasks import Description, File, Identity
 from shapesearch_gui.library.indexing.local_executor import embed
-from shapesearch_gui.library.indexing.scan import File
 from shapesearch_gui.library.store.setups import Setup
 from shapesearch_gui.progress import Progress
 
@@ -37,31 +37,32 @@ class DaskExecutor:
             raise LibraryError(f"The Dask scheduler at {address} has no workers.")
         self._executor = self._client.get_executor(pure=False)
         self._setup, self.weights = setup, weights
-        self._methods: tuple[str, ...] | None = None
         self.threads = self.batch = 1
         self.readers = 4 * threads
 
-    def load(self, progress: Progress) -> tuple[str, ...]:
-        if self._methods is None:
-            asked = self._submit(_methods, self._setup)
-            while self._methods is None:
-                progress.check()
-                try:
-                    self._methods = asked.result(0.1)
-                except TimeoutError:
-                    continue
-        return self._methods
+    def check(
+        self, methods: Sequence[str], progress: Progress, download: bool = True
+    ) -> Availability:
+        asked = self._submit(_check, self._setup, methods, download)
+        while not wait([asked], 0.1).done:
+            progress.check()
+        return asked.result()
+
+    def load(self, methods: Sequence[str], progress: Progress) -> None:
+        """Each worker loads the networks when it first needs them."""
 
     def identify(self, file: File) -> Future[Identity]:
         return self._submit(_identify, file.path, file.size)
 
-    def describe(self, file: File, identity: Identity, up: str) -> Future[Description]:
-        return self._submit(_describe, self._setup, identity, up, file.size)
+    def describe(
+        self, file: File, identity: Identity, up: str, methods: Sequence[str], draw: bool
+    ) -> Future[Description]:
+        return self._submit(_describe, self._setup, identity, up, methods, draw, file.size)
 
     def embed(self, batch: list[Description]) -> Future[list[Description]]:
         raise AssertionError("`describe` has embedded them")
 
-    def pace(self, hungry: bool) -> None:
+    def adjust_readers(self, networks_idle: bool) -> None:
         """The scheduler spreads the work."""
 
     def close(self) -> None:
@@ -93,13 +94,12 @@ def _engine() -> Engine:
     return Engine()
 
 
-def _networks(setup: Setup) -> tuple["Weights", "Embedder"]:
-    weights = _engine().weights(setup)
-    return weights, _engine().embedder(weights, Progress())
+def _embedder(setup: Setup) -> "Embedder":
+    return _engine().embedder(_engine().weights(setup))
 
 
-def _methods(setup: Setup) -> tuple[str, ...]:
-    return tuple(_networks(setup)[1].methods)
+def _check(setup: Setup, methods: Sequence[str], download: bool) -> Availability:
+    return _embedder(setup).check(methods, Progress(), download)
 
 
 def _identify(path: Path, size: int) -> Identity:
@@ -108,13 +108,17 @@ def _identify(path: Path, size: int) -> Identity:
             file_tasks.identify, path, seconds=file_tasks.time_limit(size)
         )
     except file_tasks.Vanished:
-        raise file_tasks.PassingError("A worker of the cluster cannot see this file.") from None
+        raise PassingError("A worker of the cluster cannot see this file.") from None
 
 
-def _describe(setup: Setup, identity: Identity, up: str, size: int) -> Description:
-    weights, embedder = _networks(setup)
-    seconds = file_tasks.time_limit(size)
+def _describe(
+    setup: Setup, identity: Identity, up: str, methods: Sequence[str], draw: bool, size: int
+) -> Description:
+    embedder = _embedder(setup)
+    for missing in embedder.check(methods, Progress()).missing:
+        raise PassingError(f"The machine that read it lacks {missing.title}.")
+    arguments = identity, embedder.weights.select(methods), up, draw
     described = _engine().workers.call(
-        file_tasks.describe, identity, weights.config, up, seconds=seconds
+        file_tasks.describe, *arguments, seconds=file_tasks.time_limit(size)
     )
     return embed(embedder, [described])[0]

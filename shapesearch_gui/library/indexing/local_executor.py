@@ -1,22 +1,22 @@
 """Where indexing runs: readers in worker processes, and the networks in threads beside them."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Protocol
 
+from shapesearch_gui.descriptors.inference.availability import Availability
 from shapesearch_gui.descriptors.inference.device import cores
 from shapesearch_gui.library import file_tasks
 from shapesearch_gui.library.engine import Engine
-from shapesearch_gui.library.file_tasks import Description, Identity
-from shapesearch_gui.library.indexing.scan import File
+from shapesearch_gui.library.file_tasks import Description, File, Identity
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.inference.embedder import Embedder
     from shapesearch_gui.descriptors.weights.sets import Weights
 
-_PATIENCE = 1.0  # seconds that the networks may go hungry before more readers are started
+_PATIENCE = 1.0  # seconds that the networks may be idle before more readers are started
 
 
 class Executor(Protocol):
@@ -27,17 +27,24 @@ class Executor(Protocol):
     threads: int  # and how many of `embed`
     batch: int
 
-    def load(self, progress: Progress) -> tuple[str, ...]:
-        """Get the networks ready, and return the descriptors that are usable."""
+    def check(
+        self, methods: Sequence[str], progress: Progress, download: bool = True
+    ) -> Availability:
+        """Say which of these descriptors can be used, after any download that they need."""
+
+    def load(self, methods: Sequence[str], progress: Progress) -> None:
+        """Get these networks ready."""
 
     def identify(self, file: File) -> Future[Identity]: ...
 
-    def describe(self, file: File, identity: Identity, up: str) -> Future[Description]: ...
+    def describe(
+        self, file: File, identity: Identity, up: str, methods: Sequence[str], draw: bool
+    ) -> Future[Description]: ...
 
     def embed(self, batch: list[Description]) -> Future[list[Description]]: ...
 
-    def pace(self, hungry: bool) -> None:
-        """Hear whether the networks are waiting for the readers."""
+    def adjust_readers(self, networks_idle: bool) -> None:
+        """Start more readers if the networks have been idle for a second."""
 
     def close(self) -> None: ...
 
@@ -51,37 +58,46 @@ class LocalExecutor:
         self._cores = cores()
         self.readers = 1 + self._cores // 4
         self.threads = self.batch = 1
-        self._fed = time.monotonic() + 2  # the first reader has yet to start
+        self._busy_until = time.monotonic() + 2  # the first reader has yet to start
         self._stop = Progress()
         self._reading = ThreadPoolExecutor(max(self._cores, 2), "read")
         self._networks: tuple[Embedder, ThreadPoolExecutor] | None = None
 
-    def load(self, progress: Progress) -> tuple[str, ...]:
+    def check(
+        self, methods: Sequence[str], progress: Progress, download: bool = True
+    ) -> Availability:
+        return self._engine.embedder(self.weights).check(methods, progress, download)
+
+    def load(self, methods: Sequence[str], progress: Progress) -> None:
+        embedder = self._networks[0] if self._networks else self._engine.embedder(self.weights)
+        embedder.load(methods, progress)
         if not self._networks:
-            embedder = self._engine.embedder(self.weights, progress, retry=True)
             self.threads, self.batch = embedder.threads, embedder.batch
             self._networks = embedder, ThreadPoolExecutor(self.threads, "embed")
-            self._fed = time.monotonic() + 1
-        return tuple(self._networks[0].methods)
+        self._busy_until = time.monotonic() + 1
 
     def identify(self, file: File) -> Future[Identity]:
         return self._read(file, file_tasks.identify, file.path)
 
-    def describe(self, file: File, identity: Identity, up: str) -> Future[Description]:
-        return self._read(file, file_tasks.describe, identity, self.weights.config, up)
+    def describe(
+        self, file: File, identity: Identity, up: str, methods: Sequence[str], draw: bool
+    ) -> Future[Description]:
+        return self._read(
+            file, file_tasks.describe, identity, self.weights.select(methods), up, draw
+        )
 
     def embed(self, batch: list[Description]) -> Future[list[Description]]:
         assert self._networks
         embedder, threads = self._networks
         return threads.submit(embed, embedder, batch)
 
-    def pace(self, hungry: bool) -> None:
+    def adjust_readers(self, networks_idle: bool) -> None:
         now = time.monotonic()
-        if not hungry:
-            self._fed = max(self._fed, now)
-        elif now - self._fed > _PATIENCE:
+        if not networks_idle:
+            self._busy_until = max(self._busy_until, now)
+        elif now - self._busy_until > _PATIENCE:
             self.readers = min(2 * self.readers, max(self._cores, 2))
-            self._fed = now + 1
+            self._busy_until = now + 1
 
     def close(self) -> None:
         self._stop.cancel()

@@ -6,7 +6,7 @@ time, and each is committed with all that belongs to it, so a kill loses only th
 
 import queue
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,9 +16,8 @@ from typing import Any
 import numpy as np
 
 from shapesearch_gui.errors import PassingError, ReadError, WorkerError
-from shapesearch_gui.library.file_tasks import Changed, Description, Identity, Vanished
+from shapesearch_gui.library.file_tasks import Changed, Description, File, Identity, Vanished
 from shapesearch_gui.library.indexing.local_executor import Executor
-from shapesearch_gui.library.indexing.scan import File
 from shapesearch_gui.library.store import contents, entries
 from shapesearch_gui.library.store.database import Database
 from shapesearch_gui.library.store.setups import Setup
@@ -34,6 +33,7 @@ class _Job:
     attempt: int = 1
     identity: Identity | None = None  # once the file has been hashed
     correction: str | None = None  # the user's up direction
+    methods: Sequence[str] = ()  # the descriptors that have yet to embed it
 
 
 def hash_files(
@@ -55,7 +55,7 @@ def hash_files(
 
 
 class Pipeline:
-    """`narrowed` is told when the setup has to do without a descriptor, before anything is saved.
+    """Takes files in with the descriptors of a setup, all of which must be available.
 
     `saved` is called after each content that was embedded. `corrections` are the up directions of
     new bytes, by their hash.
@@ -67,7 +67,6 @@ class Pipeline:
         executor: Executor,
         setup: Setup,
         progress: Progress,
-        narrowed: Callable[[Setup], None],
         saved: Callable[[], None],
         corrections: Mapping[str, str],
     ) -> None:
@@ -78,8 +77,8 @@ class Pipeline:
             setup,
             progress,
         )
-        self._narrowed, self._saved, self._corrections = narrowed, saved, corrections
-        self._loaded = False
+        self._saved, self._corrections = saved, corrections
+        self._loaded: set[str] = set()
         self._under_way = self._reading = self._bytes = self._embedding = 0
         self._to_read: deque[_Job] = deque()
         self._to_embed: list[tuple[_Job, Description]] = []
@@ -97,7 +96,9 @@ class Pipeline:
                 return
             self._start_embedding()
             self._start_reading()
-            executor.pace(hungry=bool(self._to_read) and self._embedding < executor.threads)
+            executor.adjust_readers(
+                networks_idle=bool(self._to_read) and self._embedding < executor.threads
+            )
             self._progress.check()
             try:
                 handle = self._finished.get(timeout=0.05)
@@ -117,9 +118,11 @@ class Pipeline:
                 self._then(self._executor.identify(job.file), self._read, job)
                 continue
             up = job.correction or self._setup.up
-            self._then(self._executor.describe(job.file, job.identity, up), self._read, job)
+            draw = not all(d.second_pass for d in self._executor.weights.select(job.methods))
+            reading = self._executor.describe(job.file, job.identity, up, job.methods, draw)
+            self._then(reading, self._read, job)
             if not job.file.was_problem:
-                self._load()  # while the reader starts
+                self._load(job.methods)  # while the reader starts
 
     def _start_embedding(self) -> None:
         executor = self._executor
@@ -143,18 +146,15 @@ class Pipeline:
     ) -> None:
         future.add_done_callback(lambda done: self._finished.put(partial(handler, subject, done)))
 
-    def _load(self) -> None:
-        if self._loaded:
+    def _load(self, methods: Sequence[str]) -> None:
+        if self._loaded.issuperset(methods):
             return
         progress = self._progress
         title, total, done = progress.title, progress.total, progress.done
-        usable = self._setup.keeping(self._executor.load(progress))
-        self._loaded = True
+        self._executor.load(methods, progress)
+        self._loaded.update(methods)
         progress.stage(title, total)  # after any stages of the loading, and with a fresh pace
         progress.advance(done)
-        if usable != self._setup:
-            self._setup = usable
-            self._narrowed(usable)
 
     def _read(self, job: _Job, future: Future[Identity | Description]) -> None:
         self._reading -= 1
@@ -168,7 +168,7 @@ class Pipeline:
             job.identity = result
             self._identified(job)
             return
-        self._load()
+        self._load(job.methods)
         if result.inputs:
             self._to_embed.append((job, result))
         else:
@@ -183,6 +183,8 @@ class Pipeline:
             known = contents.find(db, job.identity.hash, self._setup)
             if not known or not known.complete:
                 job.correction = known.up if known else self._corrections.get(job.identity.hash)
+                every = list(self._setup.fingerprints)
+                job.methods = contents.lacking(db, known, self._setup) if known else every
                 self._twins[job.identity.hash] = []
                 self._to_read.appendleft(job)
                 return
@@ -197,9 +199,6 @@ class Pipeline:
 
     def _save(self, job: _Job, described: Description) -> None:
         assert job.identity
-        if missing := self._setup.fingerprints.keys() - described.embeddings.keys():
-            self._failed(job, PassingError(f"The machine that read it lacks {missing.pop()}."))
-            return
         if not all(np.isfinite(vector).all() for vector in described.embeddings.values()):
             self._failed(job, ReadError("The networks could not describe this shape."))
             return

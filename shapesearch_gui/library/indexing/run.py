@@ -1,4 +1,4 @@
-"""One run of indexing: scan, embed what lacks embeddings, take in files, refresh Annoy."""
+"""One run of indexing: scan, follow moves, embed, and then add the descriptors of a second pass."""
 
 import os
 import time
@@ -7,125 +7,87 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import numpy as np
-
-from shapesearch_gui.errors import DescriptorUnavailable, LibraryError
+from shapesearch_gui.files.walk import outermost
 from shapesearch_gui.library import marks_file
 from shapesearch_gui.library.engine import Engine
+from shapesearch_gui.library.indexing.embedding import EmbeddingPass
 from shapesearch_gui.library.indexing.local_executor import Executor, LocalExecutor
-from shapesearch_gui.library.indexing.pipeline import Pipeline, hash_files
-from shapesearch_gui.library.indexing.scan import File, Scan
+from shapesearch_gui.library.indexing.pipeline import hash_files
+from shapesearch_gui.library.indexing.scan import scan_folder
 from shapesearch_gui.library.records import IndexReport
 from shapesearch_gui.library.search import index_files
-from shapesearch_gui.library.store import contents, departures, entries, folders, listing, setups
-from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.store import departures, entries, filters, folders, listing, setups
+from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.moves import Moves
+from shapesearch_gui.library.store.scan_tables import ScanTables
 from shapesearch_gui.library.store.setups import Setup
-from shapesearch_gui.library.store.sql import Connection
 from shapesearch_gui.progress import Progress
 
-_FIRST_BUILD = 2000  # a long run builds Annoy here, and again whenever it has half as many more
+AnyPath = str | os.PathLike[str]
+_TALLIES = ("added", "changed", "moved", "deleted", "unchanged", "problems", "embedded")
 
 
 class IndexingRun:
+    """One job that changes a library's models. With `shapes_only` it leaves out the second pass."""
+
+    _db: Connection
+    _executor: Executor
+    _chosen: Setup  # with all the descriptors of the weights
+    _first: EmbeddingPass
+
     def __init__(
-        self, database: Database, engine: Engine, progress: Progress, scheduler: str | None = None
+        self,
+        database: Database,
+        engine: Engine,
+        progress: Progress,
+        scheduler: str | None = None,
+        shapes_only: bool = False,
     ) -> None:
         self._database, self._engine, self._progress = database, engine, progress
-        self._scheduler = scheduler
+        self._scheduler, self._shapes_only = scheduler, shapes_only
         self._counts: Counter[str] = Counter()
-        self._setup = Setup()
-        self._corrections: dict[str, str] = {}
-        self._saves, self._next_build = 0, _FIRST_BUILD
-        self._built_early = False
 
-    def run(
+    def index(
         self,
         paths: list[Path],
         exclude: Sequence[str] | None,
-        weights: str | os.PathLike[str] | None,
+        weights: AnyPath | None,
         up: str | None,
         retry: bool,
     ) -> IndexReport:
-        with (
-            self._turn(),
-            self._database.connection() as db,
-            self._executor(db, weights, up) as executor,
-        ):
-            starts = self._starts(db, paths, [exclude] if isinstance(exclude, str) else exclude)
-            return self._update(db, executor, starts, retry)
+        with self._turn(), self._begun(weights, up):
+            chosen = paths or folders.tops(self._db)
+            patterns = [exclude] if isinstance(exclude, str) else exclude
+            with self._database.write(self._db) as db:
+                for path in paths:
+                    folders.recall(db, path)
+                starts = outermost([folders.add(db, path, patterns) for path in chosen])
+            return self._update(starts, retry)
 
     def relocate(self, folder: Path, target: Path) -> IndexReport:
-        with (
-            self._turn(),
-            self._database.connection() as db,
-            self._executor(db, None, None) as executor,
-        ):
-            with self._database.write(db):
+        with self._turn(), self._begun():
+            with self._database.write(self._db) as db:
                 start = folders.relocate(db, folder, target)
-            return self._update(db, executor, [start], retry=False)
+            return self._update([start], retry=False)
 
-    def switch(self, weights: str | os.PathLike[str]) -> IndexReport:
-        with (
-            self._turn(),
-            self._database.connection() as db,
-            self._executor(db, weights, None) as executor,
-        ):
-            setups.begin(self._database, self._setup)
-            self._complete(db, executor)
-            return self._finish(db)
+    def embed(self, weights: AnyPath | None = None) -> IndexReport:
+        """Embed what lacks embeddings, without a scan."""
+        with self._turn(), self._begun(weights):
+            setups.begin(self._database, self._first.setup)
+            self._first.complete()
+            return self._finish()
 
     def import_marks(self, file: Path) -> marks_file.ImportedMarks:
-        """It takes a turn, since a model that gets an up direction is embedded anew."""
         models = marks_file.read_marks(file)
-        with self._turn(), self._database.connection() as db:
-            with self._database.write(db):
-                imported = marks_file.import_marks(db, models)
-            if imported.applied and any(model.up for model in models):
-                with self._executor(db, None, None) as executor:
-                    setups.begin(self._database, self._setup)
-                    self._complete(db, executor)
+        with self._turn(), self._database.write() as db:
+            imported = marks_file.import_marks(db, models)
+        if imported.applied and any(model.up for model in models):
+            self.embed()  # those that have a new up direction
         return imported
 
     def forget(self, path: Path) -> int:
         with self._turn(), self._database.write() as db:
             return folders.forget(db, path)
-
-    def _update(
-        self, db: Connection, executor: Executor, starts: list[Path], retry: bool
-    ) -> IndexReport:
-        now = time.time()
-        scan, moves = (
-            Scan(self._database, db, now, self._progress),
-            Moves(self._database, db, now),
-        )
-
-        def look(places: list[Path], retry: bool) -> None:
-            self._progress.stage("Looking for models")
-            for place in places:
-                scan.run(place, retry)
-            if suspects := moves.find_suspects():
-                self._progress.stage("Looking for moved files", suspects)
-                moves.note(hash_files(executor, moves.suspects(), self._progress))
-
-        setups.begin(self._database, self._setup)
-        look(starts, retry)
-        self._counts["unchanged"] = scan.seen - scan.total
-        others = [top for top in folders.outermost(list(folders.patterns(db))) if top not in starts]
-        if others and moves.may_cross_folders():
-            with scan.only_for_moves():
-                look(others, False)
-        self._corrections = moves.apply(self._setup, self._progress)
-        self._counts.update(moves.counts)
-        self._complete(db, executor)
-        self._ingest(executor, "Indexing", scan.work(), scan.total, live=True)
-        settled = setups.is_settled(db, self._setup)
-        with self._database.write(db):
-            departures.settle(db)
-            self._counts["deleted"] = departures.count_deleted(db, now)
-        if settled and not setups.is_settled(db, self._setup):  # A file has inherited an up.
-            self._complete(db, executor)
-        return self._finish(db)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -141,131 +103,94 @@ class IndexingRun:
         finally:
             lock.release()
 
-    def _executor(
-        self, db: Connection, name: str | os.PathLike[str] | None, up: str | None
-    ) -> closing[Executor]:
-        self._setup, weights = setups.choose(setups.stored(db), name, up)
-        if not self._scheduler:
-            return closing(LocalExecutor(self._engine, weights))
-        from shapesearch_gui.library.indexing.dask_executor import DaskExecutor
+    @contextmanager
+    def _begun(self, name: AnyPath | None = None, up: str | None = None) -> Iterator[None]:
+        """Choose the setup, and start the executor that embeds with it."""
+        with self._database.connection() as self._db:
+            self._chosen, weights = setups.choose(setups.stored(self._db), name, up)
+            if self._scheduler:
+                from shapesearch_gui.library.indexing.dask_executor import DaskExecutor
 
-        return closing(DaskExecutor(self._scheduler, self._setup, weights))
+                self._executor = DaskExecutor(self._scheduler, self._chosen, weights)
+            else:
+                self._executor = LocalExecutor(self._engine, weights)
+            with closing(self._executor):
+                self._first = self._pass(self._first_methods())
+                yield
 
-    def _starts(
-        self, db: Connection, paths: list[Path], exclude: Sequence[str] | None
-    ) -> list[Path]:
-        chosen = paths or folders.outermost(list(folders.patterns(db)))
+    def _pass(self, methods: Sequence[str]) -> EmbeddingPass:
+        workers, setup = self._engine.index_workers, self._chosen.keeping(methods)
+        return EmbeddingPass(
+            self._database, self._db, self._executor, workers, setup, self._progress
+        )
+
+    def _second_pass_methods(self, besides: Sequence[str]) -> list[str]:
+        left_out = {*besides, *setups.declined(self._db)}
+        descriptors = () if self._shapes_only else self._executor.weights.descriptors.values()
+        return [one.name for one in descriptors if one.second_pass and one.name not in left_out]
+
+    def _first_methods(self) -> list[str]:
+        """A second pass is for a library that lacks the descriptor, and has models or must wait."""
+        have = setups.stored(self._db).current.fingerprints
+        descriptors = self._executor.weights.descriptors.values()
+        methods = [one.name for one in descriptors if not one.second_pass or one.name in have]
+        if (later := self._second_pass_methods(methods)) and not filters.last_id(self._db):
+            methods += self._executor.check(later, self._progress, download=False).ready
+        return methods
+
+    def _update(self, starts: list[Path], retry: bool) -> IndexReport:
+        db, first, now = self._db, self._first, time.time()
+        scan, moves = ScanTables(self._database, db, now), Moves(self._database, db, now)
+        setups.begin(self._database, first.setup)
+        self._look(scan, moves, starts, retry)
+        self._counts["unchanged"] = scan.seen - scan.total
+        others = [top for top in folders.tops(db) if top not in starts]
+        if others and moves.may_cross_folders():
+            with scan.only_for_moves():
+                self._look(scan, moves, others, False)
+        corrections = moves.apply(first.setup, self._progress)
+        self._counts.update(moves.counts)
+
+        if scan.total:
+            first.decide()
+        first.complete()
+        first.take_in(scan.work(), scan.total, corrections)
+        settled = setups.is_settled(db, first.setup)
         with self._database.write(db):
-            for path in paths:
-                folders.recall(db, path)
-            return folders.outermost([folders.add(db, path, exclude) for path in chosen])
+            departures.settle(db)
+            self._counts["deleted"] = departures.count_deleted(db, now)
+        if settled:
+            first.complete()  # in case a file has just inherited an up direction
+        return self._finish()
 
-    def _complete(self, db: Connection, executor: Executor) -> None:
-        """Embed the known models that lack the setup's embeddings, and only then switch to it."""
-        if setups.is_settled(db, self._setup):
-            return
-        since = self._database.revision()
-        lacking = contents.incomplete(db, self._setup)
-        if len(lacking) and (usable := self._usable(db, executor)) != self._setup:
-            self._setup, lacking = usable, contents.incomplete(db, usable)
-        self._embed(db, executor, lacking)
-        if self._setup != setups.stored(db).current:
-            self._build(force=True)
-            self._change_over(db, executor, since)
-        with self._database.write(db):
-            setups.drop_unneeded(db)
-            if not len(lacking):
-                setups.settle(db, self._setup)
+    def _look(self, scan: ScanTables, moves: Moves, starts: list[Path], retry: bool) -> None:
+        """Scan these paths, and hash the files that may have moved."""
+        self._progress.stage("Looking for models")
+        for start in starts:
+            scan_folder(scan, start, retry, self._progress)
+        if suspects := moves.find_suspects():
+            self._progress.stage("Looking for moved files", suspects)
+            moves.note(hash_files(self._executor, moves.suspects(), self._progress))
 
-    def _usable(self, db: Connection, executor: Executor) -> Setup:
-        """Without its backbone a setup does with DLAN, but never in place of one with GVCNN."""
-        old, new, gvcnn = setups.stored(db).current, self._setup, executor.weights.config.gvcnn
-        same_choice = (old.weights, old.up) == (new.weights, new.up)
-        if same_choice or not gvcnn or "gvcnn" not in old.fingerprints:
-            return new.keeping(executor.load(self._progress))
-        from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
-
-        try:
-            if not self._scheduler:  # `load` would tell the user that it goes on without
-                pretrained_file(gvcnn.backbone, self._progress)
-            if "gvcnn" not in executor.load(self._progress):
-                raise DescriptorUnavailable("GVCNN's backbone could not be fetched.")
-        except DescriptorUnavailable as error:
-            setups.begin(self._database, old)  # or every later rescan would fail here too
-            raise DescriptorUnavailable(f"The library stays as it is. {error}") from error
-        return new
-
-    def _change_over(self, db: Connection, executor: Executor, since: int) -> None:
-        """A model that the user turns meanwhile loses its new embeddings, so it is done again."""
-        redone: list[int] = []
-        while True:
-            with self._database.write(db):
-                turned = contents.incomplete(db, self._setup, since)
-                if not len(turned):
-                    contents.touch(db, redone)  # the new build may lack them
-                    setups.finish(db, self._setup)
-                    return
-                since = self._database.revision()
-            self._embed(db, executor, turned)
-            redone += turned.tolist()
-
-    def _embed(self, db: Connection, executor: Executor, wanted: np.ndarray) -> None:
-        files = contents.files(db, wanted)
-        self._ingest(executor, "Embedding the library", files, len(wanted), live=False)
-
-    def _ingest(
-        self, executor: Executor, title: str, files: Iterator[File], total: int, live: bool
-    ) -> None:
-        if total:
-            self._progress.stage(title, total)
-            saved = self._saved if live else lambda: None
-            job = Pipeline(
-                self._database,
-                executor,
-                self._setup,
-                self._progress,
-                self._narrowed,
-                saved,
-                self._corrections,
-            )
-            job.run(files)
-            self._counts.update(job.counts)
-
-    def _narrowed(self, setup: Setup) -> None:
-        self._setup = setup
-        with self._database.write() as db:
-            setups.finish(db, setup)
-
-    def _saved(self) -> None:
-        """Searches meanwhile compare the query with everything newer than the last build."""
-        self._saves += 1
-        if self._saves >= self._next_build:
-            with self._database.read() as db:
-                models = listing.status(db).models
-            self._next_build = self._saves + max(_FIRST_BUILD, models // 2)
-            if self._saves >= models // 3:
-                self._build(force=True, announce=False)
-                self._built_early = True
-
-    def _build(self, force: bool, announce: bool = True) -> None:
-        with self._database.read() as db:
-            if not index_files.is_due(self._database, db, self._setup, force):
-                return
-        if announce:
-            self._progress.stage("Building the search index")
-        try:
-            index_files.make(
-                self._database, self._engine.index_workers, self._setup, self._progress
-            )
-        except LibraryError as error:
-            self._progress.say(f"{error} Search works without it, but more slowly.")
-
-    def _finish(self, db: Connection) -> IndexReport:
-        with self._database.write(db):
+    def _finish(self) -> IndexReport:
+        with self._database.write(self._db) as db:
             entries.prune(db)
-        self._build(force=self._built_early)
+        self._first.build()
+        self._counts.update(self._first.counts)
+        self._second_pass()
         index_files.sweep(self._database)
-        status = listing.status(db)
-        tallies = ("added", "changed", "moved", "deleted", "unchanged", "problems", "embedded")
-        counts = {name: self._counts[name] for name in tallies}
+        status = listing.status(self._db)
+        counts = {name: self._counts[name] for name in _TALLIES}
         return IndexReport(offline=status.offline, unreadable=status.unreadable, **counts)
+
+    def _second_pass(self) -> None:
+        """Search goes on with the first descriptors until every model has the others too."""
+        done = list(self._first.setup.fingerprints)
+        later = self._second_pass_methods(done)
+        if not later or not filters.last_id(self._db):
+            return
+        second = self._pass([*done, *later])
+        titles = " and ".join(one.title for one in self._executor.weights.select(later))
+        second.complete(f"Adding {titles}")
+        self._counts["problems"] += second.counts["problems"]
+        self._counts["embedded"] = max(self._counts["embedded"], second.counts["embedded"])

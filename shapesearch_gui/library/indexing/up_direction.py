@@ -26,7 +26,9 @@ def set_up(
             engine, identity, setup, correction or setup.up, progress, draw=True
         )
         if setup.fingerprints.keys() - described.embeddings.keys():
-            raise LibraryError(f"{entry.name} cannot be embedded anew while GVCNN is unavailable.")
+            raise LibraryError(
+                f"{entry.name} cannot be embedded anew while a network is unavailable."
+            )
         with database.write() as db:
             if setups.stored(db).current == setup:
                 contents.correct(db, entry.content, correction)

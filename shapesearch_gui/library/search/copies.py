@@ -7,12 +7,11 @@ from pathlib import Path
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.alignment.relation import Match
-from shapesearch_gui.library.duplicates.records import Candidate
+from shapesearch_gui.library.candidate import Candidate
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.library.search.queries import EmbeddedQuery
 from shapesearch_gui.library.store import verdicts
-from shapesearch_gui.library.store.database import Database
-from shapesearch_gui.library.store.sql import Connection
+from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.verification import alignment_tasks, candidates
 from shapesearch_gui.library.verification.pairs import PairVerifier
 from shapesearch_gui.processes.workers import Workers

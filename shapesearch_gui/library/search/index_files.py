@@ -13,22 +13,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.errors import LibraryError, ReadError
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.file_tasks import Embeddings
 from shapesearch_gui.library.records import EVERYTHING
 from shapesearch_gui.library.search import ranking, reduced_vectors
-from shapesearch_gui.library.store import contents, filters, setups
-from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.store import contents, filters, setups, visible
+from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.setups import Setup
-from shapesearch_gui.library.store.sql import (
-    Connection,
-    id_list,
-    integers,
-    put_setting,
-    scalar,
-    setting,
-)
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 
@@ -40,7 +33,6 @@ if TYPE_CHECKING:
 FORMAT = 5  # raise it when the files or `ranking.Space` change, and builds are made anew
 SAMPLE = 5000  # contents that the centres and the sketches' axes are fitted on
 MOST_CHANGES = 5000  # that a search compares exactly before a build is due
-VISIBLE = "EXISTS (SELECT 1 FROM entries WHERE content = c.id AND hidden = 0)"  # of contents c
 _CHECKED_BYTES = 4 << 20  # Larger tables and trees would take longer to check than to search.
 _SECONDS = 6 * 3600.0
 
@@ -72,12 +64,12 @@ class IndexBuild:
 
 
 def methods_of(setup: Setup) -> list[str]:
-    return [*setup.fingerprints, *(["combined"] if len(setup.fingerprints) > 1 else [])]
+    return [*setup.fingerprints, *([COMBINED] if len(setup.fingerprints) > 1 else [])]
 
 
 def published(database: Database, db: Connection, setup: Setup) -> IndexBuild | None:
     """The setup's build, unless it is missing or damaged."""
-    if record := setting(db, _key(setup)):
+    if record := visible.index_record(db, _key(setup)):
         build = IndexBuild(**json.loads(record))
         if _file_signs(build.folder(database)) == build.files:
             return build
@@ -87,12 +79,11 @@ def published(database: Database, db: Connection, setup: Setup) -> IndexBuild | 
 def is_due(database: Database, db: Connection, setup: Setup, force: bool = False) -> bool:
     """With `force` any change calls for a build; otherwise it takes a tenth of the library."""
     build = published(database, db, setup)
-    if not setup.fingerprints or not scalar(db, "SELECT 1 FROM entries WHERE hidden = 0"):
+    if not setup.fingerprints or not visible.first_entry(db):
         return False
     if not build or force:
         return True
-    sql = f"SELECT count(*) FROM contents c WHERE revision > ? AND {VISIBLE}"
-    newer = scalar(db, sql, build.revision)
+    newer = len(visible.touched_since(db, build.revision))
     tenth = max(build.size // 10, 2)
     tried = build.items(database)[filters.sample(build.size)]
     lost = build.size * (1 - len(filters.passing(db, tried, EVERYTHING)) / max(len(tried), 1))
@@ -115,7 +106,7 @@ def make(database: Database, workers: Workers, setup: Setup, progress: Progress)
             f"Cannot write the search index in {folder.parent}. Is the disk full?"
         ) from error
     with database.write() as db:
-        put_setting(db, _key(setup), json.dumps(asdict(build)))
+        visible.publish_index(db, _key(setup), json.dumps(asdict(build)))
 
 
 def sweep(database: Database) -> None:
@@ -137,10 +128,9 @@ def try_lock(lock: "BaseFileLock", seconds: float = 0) -> bool:
 
 
 def sample(db: Connection, setup: Setup, weights: "Weights") -> Embeddings:
-    """The order of the hashes is both stable and as good as random."""
-    sql = f"SELECT id FROM contents c WHERE {VISIBLE} ORDER BY hash LIMIT {SAMPLE}"
+    """The embeddings of a fixed, fair choice of the library's contents."""
     none = {m: np.empty((0, weights.size(m)), np.float32) for m in setup.spaces}
-    return contents.embeddings(db, integers(db, sql), setup.spaces)[1] or none
+    return contents.embeddings(db, visible.sample(db, SAMPLE), setup.spaces)[1] or none
 
 
 def _write(folder: Path, setup: Setup, weights: "Weights") -> IndexBuild:
@@ -148,21 +138,23 @@ def _write(folder: Path, setup: Setup, weights: "Weights") -> IndexBuild:
     axes = reduced_vectors.AXES + sum(map(weights.config.evidence_size, setup.spaces))
     pages = [np.empty(0, np.int64)]
     with closing(Database(folder.parent.parent)) as database, database.read() as db:
-        revision = setting(db, "revision")
+        revision = visible.revision(db)
         some = sample(db, setup, weights)
         space = ranking.Space.fit(weights, some)
         writers = {
-            method: reduced_vectors.SketchWriter(folder, method, space.project(some, method), axes)
+            method: reduced_vectors.ReducedVectorWriter(
+                folder, method, space.project(some, method), axes
+            )
             for method in methods_of(setup)
         }
-        wanted = np.sort(integers(db, f"SELECT id FROM contents c WHERE {VISIBLE}"))
+        wanted = visible.contents(db)
         for found, embeddings in contents.pages(db, wanted, setup.spaces):
             for method, writer in writers.items():
                 writer.add(space.project(embeddings, method))
             pages.append(found)
         items = np.concatenate(pages)
         np.save(folder / "entries.npy", _items_by_entry(db, items))
-        np.save(folder / "sides.npy", _sides(db, items))
+        np.save(folder / "sides.npy", visible.sides(db, items))
     for writer in writers.values():
         writer.finish()
     np.savez(folder / "space.npz", allow_pickle=False, **space.centres)
@@ -174,19 +166,11 @@ def _write(folder: Path, setup: Setup, weights: "Weights") -> IndexBuild:
 
 
 def _items_by_entry(db: Connection, items: np.ndarray) -> np.ndarray:
-    sql = "SELECT {} FROM entries INDEXED BY entries_by_content WHERE hidden = 0"
-    ids, held = (integers(db, sql.format(column)) for column in ("id", "content"))
+    ids, held = visible.entries_and_contents(db)
     built = np.isin(held, items)
     table = np.full(filters.last_id(db) + 1, len(items), np.int32)
     table[ids[built]] = np.searchsorted(items, held[built])
     return table
-
-
-def _sides(db: Connection, items: np.ndarray) -> np.ndarray:
-    sql = f"""SELECT {", ".join(filters.SIDES)}
-        FROM json_each(?) CROSS JOIN contents c ON c.id = value"""
-    rows = db.execute(sql, (id_list(items),))
-    return np.fromiter(rows, np.dtype((np.float64, 3))).T.copy()
 
 
 def _file_signs(folder: Path) -> dict[str, list[int]]:
@@ -214,4 +198,4 @@ def _home(database: Database) -> Path:
 
 
 def _key(setup: Setup) -> str:
-    return f"annoy {FORMAT} {setup.key}"
+    return f"{FORMAT} {setup.key}"

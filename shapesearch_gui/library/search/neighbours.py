@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.library.file_tasks import Embeddings
 from shapesearch_gui.library.records import EVERYTHING, Filter
 from shapesearch_gui.library.search import index_files, ranking
 from shapesearch_gui.library.search.index_files import IndexBuild
 from shapesearch_gui.library.search.reduced_vectors import ReducedVectors
-from shapesearch_gui.library.store import contents, filters
-from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.store import contents, filters, visible
+from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.setups import Setup
-from shapesearch_gui.library.store.sql import Connection, integers, scalar, setting
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.weights.sets import Weights
@@ -52,14 +52,14 @@ class NeighbourIndex:
             self._by_entry, self._sides = build.items_by_entry(database), build.sides(database)
             self._sketches = {m: ReducedVectors(folder, m) for m in index_files.methods_of(setup)}
         else:
-            self._fitted_on = _newest(db)
+            self._fitted_on = visible.newest_content(db)
             self.space = ranking.Space.fit(weights, index_files.sample(db, setup, weights))
 
     def outgrown(self, db: Connection) -> bool:
         """Whether a space that was fitted in the middle of indexing needs fitting again."""
         if self._sketches or self._fitted_on >= index_files.SAMPLE:
             return False
-        return _newest(db) > 1.25 * self._fitted_on
+        return visible.newest_content(db) > 1.25 * self._fitted_on
 
     def projection(self, method: str, plain: bool = False) -> Projection:
         if plain:
@@ -69,7 +69,7 @@ class NeighbourIndex:
     def vectors(
         self, db: Connection, wanted: np.ndarray, method: str, plain: bool = False
     ) -> Found:
-        spaces = {m: space for m, space in self.setup.spaces.items() if method in (m, "combined")}
+        spaces = {m: space for m, space in self.setup.spaces.items() if method in (m, COMBINED)}
         project = self.projection(method, plain)
         pages = [(found, project(arrays)) for found, arrays in contents.pages(db, wanted, spaces)]
         return joined(*pages)
@@ -86,7 +86,7 @@ class NeighbourIndex:
         """The `count` contents nearest to the query among those that pass the filter."""
         # The sketches are of centred vectors, so plain ones need a wider net.
         net = (8 * count if plain else count + count // 3) + SPARE
-        key = (setting(db, "revision"), where)
+        key = (visible.revision(db), where)
         vector = self.projection(method, plain)(query)[0]
         matches = self._keep("matches", key, lambda: filters.estimate(db, where))
         if where.removed or matches <= 2 * net:
@@ -131,7 +131,7 @@ class NeighbourIndex:
             passed = _first_passing(db, near, count, where)
             if len(passed) == count:  # not so when the filter leaves only other kinds of shape
                 return passed
-        key = (setting(db, "revision"), where)
+        key = (visible.revision(db), where)
         items, asked = self._keep("items", key, lambda: self._items_of(db, where)), count
         while True:
             asked *= 4  # some may have left the library since the build
@@ -163,10 +163,9 @@ class NeighbourIndex:
         since, known = self._recent.get(
             method, (self.build.revision if self.build else -1, _NOTHING)
         )
-        revision = setting(db, "revision")
+        revision = visible.revision(db)
         if revision > since:
-            sql = f"SELECT id FROM contents c WHERE revision > ? AND {index_files.VISIBLE}"
-            if len(changed := integers(db, sql, since)):
+            if len(changed := visible.touched_since(db, since)):
                 kept = ~np.isin(known[0], changed)
                 known = joined((known[0][kept], known[1][kept]), self.vectors(db, changed, method))
             self._recent[method] = revision, known
@@ -196,7 +195,3 @@ def _first_passing(db: Connection, ranked: np.ndarray, count: int, where: Filter
         if len(passed) >= count:
             break
     return passed[:count]
-
-
-def _newest(db: Connection) -> int:
-    return scalar(db, "SELECT coalesce(max(id), 0) FROM contents")

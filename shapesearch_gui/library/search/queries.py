@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,13 +17,12 @@ from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.file_tasks import Description, Embeddings, Identity
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.library.store import contents, listing, setups
-from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.setups import Setup
-from shapesearch_gui.library.store.sql import Connection, scalar
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
-    from shapesearch_gui.descriptors.config import Config
+    from shapesearch_gui.descriptors.weights.sets import Weights
 
 _REMEMBERED = 32  # queries from outside, since each change of a filter asks again
 _LEAST_EVIDENCE = 0.25  # of the most that a class can have
@@ -39,10 +38,10 @@ class EmbeddedQuery:
     hash: str = ""
     amounts: tuple[int, float] | None = None  # its faces or points and its area, if it was read
 
-    def predicted_class(self, config: "Config") -> str | None:
+    def predicted_class(self, weights: "Weights") -> str | None:
         """The class with most evidence, unless the shape is like none that was trained on."""
-        classes, (votes,) = evidence(config, self.embeddings)
-        sure = classes and votes.max() > _LEAST_EVIDENCE * config.evidence
+        classes, (votes,) = evidence(weights, self.embeddings)
+        sure = classes and votes.max() > _LEAST_EVIDENCE * weights.config.evidence
         return classes[votes.argmax()] if sure else None
 
 
@@ -78,7 +77,7 @@ def resolve(
 def up_at(database: Database, engine: Engine, path: Path, progress: Progress) -> str:
     entry, _, identity = _recognise(database, engine, path, progress)
     with database.read() as db:
-        corrected = scalar(db, "SELECT up FROM contents WHERE hash = ?", _hash(entry, identity))
+        corrected = contents.correction(db, _hash(entry, identity))
         return corrected or setups.stored(db).current.up
 
 
@@ -96,18 +95,18 @@ def describe(
     draw: bool = False,
 ) -> Description:
     """Read and embed one file with the least delay: the networks load while it is read."""
-    weights = engine.weights(setup)
-    if setup.fingerprints and "gvcnn" not in setup.fingerprints:  # its download is for `index`
-        weights = replace(weights, config=replace(weights.config, gvcnn=None))
+    embedder = engine.embedder(engine.weights(setup))
+    available = embedder.check(setup.fingerprints, progress)
+    available.report(progress)
     with _naming(identity.path), ThreadPoolExecutor(1) as thread:
-        arguments = (identity, weights.config, up, draw)
+        arguments = (identity, embedder.weights.select(available.ready), up, draw)
         seconds = file_tasks.time_limit(identity.size)
         reading = thread.submit(
             lambda: engine.workers.call(
                 file_tasks.describe, *arguments, seconds=seconds, progress=progress
             )
         )
-        embedder = engine.embedder(weights, progress)
+        embedder.load(available.ready, progress)
         described = reading.result()
     assert described.inputs
     return described.embedded(embedder.embed_now(described.inputs))
@@ -138,11 +137,8 @@ def _as_indexed(db: Connection, entry: Entry) -> bool:
     now = paths.stamp_now(sources.container(entry.path))
     if not now:
         return entry.offline
-    key = paths.encode(entry.path)
-    companions = db.execute("SELECT path, stamp FROM companions WHERE model = ?", (key,))
-    return now == scalar(db, "SELECT stamp FROM entries WHERE id = ?", entry.id) and all(
-        paths.stamp_now(paths.decode(path)) == stamp for path, stamp in companions
-    )
+    stamp, companions = listing.stamps(db, entry)
+    return now == stamp and all(paths.stamp_now(path) == was for path, was in companions.items())
 
 
 @contextmanager

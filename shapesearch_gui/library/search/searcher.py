@@ -11,25 +11,23 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from shapesearch_gui.descriptors import registry
+from shapesearch_gui.descriptors.inference import availability
+from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.errors import LibraryError, ReadError, WeightsError
 from shapesearch_gui.library import file_tasks
 from shapesearch_gui.library.engine import Engine
-from shapesearch_gui.library.records import EVERYTHING, METHODS, Entry, Filter, Hit, Results
+from shapesearch_gui.library.records import EVERYTHING, Entry, Filter, Hit, Results
 from shapesearch_gui.library.search import index_files, queries, ranking
 from shapesearch_gui.library.search.copies import LEADING, Verdicts, Verifier
 from shapesearch_gui.library.search.neighbours import NeighbourIndex, joined
 from shapesearch_gui.library.search.queries import EmbeddedQuery
-from shapesearch_gui.library.store import contents, filters, listing, setups
-from shapesearch_gui.library.store.database import Database
+from shapesearch_gui.library.store import contents, filters, listing, setups, visible
+from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.setups import Setup, Setups
-from shapesearch_gui.library.store.sql import Connection, integers, scalar, setting
-from shapesearch_gui.progress import Progress
+from shapesearch_gui.progress import MissingDescriptor, Progress
 
 _KEPT_ENTRIES = 20_000
-_WITHOUT_GVCNN = (
-    "Searched with DLAN alone, since GVCNN's backbone has not been downloaded. "
-    "Index again with a network connection to add it."
-)
 
 
 class Searcher:
@@ -52,8 +50,8 @@ class Searcher:
         up: str | None,
         progress: Progress,
     ) -> Results:
-        if method not in METHODS:
-            raise LibraryError(f"The method must be one of {', '.join(METHODS)}, not {method!r}.")
+        if method not in (methods := registry.methods()):
+            raise LibraryError(f"The method must be one of {', '.join(methods)}, not {method!r}.")
         if k < 1:
             raise LibraryError("The number of hits must be at least 1.")
         path = target.path if isinstance(target, Entry) else target
@@ -65,7 +63,7 @@ class Searcher:
         query, (setup, *earlier) = self._resolve(target, stored, up, progress)
         progress.check()
         with self._indexed(setup, progress) as (db, index):
-            used, notice = _usable(method, index, query)
+            used, missing = _usable(method, index, query)
             scores, same_moments = self._rank(db, index, query, k, used, rerank, where)
         for number, other in enumerate(earlier):
             with suppress(ReadError, WeightsError, LibraryError):  # The other hits still count.
@@ -84,8 +82,8 @@ class Searcher:
         # Alignment reads files, so it holds neither the lock nor a transaction.
         verdicts = self._verifier.verify(query, path, others, same_moments, k, progress)
         hits = _hits(scores, entries, verdicts)[:k]
-        predicted = query.predicted_class(index.weights.config)
-        return Results(path, query.entry, hits, used, notice, predicted, query.up, query.hash)
+        predicted = query.predicted_class(index.weights)
+        return Results(path, query.entry, hits, used, missing, predicted, query.up, query.hash)
 
     def _resolve(
         self, target: Path | Entry, stored: Setups, up: str | None, progress: Progress
@@ -136,19 +134,18 @@ class Searcher:
 
     def likely_copies(self, content: int) -> list[int]:
         with self._database.read() as db:
-            stored = scalar(db, "SELECT signature FROM contents WHERE id = ?", content)
-            if stored is None:
+            if (signature := contents.signature_of(db, content)) is None:
                 return []
-            found = contents.with_signature(db, np.frombuffer(stored, contents.FLOAT))
+            found = contents.with_signature(db, signature)
             return filters.passing(db, found[found != content], EVERYTHING).tolist()
 
     def warm_up(self, progress: Progress) -> None:
         with self._database.read() as db:
             setup = setups.stored(db).current
-            first = integers(db, "SELECT id FROM entries WHERE hidden = 0 LIMIT 1")
+            first = filter(None, [visible.first_entry(db)])
             some = listing.by_id(db, first)
         for entry in some:
-            self.search(entry, 1, "combined", True, EVERYTHING, None, progress)
+            self.search(entry, 1, COMBINED, True, EVERYTHING, None, progress)
         sample = queries.identify(self._engine, file_tasks.sample(), progress)
         queries.describe(self._engine, sample, setup, "auto", progress)
         self._verifier.warm_up(progress)
@@ -227,7 +224,8 @@ class Searcher:
         vector = index.projection(method, plain)(query.embeddings)[0]
         nominated = np.isin(found, copies)
         if rerank:
-            order, scores = ranking.rerank(index.weights, method, vector, vectors, nominated)
+            fused = [m for m in index.setup.fingerprints if method in (m, COMBINED)]
+            order, scores = ranking.rerank(index.weights, fused, vector, vectors, nominated)
         else:
             similar = np.minimum(vectors @ vector, 1)
             order = np.argsort(-similar, kind="stable")
@@ -239,7 +237,7 @@ class Searcher:
     def _entries_of(
         self, db: Connection, wanted: list[int], where: Filter
     ) -> dict[int, list[Entry]]:
-        key = (setting(db, "revision"), where)
+        key = (visible.revision(db), where)
         if key != self._entries_key or len(self._entries) > _KEPT_ENTRIES:
             self._entries, self._entries_key = {}, key
         if missing := [content for content in wanted if content not in self._entries]:
@@ -270,15 +268,20 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _usable(method: str, index: NeighbourIndex, query: EmbeddedQuery) -> tuple[str, str | None]:
-    """The method to use, which is a single descriptor when only one is to be had, and a notice."""
-    have = [name for name in index.setup.fingerprints if name in query.embeddings]
-    if method in have or (method == "combined" and len(have) > 1):
-        return method, None
-    if method == "combined" and have:
-        return have[0], _WITHOUT_GVCNN if len(index.weights.methods) > 1 else None
-    if method != "combined" and method not in index.weights.methods:
-        raise LibraryError(f"The weights {index.setup.weights} have no {method.upper()}.")
-    raise LibraryError(
-        "GVCNN's backbone has not been downloaded. Index again with a network connection."
-    )
+def _usable(
+    method: str, index: NeighbourIndex, query: EmbeddedQuery
+) -> tuple[str, tuple[MissingDescriptor, ...]]:
+    """The method to use, and the descriptors for shape that a combined search does without."""
+    weights, stored = index.weights, list(index.setup.fingerprints)
+    have = [name for name in stored if name in query.embeddings]
+    if method in have:
+        return method, ()
+    if method != COMBINED:
+        if method not in weights.methods:
+            title = registry.named(method).title
+            raise LibraryError(f"The weights {index.setup.weights} have no {title}.")
+        raise LibraryError(availability.not_downloaded(weights.descriptors[method]))
+    used = have if have == stored else have[:1]
+    lacking = [d for d in weights.descriptors.values() if d.name not in have and not d.second_pass]
+    missing = tuple(availability.missing(one, weights.select(used)) for one in lacking)
+    return COMBINED if len(used) > 1 else used[0], missing

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.file_tasks import Description, Embeddings
-from shapesearch_gui.library.indexing.scan import File
+from shapesearch_gui.library.file_tasks import Description, Embeddings, File
 from shapesearch_gui.library.store import setups
 from shapesearch_gui.library.store.setups import Setup
-from shapesearch_gui.library.store.sql import AMONG, REVISION, Connection, id_list, integers
+from shapesearch_gui.library.store.sql import AMONG, REVISION, Connection, id_list, integers, scalar
 
 FLOAT = np.dtype("<f4")
 _PAGE = 2000
@@ -31,6 +30,28 @@ def find(db: Connection, digest: str, setup: Setup) -> Content | None:
     sql = f"SELECT id, up, {_COMPLETE}, signature FROM contents c WHERE hash = ?"
     row = db.execute(sql, (*_needs(setup), digest)).fetchone()
     return row and Content(row[0], row[1], bool(row[2]), np.frombuffer(row[3], FLOAT))
+
+
+def lacking(db: Connection, content: Content, setup: Setup) -> list[str]:
+    """The descriptors that have yet to embed the content: all, if its up direction has changed."""
+    drawn = scalar(db, "SELECT up FROM thumbnails WHERE content = ?", content.id)
+    have = integers(db, "SELECT space FROM embeddings WHERE content = ?", content.id)
+    turned = drawn != (content.up or setup.up)
+    return [method for method, space in setup.spaces.items() if turned or space not in have]
+
+
+def correction(db: Connection, digest: str) -> str | None:
+    """The up direction that the user has given to these bytes."""
+    return scalar(db, "SELECT up FROM contents WHERE hash = ?", digest)
+
+
+def uncorrected(db: Connection, digest: str) -> int | None:
+    return scalar(db, "SELECT id FROM contents WHERE hash = ? AND up IS NULL", digest)
+
+
+def signature_of(db: Connection, content: int) -> np.ndarray | None:
+    stored = scalar(db, "SELECT signature FROM contents WHERE id = ?", content)
+    return None if stored is None else np.frombuffer(stored, FLOAT)
 
 
 def incomplete(db: Connection, setup: Setup, since: int = -1) -> np.ndarray:
@@ -86,18 +107,13 @@ def save(
         (described.faces, content),
     )
     if stored_up == up:
-        db.executemany(
-            "REPLACE INTO embeddings VALUES (?, ?, ?)",
-            [
-                (content, space, described.embeddings[m].astype(FLOAT).tobytes())
-                for m, space in setup.spaces.items()
-            ],
-        )
-        db.execute(
-            "REPLACE INTO thumbnails VALUES (?, ?, ?)",
-            (content, up or setup.up, described.thumbnail),
-        )
-        if setup.agrees(setups.stored(db).current):
+        made = {setup.spaces[method]: vector for method, vector in described.embeddings.items()}
+        rows = [(content, space, vector.astype(FLOAT).tobytes()) for space, vector in made.items()]
+        db.executemany("REPLACE INTO embeddings VALUES (?, ?, ?)", rows)
+        if described.thumbnail:
+            picture = content, up or setup.up, described.thumbnail
+            db.execute("REPLACE INTO thumbnails VALUES (?, ?, ?)", picture)
+        if made.keys() & setups.stored(db).current.spaces.values():
             touch(db, [content])
     return content
 

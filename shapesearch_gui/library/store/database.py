@@ -4,7 +4,7 @@ import hashlib
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,16 +13,8 @@ from urllib.parse import quote
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.store import migrations, name_index, schema
-from shapesearch_gui.library.store.sql import (
-    AMONG,  # noqa: F401
-    REVISION,  # noqa: F401
-    Connection,  # noqa: F401
-    id_list,  # noqa: F401
-    integers,  # noqa: F401
-    put_setting,  # noqa: F401
-    scalar,  # noqa: F401
-    setting,  # noqa: F401
-)
+from shapesearch_gui.library.store.sql import Connection as Connection
+from shapesearch_gui.library.store.sql import scalar, setting
 from shapesearch_gui.locations import DATABASE, cache_folder
 from shapesearch_gui.writing import drafting
 
@@ -117,20 +109,6 @@ class Database:
     def revision(self) -> int:
         with self.connection() as db:
             return setting(db, "revision")
-
-    def extend(self, part: str, version: int, statements: Sequence[str]) -> None:
-        """Create the tables of a part that keeps its own, unless they are there."""
-        key = f"version of {part}"
-        with self.read() as db:
-            found = setting(db, key)
-        if found is None:
-            with self.write() as db:
-                if setting(db, key) is None:
-                    for statement in statements:
-                        db.execute(statement.replace("TABLE", "TABLE IF NOT EXISTS"))
-                    put_setting(db, key, version)
-        elif found > version:
-            raise self._newer()
 
     def check_pages(self) -> None:
         """Look for damage, once, before a job writes much."""

@@ -15,7 +15,7 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
-from shapesearch_gui.library.store import contents
+from shapesearch_gui.library.store import contents, marks
 from shapesearch_gui.library.store.pairing import pair
 from shapesearch_gui.library.store.schema import REMOVED
 from shapesearch_gui.library.store.sql import Connection, scalar
@@ -74,6 +74,22 @@ def snapshots(db: Connection, terms: str, *values: object) -> list[Departure]:
 
 def add(db: Connection, departure: Departure) -> None:
     db.execute(f"REPLACE INTO departures VALUES ({', '.join('?' * len(departure))})", departure)
+
+
+def add_once(db: Connection, departure: Departure) -> None:
+    """Add it unless the same marks already wait for the same file."""
+    others = select(db, "path = ? AND +hash = ?", departure.path, departure.hash)
+    if all(other._replace(id=None, left_at=departure.left_at) != departure for other in others):
+        add(db, departure)
+
+
+def marked_entries(db: Connection) -> list[Departure]:
+    return snapshots(db, marks.MARKED)
+
+
+def unplaced(db: Connection) -> list[Departure]:
+    """The departures whose marks no entry has."""
+    return select(db, f"{MARKED} AND state IN ('waiting', 'replaced')")
 
 
 def drop(db: Connection, departure: Departure) -> None:

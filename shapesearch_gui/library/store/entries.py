@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from shapesearch_gui.errors import PassingError, ReadError, WorkerError
 from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.file_tasks import Identity
-from shapesearch_gui.library.indexing.scan import File
+from shapesearch_gui.library.file_tasks import File, Identity
 from shapesearch_gui.library.store import contents, departures
 from shapesearch_gui.library.store.departures import Departure
 from shapesearch_gui.library.store.sql import AMONG, Connection, id_list, integers, scalar

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.files.walk import outermost
 from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.paths import PAST_SEPARATOR, SEPARATOR, WITHIN
@@ -23,9 +24,9 @@ def patterns(db: Connection) -> dict[Path, tuple[str, ...]]:
     return {paths.decode(path): tuple(json.loads(excludes)) for path, excludes in rows}
 
 
-def outermost(candidates: Sequence[Path]) -> list[Path]:
-    unique = dict.fromkeys(candidates)
-    return [path for path in unique if not any(parent in unique for parent in path.parents)]
+def tops(db: Connection) -> list[Path]:
+    """The added folders that lie in no other."""
+    return outermost(list(patterns(db)))
 
 
 def locate(db: Connection, path: Path) -> tuple[Path, Path | None]:

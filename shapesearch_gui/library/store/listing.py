@@ -42,6 +42,26 @@ def at(db: Connection, path: Path) -> Entry | None:
     return None
 
 
+def hash_at(db: Connection, path: bytes) -> str | None:
+    sql = "SELECT hash FROM entries JOIN contents c ON c.id = content WHERE path = ?"
+    return scalar(db, sql, path)
+
+
+def stamps(db: Connection, entry: Entry) -> tuple[str, dict[Path, str]]:
+    """The stamp that the entry's file had when it was indexed, and those of its companions."""
+    sql = "SELECT path, stamp FROM companions WHERE model = ?"
+    rows = db.execute(sql, (paths.encode(entry.path),))
+    companions = {paths.decode(path): stamp for path, stamp in rows}
+    return scalar(db, "SELECT stamp FROM entries WHERE id = ?", entry.id), companions
+
+
+def embedded(db: Connection, where: Filter, setup: setups.Setup) -> list[tuple[int, bytes]]:
+    """The content and path of each matching entry that has the setup's embeddings, by path."""
+    terms, values = filters.condition(db, where)
+    sql = f"SELECT content, path FROM entries e WHERE {terms} AND {setups.embedded_with(setup)}"
+    return db.execute(f"{sql} ORDER BY path", values).fetchall()
+
+
 def thumbnail(db: Connection, content: int) -> bytes | None:
     return scalar(db, "SELECT image FROM thumbnails WHERE content = ?", content)
 

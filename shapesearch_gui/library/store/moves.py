@@ -11,8 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.file_tasks import Identity
-from shapesearch_gui.library.indexing.scan import File
+from shapesearch_gui.library.file_tasks import File, Identity
 from shapesearch_gui.library.store import contents, departures, entries, marks, setups
 from shapesearch_gui.library.store.database import Database
 from shapesearch_gui.library.store.departures import Departure
@@ -42,7 +41,7 @@ class _Arrival(NamedTuple):
 
 
 class Moves:
-    """Takes the files that have moved off a `Scan`'s work, on the scan's connection.
+    """Takes the files that have moved off the work of `ScanTables`, on the scan's connection.
 
     `now` is the `left_at` of what this run has found gone.
     """

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -38,7 +39,7 @@ class Setup:
     def key(self) -> str:
         return f"{_number(*sorted(self.spaces.values())):x}"
 
-    def keeping(self, methods: tuple[str, ...]) -> "Setup":
+    def keeping(self, methods: Collection[str]) -> "Setup":
         kept = {method: mark for method, mark in self.fingerprints.items() if method in methods}
         return replace(self, fingerprints=kept)
 
@@ -129,7 +130,8 @@ def finish(db: Connection, target: Setup) -> None:
     """Let search use `target` from now on."""
     setups = stored(db)
     if target.agrees(setups.current):
-        _store(db, replace(setups, current=target))
+        earlier = _needed(db, target, (setups.current, *setups.earlier))
+        _store(db, replace(setups, current=target, earlier=earlier))
         return
     if not setups.next or not target.agrees(setups.next):
         raise Cancelled("The switch of weights was given up.")
@@ -174,6 +176,16 @@ def _delete_unused_embeddings(db: Connection) -> None:
         (SELECT rowid FROM embeddings WHERE space NOT {AMONG})""",
         (kept,),
     )
+
+
+def declined(db: Connection) -> list[str]:
+    """The descriptors that the user does not want added to this library."""
+    return json.loads(setting(db, "declined") or "[]")
+
+
+def decline(db: Connection, methods: Iterable[str]) -> None:
+    if (chosen := sorted(methods)) != declined(db):
+        put_setting(db, "declined", json.dumps(chosen))
 
 
 def is_settled(db: Connection, setup: Setup) -> bool:

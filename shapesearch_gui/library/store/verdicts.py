@@ -9,7 +9,7 @@ import numpy as np
 
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.duplicates.records import Candidate, seniority
+from shapesearch_gui.library.candidate import Candidate, seniority
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.library.store.contents import FLOAT
 from shapesearch_gui.library.store.database import Database
@@ -23,7 +23,6 @@ from shapesearch_gui.library.store.sql import (
     setting,
 )
 
-VERSION = 1
 RULES = 4  # Raise it when alignment or the choice of candidates would decide otherwise.
 # A cache, which is made anew when the rules change.
 _VERDICT_TABLES = (
@@ -45,24 +44,12 @@ _VERDICT_TABLES = (
     )""",
     "CREATE INDEX duplicate_checks_by_match ON duplicate_checks (matched)",
 )
-_DISMISSAL_TABLES = (
-    # By hash, so that a dismissal outlasts moving the files, or removing and adding their folder.
-    """CREATE TABLE duplicate_dismissed_pairs (
-        hash TEXT NOT NULL, other TEXT NOT NULL, PRIMARY KEY (hash, other)
-    ) WITHOUT ROWID""",
-    # A file with the original's own bytes can only be told from it by its entry.
-    """CREATE TABLE duplicate_dismissed_files (
-        entry INTEGER PRIMARY KEY REFERENCES entries ON DELETE CASCADE,
-        hash TEXT NOT NULL
-    )""",
-)
 _PAGE = 10_000
 _LIVE = "SELECT content FROM entries WHERE hidden = 0"
 _KNOWN = "EXISTS (SELECT 1 FROM contents WHERE id = ?{})"
 
 
 def prepare(database: Database) -> None:
-    database.extend("duplicates", VERSION, _DISMISSAL_TABLES)
     with database.read() as db:
         if _has_verdicts(db):
             return

@@ -8,7 +8,7 @@ from shapesearch_gui.geometry.alignment.difference import Comparison
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.geometry.readers import load, sources
 from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.library.duplicates.records import Candidate
+from shapesearch_gui.library.candidate import Candidate
 from shapesearch_gui.library.file_tasks import sample
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from shapesearch_gui.geometry.alignment.relation import PLAIN_FACTORS
-from shapesearch_gui.library.duplicates.records import Candidate
+from shapesearch_gui.library.candidate import Candidate
 
 # How far remeshing or a repair moves each element of the signature, with a margin.
 _SLACK = np.array([0.03, 0.015, 0.022, 0.035, 0.025, 0.07])

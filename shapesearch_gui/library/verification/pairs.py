@@ -5,7 +5,7 @@ from contextlib import nullcontext, suppress
 
 from shapesearch_gui.errors import LibraryError, PassingError, ReadError
 from shapesearch_gui.geometry.alignment.relation import Match
-from shapesearch_gui.library.duplicates.records import Candidate
+from shapesearch_gui.library.candidate import Candidate
 from shapesearch_gui.library.store import verdicts
 from shapesearch_gui.library.store.database import Database
 from shapesearch_gui.library.verification import alignment_tasks

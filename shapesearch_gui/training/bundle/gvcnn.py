@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from shapesearch_gui.descriptors.gvcnn.descriptor import draw_views
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
-from shapesearch_gui.descriptors.inputs import draw_views
 from shapesearch_gui.geometry.pose import UPS, Pose, find_pose
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,8 +11,9 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from shapesearch_gui.errors import ReadError, TrainingError
-from shapesearch_gui.geometry.readers import SUFFIXES, sources
+from shapesearch_gui.errors import TrainingError
+from shapesearch_gui.files.walk import models_in
+from shapesearch_gui.progress import Progress
 
 LEAST_PER_CLASS = 3  # two to learn from and one to validate on
 _PARTS: dict[str, Literal["train", "test"]] = {"train": "train", "test": "test"}
@@ -42,7 +43,8 @@ def read_dataset(source: str | Path) -> list[Example]:
         return [Example(str(source.parent / e.path), e.label, e.part) for e in listed]
     if not source.is_dir():
         raise TrainingError(f"There is no folder {source}.")
-    examples = [found for path in _models(source) if (found := example_at(path, source))]
+    models = models_in(source, Progress())
+    examples = [found for path in models if (found := example_at(path, source))]
     if not examples:
         raise TrainingError(
             f"{source} has no subfolders with 3D models. Put each class in a folder of its own."
@@ -94,22 +96,3 @@ def hold_out(
         count = min(max(round(share * len(own)), 1), most, max(len(own) - 2, 0))
         held |= np.isin(families, random.permutation(own)[:count])
     return held
-
-
-def _models(root: Path) -> Iterator[Path]:
-    seen = set()
-    for folder, folders, names in os.walk(root, followlinks=True):
-        real = os.path.realpath(folder)
-        folders[:] = [] if real in seen else sorted(f for f in folders if not sources.is_litter(f))
-        for name in [] if real in seen else sorted(names):
-            path = Path(folder, name)
-            if sources.is_litter(name):
-                continue
-            if path.suffix.lower() in SUFFIXES:
-                yield path
-            elif path.suffix.lower() == ".zip":
-                try:
-                    yield from (Path(member.path) for member in sources.members(path))
-                except ReadError:
-                    yield path  # reading it names the cause
-        seen.add(real)

@@ -9,10 +9,10 @@ import numpy as np
 from torch import Tensor, nn
 
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
-from shapesearch_gui.descriptors.inference.export import trial_views
 from shapesearch_gui.descriptors.inference.runners import Runner, runner_for
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
+from shapesearch_gui.rendering.views import trial_views
 from shapesearch_gui.training.data.features import Arrays, Store, each
 
 

@@ -17,6 +17,7 @@ from shapesearch_gui.descriptors.explanation.sphere_match import (
     spread,
 )
 from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.registry import descriptors_of
 from shapesearch_gui.descriptors.weights.loading import build_network, save_network
 from shapesearch_gui.descriptors.weights.sets import open_weights, write_config
 from shapesearch_gui.geometry.shape import Shape
@@ -43,11 +44,15 @@ def explained(folder, **settings):
     write_config(config, folder)
     models = []
     for shape in (BOX, CONE):
-        inputs = prepare(shape, config)
+        inputs = prepare(shape, descriptors_of(config).values())
         with torch.no_grad():
-            found = network(*(torch.from_numpy(a[None]) for a in inputs.arrays("dlan")))
+            found = network(*(torch.from_numpy(a[None]) for a in inputs.arrays["dlan"]))
         outputs = {name: value[0].numpy() for name, value in found.items()}
-        models.append(Regions.of("", inputs.spheres, inputs.pose, outputs))
+        models.append(
+            Regions.of(
+                "", descriptors_of(config)["dlan"].prepare(shape, inputs.pose), inputs.pose, outputs
+            )
+        )
     return open_weights(folder), network, models
 
 
@@ -97,7 +102,7 @@ def test_size_alone_colours_nothing(tmp_path, radii):
 
 def test_points_lie_on_the_posed_model_and_in_the_cells_that_count_them(tmp_path):
     box = explained(tmp_path)[2][0]
-    half = np.abs(prepare(BOX, TINY).pose.apply(BOX.vertices)).max(0)
+    half = np.abs(prepare(BOX, descriptors_of(TINY).values()).pose.apply(BOX.vertices)).max(0)
     np.testing.assert_allclose(np.abs(box.spheres.points / half).max(1), 1, atol=1e-3)
     assert (np.diff(box.spheres.radii) >= 0).all()
     for sphere in (0, 7, len(box) - 1):
