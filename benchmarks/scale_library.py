@@ -10,8 +10,8 @@ import numpy as np
 
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.store import contents, listing, setups
-from shapesearch_gui.library.store.sql import integers, put_setting, setting
+from shapesearch_gui.library.store import contents, directories, listing, setups
+from shapesearch_gui.library.store.sql import Connection, integers, put_setting, setting
 
 FILES = 200_000
 WORDS = ("bracket", "gear", "chair", "vase", "bolt", "tree", "car", "hinge", "lid", "knob")
@@ -50,8 +50,8 @@ def make_up(real: Library, library: Library, size: int) -> None:
             )
             numbers = random.integers(1, (10**8, 10**6, 1000, 10**6), (len(ids), 4)).tolist()
             db.executemany(
-                "INSERT INTO entries VALUES (?1, ?, ?1, ?, ?, ?, ?, ?, ?, 0, 0, 0)",
-                [_entry_row(root, i, *drawn) for i, drawn in zip(ids, numbers, strict=True)],
+                "INSERT INTO entries VALUES (?1, ?, ?1, ?, ?, ?, ?, ?, ?, 0, 0, 0, ?)",
+                [_entry_row(db, root, i, *drawn) for i, drawn in zip(ids, numbers, strict=True)],
             )
             kinds = list(zip(ids, parents[:, 0].tolist(), strict=True))
             tags = [(i, "alike") for i, kind in kinds if kind < len(found) / 5]
@@ -69,7 +69,7 @@ def make_up(real: Library, library: Library, size: int) -> None:
 
 
 def _entry_row(
-    root: Path, number: int, size: int, faces: int, word: int, serial: int
+    db: Connection, root: Path, number: int, size: int, faces: int, word: int, serial: int
 ) -> tuple[object, ...]:
     name = f"{WORDS[word % len(WORDS)]} {serial}-{number}.stl"
     path = f"{root}/{'here' if number <= FILES else 'away'}/{number // 5000}/{number // 20}/{name}"
@@ -78,4 +78,14 @@ def _entry_row(
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).touch()
         stamp = paths.stamp_now(Path(path))
-    return number, paths.encode(path), stamp, name, paths.sort_name(name), size, serial, faces
+    return (
+        number,
+        paths.encode(path),
+        stamp,
+        name,
+        paths.sort_name(name),
+        size,
+        serial,
+        faces,
+        directories.id_of(db, Path(path).parent),
+    )

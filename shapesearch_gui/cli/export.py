@@ -12,6 +12,7 @@ from shapesearch_gui.cli.output import say
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE.npz", help="The file to write.")],
     name: options.NameOption = "",
+    text: options.TextOption = "",
     folder: options.FolderOption = None,
     tag: options.TagOption = None,
     favourites: options.FavouritesOption = False,
@@ -23,6 +24,6 @@ def command(
 
     with Library(library) as opened:
         rows = opened.export_embeddings(
-            file, options.make_filter(name, folder, tag, favourites, about)
+            file, options.make_filter(name, folder, tag, favourites, about, text)
         )
     say(f"Models written to {file}: {rows:,}.")

@@ -23,6 +23,7 @@ def command(
     sort: Annotated[Sort, typer.Option(help="The order.")] = Sort.name_,
     descending: Annotated[bool, typer.Option("--descending", help="The last first.")] = False,
     name: options.NameOption = "",
+    text: options.TextOption = "",
     folder: options.FolderOption = None,
     tag: options.TagOption = None,
     favourites: options.FavouritesOption = False,
@@ -34,7 +35,9 @@ def command(
     """List the library's models."""
     from shapesearch_gui.library.library import Library
 
-    where = replace(options.make_filter(name, folder, tag, favourites, about), removed=removed)
+    where = replace(
+        options.make_filter(name, folder, tag, favourites, about, text), removed=removed
+    )
     with Library(library) as opened:
         ids = opened.ids(where, sort.value, descending)
         pages = (opened.entries_by_id(ids[at : at + _PAGE]) for at in range(0, len(ids), _PAGE))

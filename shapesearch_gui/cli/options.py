@@ -56,6 +56,12 @@ WeightsOption = Annotated[
 NameOption = Annotated[
     str, typer.Option("--name", metavar="WORDS", help="Only models with these words in the name.")
 ]
+TextOption = Annotated[
+    str,
+    typer.Option(
+        "--text", metavar="WORDS", help="Only models with these in a name, a folder or a tag."
+    ),
+]
 FolderOption = Annotated[
     Path | None, typer.Option("--folder", metavar="DIR", help="Only models in this folder.")
 ]
@@ -72,18 +78,18 @@ AboutOption = Annotated[
 
 
 def make_filter(
-    name: str, folder: Path | None, tag: str | None, favourites: bool, about: str | None
+    name: str, folder: Path | None, tag: str | None, favourites: bool, about: str | None, text: str
 ) -> "Filter":
     from shapesearch_gui.library.records import Filter
 
     try:
-        text = (about or "").lower().removesuffix("mm").replace("\N{MULTIPLICATION SIGN}", "x")
-        sides = tuple(float(side) for side in text.split("x")) if about else ()
+        size = (about or "").lower().removesuffix("mm").replace("\N{MULTIPLICATION SIGN}", "x")
+        sides = tuple(float(side) for side in size.split("x")) if about else ()
     except ValueError:
         raise typer.BadParameter(
             "give a size such as 40 or 40x20x5.", param_hint="--about"
         ) from None
-    return Filter(name=name, folder=folder, tag=tag, favourite=favourites, about=sides)
+    return Filter(name=name, folder=folder, tag=tag, favourite=favourites, about=sides, text=text)
 
 
 def ids_named(library: "Library", paths: list[Path]) -> list[int]:

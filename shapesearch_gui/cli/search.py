@@ -29,6 +29,7 @@ def command(
         str | None, typer.Option(metavar="AXIS", help="The query's up direction: +y, +z...")
     ] = None,
     name: options.NameOption = "",
+    text: options.TextOption = "",
     folder: options.FolderOption = None,
     tag: options.TagOption = None,
     favourites: options.FavouritesOption = False,
@@ -41,7 +42,7 @@ def command(
     """Find the models most like each file."""
     from shapesearch_gui.library.library import Library
 
-    where = options.make_filter(name, folder, tag, favourites, about)
+    where = options.make_filter(name, folder, tag, favourites, about, text)
     answers: list[Results] = []
     notices: set[str] = set()
     failed = False

@@ -46,6 +46,7 @@ class Filter:
     about: tuple[float, ...] = ()
     tolerance: float = 0.2  # of each side in `about`
     removed: bool = False  # list what the user has removed, in place of the library
+    text: str = ""  # words that are each in the file's name, a folder's name or a tag
 
 
 EVERYTHING = Filter()

@@ -9,7 +9,7 @@ import trimesh
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import export, library_folders, paths
 from shapesearch_gui.library.records import Filter
-from shapesearch_gui.library.store import contents, ordering
+from shapesearch_gui.library.store import contents, filters, ordering
 from tests.library.kit import names, state
 
 
@@ -172,3 +172,27 @@ def test_an_export_replaces_only_a_file_of_its_own_kind(library, tmp_path, comma
     results, first = library.search(library.entries()[1]), ours.stat().st_ino
     save(ours)
     assert ours.stat().st_ino != first
+
+
+def test_text_is_found_in_names_folders_and_tags(library, models):
+    (models / "Bänana").mkdir()
+    (models / "boxes/box0.stl").rename(models / "Bänana/textured.stl")
+    library.index()
+    library.add_tag(library.ids(Filter(name="cone1")), "Scots Pine")
+    query = library.entry_at(models / "rings/ring0.stl")
+    for text, wanted in {
+        "banana": ["textured.stl"],
+        "pine": ["cone1.obj"],
+        "NE1 cones sc": ["cone1.obj"],
+        "pine banana": [],
+        "models tex": ["textured.stl"],
+        models.parent.name: [],  # above the added folder
+    }.items():
+        where = Filter(text=text)
+        assert names(library.entries(where)) == names(library.entries(where, limit=5)) == wanted
+        assert names(library.search(query, where=where)) == wanted
+        with library.database.read() as db:
+            assert set(filters.members(db, where)) == set(library.ids(where))
+    assert library.count(Filter(name="banana")) == 0
+    library.index(models.parent)
+    assert library.count(Filter(text=models.parent.name)) == 12

@@ -52,6 +52,7 @@ def check_release(library):
     }
     assert names(library.entries(Filter(removed=True))) == ["ring.stl"]
     assert names(library.entries(Filter(name="cop"))) == ["box copy.stl"]
+    assert names(library.entries(Filter(text="pack.z models"))) == ["gem.stl"]
     assert names(library.problems()) == ["bad.stl"]
     assert library.folders()[0].excludes == ("old",)
     box, copy = (library.entries(Filter(name=name))[0] for name in ("box.", "copy"))

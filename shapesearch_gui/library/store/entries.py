@@ -7,7 +7,7 @@ from shapesearch_gui.errors import PassingError, ReadError, WorkerError
 from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.file_tasks import File, Identity
-from shapesearch_gui.library.store import contents, departures
+from shapesearch_gui.library.store import contents, departures, directories
 from shapesearch_gui.library.store.departures import Departure
 from shapesearch_gui.library.store.sql import AMONG, Connection, id_list, integers, scalar
 
@@ -72,7 +72,9 @@ def refuse(db: Connection, file: File, error: ReadError) -> None:
 
 def prune(db: Connection) -> None:
     """Forget files long gone, and the contents that they and edited files have left behind."""
-    for digest in departures.expire(db):
+    if expired := departures.expire(db):
+        directories.prune(db)
+    for digest in expired:
         _release(db, integers(db, "SELECT id FROM contents WHERE hash = ?", digest))
     if db.execute(f"DELETE FROM contents WHERE revision < 0 AND {_UNUSED}").rowcount:
         db.execute("DELETE FROM companions WHERE model NOT IN (SELECT path FROM entries)")
@@ -82,14 +84,15 @@ def _write(db: Connection, entry: int | None, file: File, identity: Identity, co
     """Insert or update the entry's row, and return its id."""
     key, name = paths.encode(file.path), file.path.name
     size = identity.size if sources.container(file.path) == file.path else file.size
+    directory = directories.id_of(db, file.path.parent)
     spelt = paths.folded(name), paths.sort_name(name)
     db.execute(
         """INSERT INTO entries
-        (id, path, content, stamp, folded_name, sort_name, size, modified, faces)
-        SELECT ?, ?, id, ?, ?, ?, ?, ?, faces FROM contents WHERE id = ?
+        (id, path, content, stamp, folded_name, sort_name, size, modified, directory, faces)
+        SELECT ?, ?, id, ?, ?, ?, ?, ?, ?, faces FROM contents WHERE id = ?
         ON CONFLICT (id) DO UPDATE SET offline = 0, (content, stamp, size, modified, faces) =
             (excluded.content, excluded.stamp, excluded.size, excluded.modified, excluded.faces)""",
-        (entry, key, identity.stamp, *spelt, size, identity.modified, content),
+        (entry, key, identity.stamp, *spelt, size, identity.modified, directory, content),
     )
     db.execute("DELETE FROM problems WHERE path = ?", (key,))
     db.execute("DELETE FROM companions WHERE model = ?", (key,))

@@ -1,5 +1,6 @@
 """Which entries pass a `Filter`: as SQL, as a number, and as ids."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,6 +30,10 @@ def condition(db: Connection, where: Filter, few: bool = False) -> tuple[str, li
         if word not in indexed:
             terms.append("instr(folded_name, ?)")
             values.append(word)
+    for word in paths.folded(where.text).split():
+        term, more = _holds(db, word) if few else _holders(db, word)
+        terms.append(term if few else f"id IN ({term})")
+        values += more
     if where.folder:
         terms.append(f"+{paths.WITHIN}" if few else paths.WITHIN)
         values += _span(db, where.folder)
@@ -95,12 +100,15 @@ def members(db: Connection, where: Filter) -> np.ndarray:
         lookup, values = name_index.matching(words)
         found.append(integers(db, lookup, *values))
         where = replace(where, name="")
+    for word in paths.folded(where.text).split():
+        lookup, values = _holders(db, word)
+        found.append(integers(db, lookup, *values))
     if where.folder:
         sql = f"SELECT id FROM entries WHERE {paths.WITHIN}"
         found.append(integers(db, sql, *_span(db, where.folder)))
     if where.tag is not None:
         found.append(integers(db, "SELECT entry FROM tags WHERE tag = ?", clean_tag(where.tag)))
-    where = replace(where, folder=None, tag=None)
+    where = replace(where, text="", folder=None, tag=None)
     if where != EVERYTHING or not found:
         terms, values = condition(db, where)
         found.append(integers(db, f"SELECT id FROM entries WHERE {terms}", *values))
@@ -124,6 +132,36 @@ def passing(db: Connection, candidates: np.ndarray, where: Filter) -> np.ndarray
     sql = f"""SELECT content FROM entries INDEXED BY entries_by_content
         WHERE content {AMONG} AND {terms}"""
     return candidates[np.isin(candidates, integers(db, sql, id_list(candidates), *values))]
+
+
+def _holders(db: Connection, word: str) -> tuple[str, list[object]]:
+    """A query for the entries that have the word in their name, a folder's name or a tag."""
+    named, values = "SELECT id FROM entries WHERE hidden = 0 AND instr(folded_name, ?)", [word]
+    lookup, arguments = (
+        name_index.matching([word]) if name_index.findable(db, [word]) else (named, values)
+    )
+    sql = f"""{lookup} UNION ALL SELECT entry FROM tags WHERE tag {AMONG}
+        UNION ALL SELECT e.id FROM directories d CROSS JOIN entries e ON directory = d.id
+        WHERE instr(folded_names, ?)"""
+    return sql, [*arguments, _tags_holding(db, word), word]
+
+
+def _holds(db: Connection, word: str) -> tuple[str, list[object]]:
+    """The same as a test of one entry."""
+    sql = f"""(instr(folded_name, ?)
+        OR instr((SELECT folded_names FROM directories d WHERE d.id = directory), ?)
+        OR EXISTS (SELECT 1 FROM tags WHERE entry = id AND +tag {AMONG}))"""
+    return sql, [word, word, _tags_holding(db, word)]
+
+
+def _tags_holding(db: Connection, word: str) -> str:
+    """As a JSON list. The query hops from each tag to the next, however many entries have it."""
+    rows = db.execute(
+        """WITH RECURSIVE known (name) AS (SELECT min(tag) FROM tags UNION ALL
+            SELECT (SELECT min(tag) FROM tags WHERE tag > name) FROM known WHERE name NOT NULL)
+        SELECT name FROM known WHERE name NOT NULL"""
+    )
+    return json.dumps([tag for (tag,) in rows if word in paths.folded(tag)])
 
 
 def _span(db: Connection, folder: Path) -> tuple[bytes, ...]:

@@ -12,7 +12,7 @@ from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.paths import PAST_SEPARATOR, SEPARATOR, WITHIN
 from shapesearch_gui.library.records import Folder
-from shapesearch_gui.library.store import departures, marks
+from shapesearch_gui.library.store import departures, directories, marks
 from shapesearch_gui.library.store.sql import Connection, integers, scalar
 
 _SAMPLED = 200  # models that are looked for in a folder that is said to hold them
@@ -52,6 +52,8 @@ def add(db: Connection, given: Path, exclude: Sequence[str] | None) -> Path:
         return next(step for step in path.parents if step == top or os.path.lexists(step))
     if not top or exclude is not None:
         db.execute("INSERT OR IGNORE INTO folders (path) VALUES (?)", (key,))
+    if not top:
+        directories.rename_within(db, path)
     if exclude is not None:
         _set_patterns(db, path, [pattern for pattern in exclude if pattern])
     if top and str(path) in (rules_above := _patterns_of(db, top)):  # undo `forget`

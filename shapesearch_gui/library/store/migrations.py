@@ -5,12 +5,15 @@ whole library of one format or the next. A released migration never changes, whi
 spells out its own SQL.
 """
 
+import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
-from shapesearch_gui.library.store import name_index
+from shapesearch_gui.library import paths
+from shapesearch_gui.library.store import directories, name_index
 from shapesearch_gui.library.store.sql import Connection, run_script, scalar
 from shapesearch_gui.writing import drafting
 
@@ -106,12 +109,31 @@ def _count_unreadable_files(db: Connection) -> None:
     )
 
 
+def _index_folder_names(db: Connection) -> None:
+    run_script(
+        db,
+        """
+        CREATE TABLE directories (
+            id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE, folded_names TEXT NOT NULL);
+        ALTER TABLE entries ADD COLUMN directory INTEGER NOT NULL DEFAULT 0;
+        """,
+    )
+    id_of = cache(lambda folder: directories.id_of(db, paths.decode(folder)))
+    rows = db.execute("SELECT id, path FROM entries").fetchall()
+    db.executemany(
+        "UPDATE entries SET directory = ? WHERE id = ?",
+        ((id_of(os.path.dirname(path)), entry) for entry, path in rows),  # noqa: PTH120
+    )
+    db.execute("CREATE INDEX entries_by_directory ON entries (directory)")
+
+
 # The first leads from format 1 to format 2, and so on.
 MIGRATIONS: tuple[Callable[[Connection], None], ...] = (
     _keep_departures_apart,
     _index_names,
     _read_archives_and_problems_again,
     _count_unreadable_files,
+    _index_folder_names,
 )
 VERSION = 1 + len(MIGRATIONS)
 

@@ -58,6 +58,11 @@ CREATE INDEX contents_by_signature ON contents (signature_key, signature);
 CREATE INDEX contents_by_revision ON contents (revision);
 CREATE INDEX contents_by_longest ON contents (max(x, y, z), x, y, z);
 
+-- The folder or archive that each entry lies in, with the names that a filter on text matches.
+CREATE TABLE directories (
+    id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE, folded_names TEXT NOT NULL
+);
+
 CREATE TABLE entries (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path BLOB NOT NULL UNIQUE,
@@ -70,8 +75,10 @@ CREATE TABLE entries (
     faces INTEGER NOT NULL,  -- repeated from contents, so that an index can sort by it
     favourite INTEGER NOT NULL DEFAULT 0,
     offline INTEGER NOT NULL DEFAULT 0,
-    hidden INTEGER NOT NULL DEFAULT 0
+    hidden INTEGER NOT NULL DEFAULT 0,
+    directory INTEGER NOT NULL DEFAULT 0
 );
+CREATE INDEX entries_by_directory ON entries (directory);
 CREATE INDEX entries_by_content ON entries (content, hidden);
 CREATE INDEX entries_by_name ON entries (sort_name, id, folded_name, hidden) WHERE hidden = 0;
 CREATE INDEX entries_by_date ON entries (modified, id, hidden) WHERE hidden = 0;
