@@ -68,7 +68,8 @@ class WizardLauncher(QObject):
 
             WeightsManager(self._session, self._upkeep, self._window).show()
 
-        self._session.jobs.start(LANE, lambda _: import_module(f"{__package__}.manager"), show)
+        module = f"{__package__}.weights_manager"
+        self._session.jobs.start(LANE, lambda _: import_module(module), show)
 
     def close(self) -> None:
         """Call before the session closes."""
