@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from shapesearch_gui.geometry.readers import colouring, limits, markup, refusals, scene, tokens
-from shapesearch_gui.geometry.readers.archives import unwrapped
+from shapesearch_gui.geometry.readers.archives.zip import unwrapped
 from shapesearch_gui.geometry.readers.colouring import Material, Rgba
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene

@@ -55,6 +55,11 @@ class Scene:
     def unit(self) -> cleaning.Unit:
         return None if self.millimetres is None else "mm"
 
+    @property
+    def has_faces(self) -> bool:
+        meshes = (mesh for node in self.nodes.values() for mesh in node.meshes)
+        return any(mesh.faces is not None and len(mesh.faces) for mesh in meshes)
+
 
 def mesh(
     vertices: np.ndarray,

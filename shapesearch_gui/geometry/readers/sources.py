@@ -18,10 +18,12 @@ from typing import IO, cast
 from urllib.parse import unquote
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import gltf_container, limits, refusals, temporary
-from shapesearch_gui.geometry.readers.archives import Archive, Zip
+from shapesearch_gui.geometry.readers import limits, refusals, temporary
+from shapesearch_gui.geometry.readers.archives.base import Archive
+from shapesearch_gui.geometry.readers.archives.zip import Zip
 from shapesearch_gui.geometry.readers.encoding import folded
 from shapesearch_gui.geometry.readers.formats import ARCHIVE_SUFFIXES, SUFFIXES
+from shapesearch_gui.geometry.readers.gltf import container as gltf_container
 
 _LITTER = frozenset(
     {"__macosx", ".appledouble", ".git", ".hg", ".svn", "$recycle.bin", "recycler", "#recycle"}
@@ -150,7 +152,7 @@ def _dependencies(path: Path) -> list[Path]:
     found = []
     if path.suffix.lower() in (".usd", ".usda", ".usdc"):
         with suppress(ReadError, ImportError):
-            from shapesearch_gui.geometry.readers.usd_layers import Layers
+            from shapesearch_gui.geometry.readers.usd.layers import Layers
 
             def read(reference: str) -> bytes:
                 references.append(reference)
@@ -245,11 +247,11 @@ def _open_archive(path: Path, version: tuple[int, ...]) -> Archive:
     # Downloads are often named for another kind of archive than they are.
     kind = _ARCHIVE_SIGNATURES.get(stream.read(2), path.suffix.lower())
     if kind == ".7z":
-        from shapesearch_gui.geometry.readers.sevenzip import SevenZip
+        from shapesearch_gui.geometry.readers.archives.sevenzip import SevenZip
 
         return SevenZip(stream, f"{path} {version}")
     if kind == ".rar":
-        from shapesearch_gui.geometry.readers.rar import Rar
+        from shapesearch_gui.geometry.readers.archives.rar import Rar
 
         if data is None:
             return Rar(lambda: nullcontext(str(path)), f"{path} {version}")

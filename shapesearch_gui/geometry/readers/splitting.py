@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -26,12 +27,14 @@ class _Use:
 
 def split(whole: Scene, file_name: str) -> Model:
     """`file_name` names the part of a file that has only one, and no name for it."""
+    # Flattening checks the limits. It may overwrite the one mesh of a simple file, so that waits.
+    shape = None if whole.whole else scene.flatten(whole)
     uses: dict[Hashable, list[_Use]] = {}
     with np.errstate(all="ignore"):
         for key, use in _uses(whole, whole.root, whole.millimetres or 1, stop_at_parts=True):
             uses.setdefault(key, []).append(use)
         parts = [part for key in uses if (part := _part(whole, whole.nodes[key], uses[key], key))]
-    shape = scene.flatten(whole)  # last, since it may overwrite the meshes
+    shape = shape or scene.flatten(whole)
     parts = _merged([part for part in parts if part.shape.kind == shape.kind])
     for number, part in enumerate(parts):
         if not part.name:
@@ -65,19 +68,18 @@ def _part(whole: Scene, node: Node, uses: list[_Use], key: Hashable) -> Part | N
     ]
     if not meshes:
         return None
+    matrices = np.concatenate([use.matrices for use in uses])
     if meshes[0].in_world:
-        world = np.diag([whole.millimetres or 1] * 3 + [1.0])
-        uses = [replace(use, matrices=np.tile(world, (len(use.matrices), 1, 1))) for use in uses]
-    # A copy that is scaled to nothing is how animations hide it.
-    uses = [replace(use, matrices=use.matrices[_have_area(use.matrices)]) for use in uses]
-    if not (uses := [use for use in uses if len(use.matrices)]):
+        matrices[:] = np.diag([whole.millimetres or 1] * 3 + [1.0])
+    shown = _have_area(matrices)  # animations hide a copy by scaling it to nothing
+    uses = list(compress((use for use in uses for _ in use.matrices), shown))  # one for each copy
+    if not uses:
         return None
-    stretch = _stretch(uses[0].matrices[0])
+    stretch = _stretch(matrices[shown.argmax()])
     try:
         shape, colours = _cleaned(meshes, stretch, whole.unit)
     except ReadError:  # it has no area, so the whole shape lacks it too
         return None
-    undo = np.linalg.inv(stretch)
     tinted = {
         colour: colouring.filled(colours, *_size(shape), colour) if colour else colours
         for colour in {use.colour for use in uses}
@@ -85,12 +87,10 @@ def _part(whole: Scene, node: Node, uses: list[_Use], key: Hashable) -> Part | N
     # A mesh without a name of its own goes by that of the nodes which hold it.
     holders = {use.names[-1] if use.names else "" for use in uses}
     name = node.name or (len(holders) > 1 and meshes[0].name) or min(holders) or meshes[0].name
-    placements = []
-    for use in uses:
-        names = use.names if node.name else use.names[:-1]
-        placements += [
-            Placement(m, names, use.plate, tinted[use.colour]) for m in use.matrices @ undo
-        ]
+    placements = (
+        Placement(matrix, use.names if node.name else use.names[:-1], use.plate, tinted[use.colour])
+        for use, matrix in zip(uses, matrices[shown] @ np.linalg.inv(stretch), strict=True)
+    )
     return Part(name, shape, tuple(placements))
 
 
@@ -115,9 +115,9 @@ def _size(geometry: Mesh | Shape) -> tuple[int, int]:
 
 
 def _have_area(matrices: np.ndarray) -> np.ndarray:
-    x, y, z = np.moveaxis(matrices[:, :3, :3], 2, 0)
-    spans = np.abs(np.cross(x, y)) + np.abs(np.cross(y, z)) + np.abs(np.cross(z, x))
-    return np.isfinite(matrices).all(axis=(1, 2)) & (spans.sum(axis=1) > 0)
+    """Which of some matrices leave a surface some area: those of rank two or three."""
+    lengths = np.linalg.svd(np.nan_to_num(matrices[:, :3, :3]), compute_uv=False)
+    return np.isfinite(matrices).all(axis=(1, 2)) & (lengths[:, 1] > 1e-12 * lengths[:, 0])
 
 
 def _stretch(matrix: np.ndarray) -> np.ndarray:

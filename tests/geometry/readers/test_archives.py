@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import cached_archives, load, sources
-from shapesearch_gui.geometry.readers.sevenzip import SevenZip
+from shapesearch_gui.geometry.readers import load, sources
+from shapesearch_gui.geometry.readers.archives import cache as cached_archives
+from shapesearch_gui.geometry.readers.archives.sevenzip import SevenZip
 from tests.geometry.readers.library_writers import rar, sevenzip
 from tests.geometry.readers.writers import CORNERS, TRIANGLE, obj, write, zipped
 
@@ -21,7 +22,7 @@ COUNTING = """
 import sys
 from pathlib import Path
 from shapesearch_gui.geometry.readers import sources
-from shapesearch_gui.geometry.readers.sevenzip import SevenZip
+from shapesearch_gui.geometry.readers.archives.sevenzip import SevenZip
 
 extract = SevenZip._extract
 SevenZip._extract = lambda *arguments: print("pass") or extract(*arguments)

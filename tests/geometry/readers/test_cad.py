@@ -7,8 +7,9 @@ import pytest
 
 from shapesearch_gui.errors import ReadError
 from tests.geometry.readers import library_writers as more
+from tests.geometry.readers.fbx_writers import as_text, tree
 from tests.geometry.readers.library_writers import brep, compound, freecad, moved, solid
-from tests.geometry.readers.writers import colours_of, counts
+from tests.geometry.readers.writers import ORDINARY, TRIANGLE, colours_of, counts
 
 BOX, HIDDEN = '<Part file="box.brp"/>', {"Visibility": '<Bool value="false"/>'}
 
@@ -154,3 +155,14 @@ def test_a_freecad_body_that_cannot_be_built_is_not_dropped_in_silence(read):
 def test_a_freecad_assembly_of_other_files_is_named_as_such(read):
     with pytest.raises(ReadError, match="other files"):
         read("fcstd", freecad({"Link": {"LinkedObject": '<XLink file="a.FCStd" name="Box"/>'}}))
+
+
+def test_a_file_that_hides_everything_is_read_all_the_same(read):
+    step = (ORDINARY.with_name("reported") / "step_hidden_body.step").read_text()
+    both = step.replace(
+        "INVISIBILITY((#487));", "INVISIBILITY((#487,#999));#999=STYLED_ITEM('',(#486),#245);"
+    )
+    both = both.replace("('',(#487),#5)", "('',(#487,#999),#5)")
+    assert read("step", both).area > read("step", step).area
+    assert read("fcstd", freecad(views={"Box": HIDDEN})).area == pytest.approx(2200)
+    assert read("fbx", as_text(tree(*TRIANGLE, [("a", 0, {"Visibility": 0})]))).area == 300

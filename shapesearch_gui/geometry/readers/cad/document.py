@@ -40,14 +40,18 @@ def empty() -> TDocStd_Document:
 
 def to_scene(document: TDocStd_Document, format_name: str, curves_count: bool) -> Scene:
     """With `curves_count`, a file without faces becomes points along its curves."""
-    built = scene.build(("", None, None), _Products(document, curves_count).expand, 1)
+    for shows_hidden in (False, True):  # a file that hides everything is searched all the same
+        products = _Products(document, curves_count, shows_hidden)
+        if (built := scene.build(("", None, None), products.expand, 1)).has_faces:
+            break
     return meshing.require_geometry(built, format_name)
 
 
 class _Products:
     """A product is a part. In a file of a single product, each of its solids is one."""
 
-    def __init__(self, document: TDocStd_Document, curves_count: bool) -> None:
+    def __init__(self, document: TDocStd_Document, curves_count: bool, shows_hidden: bool) -> None:
+        self._shows_hidden = shows_hidden
         self._layers = XCAFDoc_DocumentTool.LayerTool_s(document.Main())
         self._tops = list(_labels(XCAFDoc_DocumentTool.ShapeTool_s(document.Main()).GetFreeShapes))
         self._is_sketch = curves_count and not any(
@@ -106,7 +110,7 @@ class _Products:
     def _is_visible(self, label: TDF_Label) -> bool:
         layers = list(_labels(self._layers.GetLayers, label))
         on_a_visible_layer = not layers or any(map(self._layers.IsVisible, layers))
-        return XCAFDoc_ColorTool.IsVisible_s(label) and on_a_visible_layer
+        return self._shows_hidden or (XCAFDoc_ColorTool.IsVisible_s(label) and on_a_visible_layer)
 
 
 class _Styles:

@@ -13,9 +13,9 @@ from OCP.TopLoc import TopLoc_Location
 from OCP.TopoDS import TopoDS_Shape
 
 from shapesearch_gui.geometry.readers import limits, refusals, scene
+from shapesearch_gui.geometry.readers.archives.packages import Package
 from shapesearch_gui.geometry.readers.cad import brep, meshing
 from shapesearch_gui.geometry.readers.colouring import Rgba
-from shapesearch_gui.geometry.readers.packages import Package
 from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
 
 _Properties = dict[str, Element]  # each property's value element, by the property's name
@@ -32,9 +32,8 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
         raise refusals.not_a("a FreeCAD document")
     with meshing.kernel_errors("FreeCAD"), refusals.malformed("its FreeCAD document is not valid"):
         document = _Document(Package(data), detailed)
-        built = scene.build("", document.expand, 1)
-        if not any(m.faces is not None for node in built.nodes.values() for m in node.meshes):
-            document.curves_count = True
+        if not (built := scene.build("", document.expand, 1)).has_faces:
+            document.shows_all_results = True
             built = scene.build("", document.expand, 1)
         return meshing.require_geometry(built, "FreeCAD")
 
@@ -45,7 +44,9 @@ class _Document:
     def __init__(self, package: Package, detailed: bool) -> None:
         if "Document.xml" not in package:
             raise refusals.not_a("a FreeCAD document")
-        self._package, self._detailed, self.curves_count = package, detailed, False
+        self._package, self._detailed = package, detailed
+        # For a document that shows no surface: hidden results count, and so do sketches.
+        self.shows_all_results = False
         root = package.document("Document.xml").root
         self._types = {o.attrib["name"]: o.attrib["type"] for o in root.iterfind("Objects/Object")}
         self._objects = _by_name(root.findall("ObjectData/Object"))
@@ -108,6 +109,8 @@ class _Document:
     def _is_visible(self, name: str) -> bool:
         if self._types.get(name) in _HELPERS or self._types.get(name, "").startswith("Path::"):
             return False
+        if self.shows_all_results:
+            return name not in self._used_up
         if name in self._views:
             return _value(self._views[name], "Visibility") != "false"
         # A script that saves without a window hides nothing, not even what a cut has used up.
@@ -161,7 +164,7 @@ class _Document:
             return []
         shape = placed.Located(TopLoc_Location())
         if not meshing.has_faces(shape):
-            return [meshing.sketch(shape)] if self.curves_count else []
+            return [meshing.sketch(shape)] if self.shows_all_results else []
         faces = meshing.shape_map(shape, TopAbs_FACE)
         if len(colours) < 2 or len(colours) != faces.Extent():
             return [meshing.surface(shape)]

@@ -10,7 +10,7 @@ from OCP.STEPCAFControl import STEPCAFControl_Reader
 from OCP.StepData import StepData_StepModel
 
 from shapesearch_gui.geometry.readers import refusals
-from shapesearch_gui.geometry.readers.archives import unwrapped
+from shapesearch_gui.geometry.readers.archives.zip import unwrapped
 from shapesearch_gui.geometry.readers.cad import document, meshing, step_assemblies
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.scene import Scene

@@ -1,0 +1,1 @@
+"""ZIP, 7z and RAR archives, read within the limits."""

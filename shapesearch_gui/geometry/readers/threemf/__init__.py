@@ -1,0 +1,1 @@
+"""3MF, and the slicer projects that are built on it."""
