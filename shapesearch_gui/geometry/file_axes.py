@@ -1,4 +1,4 @@
-"""Evidence, from a shape's exact coordinates, that it was modelled standing on Y or on Z.
+"""Evidence, from a shape's format and exact coordinates, that it was modelled standing on Y or on Z.
 
 People build with level faces, rings and floors, and often put the floor at zero or the origin at
 the foot. A shape that was turned at random seldom has any of these.
@@ -16,8 +16,10 @@ _LEAST_SHARE = 0.004  # of the edges' length; chance gives less
 _BOXY = 0.3  # the share of level edges from which the file's axes are fully trusted
 _ON_FLOOR = 0.01  # of the longest side
 _AT_FOOT, _CENTRED = 0.03, 0.25  # of the height, and of each level side
+_FORMAT_TRUST = 0.4  # in the axis that the format mostly has up, where nothing else speaks for it
 # In the upright network's logits, for +Y and +Z. Y-up files mostly have their floor at zero.
-_CONVENTION = 3.0
+_HEAD_START = 3.0
+_FOR_FORMAT = 2.0
 _FOR_TRUST = np.array([1.5, 2.1])
 _FOR_LEVEL_EDGES, _FOR_FLOOR = 5.0, 4.0
 
@@ -45,10 +47,12 @@ def file_axes(shape: Shape) -> FileAxes:
     planes = (shares * (level.sum(1) == 1)) @ level[:, 1:]
     trust = (planes > _LEAST_SHARE) * np.minimum(lines / _BOXY, 1)
     trust[at_foot | (lines > _LEAST_SHARE) & (lowest < _LEVEL)] = 1
+    usual = np.array([shape.usual_up == axis and shape.kind == "mesh" for axis in "yz"])
     head_starts = (
-        _CONVENTION
+        _HEAD_START
+        + _FOR_FORMAT * usual
         + _FOR_TRUST * trust.min()
         + _FOR_FLOOR * (at_foot | (lowest < _ON_FLOOR))
         + _FOR_LEVEL_EDGES * (lines - lines.mean())
     )
-    return FileAxes(trust, head_starts)
+    return FileAxes(np.maximum(trust, _FORMAT_TRUST * usual), head_starts)

@@ -21,6 +21,7 @@ class Shape:
     faces: np.ndarray = field(default_factory=lambda: np.empty((0, 3), np.int32))  # (m, 3) int32
     unit: Literal["mm"] | None = None
     normals: np.ndarray | None = None  # (n, 3) float64, for a cloud whose file stores them
+    usual_up: Literal["y", "z"] | None = None  # the axis that files of its format mostly stand on
 
     @property
     def kind(self) -> Literal["mesh", "points"]:

@@ -113,3 +113,11 @@ def test_a_file_that_was_turned_at_random_earns_no_trust():
         shape = turned(load(file), turn)
         on_the_floor = Shape(shape.vertices - shape.vertices.min(0), shape.faces)
         assert not file_axes(on_the_floor).trust.any()
+
+
+@pytest.mark.parametrize(("suffix", "axis"), [("obj", 1), ("glb", 1), ("stl", 2), ("ply", None)])
+def test_a_rock_with_no_other_sign_stands_as_its_format_suggests(tmp_path, suffix, axis):
+    points = np.random.default_rng(3).normal(size=(60, 3)) * (1, 1.1, 1.2) + 9
+    trimesh.convex.convex_hull(points).export(file := tmp_path / f"rock.{suffix}")
+    up = np.abs(find_pose(load(file)).rotation[2])
+    assert up.max() < 0.99 if axis is None else up[axis] == pytest.approx(1)

@@ -8,13 +8,14 @@ needs, are imported when the first file of its format is read.
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shapesearch_gui.errors import PassingError, ReadError
 from shapesearch_gui.geometry.parts import Model
-from shapesearch_gui.geometry.readers import formats, sources, unreadable
+from shapesearch_gui.geometry.readers import conventions, formats, sources, unreadable
 from shapesearch_gui.geometry.readers.formats import SUFFIXES
 from shapesearch_gui.geometry.shape import Shape
 
@@ -32,7 +33,8 @@ def load(path: str | os.PathLike[str]) -> Shape:
     from shapesearch_gui.geometry.readers.scene import flatten
 
     with _memory_errors():
-        return flatten(_scene(path if isinstance(path, Path) else Path(path), detailed=False))
+        shape = flatten(_scene(path := Path(path), detailed=False))
+    return replace(shape, usual_up=conventions.USUAL_UP.get(path.suffix.lower()))
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

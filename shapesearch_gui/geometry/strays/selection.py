@@ -15,7 +15,7 @@ def select(shape: Shape, kept: np.ndarray) -> Shape:
         used = np.zeros(len(shape.vertices), bool)
         used[shape.faces[kept]] = True
         faces = (np.cumsum(used, dtype=np.int32) - 1)[shape.faces[kept]]
-        part = Shape(shape.vertices[used], faces, shape.unit)
+        part = Shape(shape.vertices[used], faces, shape.unit, usual_up=shape.usual_up)
         return part if part.area > 0 else shape
     normals = None if shape.normals is None else shape.normals[kept]
     part = replace(shape, vertices=shape.vertices[kept], normals=normals)
