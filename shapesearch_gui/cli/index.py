@@ -29,6 +29,10 @@ def command(
         typer.Option(metavar="AXIS", help="auto, or every model's up: +y, +z... Remembered."),
     ] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Read problem files again.")] = False,
+    download: Annotated[
+        bool | None,
+        typer.Option(help="Fetch and add the network for words and photos, or not. Remembered."),
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
     ] = None,
@@ -42,6 +46,8 @@ def command(
     with Library(library, device) as opened, progress_bar() as progress:
         if not (paths or weights or up or opened.folders()):
             raise LibraryError("The library is empty. Name a folder: shapesearch index FOLDER")
+        if download is not None:
+            opened.decline_download(not download)
         report = opened.index(
             paths or (),
             exclude=exclude,

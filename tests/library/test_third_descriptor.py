@@ -76,8 +76,10 @@ def test_a_download_can_be_declined_and_its_failure_costs_no_search(
     monkeypatch.setattr(Toy, "download", HubFile("The toy", "nobody/toy", sha256="0", size=9))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     library, progress = open_library(), Watcher()
-    library.decline_download()
-    library.index(models, weights=late, progress=progress)
+    cli.main(
+        ["index", str(models), f"--weights={late}", "--no-download", f"--library={library.folder}"]
+    )
+    library.index(progress=progress)
     assert (library.pending(), progress.said) == ([Pending("toy", "Toy", 9, True)], [])
     library.decline_download(False)
     assert library.index(progress=progress).embedded == 0

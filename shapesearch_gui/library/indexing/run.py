@@ -190,6 +190,9 @@ class IndexingRun:
         if not later or not filters.last_id(self._db):
             return
         second = self._pass([*done, *later])
+        second.decide()
+        if second.setup == self._first.setup:
+            return
         titles = " and ".join(one.title for one in self._executor.weights.select(later))
         second.complete(f"Adding {titles}")
         self._counts["problems"] += second.counts["problems"]

@@ -1,4 +1,4 @@
-"""The SQLite database that is a library's truth: opening it, transactions, and its errors."""
+"""Open, create and upgrade a library's SQLite database, run transactions, and explain failures."""
 
 import hashlib
 import os
