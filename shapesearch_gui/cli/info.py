@@ -75,14 +75,15 @@ def _size(shape: "Shape") -> Facts:
 
 
 def models_in(path: Path) -> list[Path]:
-    """The file itself, or for an archive the models inside."""
-    from shapesearch_gui.geometry.readers import sources
+    """The file itself, or an archive's models. If it has only unreadable ones, then those."""
+    from shapesearch_gui.geometry.readers import sources, unreadable
 
     if not sources.is_archive(path.name):
         return [path]
     if not (members := sources.members(path)):
         raise ReadError("The archive holds no models.")
-    return [member.path for member in members]
+    paths = [member.path for member in members]
+    return [path for path in paths if not unreadable.kind_of(path.name)] or paths
 
 
 def _answers(files: list[Path], task: Callable[[Path], Facts]) -> Iterator[Facts]:

@@ -1,6 +1,7 @@
 """Find the model files under a folder, passing over litter and surviving links and errors."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
@@ -10,10 +11,14 @@ from pathlib import Path
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.files.prefetch import Prefetcher
 from shapesearch_gui.geometry.readers import SUFFIXES, sources, unreadable
+from shapesearch_gui.geometry.readers.formats import ARCHIVE_SUFFIXES
 from shapesearch_gui.progress import Progress
 
 _JUNCTION = 0xA0000003  # the reparse tag of a Windows junction, a link that is not a symlink
-_ENDINGS = (*SUFFIXES, ".zip")
+_ENDINGS = (*SUFFIXES, *ARCHIVE_SUFFIXES)
+# Before macOS 14, .gear.stl.icloud stands in for gear.stl.
+_ICLOUD_STUB = re.compile(rf"(?i)\.(.+(?:{'|'.join(map(re.escape, _ENDINGS))}))\.icloud")
+_IN_THE_CLOUD = f"It cannot be read: {sources.PLACEHOLDER}."
 Found = Iterator[tuple[str, os.stat_result]]
 
 
@@ -29,7 +34,7 @@ def models_in(folder: Path, progress: Progress) -> list[Path]:
     for name, _ in Walk(Bounds({folder: ()}), {}, progress).files(folder):
         path = Path(name)
         try:
-            inside = sources.members(path) if name.lower().endswith(".zip") else None
+            inside = sources.members(path) if sources.is_archive(name) else None
         except ReadError:
             inside = None  # Reading it as a model names the cause.
         found.append((path, [path] if inside is None else [member.path for member in inside]))
@@ -81,7 +86,17 @@ class Walk:
         self._links: deque[str] = deque()
 
     def files(self, start: Path) -> Found:
-        """Each 3D file, readable or not, and each archive, with its status."""
+        """Each 3D file, readable or not, and each archive, with its status.
+
+        A cloud service's placeholder for a model or an archive is unreachable.
+        """
+        for path, status in self._all(start):
+            if sources.is_placeholder(status) and path.lower().endswith(_ENDINGS):
+                self.unreachable[path] = _IN_THE_CLOUD
+            else:
+                yield path, status
+
+    def _all(self, start: Path) -> Found:
         if not self._bounds.skips(start):
             yield from self._begin(start)
         # Links come last, so that a file that can be reached without one is listed that way.
@@ -141,6 +156,10 @@ class Walk:
                     inner.append(child)
                 elif _is_model(child.name):
                     yield child.path, child.stat()
+                elif stub := _ICLOUD_STUB.fullmatch(child.name):
+                    real = Path(child.path).with_name(stub[1])
+                    if not self._bounds.skips(real):
+                        self.unreachable[str(real)] = _IN_THE_CLOUD
             except FileNotFoundError:
                 continue
             except OSError as error:

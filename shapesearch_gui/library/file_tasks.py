@@ -38,6 +38,13 @@ class File:
     size: int
     was_problem: bool = False
 
+    @property
+    def effort(self) -> int:
+        """The size that sets its time limit. A 7z or RAR may have to be unpacked whole for it."""
+        if not any(part.lower().endswith((".7z", ".rar")) for part in self.path.parent.parts):
+            return self.size
+        return self.size + paths.size_in(self.stamp) // 10  # unpacking is quicker than parsing
+
 
 @dataclass(frozen=True)
 class Identity:

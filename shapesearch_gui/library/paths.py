@@ -56,6 +56,12 @@ def stamp(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def size_in(stamp: str) -> int:
+    """The size of the real file that a stamp was made of, or 0 for an empty stamp."""
+    size = stamp.partition(" ")[0]
+    return int(size) if size.isdecimal() else 0
+
+
 def stamp_now(path: Path) -> str:
     """The stamp of a real file, or "" when it cannot be reached."""
     try:

@@ -18,7 +18,7 @@ from typing import IO, cast
 from urllib.parse import unquote
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import limits, refusals, temporary
+from shapesearch_gui.geometry.readers import limits, refusals, temporary, unreadable
 from shapesearch_gui.geometry.readers.archives.base import Archive
 from shapesearch_gui.geometry.readers.archives.zip import Zip
 from shapesearch_gui.geometry.readers.encoding import folded
@@ -78,7 +78,7 @@ def container(path: Path) -> Path:
 
 
 def members(archive_path: Path) -> list[Member]:
-    """The models in an archive and in the archives inside it, litter left out.
+    """The 3D files, readable or not, in an archive and in the archives inside it.
 
     An inner archive that cannot be opened is listed itself, so that loading it gives the cause.
     """
@@ -95,11 +95,14 @@ def members(archive_path: Path) -> list[Member]:
                 continue
             for name, entry in files.items():
                 member = Member(archive.path / name, entry.size)
-                wanted = is_archive(name) or member.path.suffix.lower() in SUFFIXES
-                if wanted and not any(map(is_litter, name.split("/"))):
+                if any(map(is_litter, name.split("/"))):
+                    continue
+                if is_archive(name) or member.path.suffix.lower() in SUFFIXES:
                     (pending if is_archive(name) else found).append(member)
                     # One that expands too far is refused alone, and so costs nothing.
                     unpacked += entry.size * limits.expands_fairly(entry.packed, entry.size)
+                elif unreadable.kind_of(name):
+                    found.append(member)
             limits.check_expansion(packed, unpacked)
     return sorted(found, key=lambda member: member.path)
 

@@ -52,12 +52,12 @@ class DaskExecutor:
         """Each worker loads the networks when it first needs them."""
 
     def identify(self, file: File) -> Future[Identity]:
-        return self._submit(_identify, file.path, file.size)
+        return self._submit(_identify, file.path, file.effort)
 
     def describe(
         self, file: File, identity: Identity, up: str, methods: Sequence[str], draw: bool
     ) -> Future[Description]:
-        return self._submit(_describe, self._setup, identity, up, methods, draw, file.size)
+        return self._submit(_describe, self._setup, identity, up, methods, draw, file.effort)
 
     def embed(self, batch: list[Description]) -> Future[list[Description]]:
         raise AssertionError("`describe` has embedded them")

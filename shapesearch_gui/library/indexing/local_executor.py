@@ -107,7 +107,7 @@ class LocalExecutor:
         self._engine.index_workers.trim()
 
     def _read(self, file: File, function: Callable[..., Any], *arguments: object) -> Future[Any]:
-        call, seconds = self._engine.index_workers.call, file_tasks.time_limit(file.size)
+        call, seconds = self._engine.index_workers.call, file_tasks.time_limit(file.effort)
         return self._reading.submit(
             call, function, *arguments, seconds=seconds, progress=self._stop
         )

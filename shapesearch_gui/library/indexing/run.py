@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from shapesearch_gui.files.walk import outermost
+from shapesearch_gui.geometry.readers.archives import cache as archive_cache
 from shapesearch_gui.library import marks_file
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.indexing.embedding import EmbeddingPass
@@ -179,6 +180,7 @@ class IndexingRun:
         self._counts.update(self._first.counts)
         self._second_pass()
         index_files.sweep(self._database)
+        archive_cache.trim(in_use_seconds=0)
         status = listing.status(self._db)
         counts = {name: self._counts[name] for name in _TALLIES}
         return IndexReport(offline=status.offline, unreadable=status.unreadable, **counts)

@@ -35,7 +35,7 @@ def _models(
     """Each model's path, stamp and size."""
     for path, status in walk.files(start):
         stamp = paths.stamp(status)
-        if not path.lower().endswith(".zip"):
+        if not sources.is_archive(path):
             yield path, stamp, status.st_size
             continue
         for name, size in _members(tables, walk, Path(path), stamp, status.st_size):
