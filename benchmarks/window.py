@@ -29,7 +29,7 @@ from window_clock import Ask, Stalls, listed, report, settle, timed, wait
 
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.settings import SORTS, Settings
-from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.window import MainWindow
 from shapesearch_gui.library.records import Filter
 
@@ -73,8 +73,8 @@ def start_up(library: Path) -> None:
 
 def browse(window: MainWindow, stalls: Stalls) -> None:
     session, view, random = window.session, window.grid.view, np.random.default_rng(0)
-    listed(window, lambda: session.go(Place()))
-    print(f"Rows: {len(session.answer.ids):,}")
+    listed(window, lambda: session.browsing.go(Location()))
+    print(f"Rows: {len(session.rows.ids):,}")
     bar = view.verticalScrollBar()
 
     def jump() -> None:
@@ -92,8 +92,11 @@ def browse(window: MainWindow, stalls: Stalls) -> None:
             wait(0.016)
         report("A jump of the scroll bar", [timed(window, jump, filled)[0] for _ in range(9)])
     bar.setValue(0)
-    entries = session.library.entries_by_id(random.choice(session.answer.ids, 12))
-    some, go = entries[:5], lambda **fields: partial(session.go, Place(where=Filter(**fields)))
+    entries = session.library.entries_by_id(random.choice(session.rows.ids, 12))
+    some, go = (
+        entries[:5],
+        lambda **fields: partial(session.browsing.go, Location(where=Filter(**fields))),
+    )
     assert session.overview is not None
     asks: dict[str, list[Ask]] = {
         "A common name": [go(name=e.name[:n]) for e in some[:2] for n in (1, 3, 4)],
@@ -110,13 +113,13 @@ def browse(window: MainWindow, stalls: Stalls) -> None:
             report(f"{what}, to all rows", whole)
     if session.overview.status.methods:
         with stalls.during("searching with library models"):
-            times = [listed(window, partial(session.search, e.path))[0] for e in entries]
+            times = [listed(window, partial(session.browsing.search, e.path))[0] for e in entries]
             report("A library model to hits", times)
 
 
 def edit(window: MainWindow, stalls: Stalls) -> None:
     jobs, action = window.session.jobs, window.action
-    print(f"Rows: {len(window.session.answer.ids):,}")
+    print(f"Rows: {len(window.session.rows.ids):,}")
     for what, ask in {
         "Selecting all": window.grid.view.selectAll,
         "Tagging them": partial(window.details.tagged.emit, "benchmark", True),
@@ -129,7 +132,7 @@ def edit(window: MainWindow, stalls: Stalls) -> None:
             report(what, timed(window, ask, lambda: not jobs.active))
 
 
-def outsiders(window: MainWindow, stalls: Stalls, files: list[Path], huge: Path) -> None:
+def outside_files(window: MainWindow, stalls: Stalls, files: list[Path], huge: Path) -> None:
     for what, some in (("10,000", files), ("1,000,000", [huge])):
         with stalls.during(f"searching with new files of {what} faces"):
             times = [listed(window, partial(window.drops.take, [file]))[0] for file in some]
@@ -151,7 +154,7 @@ def features(window: MainWindow, stalls: Stalls, queries: dict[str, Path]) -> No
         return dialog.accept
 
     for size, file in queries.items():
-        listed(window, partial(session.search, file))
+        listed(window, partial(session.browsing.search, file))
         for tab in (window.spheres, window.groups, window.compare):
             title = window.tabs.tabText(window.tabs.indexOf(tab))
             measure(f"{title}, {size} faces", partial(window.show_tab, tab))
@@ -200,7 +203,7 @@ def main() -> None:
             settle(window)
         if fresh:
             with stalls.during("indexing"):
-                window.upkeep.add([folder])
+                window.library_jobs.add([folder])
                 settle(window)
         if kind == "features":
             features(window, stalls, {"10,000": files[0], "1,000,000": huge})
@@ -209,7 +212,7 @@ def main() -> None:
         else:
             browse(window, stalls)
         if kind == "models":
-            outsiders(window, stalls, files, huge)
+            outside_files(window, stalls, files, huge)
         if not fresh and sys.platform == "linux":
             import resource
 

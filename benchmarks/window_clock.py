@@ -38,7 +38,7 @@ class Stalls(QObject):
         self.gaps.append((now - self._last - self._drawing, now - self._last))
         self._last, self._drawing = now, 0.0
         # The window loads VTK by itself, and that is part of what is measured.
-        scene = getattr(sys.modules.get("shapesearch_gui.gui.viewer.vtk_scene"), "Scene", None)
+        scene = getattr(sys.modules.get("shapesearch_gui.gui.viewer.vtk_scene"), "VtkScene", None)
         if scene and not self._patched:
             self._patched = True
             for name in ("initializeGL", "paintGL"):
@@ -84,11 +84,9 @@ def timed(window: MainWindow, ask: Ask, *ends: Callable[[], object]) -> list[flo
 
 def listed(window: MainWindow, ask: Ask) -> list[float]:
     """Milliseconds until the grid has its first new rows, and until it has them all."""
-    session, before = window.session, window.session.answer
-    times = timed(
-        window, ask, lambda: session.answer is not before, lambda: not session.answer.partial
-    )
-    assert not session.answer.failure, session.answer.failure
+    session, before = window.session, window.session.rows
+    times = timed(window, ask, lambda: session.rows is not before, lambda: not session.rows.partial)
+    assert not session.rows.failure, session.rows.failure
     return times
 
 

@@ -30,10 +30,10 @@ def scenes(launcher: Launcher) -> Iterator[Scene]:
         while groups.pilot and groups.pilot.flight.state() == groups.pilot.flight.State.Running:
             settle(window)
 
-    window.upkeep.add([family])
+    window.library_jobs.add([family])
     settle(window)
     window.tabs.setCurrentWidget(spheres)
-    session.search(family / QUERY)
+    session.browsing.search(family / QUERY)
     settle(window)
     assert session.results is not None
     row = [hit.entry.name for hit in session.results.hits].index(HIT)

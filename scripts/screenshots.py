@@ -3,7 +3,7 @@
     xvfb-run -a -s "-screen 0 2560x1440x24" python -m scripts.screenshots [--out DIR] [--all]
 
 `--all` takes every pane, dialog and empty or failed state in light and dark, for a look at the
-design. It may be followed by tours: guide, empty, busy, failed, dialogs, presets, no-opengl.
+design. It may be followed by tours: guide, empty, busy, failed, dialogs, weights, no-opengl.
 Set QT_SCALE_FACTOR=2 to see them at 200%.
 """
 
@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from scripts.scenes import dialogs, failures, states
 from scripts.scenes.camera import SAMPLES, Scene, main, select
 from shapesearch_gui.gui.app import Launcher
-from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.library.records import Filter
 
 IN_DOCS = {"welcome": "light", "window": "light", "library": "dark"}
@@ -27,15 +27,15 @@ def guide(launcher: Launcher) -> Iterator[Scene]:
     select(window, 1)
     yield "window", window
 
-    session.go(Place())
+    session.browsing.go(Location())
     window.edits.favour(session.library.ids()[2::7], True)
     gears = Filter(folder=SAMPLES / "gears")
     window.edits.tag(session.library.ids(gears)[:6], "to print", True)
-    session.go(Place(where=gears))
+    session.browsing.go(Location(where=gears))
     select(window, 2)
     yield "library", window
 
-    session.go(Place("duplicates"))
+    session.browsing.go(Location("duplicates"))
     yield "duplicates", window
     window.duplicates.list.setCurrentIndex(window.duplicates.model.index(1))
     window.action["compare"].trigger()
@@ -51,7 +51,7 @@ if __name__ == "__main__":
         "busy": states.busy,
         "failed": failures.failed,
         "dialogs": dialogs.dialogs,
-        "presets": dialogs.presets,
+        "weights": dialogs.weights,
         "no-opengl": failures.no_opengl,
     }
     main(TOURS, IN_DOCS, __doc__)

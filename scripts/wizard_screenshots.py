@@ -48,7 +48,7 @@ def untidy_folder(folder: Path) -> Path:
 def scenes(launcher: Launcher) -> Iterator[Scene]:
     window = launcher.open(None)
     folder = untidy_folder(Path("Homeware"))  # relative, since the wizard shows it in a command
-    window.upkeep.add([folder.absolute()])
+    window.library_jobs.add([folder.absolute()])
     window.action["train"].trigger()
     settle(window)
     wizard = window.training.wizard

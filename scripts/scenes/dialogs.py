@@ -6,16 +6,16 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QAbstractButton, QDialog
 
 from scripts.scenes.camera import Scene, on_top, select, settle
-from scripts.scenes.states import folder_of, stocked
+from scripts.scenes.states import folder_of, with_chairs
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.dialogs.preferences import Preferences
 from shapesearch_gui.gui.dialogs.questions import confirm
 from shapesearch_gui.gui.wizard.sources import Source
 
 
-def presets(launcher: Launcher) -> Iterator[Scene]:
+def weights(launcher: Launcher) -> Iterator[Scene]:
     """It switches to the thorough weights, whose backbone is a large download."""
-    window, chairs = stocked(launcher)
+    window, chairs = with_chairs(launcher)
     window.action["preferences"].trigger()
     preferences = on_top()
     assert isinstance(preferences, Preferences)
@@ -25,7 +25,7 @@ def presets(launcher: Launcher) -> Iterator[Scene]:
     preferences.weights.switch.click()
     settle(window)
     preferences.close()
-    window.session.search(min(chairs.iterdir()))
+    window.session.browsing.search(min(chairs.iterdir()))
     window.tabs.setCurrentWidget(window.groups)
     yield "thorough-groups", window
     window.action["weights"].trigger()
@@ -33,7 +33,7 @@ def presets(launcher: Launcher) -> Iterator[Scene]:
 
 
 def dialogs(launcher: Launcher) -> Iterator[Scene]:
-    window, chairs = stocked(launcher)
+    window, chairs = with_chairs(launcher)
     select(window, 0)
     corner = QPoint(20, 20)
     text = "A file of that name is already there."
@@ -64,7 +64,7 @@ def dialogs(launcher: Launcher) -> Iterator[Scene]:
     yield "wizard-no-tags", wizard
     wizard.data.take(Source("folders", "My folders"))
     yield "wizard-one-class", wizard
-    window.upkeep.add([folder_of("Kitchen", "mugs", 5)])
+    window.library_jobs.add([folder_of("Kitchen", "mugs", 5)])
     settle(window)
     wizard.data.take(Source("folders", "My folders"))
     settle(window)

@@ -8,12 +8,12 @@ from shutil import copytree
 from unittest.mock import patch
 
 from scripts.scenes.camera import Scene, dismiss, select, settle
-from scripts.scenes.states import MUG, folder_of, stocked
+from scripts.scenes.states import MUG, folder_of, with_chairs
 from shapesearch_gui.descriptors.downloads import hub
 from shapesearch_gui.descriptors.inference import embedder, graph_cache
 from shapesearch_gui.descriptors.weights.sets import open_weights, write_config
 from shapesearch_gui.gui.app import Launcher
-from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.library.library_folders import DATABASE, named_library
 from shapesearch_gui.library.records import Filter
@@ -35,20 +35,20 @@ def failed(launcher: Launcher) -> Iterator[Scene]:
     damaged.mkdir(parents=True)
     (damaged / DATABASE).write_bytes(b"not a database" * 100)
     launcher.start(damaged)
-    assert launcher.unopened is not None
-    yield "unopened", launcher.unopened
+    assert launcher.open_failed is not None
+    yield "unopened", launcher.open_failed
 
     with _offline():
         window, chairs = launcher.open(None), folder_of("Furniture", "chairs", 7)
         session = window.session
-        window.upkeep.add([chairs])
+        window.library_jobs.add([chairs])
         settle(window)
-        session.search(min(chairs.iterdir()))
+        session.browsing.search(min(chairs.iterdir()))
         settle(window)
         window.tabs.setCurrentWidget(window.groups)
         yield "no-network", window
     window.tabs.setCurrentWidget(window.details)
-    window.upkeep.rescan()
+    window.library_jobs.rescan()
     dismiss(window)
 
     networks = session.library.embedder()
@@ -59,45 +59,45 @@ def failed(launcher: Launcher) -> Iterator[Scene]:
     dismiss(window)
     if embedder.choose_device() != "mps":
         session.library.use_device("mps")
-        session.search(MUG)
+        session.browsing.search(MUG)
         yield "no-such-device", window
         session.library.use_device("cpu")
     (cut := Path("cut short.ply").absolute()).write_bytes(MUG.read_bytes()[:900])
-    session.search(cut)
+    session.browsing.search(cut)
     yield "bad-query", window
 
     views_only = Path(copytree(open_weights().folder, "views only")).absolute()
     write_config(replace(open_weights().config, dlan=None), views_only)
-    session.go(Place())
-    window.upkeep.use_weights(views_only)
+    session.browsing.go(Location())
+    window.library_jobs.use_weights(views_only)
     select(window, 0)
     window.tabs.setCurrentWidget(window.spheres)
     yield "no-dlan", window
     window.tabs.setCurrentWidget(window.details)
 
     share = folder_of("Share")
-    window.upkeep.add([share])
+    window.library_jobs.add([share])
     dismiss(window)
     for folder in (chairs, share):
         folder.rename(f"{folder.name} unplugged")
-    window.upkeep.rescan()
+    window.library_jobs.rescan()
     select(window, 1)
     yield "drive-absent", window
     dismiss(window)
     window.tabs.setCurrentWidget(window.groups)
     yield "drive-absent-groups", window
     window.tabs.setCurrentWidget(window.details)
-    session.go(Place(where=Filter(folder=share)))
+    session.browsing.go(Location(where=Filter(folder=share)))
     yield "folder-out-of-reach", window
 
-    session.go(Place())
+    session.browsing.go(Location())
     settle(window)
     database = session.library.database
     with patch.object(database, "read", side_effect=database._damaged()):
         session.refresh()
         yield "unreadable-library", window
         dismiss(window)
-        session.go(Place("duplicates"))
+        session.browsing.go(Location("duplicates"))
         window.duplicates.refresh()
         yield "duplicates-not-checked", window
     launcher.settings.library = str(Path("On the server").absolute())
@@ -109,8 +109,8 @@ def failed(launcher: Launcher) -> Iterator[Scene]:
 def no_opengl(launcher: Launcher) -> Iterator[Scene]:
     has_opengl.cache_clear()
     with patch("PySide6.QtGui.QOpenGLContext.create", return_value=False):
-        window, chairs = stocked(launcher)
-        window.session.search(min(chairs.iterdir()))
+        window, chairs = with_chairs(launcher)
+        window.session.browsing.search(min(chairs.iterdir()))
         yield "no-opengl", window
         for name in ("spheres", "groups", "compare"):
             window.tabs.setCurrentWidget(getattr(window, name))

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 from scripts.scenes.camera import SAMPLES, Scene, dismiss, held, select, settle, until
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.session import INDEXING
-from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.window import MainWindow
 from shapesearch_gui.library.records import Filter
 
@@ -28,11 +28,11 @@ def folder_of(name: str, family: str = "", count: int = 0) -> Path:
     return folder
 
 
-def stocked(launcher: Launcher) -> tuple[MainWindow, Path]:
+def with_chairs(launcher: Launcher) -> tuple[MainWindow, Path]:
     """A window on a few models, and their folder."""
     window, folder = launcher.open(None), folder_of("Furniture", "chairs", 7)
     window.activateWindow()
-    window.upkeep.add([folder])
+    window.library_jobs.add([folder])
     dismiss(window)
     return window, folder
 
@@ -46,58 +46,58 @@ def empty(launcher: Launcher) -> Iterator[Scene]:
     how = Qt.DropAction.CopyAction, dragged, Qt.MouseButton.LeftButton, Qt.KeyboardModifier(0)
     QApplication.sendEvent(window, QDragEnterEvent(QPointF(500, 300), *how))
     yield "dropping", window
-    window.drops.veil.hide()
-    session.search(MUG)
+    window.drops.overlay.hide()
+    session.browsing.search(MUG)
     yield "nothing-to-search", window
-    session.end_search()
-    window.upkeep.add([bare])
+    session.browsing.end_search()
+    window.library_jobs.add([bare])
     yield "no-models-found", window
     dismiss(window)
     (downloads / "empty.stl").touch()
     (downloads / "cut short.ply").write_bytes(MUG.read_bytes()[:900])
-    session.go(Place("problems"))
+    session.browsing.go(Location("problems"))
     yield "no-problems", window
-    session.go(Place())
-    window.upkeep.add([downloads])
+    session.browsing.go(Location())
+    window.library_jobs.add([downloads])
     yield "only-bad-files", window
     dismiss(window)
-    session.go(Place("problems"))
+    session.browsing.go(Location("problems"))
     yield "problems", window
 
     chairs = folder_of("Furniture", "chairs", 7)
-    window.upkeep.add([chairs])
+    window.library_jobs.add([chairs])
     dismiss(window)
-    session.go(Place())
+    session.browsing.go(Location())
     yield "no-selection", window
     for name in ("spheres", "groups", "compare"):
         window.tabs.setCurrentWidget(getattr(window, name))
         yield f"{name}-empty", window
     window.tabs.setCurrentWidget(window.details)
-    for name, place in {
-        "no-favourites": Place(where=Filter(favourite=True)),
-        "nothing-removed": Place(where=Filter(removed=True)),
-        "no-models-in-folder": Place(where=Filter(folder=bare)),
-        "no-such-tag": Place(where=Filter(tag="to print")),
-        "no-match": Place(where=Filter("teapot", chairs, about=(120, 80))),
-        "nothing-to-compare": Place(where=Filter(folder=bare), query=MUG),
-        "no-duplicates": Place("duplicates"),
-        "outside-query": Place(query=Path(shutil.copy(MUG, "from a friend.ply")).absolute()),
+    for name, location in {
+        "no-favourites": Location(where=Filter(favourite=True)),
+        "nothing-removed": Location(where=Filter(removed=True)),
+        "no-models-in-folder": Location(where=Filter(folder=bare)),
+        "no-such-tag": Location(where=Filter(tag="to print")),
+        "no-match": Location(where=Filter("teapot", chairs, about=(120, 80))),
+        "nothing-to-compare": Location(where=Filter(folder=bare), query=MUG),
+        "no-duplicates": Location("duplicates"),
+        "outside-query": Location(query=Path(shutil.copy(MUG, "from a friend.ply")).absolute()),
     }.items():
-        session.go(place)
+        session.browsing.go(location)
         yield name, window
-    session.go(Place())
+    session.browsing.go(Location())
     window.edits.remove(session.library.ids(), True)
     yield "all-removed", window
     dismiss(window)
-    session.go(Place(where=Filter(removed=True)))
+    session.browsing.go(Location(where=Filter(removed=True)))
     select(window, 0)
     yield "removed", window
 
 
 def busy(launcher: Launcher) -> Iterator[Scene]:
-    window, _ = stocked(launcher)
+    window, _ = with_chairs(launcher)
     session, new = window.session, folder_of("Kitchen")
-    window.upkeep.add([new])
+    window.library_jobs.add([new])
     dismiss(window)
 
     def linger() -> None:
@@ -106,23 +106,23 @@ def busy(launcher: Launcher) -> Iterator[Scene]:
         until(lambda: time.monotonic() > end)
 
     with held(window, INDEXING, "Indexing"):
-        session.go(Place(where=Filter(folder=new)))
+        session.browsing.go(Location(where=Filter(folder=new)))
         linger()
         yield "indexing", window
-        session.go(Place("duplicates"))
+        session.browsing.go(Location("duplicates"))
         yield "duplicates-waiting", window
-        window.upkeep.rescan()
+        window.library_jobs.rescan()
         session.jobs.cancel(INDEXING)
-    session.go(Place())
+    session.browsing.go(Location())
     yield "indexing-stopped", window
     dismiss(window)
     with held(window, "duplicates"):
         window.duplicates.listing = None
-        session.go(Place("duplicates"))
+        session.browsing.go(Location("duplicates"))
         yield "duplicates-finding", window
         window.duplicates.refresh()
     with held(window, "search"):
-        session.search(MUG)
+        session.browsing.search(MUG)
         linger()
         yield "searching", window
     for lane in ("spheres", "compare"):

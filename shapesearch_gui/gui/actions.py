@@ -9,7 +9,9 @@ from shapesearch_gui.gui.theme import icon
 
 
 @dataclass(frozen=True)
-class Spec:
+class ActionSpec:
+    """One command of the menus: its key, text, icon and shortcuts."""
+
     key: str
     text: str
     glyph: str = ""
@@ -18,71 +20,71 @@ class Spec:
 
 
 LINE = None
-MENUS: dict[str, list[Spec | None]] = {
+MENUS: dict[str, list[ActionSpec | None]] = {
     "&File": [
-        Spec("add_folder", "&Add folder…", "folder-plus", "Ctrl+Shift+O"),
-        Spec("open_model", "&Search with a file…", "magnifying-glass", "Ctrl+O"),
-        Spec("try_samples", "&Try the samples", "cube"),
-        Spec("rescan", "&Look for changes", "arrow-clockwise", "F5; Ctrl+R", "folders"),
+        ActionSpec("add_folder", "&Add folder…", "folder-plus", "Ctrl+Shift+O"),
+        ActionSpec("open_model", "&Search with a file…", "magnifying-glass", "Ctrl+O"),
+        ActionSpec("try_samples", "&Try the samples", "cube"),
+        ActionSpec("rescan", "&Look for changes", "arrow-clockwise", "F5; Ctrl+R", "folders"),
         LINE,
-        Spec("export_hits", "Export &hits as CSV…", "export", "Ctrl+E", "hits"),
-        Spec("export_embeddings", "Export &embeddings…", needs="models"),
-        Spec("export_marks", "Export tags and &marks…", needs="folders"),
-        Spec("import_marks", "&Import tags and marks…"),
+        ActionSpec("export_hits", "Export &hits as CSV…", "export", "Ctrl+E", "hits"),
+        ActionSpec("export_embeddings", "Export &embeddings…", needs="models"),
+        ActionSpec("export_marks", "Export tags and &marks…", needs="folders"),
+        ActionSpec("import_marks", "&Import tags and marks…"),
         LINE,
-        Spec("train", "T&rain…", "graduation-cap"),
-        Spec("weights", "&Weights…"),
-        Spec("libraries", "Li&braries", "books"),
+        ActionSpec("train", "T&rain…", "graduation-cap"),
+        ActionSpec("weights", "&Weights…"),
+        ActionSpec("libraries", "Li&braries", "books"),
         LINE,
-        Spec("quit", "&Quit", keys="Ctrl+Q"),
+        ActionSpec("quit", "&Quit", keys="Ctrl+Q"),
     ],
     "&Edit": [
-        Spec("undo", "&Undo", "arrow-counter-clockwise", "Ctrl+Z", "undo"),
-        Spec("redo", "&Redo", "arrow-clockwise", "Ctrl+Shift+Z; Ctrl+Y", "redo"),
+        ActionSpec("undo", "&Undo", "arrow-counter-clockwise", "Ctrl+Z", "undo"),
+        ActionSpec("redo", "&Redo", "arrow-clockwise", "Ctrl+Shift+Z; Ctrl+Y", "redo"),
         LINE,
-        Spec("filter_name", "&Filter by name", "funnel", "Ctrl+F"),
-        Spec("filter_size", "Filter by &size…", "ruler", "Ctrl+Shift+F"),
+        ActionSpec("filter_name", "&Filter by name", "funnel", "Ctrl+F"),
+        ActionSpec("filter_size", "Filter by &size…", "ruler", "Ctrl+Shift+F"),
         LINE,
-        Spec("preferences", "&Preferences…", "gear", "Ctrl+,"),
+        ActionSpec("preferences", "&Preferences…", "gear", "Ctrl+,"),
     ],
     "&Model": [
-        Spec("find_similar", "Find &similar", "magnifying-glass", "Ctrl+Return", "entry"),
-        Spec("compare", "Co&mpare with the query", "intersect", "Ctrl+K", "pair"),
+        ActionSpec("find_similar", "Find &similar", "magnifying-glass", "Ctrl+Return", "entry"),
+        ActionSpec("compare", "Co&mpare with the query", "intersect", "Ctrl+K", "pair"),
         LINE,
-        Spec("open_file", "&Open", "arrow-square-out", "Ctrl+Shift+Return", "entry"),
-        Spec("open_with", "Open &with", needs="entry"),
-        Spec("reveal", "Show in &folder", "folder-open", "Ctrl+Shift+R", "entry"),
-        Spec("copy_path", "&Copy path", "link-simple", "Ctrl+C", "entry"),
+        ActionSpec("open_file", "&Open", "arrow-square-out", "Ctrl+Shift+Return", "entry"),
+        ActionSpec("open_with", "Open &with", needs="entry"),
+        ActionSpec("reveal", "Show in &folder", "folder-open", "Ctrl+Shift+R", "entry"),
+        ActionSpec("copy_path", "&Copy path", "link-simple", "Ctrl+C", "entry"),
         LINE,
-        Spec("favourite", "Fa&vourite", "star", "Ctrl+D", "entry"),
-        Spec("add_tag", "Add a &tag", "tag", "Ctrl+T", "entry"),
+        ActionSpec("favourite", "Fa&vourite", "star", "Ctrl+D", "entry"),
+        ActionSpec("add_tag", "Add a &tag", "tag", "Ctrl+T", "entry"),
         LINE,
-        Spec("remove", "&Remove from library", "trash", "Del; Ctrl+Backspace", "entry"),
+        ActionSpec("remove", "&Remove from library", "trash", "Del; Ctrl+Backspace", "entry"),
     ],
     "&View": [
-        Spec("back", "&Back", "caret-left", "Alt+Left; Ctrl+[", "back"),
-        Spec("forward", "&Forward", "caret-right", "Alt+Right; Ctrl+]", "forward"),
-        Spec("end_search", "&End the search", "x", needs="query"),
+        ActionSpec("back", "&Back", "caret-left", "Alt+Left; Ctrl+[", "back"),
+        ActionSpec("forward", "&Forward", "caret-right", "Alt+Right; Ctrl+]", "forward"),
+        ActionSpec("end_search", "&End the search", "x", needs="query"),
         LINE,
-        Spec("all_models", "&All models", "squares-four", "Ctrl+1"),
-        Spec("duplicates", "&Duplicates", "copy", "Ctrl+2"),
-        Spec("problems", "&Problems", "warning", "Ctrl+3"),
+        ActionSpec("all_models", "&All models", "squares-four", "Ctrl+1"),
+        ActionSpec("duplicates", "&Duplicates", "copy", "Ctrl+2"),
+        ActionSpec("problems", "&Problems", "warning", "Ctrl+3"),
         LINE,
-        Spec("spheres", "Sp&heres", "circles-three", "Ctrl+4", "viewer"),
-        Spec("groups", "View &groups", "stack", "Ctrl+5", "viewer"),
+        ActionSpec("spheres", "Sp&heres", "circles-three", "Ctrl+4", "viewer"),
+        ActionSpec("groups", "View &groups", "stack", "Ctrl+5", "viewer"),
         # macOS keeps F11 for itself.
-        Spec("enlarge", "E&nlarge the viewer", "arrows-out-simple", "F11; Ctrl+6", "viewer"),
+        ActionSpec("enlarge", "E&nlarge the viewer", "arrows-out-simple", "F11; Ctrl+6", "viewer"),
         LINE,
-        Spec("descending", "&Reverse the order", "arrow-up"),
-        Spec("larger", "&Larger thumbnails", "magnifying-glass-plus", "Ctrl++; Ctrl+="),
-        Spec("smaller", "&Smaller thumbnails", "magnifying-glass-minus", "Ctrl+-"),
-        Spec("home", "Reset the &camera", "video-camera", "Ctrl+0"),
+        ActionSpec("descending", "&Reverse the order", "arrow-up"),
+        ActionSpec("larger", "&Larger thumbnails", "magnifying-glass-plus", "Ctrl++; Ctrl+="),
+        ActionSpec("smaller", "&Smaller thumbnails", "magnifying-glass-minus", "Ctrl+-"),
+        ActionSpec("home", "Reset the &camera", "video-camera", "Ctrl+0"),
         LINE,
-        Spec("stop", "Cancel the &job", keys="Ctrl+.", needs="job"),
+        ActionSpec("stop", "Cancel the &job", keys="Ctrl+.", needs="job"),
     ],
     "&Help": [
-        Spec("shortcuts", "&Keyboard and mouse", "keyboard", "F1"),
-        Spec("about", "&About ShapeSearch", "info"),
+        ActionSpec("shortcuts", "&Keyboard and mouse", "keyboard", "F1"),
+        ActionSpec("about", "&About ShapeSearch", "info"),
     ],
 }
 SPECS = {spec.key: spec for specs in MENUS.values() for spec in specs if spec}
@@ -94,6 +96,7 @@ _ROLES = {
 
 
 def make_actions(window: QWidget) -> dict[str, QAction]:
+    """Make a `QAction` for every command, by its key."""
     actions = {}
     for key, spec in SPECS.items():
         action = actions[key] = QAction(spec.text, window)
@@ -110,6 +113,7 @@ def make_actions(window: QWidget) -> dict[str, QAction]:
 
 
 def fill(menu: QMenu, title: str, actions: dict[str, QAction]) -> QMenu:
+    """Add the actions of one of `MENUS` to a menu."""
     for spec in MENUS[title]:
         if spec:
             menu.addAction(actions[spec.key])

@@ -13,7 +13,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QWidget
 
 from shapesearch_gui.errors import ShapeSearchError
-from shapesearch_gui.gui.dialogs.libraries import Unopened
+from shapesearch_gui.gui.dialogs.libraries import OpenFailedWindow
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.settings import Settings
 from shapesearch_gui.gui.theme import emblem_file, theme
@@ -29,11 +29,13 @@ SWITCH_SECONDS = 0.0002
 
 
 class Launcher(QObject):
+    """Sets up the application, and opens or replaces its window."""
+
     def __init__(self) -> None:
         super().__init__()
         self.settings = Settings()
         self.window: MainWindow | None = None
-        self.unopened: Unopened | None = None
+        self.open_failed: OpenFailedWindow | None = None
         sys.setswitchinterval(SWITCH_SECONDS)
         # On Linux, timm makes torch import triton, whose LLVM crashes a process in which Mesa's is
         # loaded. Only torch.compile needs it, and None makes it look absent.
@@ -71,8 +73,8 @@ class Launcher(QObject):
             else:
                 print(error, file=sys.stderr)
                 self._close()
-                self.unopened = Unopened(self.settings, folder, str(error))
-                self._show(self.unopened)
+                self.open_failed = OpenFailedWindow(self.settings, folder, str(error))
+                self._show(self.open_failed)
             return False
         return True
 
@@ -84,18 +86,18 @@ class Launcher(QObject):
         assert self.window is not None
         self.settings.library = str(self.window.session.library.folder)
 
-    def _show(self, window: MainWindow | Unopened) -> None:
+    def _show(self, window: MainWindow | OpenFailedWindow) -> None:
         window.libraries.chosen.connect(self._switch, Qt.ConnectionType.QueuedConnection)
         window.show()
         QApplication.setQuitOnLastWindowClosed(True)
 
     def _close(self) -> None:
-        old: QWidget | None = self.window or self.unopened
+        old: QWidget | None = self.window or self.open_failed
         if old:
             QApplication.setQuitOnLastWindowClosed(False)
             old.close()
             old.deleteLater()
-        self.window = self.unopened = None
+        self.window = self.open_failed = None
 
 
 def main(argv: Sequence[str] = ()) -> int:

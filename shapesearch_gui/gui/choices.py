@@ -50,12 +50,12 @@ class Choices(QWidget):
         self._keys, self._group = list(options), QButtonGroup(self)
         cards = [Choice(*words) for words in options.values()]
         line = row(*cards, spacing=10)
-        for place, card in enumerate(cards):
-            self._group.addButton(card, place)
-            line.setStretch(place, 1)
+        for position, card in enumerate(cards):
+            self._group.addButton(card, position)
+            line.setStretch(position, 1)
         self.setLayout(line)
         self.choose(current)
-        self._group.idClicked.connect(lambda place: self.chosen.emit(self._keys[place]))
+        self._group.idClicked.connect(lambda position: self.chosen.emit(self._keys[position]))
 
     @property
     def current(self) -> str:
@@ -63,13 +63,13 @@ class Choices(QWidget):
 
     def choose(self, key: str) -> None:
         self._group.setExclusive(False)
-        for place, card in enumerate(self._group.buttons()):
-            card.setChecked(self._keys[place] == key)
+        for position, card in enumerate(self._group.buttons()):
+            card.setChecked(self._keys[position] == key)
         self._group.setExclusive(True)
 
 
 class DeviceBox(QComboBox):
-    """It offers a GPU only once one has been found, or if that is the `current` choice."""
+    """A menu of devices. It offers a GPU once one has been found, or if that is `current`."""
 
     def __init__(self, current: str) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Handing models to other programs."""
+"""Opens models in other programs, and shows them in the file manager."""
 
 import contextlib
 import sys
@@ -34,7 +34,7 @@ def real_file(entry: Entry) -> Path:
 
 
 def files_to_drag(entries: Sequence[Entry]) -> list[Path]:
-    """Models that are too large to unpack at once, or cannot be, go as their archive."""
+    """The files that a drag hands over. A model that cannot be unpacked at once goes as its ZIP."""
     files, unpacked = [], 0
     for entry in entries:
         file = entry.path if entry.offline else sources.container(entry.path)

@@ -16,39 +16,48 @@ _Type = QEvent.Type
 
 
 class Drops(QObject):
+    """Handles what is dragged over the window or dropped on it."""
+
     def __init__(
-        self, window: QWidget, target: QWidget, session: Session, upkeep: LibraryJobs
+        self, window: QWidget, target: QWidget, session: Session, library_jobs: LibraryJobs
     ) -> None:
         """`target` is the pane to light up, which is also where tiles are dragged from."""
         super().__init__(window)
-        self._window, self._target, self._session, self._upkeep = window, target, session, upkeep
-        self.veil = styled(QFrame(window), "dropping")
+        self._window, self._target, self._session, self._library_jobs = (
+            window,
+            target,
+            session,
+            library_jobs,
+        )
+        self.overlay = styled(QFrame(window), "dropping")
         self._words = label(role="title")
         self._words.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.veil.setLayout(column(self._words))
-        self.veil.hide()
+        self.overlay.setLayout(column(self._words))
+        self.overlay.hide()
         window.setAcceptDrops(True)
         window.installEventFilter(self)
 
     def take(self, paths: Sequence[Path]) -> None:
+        """Add the folders and archives among these paths, and search with the files."""
+
         def sort(_: object) -> list[Path]:
             return [path for path in paths if path.suffix.lower() == ".zip" or path.is_dir()]
 
         def act(folders: list[Path]) -> None:
             files = [path for path in paths if path not in folders]
             if folders:
-                self._upkeep.add(folders)
+                self._library_jobs.add(folders)
             if files:
-                self._session.search(files[0])
+                self._session.browsing.search(files[0])
             if len(files) > 1:
-                step = ("Add them to the library", lambda: self._upkeep.add(files))
+                step = ("Add them to the library", lambda: self._library_jobs.add(files))
                 self._session.tell(f"Searching with the first of {len(files):,} files.", step)
 
         self._session.jobs.start("files", sort, act)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == _Type.DragLeave:
-            self.veil.hide()
+            self.overlay.hide()
         if not isinstance(event, QDropEvent):
             return False
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
@@ -62,16 +71,16 @@ class Drops(QObject):
         event.setDropAction(Qt.DropAction.CopyAction)
         event.setAccepted(bool(paths) and not slip)
         if event.type() == _Type.Drop:
-            self.veil.hide()
+            self.overlay.hide()
             if event.isAccepted():
                 if ours and self._session.selected:
-                    self._session.search(self._session.selected.path)
+                    self._session.browsing.search(self._session.selected.path)
                 else:
                     self.take(paths)
         elif paths and not ours and event.type() == _Type.DragEnter:
             model = paths[0].suffix.lower() in SUFFIXES
             self._words.setText("Drop to find similar models" if model else "Drop to add")
-            self.veil.setGeometry(pane.adjusted(12, 12, -12, -12))
-            self.veil.raise_()
-            self.veil.show()
+            self.overlay.setGeometry(pane.adjusted(12, 12, -12, -12))
+            self.overlay.raise_()
+            self.overlay.show()
         return True

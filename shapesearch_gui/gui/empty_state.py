@@ -15,6 +15,8 @@ Step = tuple[str, Callable[[], object]]  # a button's text, and what it does
 
 @dataclass(frozen=True)
 class Message:
+    """What an empty pane shows: an icon, a title, a text and buttons."""
+
     glyph: str
     title: str
     text: str = ""
@@ -38,6 +40,8 @@ class _Emblem(QWidget):
 
 
 class EmptyState(QWidget):
+    """The widget that shows a `Message`."""
+
     def __init__(self, message: Message | None = None) -> None:
         super().__init__()
         self.title = label(role="title", wrap=True)
@@ -73,9 +77,9 @@ class EmptyState(QWidget):
             old.hide()
             old.deleteLater()
         self.buttons = [
-            button(text, step, "" if place else "primary")
-            for place, (text, step) in enumerate(message.steps)
+            button(text, step, "" if position else "primary")
+            for position, (text, step) in enumerate(message.steps)
         ]
-        for place, new in enumerate(self.buttons, start=1):
-            self._steps.insertWidget(place, new)
+        for position, new in enumerate(self.buttons, start=1):
+            self._steps.insertWidget(position, new)
         self.update()

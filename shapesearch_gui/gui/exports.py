@@ -22,7 +22,7 @@ _KINDS = {
 def export(
     parent: QWidget, session: Session, title: str, name: str, write: Callable[[Path], str]
 ) -> None:
-    """Ask where, suggesting `name`. `write` runs in a job, and says what it has saved."""
+    """Ask where to save, then run `write` in a job. It returns a phrase for what it saved."""
 
     def done(file: Path, what: str) -> None:
         step = ("Show in folder", partial(reveal, session, file))
@@ -36,6 +36,7 @@ def export(
 
 
 def export_hits(parent: QWidget, session: Session) -> None:
+    """Save the hits on show as CSV."""
     results = session.results
     assert results is not None
 
@@ -47,8 +48,8 @@ def export_hits(parent: QWidget, session: Session) -> None:
 
 
 def export_embeddings(parent: QWidget, session: Session) -> None:
-    """Of the part of the library that is shown, with its filters."""
-    where = session.place.where
+    """Save the embeddings of the part of the library that is shown, with its filters."""
+    where = session.location.where
 
     def write(file: Path) -> str:
         return counted(session.library.export_embeddings(file, where), "embedding")

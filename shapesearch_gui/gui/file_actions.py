@@ -23,6 +23,8 @@ _AT_ONCE = 5000  # paths between two looks for a cancel
 
 
 def reveal(session: Session, path: Path) -> None:
+    """Show a model or a folder in the file manager."""
+
     def show(file: Path) -> None:
         if not desktop.reveal(file):
             session.warn("No file manager could be started.")
@@ -31,6 +33,8 @@ def reveal(session: Session, path: Path) -> None:
 
 
 def copy_paths(session: Session, ids: np.ndarray) -> None:
+    """Put these entries' paths on the clipboard."""
+
     def gather(progress: Progress) -> str:
         progress.stage("Copying path", len(ids))
         parts = []
@@ -44,7 +48,7 @@ def copy_paths(session: Session, ids: np.ndarray) -> None:
 
 
 class ProgramMenu(QMenu):
-    """The programs that models were opened with, newest first."""
+    """The Open with menu, which lists the programs used before, newest first."""
 
     def __init__(
         self, window: QWidget, session: Session, selection: Callable[[], np.ndarray]

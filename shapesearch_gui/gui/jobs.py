@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 
 class Job(Progress):
+    """The progress of one piece of work in a lane, through which it is also cancelled."""
+
     def __init__(
         self, lane: str, name: str, say: Callable[[str | MissingDescriptor], None]
     ) -> None:
@@ -41,8 +43,8 @@ class Job(Progress):
         self._say(missing)
 
 
-class Patient(Progress):
-    """A job that heeds a cancel only after a second.
+class DelayedCancel(Progress):
+    """A job's progress that ignores a cancel during the first second.
 
     Cancelling a read kills its worker process. Most reads end far sooner than a new process starts.
     """
@@ -62,22 +64,24 @@ class Patient(Progress):
         self._job.lacks(missing)
 
 
-def _stand_back() -> None:
+def _lower_priority() -> None:
     """Only on Linux is niceness a thread's own, and passed to the threads that it starts."""
     if sys.platform == "linux":
         os.nice(4)
 
 
 class Jobs(QObject):
+    """Runs work on background threads, and calls back on the GUI thread."""
+
     changed = Signal()  # a job with a name was queued or has ended, in whatever way
     said = Signal(object)  # a job has a text or a `MissingDescriptor` for the user
     failed = Signal(str)  # a job with no `failed` of its own has failed
     _call = Signal(object)
 
-    def __init__(self, parent: QObject | None = None, modest: Container[str] = ()) -> None:
-        """The `modest` lanes let the window and searches have the processor first."""
+    def __init__(self, parent: QObject | None = None, low_priority: Container[str] = ()) -> None:
+        """The `low_priority` lanes let the window and searches have the processor first."""
         super().__init__(parent)
-        self._modest = modest
+        self._low_priority = low_priority
         self.active: list[Job] = []  # running or waiting, oldest first
         self._lanes: dict[str, ThreadPoolExecutor] = {}
         self._closed = False
@@ -103,7 +107,7 @@ class Jobs(QObject):
             return job
         if lane not in self._lanes:
             self._lanes[lane] = ThreadPoolExecutor(
-                1, f"gui-{lane}", _stand_back if lane in self._modest else None
+                1, f"gui-{lane}", _lower_priority if lane in self._low_priority else None
             )
         self.active.append(job)
         self._lanes[lane].submit(self._run, job, work, done, failed or self.failed.emit)

@@ -29,8 +29,8 @@ _SHORTCUT = (
 )
 
 
-def place() -> Path:
-    """Where the entry is, if there is one."""
+def entry_path() -> Path:
+    """The path of the menu entry, whether or not it exists."""
     if sys.platform == "darwin":
         return Path.home() / "Applications" / "ShapeSearch.app"
     menu = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.ApplicationsLocation)
@@ -38,21 +38,26 @@ def place() -> Path:
 
 
 def add() -> None:
+    """Add ShapeSearch to the applications menu."""
     write = {"darwin": write_bundle, "win32": write_shortcut}.get(sys.platform, write_desktop_file)
-    place().parent.mkdir(parents=True, exist_ok=True)
+    entry_path().parent.mkdir(parents=True, exist_ok=True)
     # Python finds the package in its working folder, even in a checkout that is not installed.
-    write(place(), Path(sys.executable), Path(shapesearch_gui.__file__).parents[1])
+    write(entry_path(), Path(sys.executable), Path(shapesearch_gui.__file__).parents[1])
 
 
 def remove() -> None:
-    if place().is_dir():
-        shutil.rmtree(place())
+    """Take ShapeSearch out of the applications menu."""
+    if entry_path().is_dir():
+        shutil.rmtree(entry_path())
     else:
-        place().unlink(missing_ok=True)
+        entry_path().unlink(missing_ok=True)
 
 
 def write_desktop_file(file: Path, python: Path, folder: Path) -> None:
-    """It claims no file types: that could take the double click from the user's 3D viewer."""
+    """Write the menu entry for Linux.
+
+    It claims no file types: that could take the double click from the user's 3D viewer.
+    """
     quoted = re.sub(r'(["`$\\])', r"\\\1", str(python)).replace("%", "%%")
     keys = {
         "Type": "Application",
@@ -72,6 +77,7 @@ def write_desktop_file(file: Path, python: Path, folder: Path) -> None:
 
 
 def write_bundle(bundle: Path, python: Path, folder: Path) -> None:
+    """Write the application bundle for macOS."""
     script = bundle / "Contents" / "MacOS" / "ShapeSearch"
     script.parent.mkdir(parents=True, exist_ok=True)
     start = f"cd {shlex.quote(str(folder))} && exec {shlex.quote(str(python))} {_ARGUMENTS}"
@@ -91,7 +97,10 @@ def write_bundle(bundle: Path, python: Path, folder: Path) -> None:
 
 
 def write_shortcut(file: Path, python: Path, folder: Path) -> None:
-    """Qt's own `QFile.link` can give a shortcut neither arguments nor an icon."""
+    """Write the Start menu shortcut for Windows.
+
+    Qt's own `QFile.link` can give a shortcut neither arguments nor an icon.
+    """
     _write_icon(picture := data_folder() / "shapesearch.ico", 256)
     quiet = python.with_name("pythonw.exe")  # which opens no console
     values = {

@@ -1,7 +1,6 @@
-"""One open library, and where the user is in it. Widgets show this state and ask it to change."""
+"""One open library with its browsing state, kept up to date for the widgets."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
@@ -9,14 +8,14 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from shapesearch_gui.gui.controllers.caches import Entries, Thumbnails
 from shapesearch_gui.gui.empty_state import Step
-from shapesearch_gui.gui.jobs import Jobs, Patient
+from shapesearch_gui.gui.jobs import DelayedCancel, Jobs
 from shapesearch_gui.gui.settings import Settings
-from shapesearch_gui.gui.state import answers
-from shapesearch_gui.gui.state.answers import Answer
-from shapesearch_gui.gui.state.history import History, Place
-from shapesearch_gui.gui.state.overview import Overview, survey
+from shapesearch_gui.gui.state import grid_rows
+from shapesearch_gui.gui.state.browsing import Browsing, Location
+from shapesearch_gui.gui.state.grid_rows import GridRows
+from shapesearch_gui.gui.state.overview import Overview, read_overview
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.records import Entry, Filter, Results, Sort
+from shapesearch_gui.library.records import Entry, Results, Sort
 from shapesearch_gui.progress import Progress
 
 POLL_MS = 500
@@ -28,12 +27,13 @@ INDEXING = "library"  # the lane of every job that indexes
 
 
 class Session(QObject):
+    """Runs the jobs that list and search the library, and signals each change to the widgets."""
+
     library_changed = Signal()  # by anyone, also during indexing; `overview` is new
-    place_changed = Signal()
-    listed = Signal()  # `answer` is new
+    location_changed = Signal()
+    rows_changed = Signal()  # `rows` is new
     results_changed = Signal()
     selection_changed = Signal()
-    badges_changed = Signal()
     told = Signal(str, object)  # news for the user, and a `Step` or None
     warned = Signal(str, object)
     withdrawn = Signal(str)  # a warning that no longer holds
@@ -42,17 +42,14 @@ class Session(QObject):
         super().__init__()
         self.library = library
         self.settings = settings or Settings()
-        self.jobs = Jobs(self, modest=(INDEXING, "duplicates"))
+        self.jobs = Jobs(self, low_priority=(INDEXING, "duplicates"))
         self.entries = Entries(self.jobs, library)
         self.thumbnails = Thumbnails(self.jobs, library)
-        self.history = History()
+        self.browsing = Browsing(self._moved, self.selection_changed.emit)
         self.overview: Overview | None = None
         self.expanded = set(map(Path, self.settings.expanded))
-        self.answer = Answer()  # It lags behind `place` while a job is at work.
+        self.rows = GridRows()  # It lags behind `location` while a job is at work.
         self.results: Results | None = None
-        self.badges: Mapping[Path, str] = {}
-        self.selected: Entry | None = None
-        self.beside: Entry | None = None
         self._query: Path | None = None
         self._outdated = False
         self._said: set[str] = set()
@@ -60,8 +57,8 @@ class Session(QObject):
         self._poll = QTimer(self, interval=POLL_MS)
         self._poll.timeout.connect(self._look_for_changes)
         self._poll.start()
-        self._list(hurry=True)
-        self.survey()
+        self._list(first_rows_first=True)
+        self.reload_overview()
 
     def close(self) -> None:
         self._poll.stop()
@@ -77,7 +74,7 @@ class Session(QObject):
         self.warned.emit(text, step)
 
     def warn_once(self, text: str, step: Step | None = None) -> None:
-        """For a state of affairs, which every rescan or search would report again."""
+        """Warn unless this text was shown before, as every rescan or search would repeat it."""
         if text not in self._said:
             self._said.add(text)
             self.warn(text, step)
@@ -87,85 +84,57 @@ class Session(QObject):
         self._said.discard(text)
         self.withdrawn.emit(text)
 
-    # Moving about
+    # What is on show
 
     @property
-    def place(self) -> Place:
-        return self.history.now.place
+    def location(self) -> Location:
+        return self.browsing.location
+
+    @property
+    def selected(self) -> Entry | None:
+        return self.browsing.selected
 
     @property
     def previewing(self) -> bool:
-        """Whether the place may hold a model to show in 3D."""
+        """Whether the current page may hold a model to show in 3D."""
         overview = self.overview
-        something = self.place.query or (overview and (overview.status.models or overview.removed))
-        return bool(something) and self.place.page != "problems"
-
-    def go(self, place: Place) -> None:
-        self.history.go(place)
-        self._moved()
-
-    def step(self, steps: int) -> None:
-        """Back (-1) or forward (1)."""
-        self.history.step(steps)
-        self._moved()
-
-    def search(self, path: Path) -> None:
-        """Rank the whole library by likeness to a file. Only a size filter carries over."""
-        where = self.place.where
-        self.go(Place(where=Filter(about=where.about, tolerance=where.tolerance), query=path))
-
-    def end_search(self) -> None:
-        self.history.leave_search()
-        self._moved()
-
-    def amend(self, **changes: Any) -> None:
-        """Change fields of the place, without making a step in the history."""
-        self.history.now.place = replace(self.place, **changes)
-        self._moved()
-
-    def narrow(self, **changes: Any) -> None:
-        """Change fields of the filter."""
-        self.history.now.scroll = 0
-        self.amend(page="models", where=replace(self.place.where, **changes))
+        something = self.location.query or (
+            overview and (overview.status.models or overview.removed)
+        )
+        return bool(something) and self.location.page != "problems"
 
     def arrange(self, **settings: Any) -> None:
         """Change the `method`, the `sort` or `descending`."""
         for name, value in settings.items():
             setattr(self.settings, name, value)
-        self.history.now.scroll = 0
-        self._moved(hurry=self.selected is None)  # The first rows may not hold a selection.
-
-    def select(self, entry: Entry | None, beside: Entry | None = None) -> None:
-        """Preview an entry and aim the commands at it. `beside` stands in for a query."""
-        if (entry, beside) != (self.selected, self.beside):
-            self.selected, self.beside = entry, beside
-            self.selection_changed.emit()
-
-    def set_badges(self, badges: Mapping[Path, str]) -> None:
-        """A word to show on some of the hits, by their paths."""
-        self.badges = badges
-        self.badges_changed.emit()
+        self.browsing.visit.scroll = 0
+        self._moved(
+            first_rows_first=self.selected is None
+        )  # The first rows may not hold a selection.
 
     # Keeping up with the library
 
     def refresh(self) -> None:
         """Look at the library again now, after a change that the user is waiting to see."""
-        self.survey()
+        self.reload_overview()
         if self.jobs.busy("search"):  # It may be far into a large file.
             self._outdated = True
         else:
             self._list()
 
-    def survey(self) -> None:
+    def reload_overview(self) -> None:
         expanded = frozenset(self.expanded)
         self.jobs.latest(
-            "survey", lambda _: survey(self.library, expanded), self._surveyed, self.warn_once
+            "overview",
+            lambda _: read_overview(self.library, expanded),
+            self._take_overview,
+            self.warn_once,
         )
 
     def _look_for_changes(self) -> None:
-        unhurried = self.jobs.busy(INDEXING) and len(self.answer.ids) > FULL
-        self._poll.setInterval(BUSY_POLL_MS if unhurried else POLL_MS)
-        if self.overview is None or any(map(self.jobs.busy, ("survey", "list", "first rows"))):
+        slowly = self.jobs.busy(INDEXING) and len(self.rows.ids) > FULL
+        self._poll.setInterval(BUSY_POLL_MS if slowly else POLL_MS)
+        if self.overview is None or any(map(self.jobs.busy, ("overview", "list", "first rows"))):
             return
         # Hits that change places under the pointer are a nuisance, so they wait for indexing.
         waiting = self.results and self.results.hits and self.jobs.busy(INDEXING)
@@ -174,40 +143,40 @@ class Session(QObject):
         known, expanded = self.overview.revision, frozenset(self.expanded)
 
         def look(_: Progress) -> Overview | None:
-            return None if self.library.revision() == known else survey(self.library, expanded)
+            return (
+                None if self.library.revision() == known else read_overview(self.library, expanded)
+            )
 
         def changed(overview: Overview | None) -> None:
             if overview:
                 self._outdated = True
-                self._surveyed(overview)
-                if self.place.query is None:
+                self._take_overview(overview)
+                if self.location.query is None:
                     self._list()
 
-        self.jobs.start("survey", look, changed, self._unsurveyed)
+        self.jobs.start("overview", look, changed, self._overview_failed)
 
-    def _surveyed(self, overview: Overview) -> None:
+    def _take_overview(self, overview: Overview) -> None:
         turned = self.overview and self.overview.status.up != overview.status.up
         self.overview = overview
         self.entries.expire()
         self.thumbnails.expire(only_missing=not turned)
         self.library_changed.emit()
 
-    def _unsurveyed(self, reason: str) -> None:
-        if reason != self.answer.failure:  # Else the grid says so already.
+    def _overview_failed(self, reason: str) -> None:
+        if reason != self.rows.failure:  # Else the grid says so already.
             self.warn_once(reason)
 
-    def _moved(self, hurry: bool = True) -> None:
-        self._list(hurry and not self.history.now.scroll)
-        if self.place.query != self._query:
-            self._query = self.place.query
+    def _moved(self, first_rows_first: bool = True) -> None:
+        self._list(first_rows_first and not self.browsing.visit.scroll)
+        if self.location.query != self._query:
+            self._query = self.location.query
             self._set_results(None)
-        if self.beside or self.place.page != "models":
-            self.select(None)
-        self.place_changed.emit()
+        self.location_changed.emit()
 
-    def _list(self, hurry: bool = False) -> None:
-        """With `hurry`, a large library's first rows come ahead of the rest."""
-        place, library, method = self.place, self.library, self.settings.method
+    def _list(self, first_rows_first: bool = False) -> None:
+        """Start loading the rows. A large library can deliver its first rows ahead of the rest."""
+        location, library, method = self.location, self.library, self.settings.method
         order = cast(Sort, self.settings.sort), self.settings.descending
         self._outdated = False
         # Apart, so that nothing waits for a search that is loading the networks, nor for a long
@@ -215,34 +184,35 @@ class Session(QObject):
         for lane in ("search", "list", "first rows"):
             self.jobs.cancel(lane)
 
-        def start(lane: str, work: Callable[[Progress], Answer]) -> None:
+        def start(lane: str, work: Callable[[Progress], GridRows]) -> None:
             self.jobs.start(
-                lane, work, self._take, lambda why: self._take(Answer(place, failure=why))
+                lane, work, self._take, lambda why: self._take(GridRows(location, failure=why))
             )
 
-        if place.page != "models":
+        if location.page != "models":
             return
-        if place.query:
-            start("search", lambda job: answers.search(library, place, method, Patient(job)))
-        elif hurry and (self.overview is None or self.overview.status.models > LARGE):
-            start("first rows", lambda _: answers.browse(library, place, *order, FIRST_ROWS))
+        if location.query:
+            start(
+                "search",
+                lambda job: grid_rows.search(library, location, method, DelayedCancel(job)),
+            )
+        elif first_rows_first and (self.overview is None or self.overview.status.models > LARGE):
+            start("first rows", lambda _: grid_rows.browse(library, location, *order, FIRST_ROWS))
         else:
-            start("list", lambda _: answers.browse(library, place, *order, None))
+            start("list", lambda _: grid_rows.browse(library, location, *order, None))
 
-    def _take(self, answer: Answer) -> None:
-        self.answer = answer
-        if answer.failure:
-            self.withdraw(answer.failure)
-        if answer.results:
-            self.entries.put({hit.entry.id: hit.entry for hit in answer.results.hits})
-        self._set_results(answer.results)
-        self.listed.emit()
-        if answer.partial:
+    def _take(self, rows: GridRows) -> None:
+        self.rows = rows
+        if rows.failure:
+            self.withdraw(rows.failure)
+        if rows.results:
+            self.entries.put({hit.entry.id: hit.entry for hit in rows.results.hits})
+        self._set_results(rows.results)
+        self.rows_changed.emit()
+        if rows.partial:
             self._list()
 
     def _set_results(self, results: Results | None) -> None:
         if results != self.results:
-            if not (results and self.results and results.query == self.results.query):
-                self.badges = {}
             self.results = results
             self.results_changed.emit()

@@ -33,6 +33,8 @@ class _Stored(Generic[T]):
 
 
 class Settings:
+    """The window's settings, each an attribute that is read from and written to the file."""
+
     theme = _Stored("system", THEMES)
     device = _Stored("auto", DEVICES)
     watch = _Stored(True)

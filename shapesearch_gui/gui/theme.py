@@ -18,8 +18,8 @@ from shapesearch_gui.locations import bundled
 
 
 @dataclass(frozen=True)
-class Colours:
-    """Each is "#rrggbb"."""
+class ThemeColours:
+    """The colours of one theme, each as "#rrggbb"."""
 
     dark: bool
     panel: str  # bars and side panes
@@ -40,7 +40,7 @@ class Colours:
     query: str  # the query's surface
 
 
-LIGHT = Colours(
+LIGHT = ThemeColours(
     dark=False,
     panel="#f8f9fb",
     canvas="#ffffff",
@@ -59,7 +59,7 @@ LIGHT = Colours(
     model="#aec2e2",
     query="#f7bd78",
 )
-DARK = Colours(
+DARK = ThemeColours(
     dark=True,
     panel="#1c1f26",
     canvas="#14161b",
@@ -100,7 +100,7 @@ _PALETTE = {
 
 
 class Theme(QObject):
-    """The look in force, which follows the system's until the user chooses one."""
+    """Applies the light or dark theme, following the system's until the user chooses one."""
 
     changed = Signal()
 
@@ -123,7 +123,7 @@ class Theme(QObject):
         self._apply()
 
     def ink(self, name: str) -> QColor:
-        """One of `Colours`, as an object that changes in place with the theme."""
+        """One of `ThemeColours`, as an object that changes in place with the theme."""
         if name not in self._inks:
             self._inks[name] = QColor(getattr(self.colours, name))
         return self._inks[name]
@@ -163,18 +163,22 @@ def emblem_file() -> Path:
 
 @cache
 def theme() -> Theme:
+    """The application's one `Theme`."""
     return Theme()
 
 
-def colours() -> Colours:
+def colours() -> ThemeColours:
+    """The colours of the theme in force."""
     return theme().colours
 
 
 def ink(name: str) -> QColor:
+    """A colour of the theme by name, as a `QColor` that changes with the theme."""
     return theme().ink(name)
 
 
 def scaled_font(font: QFont, factor: float, bold: bool = False) -> QFont:
+    """A copy of a font at another size."""
     scaled = QFont(font)
     scaled.setPointSizeF(font.pointSizeF() * factor)
     if bold:
@@ -184,5 +188,5 @@ def scaled_font(font: QFont, factor: float, bold: bool = False) -> QFont:
 
 @cache
 def icon(name: str, colour: str = "text") -> QIcon:
-    """A Phosphor icon, such as "folder-plus", in one of `Colours`. It follows the theme."""
+    """A Phosphor icon, such as "folder-plus", in one of `ThemeColours`. It follows the theme."""
     return qtawesome.icon(f"ph.{name}", color=ink(colour), color_disabled=ink("faint"))

@@ -39,6 +39,7 @@ def styled(widget: W, role: str) -> W:
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Make a label that shows its text as plain text."""
     made = styled(QLabel(), role)
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setWordWrap(wrap)
@@ -47,17 +48,17 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 def tooltip(text: str) -> str:
-    """Qt reads markup in tooltips, and a file's name may look like markup."""
+    """Escape a text for a tooltip, in which Qt would read a file's name as markup."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
 def menu_text(text: str) -> str:
-    """Menus and buttons take an ampersand for a shortcut's mark."""
+    """Escape a text for a menu or a button, where an ampersand marks a shortcut."""
     return text.replace("&", "&&")
 
 
 class ElidedLabel(QLabel):
-    """One line that gives up its middle instead of widening its pane."""
+    """A label of one line that shortens its text in the middle instead of widening its pane."""
 
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__()
@@ -75,6 +76,8 @@ class ElidedLabel(QLabel):
 
 
 class Bar(QProgressBar):
+    """A thin progress bar with no text."""
+
     def __init__(self) -> None:
         super().__init__(textVisible=False)
 
@@ -85,7 +88,7 @@ class Bar(QProgressBar):
 
 
 def long_list(name: str, model: QAbstractItemModel, padding: int) -> QTableView:
-    """Rows two lines high. Unlike a `QListView`, it does not visit each row to lay them out."""
+    """Make a list of two-line rows that, unlike a `QListView`, lays out only those in view."""
     view = QTableView(showGrid=False)
     view.setModel(model)
     view.setAccessibleName(name)
@@ -101,6 +104,7 @@ def long_list(name: str, model: QAbstractItemModel, padding: int) -> QTableView:
 def button(
     text: str, clicked: Callable[[], object], role: str = "", glyph: str = ""
 ) -> QPushButton:
+    """Make a push button that calls `clicked`."""
     made = styled(QPushButton(f" {text}" if glyph else text), role)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if glyph:
@@ -110,7 +114,7 @@ def button(
 
 
 def tool(action: QAction) -> QToolButton:
-    """An action as a bare icon."""
+    """Make a button that shows only an action's icon."""
     made = QToolButton()
     made.setDefaultAction(action)
     made.setIconSize(QSize(18, 18))
@@ -121,17 +125,19 @@ def tool(action: QAction) -> QToolButton:
 def row(
     *parts: QWidget | QLayout | None, spacing: int = 8, margins: Margins = (0, 0, 0, 0)
 ) -> QHBoxLayout:
+    """Lay out widgets and layouts from left to right."""
     return _filled(QHBoxLayout(), parts, spacing, margins)
 
 
 def column(
     *parts: QWidget | QLayout | None, spacing: int = 8, margins: Margins = (0, 0, 0, 0)
 ) -> QVBoxLayout:
+    """Lay out widgets and layouts from top to bottom."""
     return _filled(QVBoxLayout(), parts, spacing, margins)
 
 
 def form(*fields: tuple[str, QWidget]) -> QGridLayout:
-    """Unlike a `QFormLayout`, this keeps each label level with its field's text."""
+    """Lay out labelled fields. Unlike in a `QFormLayout`, each label is level with its text."""
     layout = QGridLayout()
     layout.setHorizontalSpacing(16)
     layout.setVerticalSpacing(8)

@@ -10,7 +10,6 @@ from shapesearch_gui.gui.controllers.edits import Edits
 from shapesearch_gui.gui.controllers.library_jobs import LibraryJobs
 from shapesearch_gui.gui.dialogs.libraries import LibraryMenu
 from shapesearch_gui.gui.drops import Drops
-from shapesearch_gui.gui.duplicates.badges import Badges
 from shapesearch_gui.gui.duplicates.compare import CompareTab
 from shapesearch_gui.gui.duplicates.page import DuplicatesPage
 from shapesearch_gui.gui.grid.pane import GridPane
@@ -31,6 +30,8 @@ from shapesearch_gui.gui.wizard.launcher import WizardLauncher
 
 
 class MainWindow(QMainWindow):
+    """The main window, on one library."""
+
     painted = Signal()  # once, just after the first paint: the time to start loading things
 
     def __init__(self, session: Session) -> None:
@@ -38,9 +39,9 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("ShapeSearch")
         self.session = session
         session.setParent(self)
-        self.upkeep, self.edits = LibraryJobs(session), Edits(session)
+        self.library_jobs, self.edits = LibraryJobs(session), Edits(session)
         self.action = actions.make_actions(self)
-        self._up = False
+        self._painted = False
         prepare_window(self)
 
         self.toolbar = Toolbar(session, self.action)
@@ -48,24 +49,25 @@ class MainWindow(QMainWindow):
         self.notices = Notices()
         self.grid = GridPane(session, self.action)
         self.problems = ProblemsPage(session)
-        self.stage = ViewportPair(session)
-        self.details = Details(session, self.stage, self.action)
+        self.viewports = ViewportPair(session)
+        self.details = Details(session, self.viewports, self.action)
         self.tabs = QTabWidget()
-        viewports = self.stage.query, self.stage.selected
-        self.spheres = SpheresTab(session, *viewports)
-        self.groups = GroupsTab(session, *viewports)
-        self.compare = CompareTab(session, *viewports)
+        both = self.viewports.query, self.viewports.selected
+        self.spheres = SpheresTab(session, *both)
+        self.groups = GroupsTab(session, *both)
+        self.compare = CompareTab(session, *both)
         self.tabs.addTab(self.details, "Details")
         self.tabs.addTab(self.spheres, "Spheres")
         self.tabs.addTab(self.groups, "View groups")
         self.tabs.addTab(self.compare, "Compare")
         self.duplicates = DuplicatesPage(session)
-        Badges(session)
         self.status = StatusBar(session, self.action)
         self.libraries = LibraryMenu(self, session.settings, session.library.folder)
         train = self.toolbar.append(self.action["train"])
-        self.training = WizardLauncher(self, session, self.upkeep, train)
-        self.commands = Commands(self)
+        self.training = WizardLauncher(self, session, self.library_jobs, train)
+        self.commands = Commands(
+            self, session, self.action, self.library_jobs, self.edits, self.grid.selected_ids
+        )
         self._pages = {
             "models": self.grid,
             "duplicates": self.duplicates,
@@ -74,9 +76,10 @@ class MainWindow(QMainWindow):
         self._centre = QStackedWidget()
         for page in self._pages.values():
             self._centre.addWidget(page)
-        self.drops = Drops(self, self._centre, session, self.upkeep)
+        self.drops = Drops(self, self._centre, session, self.library_jobs)
         self._lay_out()
         self._connect()
+        self._bind_pane_actions()
 
     def show_tab(self, tab: QWidget) -> None:
         self.tabs.setCurrentWidget(tab)
@@ -91,7 +94,7 @@ class MainWindow(QMainWindow):
         middle.setLayout(column(self.notices, self._centre, spacing=0))
         middle.setMinimumWidth(340)
         self.viewer = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
-        self.viewer.addWidget(self.stage)
+        self.viewer.addWidget(self.viewports)
         self.viewer.addWidget(self.tabs)
         self.viewer.setMinimumWidth(340)
         self.viewer.hide()
@@ -117,12 +120,12 @@ class MainWindow(QMainWindow):
         )
 
     def _connect(self) -> None:
-        session, view, stage = self.session, self.grid.view, self.stage
+        session, view, viewports = self.session, self.grid.view, self.viewports
         session.told.connect(self.notices.tell)
         session.warned.connect(self.notices.warn)
         session.withdrawn.connect(self.notices.withdraw)
         self.libraries.refused.connect(session.warned)
-        session.place_changed.connect(self._show_page)
+        session.location_changed.connect(self._show_page)
         session.library_changed.connect(self._show_page)
         view.chosen.connect(self.action["find_similar"].trigger)
         view.typed.connect(self._start_filtering)
@@ -131,22 +134,56 @@ class MainWindow(QMainWindow):
         self.toolbar.filter.left.connect(view.setFocus)
         self.status.tile_side.valueChanged.connect(view.set_side)
         self.sidebar.folder_menu.connect(self.commands.folder_menu)
-        self.problems.retry_asked.connect(lambda: self.upkeep.rescan(retry=True))
+        self.problems.retry_asked.connect(lambda: self.library_jobs.rescan(retry=True))
         self.duplicates.counted.connect(self.sidebar.set_duplicates)
         self.duplicates.compare_asked.connect(lambda: self.tabs.setCurrentWidget(self.compare))
-        self.details.turned.connect(lambda up: self.upkeep.set_up(self.commands.ids(), up))
-        self.details.query_turned.connect(lambda entry, up: self.upkeep.set_up([entry.id], up))
-        self.upkeep.locate_asked.connect(self.commands.locate)
-        self.details.tagged.connect(lambda tag, on: self.edits.tag(self.commands.ids(), tag, on))
-        stage.query_feed.changed.connect(
-            lambda: self.toolbar.chip.set_picture(stage.query_feed.picture)
+        self.details.turned.connect(lambda up: self.library_jobs.set_up(self.commands.ids(), up))
+        self.details.query_turned.connect(
+            lambda entry, up: self.library_jobs.set_up([entry.id], up)
         )
-        self.painted.connect(stage.begin)
-        self.painted.connect(self.upkeep.begin)
+        self.library_jobs.locate_asked.connect(self.commands.locate)
+        self.details.tagged.connect(lambda tag, on: self.edits.tag(self.commands.ids(), tag, on))
+        viewports.query_loader.changed.connect(
+            lambda: self.toolbar.chip.set_picture(viewports.query_loader.picture)
+        )
+        self.painted.connect(viewports.begin)
+        self.painted.connect(self.library_jobs.begin)
         self.painted.connect(self.training.offer)
 
+    def _bind_pane_actions(self) -> None:
+        slider = self.status.tile_side
+        self.action["libraries"].setMenu(self.libraries)
+        self.commands.bind(
+            {
+                "train": self.training.open_wizard,
+                "weights": self.training.open_weights,
+                "filter_name": lambda: self.toolbar.filter.setFocus(
+                    Qt.FocusReason.ShortcutFocusReason
+                ),
+                "filter_size": self.toolbar.size_filter.drop_down,
+                "preferences": self._open_preferences,
+                "compare": lambda: self.tabs.setCurrentWidget(self.compare),
+                "add_tag": self._ask_for_tag,
+                "spheres": lambda: self.show_tab(self.spheres),
+                "groups": lambda: self.show_tab(self.groups),
+                "larger": lambda: slider.setValue(slider.value() + slider.singleStep()),
+                "smaller": lambda: slider.setValue(slider.value() - slider.singleStep()),
+                "home": self.viewports.reset_view,
+                "stop": self.status.cancel.click,
+            }
+        )
+
+    def _open_preferences(self) -> None:
+        from shapesearch_gui.gui.dialogs.preferences import Preferences
+
+        Preferences(self.session, self.library_jobs, self.training.open_weights, self).show()
+
+    def _ask_for_tag(self) -> None:
+        self.tabs.setCurrentWidget(self.details)
+        self.details.new_tag.setFocus()
+
     def _show_page(self) -> None:
-        self._centre.setCurrentWidget(self._pages[self.session.place.page])
+        self._centre.setCurrentWidget(self._pages[self.session.location.page])
         self.viewer.setVisible(self.session.previewing)
 
     def _start_filtering(self, text: str) -> None:
@@ -160,8 +197,8 @@ class MainWindow(QMainWindow):
             menu.popup(self.grid.view.viewport().mapToGlobal(point))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._up:
-            self._up = True
+        if not self._painted:
+            self._painted = True
             QTimer.singleShot(0, self, self.painted.emit)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -178,8 +215,8 @@ class MainWindow(QMainWindow):
         if self.viewer.isVisible():
             settings.panes, settings.viewer = self.panes.saveState(), self.viewer.saveState()
         self.edits.clear()  # Else it signals from its destructor.
-        self.stage.shut()
+        self.viewports.release()
         self.hide()  # A job may take a moment to stop, and nobody need watch that.
         self.training.close()
         self.session.close()
-        self.upkeep.close()
+        self.library_jobs.close()

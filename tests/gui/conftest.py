@@ -60,6 +60,11 @@ class User:
     def names(self):
         return [e.name for e in self.session.library.entries_by_id(self.window.grid.model.ids)]
 
+    def badges(self):
+        model = self.window.grid.model
+        tiles = map(model.tile, range(len(model.ids)))
+        return sorted(tile.badge for tile in tiles if tile and tile.badge)
+
     def notices(self):
         return [notice.text.text() for notice in self.window.notices.shown]
 

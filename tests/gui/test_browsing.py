@@ -154,7 +154,7 @@ def test_every_action_is_in_a_menu_with_keys_of_its_own_and_tab_reaches_every_pa
     for _ in range(30):
         QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
         visited.add(QApplication.focusWidget())
-    wanted = {window.sidebar, user.view, window.toolbar.filter, window.stage.selected.plotter}
+    wanted = {window.sidebar, user.view, window.toolbar.filter, window.viewports.selected.plotter}
     assert wanted | {window.details.selected.up, window.status.tile_side} <= visited
 
 
@@ -187,7 +187,9 @@ def test_a_large_librarys_first_rows_come_ahead_of_the_rest(user, monkeypatch):
     monkeypatch.setattr(session, "FIRST_ROWS", 3)
     user.tile("ring3.off")
     shown, grid = [], user.window.grid
-    user.session.listed.connect(lambda: shown.append((len(grid.model.ids), grid.count.text())))
+    user.session.rows_changed.connect(
+        lambda: shown.append((len(grid.model.ids), grid.count.text()))
+    )
     user.type("n")
     assert shown[:2] == [(3, ""), (8, "8 models")]
     assert user.session.selected.name == "ring3.off"
@@ -219,7 +221,7 @@ def test_a_name_without_its_suffix_replaces_no_file_unasked(user, tmp_path, monk
 def test_a_damaged_library_is_left_alone_and_leads_to_another(visitor, tmp_path):
     (tmp_path / "library.db").write_bytes(b"holiday photos" * 50)
     visitor.launcher.start(tmp_path)
-    shown = visitor.launcher.unopened
+    shown = visitor.launcher.open_failed
     assert visitor.window is None and "is damaged" in shown.state.text.text()
     shown.libraries.aboutToShow.emit()
     shown.libraries.actions()[-2].trigger()
@@ -258,7 +260,10 @@ def test_what_a_dialog_covered_is_drawn_again(user):
 def test_tab_goes_from_the_longest_side_to_the_middle_one(user):
     user.click("Size")
     user.type("38\t13\t")
-    assert (user.session.place.where.about, user.session.place.where.tolerance) == ((38, 13), 0.2)
+    assert (user.session.location.where.about, user.session.location.where.tolerance) == (
+        (38, 13),
+        0.2,
+    )
     user.press("Esc")
 
 

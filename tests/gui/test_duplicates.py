@@ -54,7 +54,7 @@ def test_the_page_lists_compares_dismisses_and_exports(collector, tmp_path):
     place = page.list.visualRect(page.model.index(1)).center()
     QTest.mouseClick(page.list.viewport(), Qt.MouseButton.LeftButton, pos=place)
     user.click("Compare", page)
-    assert window.stage.query.subject.path.name == "arm.stl"
+    assert window.viewports.query.subject.path.name == "arm.stl"
     assert window.compare.verdict.text() == "Mirrored"
 
     user.click("Not a duplicate")
@@ -95,7 +95,7 @@ def test_a_revision_is_labelled_among_the_hits_and_in_compare(collector, tmp_pat
         drilled(diameter).export(tmp_path / f"{diameter}.stl")
     user.session.library.index(tmp_path / "5.5.stl")
     user.drop(tmp_path / "5.stl")
-    assert list(user.session.badges.values()) == ["Differs at 4 places"]
+    assert user.badges() == ["Differs at 4 places"]
     user.tile("5.5.stl")
     window.tabs.setCurrentWidget(window.compare)
     user.settle()
@@ -116,16 +116,16 @@ def test_a_huge_library_is_checked_only_once_the_page_is_opened(
 def test_hits_get_badges_and_any_hit_can_be_compared(collector, collection):
     user, window, tab = collector, collector.window, collector.window.compare
     user.drop(collection[1] / "arm.stl")
-    assert sorted(user.session.badges.values()) == [
+    assert user.badges() == [
         "Mirrored",
         "Scaled \N{MULTIPLICATION SIGN}25.4",
     ]
 
     user.drop(collection[1] / "M6x20.stl")
-    assert not user.session.badges
+    assert not user.badges()
     user.tile("M6x25.stl")
     assert tab.comparison is None  # It does no work until it is shown.
-    selected = window.stage.selected
+    selected = window.viewports.selected
     plain = actors(selected)
     window.tabs.setCurrentWidget(tab)
     user.settle()

@@ -55,7 +55,7 @@ def test_adding_a_folder_lists_its_models_and_its_problems(newcomer, models, tmp
     assert [table.index(0, column).data() for column in (0, 1)] == ["broken.stl", problem.reason]
 
     newcomer.session.settings.watch = False
-    newcomer.window.upkeep.follow()
+    newcomer.window.library_jobs.follow()
     shutil.copy(models / "boxes/box0.stl", models / "broken.stl")
     newcomer.click("Try again")
     assert newcomer.window.problems.empty.isVisible()
@@ -75,7 +75,7 @@ def test_search_works_while_indexing_which_can_be_cancelled_and_resumed(
     slow_networks.user = user
     user.drop(spheres(tmp_path / "eggs", 40), wait=False)
     user.until(lambda: slow_networks.reached.is_set() and user.window.status.cancel.isVisible())
-    user.session.search(user.session.library.entries()[0].path)
+    user.session.browsing.search(user.session.library.entries()[0].path)
     user.until(lambda: user.session.results)
     assert len(user.names()) == 11
 
@@ -125,7 +125,7 @@ def test_a_watched_folder_updates_by_itself_and_tags_follow_a_move(newcomer, mod
     newcomer.press("F5")
     newcomer.tile("box1.obj")
     assert newcomer.line("models").line.alert
-    assert newcomer.window.stage.selected.still.text == "Its drive or share is absent."
+    assert newcomer.window.viewports.selected.still.text == "Its drive or share is absent."
     newcomer.press("Ctrl+4")
     assert "cannot be read" in newcomer.window.spheres.message.text()
     newcomer.view.setFocus()

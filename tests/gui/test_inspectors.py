@@ -103,7 +103,7 @@ def stored(user, tmp_path, method, name):
 def test_spheres_on_screen_are_those_that_dlan_read(user, inference, tmp_path):
     (grids, context), outputs = inference["dlan"]
     order = np.argsort(context[:, 9])  # by radius
-    tab, query = open_tab(user, "Spheres"), user.window.stage.query
+    tab, query = open_tab(user, "Spheres"), user.window.viewports.query
     assert len(balls(drawn(tab, 0, "spheres"))[1]) == 8
     assert drawn(tab, 0, "points").n_points == TINY.dlan.points
     model = pyvista.wrap(query.plotter.model_actor.GetMapper().GetInput())
@@ -146,7 +146,7 @@ def test_spheres_on_screen_are_those_that_dlan_read(user, inference, tmp_path):
 
 
 def test_match_colours_follow_the_hit_and_leave_with_the_tab(user, inference, tmp_path):
-    stage = user.window.stage
+    stage = user.window.viewports
     bare = stage.query.plotter.renderer.GetViewProps().GetNumberOfItems()
     tab = open_tab(user, "Spheres")
     click_board(user, tab, (0, 20))
@@ -168,7 +168,7 @@ def test_match_colours_follow_the_hit_and_leave_with_the_tab(user, inference, tm
     assert "Saved the figure in slide.png." in user.notices()
     tab.board.setFocus()
     user.press("Esc")
-    assert (tab.sphere.text(), user.session.place.query.name) == ("No sphere", "mallet.stl")
+    assert (tab.sphere.text(), user.session.location.query.name) == ("No sphere", "mallet.stl")
 
     open_tab(user, "Details")
     assert stage.query.plotter.renderer.GetViewProps().GetNumberOfItems() == bare
@@ -178,7 +178,7 @@ def test_match_colours_follow_the_hit_and_leave_with_the_tab(user, inference, tm
 
 def test_groups_on_screen_are_those_that_gvcnn_made(user, inference, tmp_path):
     (views,), outputs = inference["gvcnn"]
-    tab, plotter = open_tab(user, "View groups"), user.window.stage.query.plotter
+    tab, plotter = open_tab(user, "View groups"), user.window.viewports.query.plotter
     tall = user.window.viewer.height()
     user.press("F11")
     assert tab.height() > 0.9 * tall and not user.window.grid.isVisible()
@@ -244,7 +244,7 @@ def test_empty_states_say_what_is_missing(visitor, models, tiny_weights, tmp_pat
     visitor.tile("cone0.stl")
     assert spheres.message.isVisible() and "have no DLAN" in spheres.message.text()
 
-    visitor.window.upkeep.use_weights(str(tiny_weights))
+    visitor.window.library_jobs.use_weights(str(tiny_weights))
     visitor.until(spheres.board.isVisible)
     visitor.settle()
     assert "DLAN reads 24 spheres of 600 oriented points." in words(spheres)

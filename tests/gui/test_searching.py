@@ -12,19 +12,19 @@ from shapesearch_gui.gui.viewer import viewport, viewport_pair
 def test_a_double_click_shows_the_librarys_ranking_and_history_steps_through(user, tmp_path):
     everything = user.names()
     user.tile("ring1.obj", double=True)
-    query = user.session.place.query
+    query = user.session.location.query
     hits = user.session.library.search(query, 100).hits
     ranking = [hit.entry.name for hit in hits]
     assert user.names() == ranking
     assert len(ranking) == 11
     assert [user.window.grid.model.tile(row).score for row in range(11)] == [h.score for h in hits]
     assert user.window.toolbar.chip.name.text() == "ring1.obj"
-    assert user.window.stage.query.subject.path == query
-    assert user.window.stage.selected.subject.path == hits[0].entry.path
+    assert user.window.viewports.query.subject.path == query
+    assert user.window.viewports.selected.subject.path == hits[0].entry.path
 
     user.press("Right")
     user.press("Return")
-    assert user.session.place.query.name == ranking[1]
+    assert user.session.location.query.name == ranking[1]
     user.press("Alt+Left")
     assert (user.names(), user.session.selected.name) == (ranking, ranking[1])
     user.press("Alt+Left")
@@ -55,13 +55,13 @@ def test_a_dropped_file_searches_and_the_newest_query_wins(user, indexed, tmp_pa
     user.drop(cone, wait=False)
     assert user.drop(box) == Qt.DropAction.CopyAction
     assert user.names()[0] == "box0.stl"
-    assert user.window.stage.query.subject.path == box
+    assert user.window.viewports.query.subject.path == box
     assert user.window.details.query.cells["Geometry"].text() == "12 faces"
     assert user.window.toolbar.chip.name.textFormat() == Qt.TextFormat.PlainText
     assert user.session.overview.status.models == 12
 
     user.pick(user.window.details.query.up, "+X")
-    assert np.allclose(user.window.stage.query.subject.pose.rotation[2], [1, 0, 0])
+    assert np.allclose(user.window.viewports.query.subject.pose.rotation[2], [1, 0, 0])
 
     (tmp_path / "empty.stl").touch()
     user.drop(tmp_path / "empty.stl")
@@ -76,7 +76,7 @@ def test_a_dropped_file_searches_and_the_newest_query_wins(user, indexed, tmp_pa
 
 def test_both_viewports_draw_and_turn_together(user):
     user.tile("cone1.obj", double=True)
-    query, selected = user.window.stage.query.plotter, user.window.stage.selected.plotter
+    query, selected = user.window.viewports.query.plotter, user.window.viewports.selected.plotter
     before = selected.grabFramebuffer()
     assert before.pixelColor(before.rect().center()) != before.pixelColor(1, 1)
     home = selected.camera.position
@@ -100,12 +100,12 @@ def test_a_corrected_up_direction_is_stored_drawn_and_can_be_cleared(user, tmp_p
     before = user.session.thumbnails.get(entry).toImage()
     user.pick(user.window.details.selected.up, "+Y")
     assert user.session.library.entry_at(entry.path).up == "+y"
-    assert np.allclose(user.window.stage.selected.subject.pose.rotation[2], [0, 1, 0])
+    assert np.allclose(user.window.viewports.selected.subject.pose.rotation[2], [0, 1, 0])
     assert user.session.thumbnails.get(user.session.selected).toImage() != before
 
     # A copy from outside is searched with that correction, so it is drawn and inspected with it.
     user.drop(shutil.copy(entry.path, tmp_path / "copy.stl"))
-    query = user.window.stage.query
+    query = user.window.viewports.query
     assert query.subject.up == "+y" and user.window.details.query.up.currentText() == "+Y"
     user.pick(user.window.details.query.up, "Automatic")
     assert query.subject.up == user.session.results.up == "auto"
@@ -119,7 +119,7 @@ def test_a_query_that_was_saved_anew_is_drawn_anew(user, tmp_path):
     for mesh in (trimesh.creation.box((1, 2, 3)), trimesh.creation.icosphere(1)):
         mesh.export(tmp_path / "draft.stl")
         user.drop(tmp_path / "draft.stl")
-        assert len(user.window.stage.query.subject.shape.faces) == len(mesh.faces)
+        assert len(user.window.viewports.query.subject.shape.faces) == len(mesh.faces)
 
 
 def test_without_opengl_a_still_is_shown(visitor, indexed, tmp_path, monkeypatch):
@@ -127,11 +127,11 @@ def test_without_opengl_a_still_is_shown(visitor, indexed, tmp_path, monkeypatch
         monkeypatch.setattr(module, "has_opengl", lambda: False)
     visitor.start(shutil.copytree(indexed[0], tmp_path / "library"))
     visitor.tile("box0.stl", double=True)
-    for port in (visitor.window.stage.query, visitor.window.stage.selected):
+    for port in (visitor.window.viewports.query, visitor.window.viewports.selected):
         assert port.plotter is None
         assert port.still.isVisible()
         assert not port.still.picture.isNull()
-    assert visitor.window.stage.note.isVisible()
+    assert visitor.window.viewports.note.isVisible()
 
 
 def test_a_box_has_twelve_creases_however_it_is_wound_and_welded():

@@ -63,18 +63,18 @@ def test_weights_in_use_can_be_renamed_but_not_deleted(user, manager, tiny_weigh
 
 def test_preferences_offer_every_bundled_set_and_switch_only_when_told(user, monkeypatch):
     asked = []
-    monkeypatch.setattr(user.window.upkeep, "use_weights", asked.append)
+    monkeypatch.setattr(user.window.library_jobs, "use_weights", asked.append)
     user.press("Ctrl+,")
-    presets = user.window.findChild(Preferences).weights
-    assert not presets.switch.isEnabled()
-    told = {card.text(): card.accessibleDescription() for card in presets.findChildren(Choice)}
+    cards = user.window.findChild(Preferences).weights
+    assert not cards.switch.isEnabled()
+    told = {card.text(): card.accessibleDescription() for card in cards.findChildren(Choice)}
     for weights in list_weights():
         assert told[weights.name].endswith(
             f" {len(weights.config.gvcnn.cameras)} views of each model."
         )
-    user.click("default", presets)
-    assert presets.cost.text().startswith("Switching indexes 12 models again") and not asked
-    user.click("Switch", presets)
+    user.click("default", cards)
+    assert cards.cost.text().startswith("Switching indexes 12 models again") and not asked
+    user.click("Switch", cards)
     assert asked == ["default"]
 
 

@@ -181,7 +181,7 @@ def test_a_run_survives_a_full_disk_a_stop_a_crash_and_a_quit(
     user.click("Resume on the CPU", wizard, wait=False)
     user.until(reached(wizard, "head", 10))
     assert wizard.coach.order.options.device == "cpu"
-    user.session.search(user.session.library.entries()[0].path)
+    user.session.browsing.search(user.session.library.entries()[0].path)
     user.until(lambda: user.session.results)  # The main window works meanwhile.
     user.until(lambda: any("Training" in text for text in buttons(user.window.toolbar)))
     user.click("Stop", wizard)

@@ -26,6 +26,8 @@ RESCAN_SHARE = 0.05  # of the time, at most, for a library that is slow to scan
 
 
 class AutoRescan(QObject):
+    """Scans the folders when the system reports a change in them, and at intervals."""
+
     def __init__(self, session: Session, scan: Callable[[Work, Done | None], None]) -> None:
         """`scan` starts an indexing job."""
         super().__init__(session)
@@ -50,7 +52,7 @@ class AutoRescan(QObject):
             self._jobs.latest("watch", lambda _: self._watch(folders))
 
     def scan_all(self) -> None:
-        """Now, and from time to time."""
+        """Scan every folder now, and again at intervals."""
         if self._library.read_only:
             return
         self._again.start(RESCAN_SECONDS * 1000)
@@ -66,7 +68,7 @@ class AutoRescan(QObject):
         self._scan(lambda progress: self._library.index(progress=progress), done)
 
     def close(self) -> None:
-        """Call after the session's jobs have ended."""
+        """Stop watching. Call it after the session's jobs have ended."""
         self._settle.stop()
         self._again.stop()
         if self._watcher:
@@ -93,14 +95,14 @@ class AutoRescan(QObject):
         groups = {root: [p for p in touched if p.is_relative_to(root)] for root in self._watched}
 
         def work(progress: Progress) -> IndexReport:
-            parts = [_holder(inside, root) for root, inside in groups.items() if inside]
+            parts = [_common_folder(inside, root) for root, inside in groups.items() if inside]
             return self._library.index(parts, progress=progress)
 
         if any(groups.values()) and not self.paused:
             self._scan(work, None)
 
 
-def _holder(folders: Iterable[Path], root: Path) -> Path:
+def _common_folder(folders: Iterable[Path], root: Path) -> Path:
     """The deepest folder that held them all, and is still there."""
     part = Path(os.path.commonpath(list(folders)))
     while part != root and not part.is_dir():

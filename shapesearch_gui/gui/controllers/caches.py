@@ -12,7 +12,7 @@ from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.records import Entry
 
 
-class Fetcher(QObject):
+class BackgroundCache(QObject):
     """Answers from memory, and loads what it lacks in a job.
 
     Only the newest `batch` of requests is loaded and the rest are dropped, so what has scrolled
@@ -70,7 +70,9 @@ class Fetcher(QObject):
         self._jobs.start(self._lane, lambda _: self._load([r for _, r in wanted]), done, failed)
 
 
-class Entries(Fetcher):
+class Entries(BackgroundCache):
+    """A cache of the library's entries, by id."""
+
     def __init__(self, jobs: Jobs, library: Library) -> None:
         def load(ids: list[int]) -> dict[int, Entry]:
             return {entry.id: entry for entry in library.entries_by_id(ids)}
@@ -81,7 +83,9 @@ class Entries(Fetcher):
         return self.fetch(id, id)
 
 
-class Thumbnails(Fetcher):
+class Thumbnails(BackgroundCache):
+    """A cache of the entries' thumbnails."""
+
     def __init__(self, jobs: Jobs, library: Library) -> None:
         def load(entries: list[Entry]) -> dict[Hashable, QImage]:
             files = {self._key(entry): library.thumbnail(entry) for entry in entries}

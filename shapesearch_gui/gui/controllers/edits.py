@@ -41,6 +41,8 @@ class _Edit(QUndoCommand):
 
 
 class Edits(QUndoStack):
+    """Changes tags, favourites and removal in jobs, and keeps the undo history."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session, self._library = session, session.library

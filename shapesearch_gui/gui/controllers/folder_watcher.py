@@ -1,4 +1,4 @@
-"""Hears from the system when something changes in the library's folders."""
+"""Receives the system's notifications of changes in the library's folders."""
 
 import contextlib
 from collections.abc import Callable, Iterable

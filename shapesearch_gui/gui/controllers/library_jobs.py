@@ -10,7 +10,7 @@ from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.gui.controllers.auto_rescan import AutoRescan, Done, Work
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import INDEXING, Session
-from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.wording import counted, name_of
 from shapesearch_gui.library.marks_file import ImportedMarks
 from shapesearch_gui.library.paths import shown
@@ -23,6 +23,8 @@ SAMPLE_QUERY = "gears/spoked gear 26 teeth.ply"
 
 
 class LibraryJobs(QObject):
+    """Starts the jobs that index or change the library, and reports their outcomes."""
+
     locate_asked = Signal(Path)  # an added folder that is absent
 
     def __init__(self, session: Session) -> None:
@@ -31,22 +33,22 @@ class LibraryJobs(QObject):
         self._running: list[Job] = []
         self._missing: dict[str, str] = {}  # the notices on show, by descriptor
         self._begun = self._warm = False
-        self._lookout = AutoRescan(session, partial(self._index, "Checking"))
+        self._auto_rescan = AutoRescan(session, partial(self._index, "Checking"))
         self._jobs.changed.connect(self._job_ended)
         session.library_changed.connect(self.follow)
         session.results_changed.connect(self._note_missing)
-        session.place_changed.connect(self._offer_to_locate)
-        self._jobs.said.connect(self._heard)
+        session.location_changed.connect(self._offer_to_locate)
+        self._jobs.said.connect(self._show_notice)
 
     def begin(self) -> None:
-        """Start the work that nobody asks for. Call it once the window is up."""
+        """Start warming up and watching folders. Call it once the window is shown."""
         self._begun = True
         self.follow()
-        self._lookout.scan_all()
+        self._auto_rescan.scan_all()
 
     def close(self) -> None:
-        """Call after the session's jobs have ended."""
-        self._lookout.close()
+        """Stop watching folders. Call it after the session's jobs have ended."""
+        self._auto_rescan.close()
 
     # What the user asks for
 
@@ -55,12 +57,14 @@ class LibraryJobs(QObject):
 
     def try_samples(self) -> None:
         samples = (bundled("resources") / "samples").resolve()
-        place = self._session.place
+        location = self._session.location
         self._session.expanded.add(samples)
 
         def search(_: IndexReport) -> None:
-            if self._session.place == place:  # Else the user has found something better to do.
-                self._session.search(samples / SAMPLE_QUERY)
+            if (
+                self._session.location == location
+            ):  # Else the user has found something better to do.
+                self._session.browsing.search(samples / SAMPLE_QUERY)
 
         self._index(
             "Adding the samples", lambda p: self._library.index(samples, progress=p), search
@@ -84,7 +88,7 @@ class LibraryJobs(QObject):
         )
 
     def use_weights(self, weights: str | Path) -> None:
-        """Search goes on with the old weights until the new embeddings are complete."""
+        """Change the weights. Search uses the old ones until the new embeddings are complete."""
 
         def done(_: IndexReport) -> None:
             text = f"Search now uses the weights “{name_of(Path(weights))}”."
@@ -145,9 +149,9 @@ class LibraryJobs(QObject):
 
     def _leave(self, folder: Path) -> None:
         """Show the whole library if the grid is in a folder that is no longer part of it."""
-        browsed = self._session.place.where.folder
+        browsed = self._session.location.where.folder
         if browsed and browsed.is_relative_to(folder):
-            self._session.go(Place())
+            self._session.browsing.go(Location())
 
     # What happens by itself
 
@@ -158,12 +162,14 @@ class LibraryJobs(QObject):
             return
         if overview.status.models and not self._warm:
             self._warm = True
-            self._jobs.start("warm", self._library.warm_up, None, self._stay_cold, "Getting ready")
-        self._lookout.follow()
+            self._jobs.start(
+                "warm", self._library.warm_up, None, self._warm_up_failed, "Getting ready"
+            )
+        self._auto_rescan.follow()
 
     def _offer_to_locate(self) -> None:
         """Tell a user who browses an absent folder what they can do."""
-        overview, browsed = self._session.overview, self._session.place.where.folder
+        overview, browsed = self._session.overview, self._session.location.where.folder
         for folder in overview.folders if overview else ():
             if folder.offline and browsed and browsed.is_relative_to(folder.path):
                 step = ("Locate", partial(self.locate_asked.emit, folder.path))
@@ -171,11 +177,11 @@ class LibraryJobs(QObject):
             elif folder.offline:
                 self._session.withdraw(_absence(folder.path))
 
-    def _stay_cold(self, reason: str) -> None:
+    def _warm_up_failed(self, reason: str) -> None:
         """Indexing may mend the cause, such as new weights. If not, a search will name it."""
         self._warm = False
 
-    def _heard(self, notice: str | MissingDescriptor) -> None:
+    def _show_notice(self, notice: str | MissingDescriptor) -> None:
         if isinstance(notice, str):
             self._session.warn_once(notice)
         elif notice.name not in self._missing:  # The first notice of it has the cause.
@@ -186,7 +192,7 @@ class LibraryJobs(QObject):
         """Show what the last search did without, and withdraw what it no longer lacks."""
         if results := self._session.results:
             for missing in results.missing:
-                self._heard(missing)
+                self._show_notice(missing)
             if results.method == COMBINED:
                 self._withdraw(self._missing.keys() - {one.name for one in results.missing})
 
@@ -199,7 +205,7 @@ class LibraryJobs(QObject):
         self._index("Checking", lambda progress: self._library.index(progress=progress))
 
     def _index(self, name: str, work: Work, done: Done | None = None) -> None:
-        self._lookout.paused = False
+        self._auto_rescan.paused = False
         self._running.append(self._jobs.start(INDEXING, work, done, name=name))
 
     def _switch(self, work: Work, done: Done | None = None) -> None:
@@ -214,7 +220,7 @@ class LibraryJobs(QObject):
             self._running.remove(job)
             self._session.refresh()
             if job.cancelled:
-                self._lookout.paused = True
+                self._auto_rescan.paused = True
                 text = "Indexing has stopped. What it had done is kept, and can be searched."
                 self._session.warn(text, ("Resume", self.rescan))
 
@@ -231,7 +237,9 @@ class LibraryJobs(QObject):
             text += f"{counted(report.offline, 'model')} on an absent drive can still be searched. "
         if unread := report.problems + (report.unreadable if parts or not report.unchanged else 0):
             text += f"{counted(unread, 'file')} could not be read."
-            self._session.warn(text, ("See why", lambda: self._session.go(Place("problems"))))
+            self._session.warn(
+                text, ("See why", lambda: self._session.browsing.go(Location("problems")))
+            )
         else:
             nothing = "Nothing has changed." if report.unchanged else "No models were found."
             self._session.tell(text.strip() or nothing)

@@ -28,6 +28,7 @@ def _dialog(parent: QWidget, title: str, body: QLayout) -> QDialog:
 
 
 def shortcuts(parent: QWidget, actions: dict[str, QAction]) -> QDialog:
+    """Make the dialog that lists the keys and mouse gestures."""
     native = QKeySequence.SequenceFormat.NativeText
     keys = {action.iconText(): action.shortcut().toString(native) for action in actions.values()}
     keys["Save an inspector as PNG"] = QKeySequence(QKeySequence.StandardKey.Save).toString(native)
@@ -44,6 +45,7 @@ def shortcuts(parent: QWidget, actions: dict[str, QAction]) -> QDialog:
 
 
 def about(parent: QWidget) -> QDialog:
+    """Make the About dialog."""
     try:
         release = version("shapesearch")
     except PackageNotFoundError:  # run from a checkout that is not installed

@@ -19,6 +19,8 @@ from shapesearch_gui.library.paths import shown
 
 
 class LibraryMenu(QMenu):
+    """The menu that lists the libraries, and opens or creates one."""
+
     chosen = Signal(Path)
     refused = Signal(str, object)  # why, and a `Step` or None
 
@@ -62,8 +64,8 @@ class LibraryMenu(QMenu):
             self.chosen.emit(folder)
 
 
-class Unopened(QWidget):
-    """Stands in for the main window, so that a damaged library does not bar the way to others."""
+class OpenFailedWindow(QWidget):
+    """The window that says why a library cannot be opened, and offers others."""
 
     def __init__(self, settings: Settings, folder: Path, reason: str) -> None:
         super().__init__()

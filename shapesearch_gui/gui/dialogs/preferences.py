@@ -17,15 +17,21 @@ from shapesearch_gui.gui.widgets import STRETCH, button, column, form, label, ro
 
 
 class Preferences(QDialog):
+    """The Preferences dialog."""
+
     def __init__(
-        self, session: Session, upkeep: LibraryJobs, manage: Callable[[], object], parent: QWidget
+        self,
+        session: Session,
+        library_jobs: LibraryJobs,
+        manage: Callable[[], object],
+        parent: QWidget,
     ) -> None:
         """`manage` opens the list of all weights."""
         super().__init__(parent)
         self.setWindowTitle("Preferences")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowModality(Qt.WindowModality.WindowModal)
-        self._session, self._upkeep, self._settings = session, upkeep, session.settings
+        self._session, self._library_jobs, self._settings = session, library_jobs, session.settings
         self.theme = QComboBox()
         for key, text in THEMES.items():
             self.theme.addItem(text, key)
@@ -34,8 +40,8 @@ class Preferences(QDialog):
         self.watch = QCheckBox("Keep up with changes in my folders")
         self.watch.setChecked(self._settings.watch)
         self.in_menu = QCheckBox("Show ShapeSearch in the applications menu")
-        self.in_menu.setChecked(menu_entry.place().exists())
-        self.weights = WeightsCards(session, upkeep)
+        self.in_menu.setChecked(menu_entry.entry_path().exists())
+        self.weights = WeightsCards(session, library_jobs)
         fields = form(
             ("&Theme", self.theme),
             ("&Device", self.device),
@@ -64,11 +70,11 @@ class Preferences(QDialog):
 
     def _set_device(self) -> None:
         self._settings.device = self.device.currentData()
-        self._upkeep.use_device(self._settings.device)
+        self._library_jobs.use_device(self._settings.device)
 
     def _set_watch(self, on: bool) -> None:
         self._settings.watch = on
-        self._upkeep.follow()
+        self._library_jobs.follow()
 
     def _set_menu(self, on: bool) -> None:
         session, change = self._session, menu_entry.add if on else menu_entry.remove

@@ -14,10 +14,12 @@ _Mode = QFileDialog.FileMode
 
 
 def ask_for_folder(parent: QWidget, title: str, then: Then) -> None:
+    """Ask the user for an existing folder."""
     _ask_for_path(parent, title, _Mode.Directory, then)
 
 
 def ask_for_file(parent: QWidget, title: str, then: Then, kinds: str = "", start: str = "") -> None:
+    """Ask the user for an existing file."""
     _ask_for_path(parent, title, _Mode.ExistingFile, then, kinds, start=start)
 
 
@@ -42,6 +44,7 @@ def ask_for_target(parent: QWidget, title: str, name: str, kinds: str, then: The
 def ask_for_text(
     parent: QWidget, title: str, prompt: str, then: Callable[[str], object], text: str = ""
 ) -> None:
+    """Ask the user for a line of text."""
     dialog = QInputDialog(parent)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setWindowTitle(title)

@@ -15,13 +15,14 @@ from shapesearch_gui.library.records import Status
 
 
 def purpose(weights: Weights) -> str:
+    """Describe a set of weights in a sentence or two."""
     gvcnn, about = weights.config.gvcnn, weights.config.description.strip()
     reads = f"It reads {counted(len(gvcnn.cameras), 'view')} of each model." if gvcnn else ""
     return shown(f"{about.rstrip('.')}. {reads}".strip() if about else reads)
 
 
 def cost(name: str, status: Status) -> str:
-    """What it would take for the library to search with the weights of this name."""
+    """Say what switching the library to the weights of this name would take."""
     now = f"“{name_of(Path(status.weights))}”"
     if name == status.next_weights:
         return f"The library is changing over. Search uses {now} until that is complete."
@@ -38,11 +39,11 @@ def cost(name: str, status: Status) -> str:
 
 
 class WeightsCards(QWidget):
-    """The bundled sets, and the library's own. Choosing a card changes nothing until Switch."""
+    """Cards for choosing the library's weights. A choice changes nothing until Switch."""
 
-    def __init__(self, session: Session, upkeep: LibraryJobs) -> None:
+    def __init__(self, session: Session, library_jobs: LibraryJobs) -> None:
         super().__init__()
-        self._session, self._upkeep = session, upkeep
+        self._session, self._library_jobs = session, library_jobs
         self.cards: Choices | None = None
         self.cost = label(role="muted", wrap=True)
         self.cost.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
@@ -78,4 +79,4 @@ class WeightsCards(QWidget):
     def _switch(self) -> None:
         assert self.cards is not None
         self.switch.setEnabled(False)
-        self._upkeep.use_weights(self.cards.current)
+        self._library_jobs.use_weights(self.cards.current)

@@ -1,1 +1,1 @@
-"""The Duplicates page, the Compare tab and the badges on hits."""
+"""The Duplicates page and the Compare tab."""

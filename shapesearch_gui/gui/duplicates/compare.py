@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QWidget
 from shapesearch_gui.geometry.alignment.difference import Comparison
 from shapesearch_gui.geometry.alignment.relation import TOLERANCE
 from shapesearch_gui.gui.duplicates.legend import Legend
-from shapesearch_gui.gui.jobs import Patient
+from shapesearch_gui.gui.jobs import DelayedCancel
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import theme
 from shapesearch_gui.gui.viewer.opengl import has_opengl
@@ -28,13 +28,15 @@ HINT = "Select a hit, or a copy under Duplicates, to see how it differs from the
 
 
 def scale_top(comparison: Comparison) -> float:
-    """Where the colours end. Never so low that a true copy would look alarming."""
+    """The distance at which the colour scale ends. It is never so low that a copy looks red."""
     if comparison.match and comparison.match.places:  # A revision's changes show, however small.
         return comparison.largest
     return max(comparison.largest, TOLERANCE * comparison.size)
 
 
 class CompareTab(QWidget):
+    """The tab that aligns the selected model on the query, and shows where they differ."""
+
     def __init__(self, session: Session, query: Viewport, selected: Viewport) -> None:
         super().__init__()
         self._session, self._query, self._selected = session, query, selected
@@ -103,7 +105,11 @@ class CompareTab(QWidget):
         def work(progress: Progress) -> tuple[Comparison, Meshes | None]:
             shapes = query.shape, selected.shape
             comparison = library.run_in_worker(
-                alignment_tasks.compare, *shapes, resize, progress=Patient(progress), slow=True
+                alignment_tasks.compare,
+                *shapes,
+                resize,
+                progress=DelayedCancel(progress),
+                slow=True,
             )
             if not drawing:
                 return comparison, None

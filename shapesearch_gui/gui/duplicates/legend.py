@@ -21,6 +21,8 @@ def colours_of(shares: np.ndarray) -> np.ndarray:
 
 
 class Legend(QWidget):
+    """A colour bar with the distances that its colours stand for."""
+
     def __init__(self) -> None:
         super().__init__()
         self.ticks: tuple[str, ...] = ()  # the start, the middle and the end
@@ -43,5 +45,5 @@ class Legend(QWidget):
             painter.drawRoundedRect(QRect(0, 0, self.width(), 12), 4, 4)
             painter.setPen(ink("muted"))
             places = (align.AlignLeft, align.AlignHCenter, align.AlignRight)
-            for text, place in zip(self.ticks, places, strict=False):
-                painter.drawText(self.rect(), place | align.AlignBottom, text)
+            for text, position in zip(self.ticks, places, strict=False):
+                painter.drawText(self.rect(), position | align.AlignBottom, text)

@@ -18,6 +18,8 @@ _GHOST = 0.55  # opacity: where two surfaces coincide, both colours must show
 
 @dataclass(frozen=True)
 class Meshes:
+    """The two models of a comparison, coloured by distance."""
+
     query: pyvista.PolyData
     selected: pyvista.PolyData
 
@@ -39,7 +41,7 @@ def build(comparison: Comparison, pose: Pose, top: float) -> Meshes:
 
 
 class Overlay:
-    """Takes the place of the models in both viewports, until `remove`."""
+    """Draws a comparison in both viewports in place of their models, until `remove`."""
 
     def __init__(self, meshes: Meshes, query: Viewport, selected: Viewport, overlaid: bool) -> None:
         self._viewports = query, selected

@@ -6,12 +6,12 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from shapesearch_gui.gui.duplicates.rows import Listing, Row, RowDelegate, RowModel
+from shapesearch_gui.gui.duplicates.rows import DuplicateList, DuplicateRow, RowDelegate, RowModel
 from shapesearch_gui.gui.empty_state import EmptyState, Message, Step
 from shapesearch_gui.gui.exports import export
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import INDEXING, Session
-from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.widgets import (
     STRETCH,
     ElidedLabel,
@@ -34,6 +34,8 @@ _RULE = "Another size or a mirror image is not spare. No file is ever deleted."
 
 
 class DuplicatesPage(QWidget):
+    """The page that finds and lists the groups of copies."""
+
     counted = Signal(int)  # groups
     compare_asked = Signal()
 
@@ -41,7 +43,7 @@ class DuplicatesPage(QWidget):
         super().__init__()
         self._session = session
         self._duplicates = Duplicates(session.library)
-        self.listing: Listing | None = None
+        self.listing: DuplicateList | None = None
         self._job: Job | None = None
         self._outdated = True
         self._trouble = ""  # why the last check did not end; none starts by itself meanwhile
@@ -75,8 +77,8 @@ class DuplicatesPage(QWidget):
         session.thumbnails.loaded.connect(self.list.viewport().update)
         session.library_changed.connect(self._outdate)
         session.jobs.changed.connect(self._catch_up)
-        session.place_changed.connect(self._preview)
-        session.place_changed.connect(self._catch_up)
+        session.location_changed.connect(self._preview)
+        session.location_changed.connect(self._catch_up)
         self._show()
 
     @property
@@ -84,7 +86,7 @@ class DuplicatesPage(QWidget):
         return self.listing.findings if self.listing else None
 
     @property
-    def current(self) -> Row | None:
+    def current(self) -> DuplicateRow | None:
         # Not the current index, which Qt puts on the first row when the list gains the focus.
         chosen = self.list.selectionModel().selectedIndexes()
         return self.model.rows[chosen[0].row()] if chosen else None
@@ -106,7 +108,7 @@ class DuplicatesPage(QWidget):
             self._job = None
         # Indexing has the processor first.
         waiting = self._trouble or jobs.busy(LANE) or jobs.busy(INDEXING)
-        overview, visited = self._session.overview, self._session.place.page == "duplicates"
+        overview, visited = self._session.overview, self._session.location.page == "duplicates"
         wanted = overview and (visited or overview.status.models <= UNASKED)
         if self._outdated and wanted and not waiting:
             self._outdated = False
@@ -116,8 +118,8 @@ class DuplicatesPage(QWidget):
     def _find(self, pending: int) -> None:
         name = "Finding duplicates" if pending > _QUIET else ""
 
-        def work(progress: Progress) -> Listing:
-            return Listing.of(self._duplicates.find(progress), self.listing)
+        def work(progress: Progress) -> DuplicateList:
+            return DuplicateList.of(self._duplicates.find(progress), self.listing)
 
         self._job = self._session.jobs.start(LANE, work, self._found, self._failed, name)
         self._show()
@@ -126,7 +128,7 @@ class DuplicatesPage(QWidget):
         self._trouble = reason
         self._catch_up()
 
-    def _found(self, listing: Listing) -> None:
+    def _found(self, listing: DuplicateList) -> None:
         self.listing = listing
         if listing.rows is not self.model.rows:
             current = self.current
@@ -134,8 +136,8 @@ class DuplicatesPage(QWidget):
             self.model.set_rows(listing.rows)
             self.list.doItemsLayout()
             self.list.verticalScrollBar().setValue(scrolled)
-            if current and (place := listing.place_after(current)) is not None:
-                self.list.setCurrentIndex(self.model.index(place))
+            if current and (position := listing.position_after(current)) is not None:
+                self.list.setCurrentIndex(self.model.index(position))
             self._preview()
             self.summary.setText(listing.summary)
             self.counted.emit(len(listing.findings.groups))
@@ -169,19 +171,19 @@ class DuplicatesPage(QWidget):
         return Message("check", "No duplicates", _unchecked(self.findings) or text, steps)
 
     def _leave(self) -> None:
-        self._session.go(Place())
+        self._session.browsing.go(Location())
 
     def _preview(self) -> None:
         """Show a copy beside its original, or an original alone."""
-        if self._session.place.page == "duplicates":
+        if self._session.location.page == "duplicates":
             line = self.current
-            beside = line.group.original if line and not line.leads else None
-            self._session.select(line.member.entry if line else None, beside)
+            beside = line.group.original if line and not line.is_original else None
+            self._session.browsing.select(line.member.entry if line else None, beside)
         self._show()
 
     def _find_similar(self) -> None:
         if line := self.current:
-            self._session.search(line.member.entry.path)
+            self._session.browsing.search(line.member.entry.path)
 
     def _dismiss(self) -> None:
         if line := self.current:

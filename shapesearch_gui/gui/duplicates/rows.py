@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from shapesearch_gui.gui.controllers.caches import Thumbnails
 from shapesearch_gui.gui.grid.delegate import draw_picture
 from shapesearch_gui.gui.grid.view import Index
+from shapesearch_gui.gui.localised import file_size
 from shapesearch_gui.gui.theme import ink, scaled_font
 from shapesearch_gui.gui.widgets import tooltip
-from shapesearch_gui.gui.wording import counted, file_size
+from shapesearch_gui.gui.wording import counted
 from shapesearch_gui.library.duplicates import Findings, Group, Member
 from shapesearch_gui.library.paths import shown
 
@@ -22,57 +23,63 @@ _INDENT = 28
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class DuplicateRow:
+    """One file of a group of copies."""
+
     group: Group
     member: Member
 
     @property
-    def leads(self) -> bool:
+    def is_original(self) -> bool:
         return self.member is self.group.members[0]
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
-    """Findings, with all that takes a pass over them: it is made in a job."""
+class DuplicateList:
+    """The groups flattened into rows, with a summary. It is made in a job."""
 
     findings: Findings
-    rows: list[Row]
-    places: dict[int, int]  # each entry's row, by its id
+    rows: list[DuplicateRow]
+    positions: dict[int, int]  # each entry's row, by its id
     summary: str
 
     @classmethod
-    def of(cls, findings: Findings, before: "Listing | None") -> "Listing":
+    def of(cls, findings: Findings, before: "DuplicateList | None") -> "DuplicateList":
         """If the groups are those of `before`, so are the very `rows`."""
         if before and before.findings.groups == findings.groups:
             return replace(before, findings=findings)
-        rows = [Row(group, member) for group in findings.groups for member in group.members]
-        places = {row.member.entry.id: place for place, row in enumerate(rows)}
+        rows = [
+            DuplicateRow(group, member) for group in findings.groups for member in group.members
+        ]
+        positions = {row.member.entry.id: position for position, row in enumerate(rows)}
         copies = counted(findings.copies, "spare copy", "spare copies")
         summary = f"{copies}, taking {file_size(findings.spare)}"
         if findings.variants:
             summary += f"; {findings.variants:,} in another size or hand"
-        return cls(findings, rows, places, summary)
+        return cls(findings, rows, positions, summary)
 
-    def place_after(self, before: Row) -> int | None:
+    def position_after(self, before: DuplicateRow) -> int | None:
         """The row to select in place of one from an earlier listing.
 
         If its file has gone, a spare copy from the same group takes over. Never an original or
         another group, since the user's next Delete would hit it.
         """
-        if before.member.entry.id in self.places:
-            return self.places[before.member.entry.id]
+        if before.member.entry.id in self.positions:
+            return self.positions[before.member.entry.id]
         members = before.group.members
         at = members.index(before.member)
-        nearest = (self.places.get(m.entry.id) for m in (*members[at:], *members[:at][::-1]))
+        nearest = (self.positions.get(m.entry.id) for m in (*members[at:], *members[:at][::-1]))
         return next((p for p in nearest if p is not None and self.rows[p].member.spare), None)
 
 
 class RowModel(QAbstractListModel):
+    """The Qt model of the list of duplicates."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.rows: list[Row] = []
+        self.rows: list[DuplicateRow] = []
 
-    def set_rows(self, rows: list[Row]) -> None:
+    def set_rows(self, rows: list[DuplicateRow]) -> None:
         self.beginResetModel()
         self.rows = rows
         self.endResetModel()
@@ -90,6 +97,8 @@ class RowModel(QAbstractListModel):
 
 
 class RowDelegate(QStyledItemDelegate):
+    """Paints a row of the list of duplicates."""
+
     def __init__(self, model: RowModel, thumbnails: Thumbnails, parent: QObject) -> None:
         super().__init__(parent)
         self._model, self._thumbnails = model, thumbnails
@@ -98,7 +107,7 @@ class RowDelegate(QStyledItemDelegate):
         row = self._model.rows[index.row()]
         entry, cell = row.member.entry, option.rect
         painter.save()
-        if row.leads and index.row():
+        if row.is_original and index.row():
             painter.fillRect(QRect(cell.x(), cell.y(), cell.width(), 1), ink("line"))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
@@ -106,7 +115,7 @@ class RowDelegate(QStyledItemDelegate):
         if QStyle.StateFlag.State_Selected in option.state:
             painter.setBrush(ink("tint"))
             painter.drawRoundedRect(card, 8, 8)
-        body = card.adjusted(4 if row.leads else _INDENT, 3, -10, -3)
+        body = card.adjusted(4 if row.is_original else _INDENT, 3, -10, -3)
         square = QRect(body.topLeft(), QSize(body.height(), body.height()))
         painter.setBrush(ink("tile"))
         painter.drawRoundedRect(square, 6, 6)
@@ -117,7 +126,7 @@ class RowDelegate(QStyledItemDelegate):
         upper.setRight(body.right())
         upper.moveBottom(body.center().y())
         lower = upper.translated(0, upper.height())
-        small, strong = scaled_font(option.font, 0.88), scaled_font(option.font, 1, row.leads)
+        small, strong = scaled_font(option.font, 0.88), scaled_font(option.font, 1, row.is_original)
         amount = counted(entry.faces or entry.vertices, "face" if entry.faces else "point")
         facts = f"{'Drive absent' if entry.offline else amount} · {file_size(entry.size)}"
         facts = f"Spare · {facts}" if row.member.spare else facts
@@ -131,7 +140,7 @@ class RowDelegate(QStyledItemDelegate):
         painter.restore()
 
     @staticmethod
-    def _pill(painter: QPainter, line: QRect, font: QFont, row: Row) -> int:
+    def _pill(painter: QPainter, line: QRect, font: QFont, row: DuplicateRow) -> int:
         """Draw the relation at the line's end, and give its width."""
         match, metrics = row.member.match, QFontMetrics(font)
         roomy = metrics.horizontalAdvance(match.description) < 0.5 * line.width()

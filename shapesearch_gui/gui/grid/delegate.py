@@ -16,7 +16,7 @@ _CORNER = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
 
 
 def draw_picture(painter: QPainter, box: QRect, picture: QPixmap) -> None:
-    """Scaled once and well: a painter's own scaling is jagged below half size."""
+    """Draw a thumbnail, scaled smoothly. A painter's own scaling is jagged below half size."""
     ratio = painter.device().devicePixelRatioF()
     side = round(min(box.width(), box.height()) * ratio)
     key, scaled = f"{picture.cacheKey()}-{side}", QPixmap()
@@ -29,6 +29,8 @@ def draw_picture(painter: QPainter, box: QRect, picture: QPixmap) -> None:
 
 
 class TileDelegate(QStyledItemDelegate):
+    """Paints a tile: its thumbnail, name, score and badge."""
+
     def __init__(self, model: GridModel, parent: QObject) -> None:
         super().__init__(parent)
         self._model = model

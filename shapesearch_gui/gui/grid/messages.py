@@ -7,37 +7,40 @@ from PySide6.QtGui import QAction
 
 from shapesearch_gui.gui.empty_state import Message, Step
 from shapesearch_gui.gui.session import INDEXING, Session
-from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Filter
 
 
 def scope(where: Filter) -> str:
-    """The part of the library, or "" for all of it."""
+    """Name the part of the library that a filter selects, or give "" for all of it."""
     if where.folder:
         return name_of(where.folder)
     return where.tag or ("Favourites" if where.favourite else "Removed" if where.removed else "")
 
 
-def title(place: Place) -> str:
-    part = scope(place.where)
-    if place.query:
+def title(location: Location) -> str:
+    """The heading above the grid."""
+    part = scope(location.where)
+    if location.query:
         return f"Similar models in {part}" if part else "Similar models"
     return part or "All models"
 
 
 def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
+    """Explain why the grid has no rows, and offer the next step."""
+
     def step(key: str) -> Step:
         return actions[key].iconText(), actions[key].trigger
 
-    place, overview, failure = session.place, session.overview, shown(session.answer.failure)
-    where = place.where
+    location, overview, failure = session.location, session.overview, shown(session.rows.failure)
+    where = location.where
     steps: Sequence[Step] = [("Try again", session.refresh)]
-    if session.answer.bad_query:
+    if session.rows.bad_query:
         steps = [("Try another model", actions["open_model"].trigger), step("end_search")]
         return Message("warning", "Cannot search with this file", failure, steps)
-    if failure and place.query:  # The weights and the device are the likely causes.
+    if failure and location.query:  # The weights and the device are the likely causes.
         return Message("warning", "Cannot search", failure, [*steps, step("preferences")])
     if failure:
         return Message("warning", "Cannot read the library", failure, steps)
@@ -48,21 +51,23 @@ def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
         asked = [f"“{where.name}” in its name"] * bool(where.name)
         asked += ["about that size"] * bool(where.about)
         text = f"No model{' in ' + scope(where) if scope(where) else ''} has {' and '.join(asked)}."
-        steps = [("Clear the filter", lambda: session.narrow(name="", about=()))]
+        steps = [("Clear the filter", lambda: session.browsing.set_filter(name="", about=()))]
         if scope(where):
             wider = replace(
-                place, where=Filter(where.name, about=where.about, tolerance=where.tolerance)
+                location, where=Filter(where.name, about=where.about, tolerance=where.tolerance)
             )
-            steps.append(("Look everywhere", lambda: session.go(wider)))
+            steps.append(("Look everywhere", lambda: session.browsing.go(wider)))
         return Message("funnel", "Nothing matches", text, steps)
-    everything = [("Show all models", lambda: session.go(replace(place, where=Filter())))]
+    everything = [
+        ("Show all models", lambda: session.browsing.go(replace(location, where=Filter())))
+    ]
     if where.favourite and not overview.favourites:
         text = "Select a model and press its star to keep it here."
         return Message("star", "No favourites yet", text, everything)
     if where.removed:
         text = "Models that you remove from the library wait here, in case you want them back."
         return Message("trash", "Nothing is removed", text, everything)
-    if place.query:
+    if location.query:
         steps = everything if scope(where) else [step("add_folder")]
         return Message("magnifying-glass", "Nothing to compare", "No other model is here.", steps)
     if any(folder.offline and folder.path == where.folder for folder in overview.folders):
@@ -89,18 +94,18 @@ def _why_no_models(session: Session, steps: list[Step]) -> Message:
     if overview.folders and session.jobs.busy(INDEXING):
         return _FILLING
     if overview.removed:
-        removed = Place(where=Filter(removed=True))
-        steps = [("Show the removed", lambda: session.go(removed)), steps[0]]
+        removed = Location(where=Filter(removed=True))
+        steps = [("Show the removed", lambda: session.browsing.go(removed)), steps[0]]
         text = "Their files are untouched, and you can bring them back."
         return Message("trash", "All models are removed", text, steps, drop=True)
     if overview.status.problems:
-        steps = [("See why", lambda: session.go(Place("problems"))), steps[0]]
+        steps = [("See why", lambda: session.browsing.go(Location("problems"))), steps[0]]
         text = "There are model files, but none of them could be read."
         return Message("warning", "No models yet", text, steps, drop=True)
     if overview.folders:
         text = "ShapeSearch reads STL, OBJ, PLY, glTF and more, in subfolders and ZIP files too."
         return Message("folder-open", "No models were found", text, steps, drop=True)
-    if session.place.query:
+    if session.location.query:
         text = "Add the folder that holds your models, and its look-alikes will appear here."
         return Message("folder-plus", "Nothing to search yet", text, steps, drop=True)
     text = "Drop a folder of 3D models here.\nYour files stay where they are, and are only read."

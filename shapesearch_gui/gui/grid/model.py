@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt
 from PySide6.QtGui import QPixmap
 
+from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.gui.grid.view import Index
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.widgets import tooltip
@@ -19,6 +20,8 @@ _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.
 
 @dataclass(frozen=True)
 class Tile:
+    """What is drawn for one row of the grid."""
+
     entry: Entry
     picture: QPixmap | None
     score: float | None
@@ -26,6 +29,8 @@ class Tile:
 
 
 class GridModel(QAbstractListModel):
+    """The Qt model of the grid."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
@@ -36,29 +41,29 @@ class GridModel(QAbstractListModel):
         """Show the session's rows, and say whether they differ from those before."""
         results = self._session.results
         self.hits = results.hits if results else ()
-        if np.array_equal(self.ids, self._session.answer.ids):
+        if np.array_equal(self.ids, self._session.rows.ids):
             return False
         self.beginResetModel()
-        self.ids = self._session.answer.ids
+        self.ids = self._session.rows.ids
         self.endResetModel()
         return True
 
     def row_of(self, id: int | None) -> int:
-        """Or -1."""
+        """The row of the entry with this id, or -1."""
         rows = np.flatnonzero(self.ids == (-1 if id is None else id))
         return int(rows[0]) if len(rows) else -1
 
     def entry(self, row: int) -> Entry | None:
-        """None until it has loaded."""
+        """A row's entry, or None until it has loaded."""
         return self._session.entries.get(int(self.ids[row])) if 0 <= row < len(self.ids) else None
 
     def tile(self, row: int) -> Tile | None:
         entry = self.entry(row)
         if entry is None:
             return None
-        score = self.hits[row].score if self.hits else None
-        badge = "Offline" if entry.offline else self._session.badges.get(entry.path, "")
-        return Tile(entry, self._session.thumbnails.get(entry), score, badge)
+        hit = self.hits[row] if self.hits else None
+        badge = "Offline" if entry.offline else _badge(hit.match) if hit and hit.match else ""
+        return Tile(entry, self._session.thumbnails.get(entry), hit.score if hit else None, badge)
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.ids)
@@ -76,3 +81,7 @@ class GridModel(QAbstractListModel):
             relation = f"{match.description}\n" if match else ""
             return tooltip(f"{entry.name}\n{relation}{size}\n{shown(entry.path.parent)}")
         return None
+
+
+def _badge(match: Match) -> str:
+    return match.changes.capitalize() if match.places else match.badge

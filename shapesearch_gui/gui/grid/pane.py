@@ -13,7 +13,7 @@ from shapesearch_gui.gui.grid.model import GridModel
 from shapesearch_gui.gui.grid.view import GridView
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.settings import SORTS
-from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.theme import icon
 from shapesearch_gui.gui.widgets import (
     STRETCH,
@@ -27,17 +27,19 @@ from shapesearch_gui.gui.widgets import (
 )
 from shapesearch_gui.gui.wording import counted, name_of
 
-PATIENCE_MS = 250  # the old tiles stay this long, which nearly every answer beats
+DELAY_MS = 250  # the old tiles stay this long, which nearly every answer beats
 MOST_FILES = 1000  # in one drag
 MOST_RUNS = 1000  # of neighbouring tiles, in a selection that is carried over to a new order
 _Select = QItemSelectionModel.SelectionFlag
 
 
 class GridPane(QWidget):
+    """The middle pane, which shows the grid with its heading, or why it is empty."""
+
     def __init__(self, session: Session, actions: dict[str, QAction]) -> None:
         super().__init__()
         self._session, self._actions = session, actions
-        self._shown: Place | None = None
+        self._shown: Location | None = None
         self._restoring = False
         self.model = GridModel(session)
         self.view = GridView()
@@ -46,7 +48,9 @@ class GridPane(QWidget):
         self.view.setAccessibleName("Models")
         self.empty = EmptyState()
         self.title, self.count = ElidedLabel(role="heading"), label(role="muted")
-        self.more = button("Show more", lambda: session.amend(hits=2 * session.place.hits), "link")
+        self.more = button(
+            "Show more", lambda: session.browsing.amend(hits=2 * session.location.hits), "link"
+        )
         self.sort = styled(QComboBox(), "quiet")
         self.sort.setAccessibleName("Sort by")
         for key, text in SORTS.items():
@@ -61,20 +65,20 @@ class GridPane(QWidget):
         self._stack.addWidget(self.empty)
         styled(self, "canvas").setLayout(column(self._head, self._stack, spacing=0))
         self._head.hide()
-        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
+        self._delay = QTimer(self, singleShot=True, interval=DELAY_MS)
 
-        self._patience.timeout.connect(self._show_waiting)
+        self._delay.timeout.connect(self._show_waiting)
         self.sort.activated.connect(lambda: session.arrange(sort=self.sort.currentData()))
         self.view.selectionModel().selectionChanged.connect(self._tell_selection)
         self.view.selectionModel().currentChanged.connect(self._tell_selection)
         self.view.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.view.dragged.connect(self._drag)
-        session.place_changed.connect(self._patience.start)
-        session.listed.connect(self._show_listing)
+        session.location_changed.connect(self._delay.start)
+        session.rows_changed.connect(self._show_listing)
         session.library_changed.connect(self._show_state)
         session.jobs.changed.connect(self._show_state)
         session.entries.loaded.connect(self._tell_selection)
-        for signal in (session.entries.loaded, session.thumbnails.loaded, session.badges_changed):
+        for signal in (session.entries.loaded, session.thumbnails.loaded):
             signal.connect(self.view.viewport().update)
 
     def selected_ids(self) -> np.ndarray:
@@ -90,17 +94,17 @@ class GridPane(QWidget):
     @property
     def _current(self) -> bool:
         """Whether the rows are those of the place where the user is."""
-        return self._shown == self._session.place and not self._restoring
+        return self._shown == self._session.location and not self._restoring
 
     def _show_listing(self) -> None:
         """Keep the user's selection and position, although rows come and go."""
         session, view, model = self._session, self.view, self.model
-        visit, same = session.history.now, self._shown == session.place
+        visit, same = session.browsing.visit, self._shown == session.location
         ids, before = model.ids, view.currentIndex().row()
         top = view.rows_in(view.viewport().rect()).start if same and visit.scroll else len(ids)
         chosen = self.selected_ids() if same else ids[:0]
-        asked_anew = session.place.query != (self._shown and self._shown.query)
-        self._shown, self._restoring = session.place, True
+        asked_anew = session.location.query != (self._shown and self._shown.query)
+        self._shown, self._restoring = session.location, True
         if model.take_listing() or not same:
             view.updateGeometries()
             moved = model.row_of(ids[top]) if top < len(ids) else -1
@@ -116,7 +120,7 @@ class GridPane(QWidget):
         self._scrolled()
         self._tell_selection()
         self._show_state()
-        if asked_anew and view.isVisible() and not session.place.where.name:
+        if asked_anew and view.isVisible() and not session.location.where.name:
             view.setFocus()
         view.viewport().update()
 
@@ -136,7 +140,7 @@ class GridPane(QWidget):
 
     def _scrolled(self) -> None:
         if self._current:
-            self._session.history.now.scroll = self.view.verticalOffset()
+            self._session.browsing.visit.scroll = self.view.verticalOffset()
 
     def _tell_selection(self) -> None:
         if not self._current:
@@ -144,16 +148,16 @@ class GridPane(QWidget):
         ranges, current = self.view.selected_rows(), self.view.currentIndex().row()
         if not any(current in rows for rows in ranges):
             current = ranges[0].start if ranges else -1
-        if ranges or not self._session.answer.partial:  # Else its row may be still to come.
-            self._session.history.now.selected = int(self.model.ids[current]) if ranges else None
+        if ranges or not self._session.rows.partial:  # Else its row may be still to come.
+            self._session.browsing.visit.selected = int(self.model.ids[current]) if ranges else None
         entry = self.model.entry(current)
         if entry or not ranges:
-            self._session.select(entry)
+            self._session.browsing.select(entry)
 
     def _show_waiting(self) -> None:
         session = self._session
-        if session.place.query and session.results is None and not self._current:
-            text = f"Reading {name_of(session.place.query)} and ranking the library."
+        if session.location.query and session.results is None and not self._current:
+            text = f"Reading {name_of(session.location.query)} and ranking the library."
             stop = [("Cancel", self._actions["end_search"].trigger)]
             self._show_message(Message("hourglass", "Searching", text, stop))
 
@@ -161,11 +165,11 @@ class GridPane(QWidget):
         session, rows = self._session, len(self.model.ids)
         if not self._current:
             return
-        searching = session.place.query is not None
-        self.title.setText(messages.title(session.place))
+        searching = session.location.query is not None
+        self.title.setText(messages.title(session.location))
         count = counted(rows, "hit" if searching else "model")
-        self.count.setText("" if session.answer.partial else count)
-        self.more.setVisible(searching and rows == session.place.hits)
+        self.count.setText("" if session.rows.partial else count)
+        self.more.setVisible(searching and rows == session.location.hits)
         self._export.setVisible(searching)
         self.sort.setCurrentIndex(self.sort.findData(session.settings.sort))
         self._actions["descending"].setIcon(
@@ -176,7 +180,7 @@ class GridPane(QWidget):
         if rows:
             self._head.show()
             self._stack.setCurrentWidget(self.view)
-        elif session.overview or session.answer.failure:
+        elif session.overview or session.rows.failure:
             self._show_message(messages.why_empty(session, self._actions))
 
     def _show_message(self, message: Message) -> None:

@@ -26,6 +26,8 @@ MARGIN = 10  # around the grid; tiles keep their own distance from each other
 
 
 class GridView(QAbstractItemView):
+    """A scrolling view of equal tiles."""
+
     chosen = Signal()  # Enter or a double click, whatever the platform counts as activation
     typed = Signal(str)  # a letter typed with the focus here
     dragged = Signal()  # the user is pulling the selection away
@@ -99,17 +101,17 @@ class GridView(QAbstractItemView):
     def visualRect(self, index: Index) -> QRect:
         if not index.isValid():
             return QRect()
-        line, place = divmod(index.row(), self.columns)
+        line, column = divmod(index.row(), self.columns)
         cell = self.cell
         top = MARGIN + line * cell.height() - self.verticalOffset()
-        return QRect(QPoint(MARGIN + place * cell.width(), top), cell)
+        return QRect(QPoint(MARGIN + column * cell.width(), top), cell)
 
     def indexAt(self, point: QPoint) -> QModelIndex:
-        place = (point.x() - MARGIN) // self.cell.width()
+        column = (point.x() - MARGIN) // self.cell.width()
         line = (point.y() + self.verticalOffset() - MARGIN) // self.cell.height()
-        if line < 0 or not 0 <= place < self.columns:
+        if line < 0 or not 0 <= column < self.columns:
             return QModelIndex()
-        return self.model().index(line * self.columns + place, 0)
+        return self.model().index(line * self.columns + column, 0)
 
     def scrollTo(
         self,

@@ -31,7 +31,7 @@ class Enlarge(QObject):
         corner.setLayout(row(tool(action), margins=(0, 2, 10, 2)))
         tabs.setCornerWidget(corner)
         # Hits and warnings appear in the hidden panes.
-        session.place_changed.connect(self._leave)
+        session.location_changed.connect(self._leave)
         session.warned.connect(self._leave)
         viewer.window().installEventFilter(self)
 

@@ -15,7 +15,7 @@ from shapesearch_gui.descriptors.explanation.saving import draw_slide
 from shapesearch_gui.errors import DescriptorUnavailable
 from shapesearch_gui.gui.exports import export
 from shapesearch_gui.gui.inspectors.sheet_view import MARGIN, PAGE_STEPS, SheetView
-from shapesearch_gui.gui.jobs import Patient
+from shapesearch_gui.gui.jobs import DelayedCancel
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon, theme
 from shapesearch_gui.gui.viewer.subject import Subject
@@ -166,7 +166,7 @@ class Inspector(QWidget):
         def work(progress: Progress) -> Any:
             self._kept = {key: value for key, value in self._kept.items() if key[0] in subjects}
             try:
-                return task(library.explainer(Patient(progress), download=retry), subjects)
+                return task(library.explainer(DelayedCancel(progress), download=retry), subjects)
             except DescriptorUnavailable as absent:
                 return absent
 

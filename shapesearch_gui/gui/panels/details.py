@@ -7,10 +7,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLineEdit, QScrollArea, QWidget
 
 from shapesearch_gui.geometry.pose import UPS
-from shapesearch_gui.gui import wording
+from shapesearch_gui.gui import localised, wording
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon
-from shapesearch_gui.gui.viewer.subject import Facts
+from shapesearch_gui.gui.viewer.subject import FileFacts
 from shapesearch_gui.gui.viewer.viewport_pair import ViewportPair
 from shapesearch_gui.gui.widgets import (
     STRETCH,
@@ -30,20 +30,23 @@ ROWS = ("Size", "Area", "Geometry", "File", "Modified", "Folder")
 NO_UNIT = "\nThe file declares no unit. These are its own numbers."
 
 
-def describe(facts: Entry | Facts) -> dict[str, str]:
+def describe(facts: Entry | FileFacts) -> dict[str, str]:
+    """A model's facts as text, by the names of their rows."""
     count = facts.faces or facts.vertices
     area = f"{wording.length(facts.area)} {facts.unit + '²' if facts.unit else ''}"
     return {
         "Size": wording.dimensions(facts.extents, facts.unit),
         "Area": area.strip() if facts.faces else "",
         "Geometry": wording.counted(count, "face" if facts.faces else "point"),
-        "File": f"{facts.path.suffix[1:].upper()}, {wording.file_size(facts.size)}",
-        "Modified": wording.date(facts.modified),
+        "File": f"{facts.path.suffix[1:].upper()}, {localised.file_size(facts.size)}",
+        "Modified": localised.date(facts.modified),
         "Folder": wording.name_of(facts.path.parent),
     }
 
 
 class FactColumn:
+    """One model's column in the table of facts."""
+
     def __init__(self, heading: str, table: QGridLayout, position: int) -> None:
         self.heading = label(heading.upper(), "caption")
         self.cells = {name: ElidedLabel() for name in ROWS}
@@ -62,7 +65,7 @@ class FactColumn:
             table.addWidget(widget, line, position)
         table.setAlignment(self.up, Qt.AlignmentFlag.AlignLeft)
 
-    def show(self, facts: Entry | Facts | None, up: str | None) -> None:
+    def show(self, facts: Entry | FileFacts | None, up: str | None) -> None:
         self.up.setCurrentIndex(max(self.up.findData(up), 0))
         if facts == self._shown:
             return
@@ -80,13 +83,17 @@ class FactColumn:
 
 
 class Details(QScrollArea):
+    """The Details tab."""
+
     turned = Signal(object)  # a new up direction for the selection, or None
     query_turned = Signal(object, object)  # the query's entry, and its new up direction or None
     tagged = Signal(str, bool)  # a tag to put on the selection, or to take off it
 
-    def __init__(self, session: Session, stage: ViewportPair, actions: dict[str, QAction]) -> None:
+    def __init__(
+        self, session: Session, viewports: ViewportPair, actions: dict[str, QAction]
+    ) -> None:
         super().__init__(widgetResizable=True)
-        self._session, self._stage = session, stage
+        self._session, self._viewports = session, viewports
         self._tags: tuple[str, ...] = ()
         table = QGridLayout()
         table.setHorizontalSpacing(14)
@@ -122,21 +129,21 @@ class Details(QScrollArea):
         self.new_tag.returnPressed.connect(self._add_tag, Qt.ConnectionType.QueuedConnection)
         self.query.up.activated.connect(self._turn_query)
         self.selected.up.activated.connect(lambda: self.turned.emit(self.selected.up.currentData()))
-        stage.query_feed.changed.connect(self._show)
-        stage.selected_feed.changed.connect(self._show)
+        viewports.query_loader.changed.connect(self._show)
+        viewports.selected_loader.changed.connect(self._show)
         session.library_changed.connect(self._learn_tags)
         self._show()
 
     def _show(self) -> None:
-        query, entry = self._stage.query_feed.facts, self._session.selected
+        query, entry = self._viewports.query_loader.facts, self._session.selected
         self.query.show(query, query.up if isinstance(query, Entry) else self._correction())
         self.selected.show(entry, entry.up if entry else None)
         self.selected.heading.setVisible(bool(query and entry))
         self._facts.setVisible(bool(query or entry))
         self._hint.setVisible(not (query or entry))
         self._doing.setVisible(entry is not None)
-        self.restore.setVisible(self._session.place.where.removed)
-        self.find_similar.setVisible(not self._session.place.where.removed)
+        self.restore.setVisible(self._session.location.where.removed)
+        self.find_similar.setVisible(not self._session.location.where.removed)
         if (tags := entry.tags if entry else ()) != self._tags:
             self._tags = tags
             self._show_tags()
@@ -165,11 +172,11 @@ class Details(QScrollArea):
         self.new_tag.clear()
 
     def _turn_query(self) -> None:
-        facts, up = self._stage.query_feed.facts, self.query.up.currentData()
+        facts, up = self._viewports.query_loader.facts, self.query.up.currentData()
         if isinstance(facts, Entry):
             self.query_turned.emit(facts, up)
         else:
-            self._session.amend(up=up or self._usual_up())
+            self._session.browsing.amend(up=up or self._usual_up())
 
     def _usual_up(self) -> str:
         return self._session.overview.status.up if self._session.overview else "auto"
@@ -177,5 +184,5 @@ class Details(QScrollArea):
     def _correction(self) -> str | None:
         """Of a query from outside. A copy of a library model inherits that one's."""
         results = self._session.results
-        up = self._session.place.up or (results.up if results else None)
+        up = self._session.location.up or (results.up if results else None)
         return None if up == self._usual_up() else up

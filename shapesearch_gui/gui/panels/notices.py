@@ -13,6 +13,8 @@ NEWS_MS = 10_000
 
 
 class Notice(QFrame):
+    """One message, with a button for the next step and one to dismiss it."""
+
     def __init__(self, text: str, step: Step | None, alert: bool) -> None:
         super().__init__()
         self.text = label(text, wrap=True)
@@ -36,6 +38,8 @@ class Notice(QFrame):
 
 
 class Notices(QWidget):
+    """The stack of messages above the grid."""
+
     def __init__(self) -> None:
         super().__init__()
         self._column = column(spacing=0)
@@ -46,7 +50,7 @@ class Notices(QWidget):
         return [notice for notice in self.findChildren(Notice) if not notice.isHidden()]
 
     def tell(self, text: str, step: Step | None = None) -> None:
-        """News, which goes by itself."""
+        """Show a message that disappears by itself."""
         self._add(Notice(text, step, alert=False))
 
     def warn(self, text: str, step: Step | None = None) -> None:

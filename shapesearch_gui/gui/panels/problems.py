@@ -10,7 +10,7 @@ from shapesearch_gui.gui.empty_state import EmptyState, Message
 from shapesearch_gui.gui.file_actions import reveal
 from shapesearch_gui.gui.grid.view import Index
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.widgets import (
     STRETCH,
     button,
@@ -30,7 +30,7 @@ _Role = Qt.ItemDataRole
 COLUMNS = ("File", "Cause", "Folder")
 
 
-class Row(NamedTuple):
+class ProblemRow(NamedTuple):
     """One file, or all the files of a format that cannot be read, with the path of one of them."""
 
     name: str
@@ -39,9 +39,9 @@ class Row(NamedTuple):
     files: int = 1
 
 
-def _rows(library: Library) -> list[Row]:
+def _rows(library: Library) -> list[ProblemRow]:
     formats = [
-        Row(
+        ProblemRow(
             counted(kind.files, f"{kind.program} file"),
             f"This format cannot be read. Export as {kind.export}.",
             kind.example,
@@ -49,13 +49,15 @@ def _rows(library: Library) -> list[Row]:
         )
         for kind in library.unreadable()
     ]
-    return formats + [Row(name_of(p.path), p.reason, p.path) for p in library.problems()]
+    return formats + [ProblemRow(name_of(p.path), p.reason, p.path) for p in library.problems()]
 
 
 class ProblemModel(QAbstractTableModel):
+    """The Qt model of the table of problems."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.problems: list[Row] = []
+        self.problems: list[ProblemRow] = []
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.problems)
@@ -77,6 +79,8 @@ class ProblemModel(QAbstractTableModel):
 
 
 class ProblemsPage(QWidget):
+    """The page that lists the files that could not be read."""
+
     retry_asked = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -96,7 +100,7 @@ class ProblemsPage(QWidget):
         head = row(label("Problems", "heading"), self.count, STRETCH, self.reveal, self.retry)
         listing = styled(QWidget(), "canvas")
         listing.setLayout(column(head, self.table, margins=(16, 10, 16, 0)))
-        steps = [("Show all models", lambda: session.go(Place()))]
+        steps = [("Show all models", lambda: session.browsing.go(Location()))]
         text = "A file that cannot be read would be listed here, with the cause."
         self.empty = EmptyState(Message("check", "No problems", text, steps))
         self._stack = QStackedLayout(self)
@@ -106,19 +110,19 @@ class ProblemsPage(QWidget):
         self.table.activated.connect(self._reveal)
         self.table.selectionModel().selectionChanged.connect(lambda: self.reveal.setEnabled(True))
         session.library_changed.connect(self._load)
-        session.place_changed.connect(self._load)
+        session.location_changed.connect(self._load)
 
     def _load(self) -> None:
         session, before = self._session, self.model.problems
 
-        def load(_: object) -> list[Row]:
+        def load(_: object) -> list[ProblemRow]:
             problems = _rows(session.library)
             return before if problems == before else problems
 
-        if session.place.page == "problems":
+        if session.location.page == "problems":
             session.jobs.latest("problems", load, self._show)
 
-    def _show(self, problems: list[Row]) -> None:
+    def _show(self, problems: list[ProblemRow]) -> None:
         if problems is not self.model.problems:
             self.model.beginResetModel()
             self.model.problems = problems

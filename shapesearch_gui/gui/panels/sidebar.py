@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from shapesearch_gui.gui.grid.view import Index
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.state.history import Place
-from shapesearch_gui.gui.state.sidebar_lines import Line, lines
+from shapesearch_gui.gui.state.browsing import Location
+from shapesearch_gui.gui.state.sidebar_lines import SidebarLine, lines
 from shapesearch_gui.gui.theme import icon, ink, scaled_font
 from shapesearch_gui.gui.widgets import styled, tooltip
 from shapesearch_gui.library.records import Filter
@@ -20,11 +20,15 @@ _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 _Arrow = QTreeWidgetItem.ChildIndicatorPolicy
 
 
-class Item(QTreeWidgetItem):
-    line: Line
+class SidebarItem(QTreeWidgetItem):
+    """The tree item that shows a `SidebarLine`."""
+
+    line: SidebarLine
 
 
 class Sidebar(QTreeWidget):
+    """The tree of pages, folders and tags."""
+
     folder_menu = Signal(Path, QPoint)  # a right click on a folder, and where on the screen
 
     def __init__(self, session: Session) -> None:
@@ -32,7 +36,7 @@ class Sidebar(QTreeWidget):
         self._session = session
         self._duplicates = 0
         self._pages: Counter[Path | str] = Counter()
-        self._items: dict[Place, Item] = {}
+        self._items: dict[Location, SidebarItem] = {}
         self._filling = False
         styled(self, "sidebar").setAccessibleName("Library")
         self.setHeaderHidden(True)
@@ -46,15 +50,17 @@ class Sidebar(QTreeWidget):
         self.itemExpanded.connect(self._folded)
         self.itemCollapsed.connect(self._folded)
         session.library_changed.connect(self._fill)
-        session.place_changed.connect(self._mark)
+        session.location_changed.connect(self._mark)
 
     def set_duplicates(self, groups: int) -> None:
         self._duplicates = groups
         self._fill()
 
-    def item_for(self, place: Place) -> Item | None:
-        where = replace(place.where, name="", about=(), tolerance=Filter.tolerance)
-        return self._items.get(Place(where=where) if place.page == "models" else Place(place.page))
+    def item_for(self, location: Location) -> SidebarItem | None:
+        where = replace(location.where, name="", about=(), tolerance=Filter.tolerance)
+        return self._items.get(
+            Location(where=where) if location.page == "models" else Location(location.page)
+        )
 
     def _fill(self) -> None:
         if self._session.overview:
@@ -66,14 +72,14 @@ class Sidebar(QTreeWidget):
             self._mark()
             self.viewport().update()
 
-    def _fill_under(self, parent: QTreeWidgetItem, wanted: list[Line]) -> None:
+    def _fill_under(self, parent: QTreeWidgetItem, wanted: list[SidebarLine]) -> None:
         """Items are reused, so that the view keeps its scroll position."""
         while parent.childCount() > len(wanted):
             parent.takeChild(parent.childCount() - 1)
         height = self.fontMetrics().height() + 14
         for position, line in enumerate(wanted):
-            item = parent.child(position) or Item(parent)
-            assert isinstance(item, Item)
+            item = parent.child(position) or SidebarItem(parent)
+            assert isinstance(item, SidebarItem)
             if getattr(item, "line", None) != line:
                 item.line = line
                 item.setText(0, line.text)
@@ -83,15 +89,15 @@ class Sidebar(QTreeWidget):
                 item.setChildIndicatorPolicy(
                     _Arrow.ShowIndicator if line.branches else _Arrow.DontShowIndicator
                 )
-            if line.place:
-                self._items[line.place] = item
-            expanded = bool(line.place and line.place.where.folder in self._session.expanded)
+            if line.location:
+                self._items[line.location] = item
+            expanded = bool(line.location and line.location.where.folder in self._session.expanded)
             self._fill_under(item, line.children)
             item.setExpanded(expanded)
 
     def _mark(self) -> None:
         self._filling = True
-        item = self.item_for(self._session.place)
+        item = self.item_for(self._session.location)
         if item is None:
             self.clearSelection()
         elif not item.isSelected():
@@ -100,35 +106,37 @@ class Sidebar(QTreeWidget):
 
     def _chosen(self) -> None:
         """A part of the library narrows a search, and leaves the filters as they are."""
-        items, now = self.selectedItems(), self._session.place
-        if self._filling or not items or not isinstance(items[0], Item):
+        items, now = self.selectedItems(), self._session.location
+        if self._filling or not items or not isinstance(items[0], SidebarItem):
             return
-        place, more = items[0].line.place, items[0].line.more
+        location, more = items[0].line.location, items[0].line.more
         if more:  # The line becomes the next folder or tag.
             self._pages[more] += 1
             self._fill()
             return
-        assert place is not None
-        if place.page == now.page == "models" and not place.where.removed:
+        assert location is not None
+        if location.page == now.page == "models" and not location.where.removed:
             kept = {key: getattr(now.where, key) for key in ("name", "about", "tolerance")}
-            place = replace(now, where=replace(place.where, **kept))
-        self._session.go(place)
+            location = replace(now, where=replace(location.where, **kept))
+        self._session.browsing.go(location)
 
-    def _folded(self, item: Item) -> None:
-        folder = item.line.place and item.line.place.where.folder
+    def _folded(self, item: SidebarItem) -> None:
+        folder = item.line.location and item.line.location.where.folder
         if folder and not self._filling:
             expanded = self._session.expanded
             (expanded.add if item.isExpanded() else expanded.discard)(folder)
-            self._session.survey()
+            self._session.reload_overview()
 
     def _ask_for_menu(self, point: QPoint) -> None:
         item = self.itemAt(point)
-        if isinstance(item, Item) and item.line.place and item.line.place.where.folder:
-            self.folder_menu.emit(item.line.place.where.folder, self.viewport().mapToGlobal(point))
+        if isinstance(item, SidebarItem) and item.line.location and item.line.location.where.folder:
+            self.folder_menu.emit(
+                item.line.location.where.folder, self.viewport().mapToGlobal(point)
+            )
 
     def drawRow(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         item = self.itemFromIndex(index)
-        assert isinstance(item, Item)
+        assert isinstance(item, SidebarItem)
         line, box = item.line, self.visualRect(index).adjusted(2, 0, -8, 0)
         whole = QRect(0, box.top(), self.viewport().width(), box.height()).adjusted(1, 1, -1, -1)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

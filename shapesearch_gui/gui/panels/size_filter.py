@@ -55,7 +55,7 @@ class SizeFilter(QPushButton):
         )
         self.popup.setLayout(column(*parts, spacing=10, margins=(16, 14, 16, 14)))
         self.clicked.connect(self.drop_down)
-        session.place_changed.connect(self._show)
+        session.location_changed.connect(self._show)
         self._show()
 
     def drop_down(self) -> None:
@@ -69,7 +69,7 @@ class SizeFilter(QPushButton):
 
     def _apply(self) -> None:
         about = tuple(takewhile(bool, (side.value() for side in self.sides)))
-        self._session.narrow(about=about, tolerance=self.tolerance.value() / 100)
+        self._session.browsing.set_filter(about=about, tolerance=self.tolerance.value() / 100)
 
     def _enable_after(self, position: int, text: str) -> None:
         """Tab chooses the next field before this one's value is taken, and skips a disabled one."""
@@ -78,14 +78,16 @@ class SizeFilter(QPushButton):
 
     def _take_selected(self) -> None:
         if entry := self._session.selected:
-            self._session.narrow(about=tuple(filter(None, sorted(entry.extents, reverse=True))))
+            self._session.browsing.set_filter(
+                about=tuple(filter(None, sorted(entry.extents, reverse=True)))
+            )
 
     def _clear(self) -> None:
-        self._session.narrow(about=())
+        self._session.browsing.set_filter(about=())
         self.popup.hide()
 
     def _show(self) -> None:
-        where = self._session.place.where
+        where = self._session.location.where
         self.setChecked(bool(where.about))
         self.setText(f" ≈ {dimensions(where.about, None)}" if where.about else " Size")
         for position, side in enumerate(self.sides):

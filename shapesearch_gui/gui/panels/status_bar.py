@@ -17,6 +17,8 @@ GRACE = 0.25  # seconds; a shorter job would only flicker
 
 
 class StatusBar(QStatusBar):
+    """Shows the running job, or else a summary of the library."""
+
     def __init__(self, session: Session, actions: dict[str, QAction]) -> None:
         super().__init__()
         self._session, self._jobs = session, session.jobs
@@ -46,14 +48,14 @@ class StatusBar(QStatusBar):
         # Jobs count thousands of steps a second. Looking is cheaper than being told.
         self._timer = QTimer(self, interval=250)
         self._timer.timeout.connect(self._show)
-        for signal in (session.jobs.changed, session.library_changed, session.listed):
+        for signal in (session.jobs.changed, session.library_changed, session.rows_changed):
             signal.connect(self._show)
         self._show()
 
     def _idle(self) -> str:
         overview, results = self._session.overview, self._session.results
         if results and results.notice:
-            return f"Searched with {results.method.upper()} alone"
+            return f"Searched with {' and '.join(results.missing[0].used)} alone"
         if results and results.predicted_class:
             return f"The query looks like: {results.predicted_class}"
         folder = self._session.library.folder

@@ -4,27 +4,29 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QImage, QKeyEvent, QPixmap
 from PySide6.QtWidgets import QComboBox, QFrame, QLabel, QLineEdit, QPushButton, QToolBar, QWidget
 
+from shapesearch_gui.descriptors.registry import COMBINED, DESCRIPTORS
 from shapesearch_gui.gui.panels.size_filter import SizeFilter
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, row, styled, tool, tooltip
-from shapesearch_gui.gui.wording import NETWORKS, name_of
+from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.paths import shown
 
-METHODS = {
-    "combined": ("Combined", "Both networks together: the best results"),
-    "gvcnn": (NETWORKS["gvcnn"], "Compares how the models look from all around"),
-    "dlan": (NETWORKS["dlan"], "Compares local patches of the surfaces, whatever their pose"),
+METHODS = {COMBINED: ("Combined", "All the networks together: the best results")} | {
+    kind.name: (kind.label, kind.summary) for kind in DESCRIPTORS
 }
 
 
 def action_button(action: QAction) -> QPushButton:
+    """Make a push button that triggers an action."""
     made = button(action.iconText(), action.trigger, glyph=action.data())
     made.setToolTip(action.toolTip())
     return made
 
 
 class QueryChip(QFrame):
+    """Shows the query's thumbnail and name, with a button that ends the search."""
+
     SIDE = 26
 
     def __init__(self, end: QAction) -> None:
@@ -48,6 +50,8 @@ class QueryChip(QFrame):
 
 
 class NameFilter(QLineEdit):
+    """The text field that filters by name."""
+
     left = Signal()  # the user is done typing, and wants the grid
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -58,6 +62,8 @@ class NameFilter(QLineEdit):
 
 
 class Toolbar(QToolBar):
+    """The main window's toolbar."""
+
     def __init__(self, session: Session, actions: dict[str, QAction]) -> None:
         super().__init__("Toolbar", movable=False)
         self._session = session
@@ -90,7 +96,7 @@ class Toolbar(QToolBar):
 
         self.method.activated.connect(lambda: session.arrange(method=self.method.currentData()))
         self.filter.textChanged.connect(self._typed)
-        session.place_changed.connect(self._show)
+        session.location_changed.connect(self._show)
         self._show()
 
     def append(self, action: QAction) -> QPushButton:
@@ -99,16 +105,16 @@ class Toolbar(QToolBar):
         return made
 
     def _typed(self, text: str) -> None:
-        if text != self._session.place.where.name:
-            self._session.narrow(name=text)
+        if text != self._session.location.where.name:
+            self._session.browsing.set_filter(name=text)
 
     def _show(self) -> None:
-        place = self._session.place
-        self.chip.setVisible(place.query is not None)
-        self.method.setVisible(place.query is not None)
-        if place.query:
-            self.chip.name.setText(name_of(place.query))
-            self.chip.setToolTip(tooltip(shown(place.query)))
+        location = self._session.location
+        self.chip.setVisible(location.query is not None)
+        self.method.setVisible(location.query is not None)
+        if location.query:
+            self.chip.name.setText(name_of(location.query))
+            self.chip.setToolTip(tooltip(shown(location.query)))
         self.method.setCurrentIndex(self.method.findData(self._session.settings.method))
-        if self.filter.text() != place.where.name:
-            self.filter.setText(place.where.name)
+        if self.filter.text() != location.where.name:
+            self.filter.setText(location.where.name)

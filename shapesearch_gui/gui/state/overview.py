@@ -11,6 +11,8 @@ LOOK_AHEAD = 100  # among more sibling folders than this, each is assumed to hav
 
 @dataclass(frozen=True)
 class Overview:
+    """The library's status, folders, tags and counts at one revision."""
+
     revision: int
     status: Status
     folders: list[Folder]
@@ -20,7 +22,8 @@ class Overview:
     removed: int
 
 
-def survey(library: Library, expanded: frozenset[Path]) -> Overview:
+def read_overview(library: Library, expanded: frozenset[Path]) -> Overview:
+    """Read the overview, with the subfolders of the `expanded` folders."""
     revision = library.revision()  # first, so that a change meanwhile is noticed next time
     folders = library.folders()
     inside: dict[Path, list[Folder]] = {}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from shapesearch_gui.geometry.readers import SUFFIXES
-from shapesearch_gui.gui.state.history import Place
+from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.state.overview import Overview
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.paths import shown
@@ -20,38 +20,42 @@ _GLYPHS = {".zip": "archive"} | dict.fromkeys(SUFFIXES, "cube")
 
 
 @dataclass(frozen=True)
-class Line:
+class SidebarLine:
+    """One line of the sidebar: a page, a folder, a tag or a heading."""
+
     text: str
-    place: Place | None = None
+    location: Location | None = None
     glyph: str = ""  # none for a heading
     count: int = 0
     alert: bool = False
     tip: str = ""
     branches: bool = False
-    children: "list[Line]" = field(default_factory=list)  # only while it is expanded
+    children: "list[SidebarLine]" = field(default_factory=list)  # only while it is expanded
     more: Path | str = ""  # it stands for the rest of a folder's subfolders, or of a section
 
 
 def lines(
     overview: Overview, duplicates: int, expanded: Collection[Path], pages: Counter[Path | str]
-) -> list[Line]:
-    """`pages` counts how often the user has asked for each `Line.more`."""
+) -> list[SidebarLine]:
+    """Make the sidebar's lines. `pages` counts the clicks on each `SidebarLine.more`."""
 
-    def paged(key: Path | str, things: list[T], line: Callable[[T], Line]) -> list[Line]:
+    def paged(
+        key: Path | str, things: list[T], line: Callable[[T], SidebarLine]
+    ) -> list[SidebarLine]:
         most = PAGE * (1 + pages[key])
         made = [line(thing) for thing in things[:most]]
         if len(things) > most:
-            made.append(Line("More…", None, "dots-three", len(things) - most, more=key))
+            made.append(SidebarLine("More…", None, "dots-three", len(things) - most, more=key))
         return made
 
-    def tag(name: str) -> Line:
-        return Line(name, Place(where=Filter(tag=name)), "tag", overview.tags[name])
+    def tag(name: str) -> SidebarLine:
+        return SidebarLine(name, Location(where=Filter(tag=name)), "tag", overview.tags[name])
 
-    def folder(found: Folder) -> Line:
+    def folder(found: Folder) -> SidebarLine:
         inside = overview.inside.get(found.path)
-        return Line(
+        return SidebarLine(
             name_of(found.path),
-            Place(where=Filter(folder=found.path)),
+            Location(where=Filter(folder=found.path)),
             "link-break" if found.offline else _GLYPHS.get(found.path.suffix.lower(), "folder"),
             found.models,
             found.offline,
@@ -63,15 +67,19 @@ def lines(
     status = overview.status
     unread = status.problems + status.unreadable
     made = [
-        Line("All models", Place(), "squares-four", status.models),
-        Line("Favourites", Place(where=Filter(favourite=True)), "star", overview.favourites),
-        Line("Duplicates", Place("duplicates"), "copy", duplicates),
-        Line("Problems", Place("problems"), "warning", unread, status.problems > 0),
+        SidebarLine("All models", Location(), "squares-four", status.models),
+        SidebarLine(
+            "Favourites", Location(where=Filter(favourite=True)), "star", overview.favourites
+        ),
+        SidebarLine("Duplicates", Location("duplicates"), "copy", duplicates),
+        SidebarLine("Problems", Location("problems"), "warning", unread, status.problems > 0),
     ]
     if overview.removed:
-        made.append(Line("Removed", Place(where=Filter(removed=True)), "trash", overview.removed))
+        made.append(
+            SidebarLine("Removed", Location(where=Filter(removed=True)), "trash", overview.removed)
+        )
     if overview.folders:
-        made += [Line("FOLDERS"), *paged("folders", overview.folders, folder)]
+        made += [SidebarLine("FOLDERS"), *paged("folders", overview.folders, folder)]
     if overview.tags:
-        made += [Line("TAGS"), *paged("tags", list(overview.tags), tag)]
+        made += [SidebarLine("TAGS"), *paged("tags", list(overview.tags), tag)]
     return made

@@ -17,20 +17,21 @@ _HEAD_START = 0.4  # seconds
 _WIDEST = ("vtkViewsContext2D", "vtkRenderingContextOpenGL2", "vtkParallelCore")
 
 
-def link_soon(progress: Progress) -> None:
-    """For start-up. The first tiles need new threads and plug-ins, which would wait for a link."""
+def preload_libraries(progress: Progress) -> None:
+    """Load VTK's shared libraries after a pause, which lets the first tiles appear."""
     if _SCENE not in sys.modules:
         gc.freeze()
         time.sleep(_HEAD_START)
         progress.check()
-        _link_ahead()
+        _load_shared_libraries()
 
 
 def load_vtk(_: Progress) -> None:
+    """Import the module that draws with VTK."""
     if _SCENE in sys.modules:
         import_module(_SCENE)  # which waits, if another job is still importing it
         return
-    _link_ahead()
+    _load_shared_libraries()
     # A full collection would walk all these modules, and hold the GIL for a tenth of a second.
     gc.disable()
     try:
@@ -40,7 +41,7 @@ def load_vtk(_: Progress) -> None:
         gc.enable()
 
 
-def _link_ahead() -> None:
+def _load_shared_libraries() -> None:
     """An import holds the GIL while the system reads and links a library, but ctypes does not."""
     package = find_spec("vtkmodules")
     if sys.platform == "linux" and package and package.origin:

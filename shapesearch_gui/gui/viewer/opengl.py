@@ -11,7 +11,7 @@ _VERSION = (3, 2)
 
 
 def ask_for_opengl() -> None:
-    """The OpenGL that VTK needs. macOS wants this said before there is a `QApplication`."""
+    """Request the OpenGL version that VTK needs. macOS wants this before the `QApplication`."""
     wanted = QSurfaceFormat()
     wanted.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
     wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
@@ -21,7 +21,7 @@ def ask_for_opengl() -> None:
 
 @cache
 def has_opengl() -> bool:
-    """Wayland wants this done before any window exists."""
+    """Whether that version is available. Wayland wants this asked before any window exists."""
     ask_for_opengl()
     context = QOpenGLContext()
     return context.create() and context.format().version() >= _VERSION
@@ -41,27 +41,27 @@ class _Repainter(QObject):
 
 
 def prepare_window(window: QWidget) -> None:
-    """Call before it is shown."""
+    """Make a window ready to hold viewports. Call it before the window is shown."""
     if not has_opengl():
         return
-    if _apart():
+    if _use_native_windows():
         window.winId()  # which makes its handle
         window.windowHandle().installEventFilter(_Repainter(window))
     else:  # Else Qt destroys and remakes the window for its first viewport.
         QOpenGLWidget(window).hide()
 
 
-def holder(parent: QWidget) -> QWidget:
-    """A parent for an OpenGL widget."""
+def opengl_parent(parent: QWidget) -> QWidget:
+    """Make a widget that can hold an OpenGL widget."""
     widget = QWidget(parent)
-    if _apart():
+    if _use_native_windows():
         QGuiApplication.setAttribute(Qt.ApplicationAttribute.AA_DontCreateNativeWidgetSiblings)
         widget.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
         widget.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
     return widget
 
 
-def _apart() -> bool:
+def _use_native_windows() -> bool:
     """Whether viewports get native windows of their own.
 
     Without them Qt draws the whole window through OpenGL. On X11 that is often software, in a

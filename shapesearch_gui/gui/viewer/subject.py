@@ -20,8 +20,8 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Facts:
-    """For a file from outside the library, what an `Entry` would tell."""
+class FileFacts:
+    """The facts that an `Entry` would hold, for a file from outside the library."""
 
     path: Path
     size: int
@@ -34,7 +34,8 @@ class Facts:
     thumbnail: bytes
 
 
-def read_subject(path: Path, up: str, outside: bool) -> tuple[Subject, Facts | None]:
+def read_subject(path: Path, up: str, outside: bool) -> tuple[Subject, FileFacts | None]:
+    """Read and pose a model, and measure it too if it is from `outside` the library."""
     from shapesearch_gui.rendering.thumbnails import thumbnail
 
     shape = load(path)
@@ -44,5 +45,5 @@ def read_subject(path: Path, up: str, outside: bool) -> tuple[Subject, Facts | N
         counts = len(shape.faces), len(shape.vertices)
         file = container(path).stat()
         measures = (tuple(shape.extents), shape.unit, *counts, shape.area)
-        facts = Facts(path, file.st_size, file.st_mtime, *measures, thumbnail(shape, pose))
+        facts = FileFacts(path, file.st_size, file.st_mtime, *measures, thumbnail(shape, pose))
     return Subject(path, shape, pose, up), facts

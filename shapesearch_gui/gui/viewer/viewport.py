@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 from shapesearch_gui.gui.jobs import Jobs
 from shapesearch_gui.gui.theme import colours, icon, ink, theme
 from shapesearch_gui.gui.viewer.loading import load_vtk
-from shapesearch_gui.gui.viewer.opengl import has_opengl, holder
+from shapesearch_gui.gui.viewer.opengl import has_opengl, opengl_parent
 from shapesearch_gui.gui.viewer.subject import Subject
 from shapesearch_gui.gui.widgets import ElidedLabel, column, label, row, styled
 from shapesearch_gui.gui.wording import name_of
@@ -56,9 +56,10 @@ class _Still(QWidget):
 
 
 class Viewport(QWidget):
-    """To draw over the model, add actors to `plotter` and call its `update`.
+    """Shows one model in 3D, under a caption.
 
-    `plotter` exists whenever there is a `subject`, unless the machine has no OpenGL.
+    To draw over the model, add actors to `plotter` and call its `update`. `plotter` exists
+    whenever there is a `subject`, unless the machine has no OpenGL.
     """
 
     changed = Signal()  # `subject` is another model, or None, or `unreadable` has changed
@@ -89,7 +90,7 @@ class Viewport(QWidget):
         if self.plotter is None:
             from shapesearch_gui.gui.viewer.vtk_scene import VtkScene
 
-            frame = holder(self)
+            frame = opengl_parent(self)
             self.plotter = VtkScene(frame)
             frame.setLayout(column(self.plotter))
             self.plotter.setAccessibleName(f"{self.accessibleName()} in 3D")
@@ -99,20 +100,20 @@ class Viewport(QWidget):
 
     def say(self, glyph: str, text: str, name: str = "") -> None:
         """Show no model, and why."""
-        self.hold()
+        self.cancel_pending()
         self._clear(name, None, glyph, text)
 
-    def expect(self, name: str, picture: QImage | None, trouble: str = "") -> None:
+    def expect(self, name: str, picture: QImage | None, problem: str = "") -> None:
         """Show a model's thumbnail while it is being read, or since it cannot be."""
-        self._clear(name, picture, "warning" if trouble else "hourglass", trouble, bool(trouble))
+        self._clear(name, picture, "warning" if problem else "hourglass", problem, bool(problem))
 
-    def hold(self) -> None:
+    def cancel_pending(self) -> None:
         """Give up a model that `show_subject` has not yet shown."""
         self._jobs.cancel(self._lane)
 
     def show_subject(self, subject: Subject) -> None:
         if not has_opengl():
-            self._become(subject)
+            self._set_subject(subject)
             return
 
         def build(progress: Progress) -> VtkMesh:
@@ -127,7 +128,7 @@ class Viewport(QWidget):
             self.plotter.show_surface(built)
             self.name.setText(name_of(subject.path))
             self._stack.setCurrentIndex(1)
-            self._become(subject)
+            self._set_subject(subject)
 
         self._jobs.latest(self._lane, build, show)
 
@@ -136,7 +137,7 @@ class Viewport(QWidget):
         self._opacity = opacity
         self._tint()
 
-    def shut(self) -> None:
+    def release(self) -> None:
         """Free OpenGL's resources, which must happen before the window goes."""
         if self.plotter is not None:
             self.plotter.close()
@@ -149,9 +150,9 @@ class Viewport(QWidget):
         self.still.picture, self.still.glyph, self.still.text = picture, glyph, text
         self.still.update()
         self._stack.setCurrentWidget(self.still)
-        self._become(None, unreadable)
+        self._set_subject(None, unreadable)
 
-    def _become(self, subject: Subject | None, unreadable: bool = False) -> None:
+    def _set_subject(self, subject: Subject | None, unreadable: bool = False) -> None:
         if subject is not self.subject or unreadable != self.unreadable:
             self.subject, self.unreadable = subject, unreadable
             self.changed.emit()

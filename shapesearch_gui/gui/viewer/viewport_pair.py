@@ -7,25 +7,25 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from shapesearch_gui.gui.jobs import Patient
+from shapesearch_gui.gui.jobs import DelayedCancel
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.viewer.loading import link_soon, load_vtk
+from shapesearch_gui.gui.viewer.loading import load_vtk, preload_libraries
 from shapesearch_gui.gui.viewer.opengl import has_opengl
-from shapesearch_gui.gui.viewer.subject import Facts, Subject, read_subject
+from shapesearch_gui.gui.viewer.subject import FileFacts, Subject, read_subject
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.widgets import column, label, row, styled
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.progress import Progress
 
-PATIENCE_MS = 250  # the last model stays this long, so that a quick read shows no still
+DELAY_MS = 250  # the last model stays this long, so that a quick read shows no still
 NO_OPENGL = "Turning a model needs OpenGL 3.2. Update your graphics driver."
 KEPT = 16  # models in memory
 KEPT_VERTICES = 200_000  # each; larger ones are read again
 
 
-class Feed(QObject):
-    """Keeps one viewport on one model: its thumbnail at once, then the model itself."""
+class ViewportLoader(QObject):
+    """Loads a model into a viewport: its thumbnail at once, then the model itself."""
 
     changed = Signal()  # `facts` or `picture`
 
@@ -35,11 +35,11 @@ class Feed(QObject):
         self._lane = f"read-{viewport.accessibleName()}"
         self._key: object = None
         self._name = ""
-        self.facts: Entry | Facts | None = None
+        self.facts: Entry | FileFacts | None = None
         self.picture: QImage | None = None
-        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
-        self._patience.timeout.connect(self._show_still)
-        viewport.changed.connect(self._patience.stop)
+        self._delay = QTimer(self, singleShot=True, interval=DELAY_MS)
+        self._delay.timeout.connect(self._show_still)
+        viewport.changed.connect(self._delay.stop)
         session.thumbnails.loaded.connect(self._find_picture)
 
     def clear(self, glyph: str, text: str, name: str = "") -> None:
@@ -50,7 +50,7 @@ class Feed(QObject):
         """Name a model that is not to be read yet."""
         if self._key != path:
             self._begin(path, name_of(path), None)
-            self._patience.start()
+            self._delay.start()
 
     def show(self, path: Path, entry: Entry | None, up: str | None = None, hash: str = "") -> None:
         """A query's `up` and `hash` are those that it was searched with."""
@@ -64,14 +64,14 @@ class Feed(QObject):
             self.changed.emit()
             return
         self._begin(key, name_of(path), entry)
-        self._patience.start(PATIENCE_MS if has_opengl() else 0)
+        self._delay.start(DELAY_MS if has_opengl() else 0)
 
-        def read(progress: Progress) -> tuple[Subject, Facts | None]:
+        def read(progress: Progress) -> tuple[Subject, FileFacts | None]:
             return library.run_in_worker(
-                read_subject, path, wanted, not entry, progress=Patient(progress)
+                read_subject, path, wanted, not entry, progress=DelayedCancel(progress)
             )
 
-        def done(reading: tuple[Subject, Facts | None]) -> None:
+        def done(reading: tuple[Subject, FileFacts | None]) -> None:
             subject, facts = reading
             if facts:
                 self.facts, self.picture = facts, QImage.fromData(facts.thumbnail)
@@ -86,7 +86,7 @@ class Feed(QObject):
             self._viewport.show_subject(subject)
 
         def failed(reason: str) -> None:
-            self._patience.stop()
+            self._delay.stop()
             text = "Its drive or share is absent." if entry and entry.offline else reason
             self._viewport.expect(self._name, self.picture, text)
 
@@ -97,8 +97,8 @@ class Feed(QObject):
 
     def _begin(self, key: object, name: str, entry: Entry | None) -> None:
         self._session.jobs.cancel(self._lane)
-        self._viewport.hold()
-        self._patience.stop()
+        self._viewport.cancel_pending()
+        self._delay.stop()
         self._key, self._name, self.facts, self.picture = key, name, entry, None
         self._find_picture()
         self.changed.emit()
@@ -112,19 +112,21 @@ class Feed(QObject):
                 self.changed.emit()
 
     def _show_still(self) -> None:
-        self._patience.stop()
+        self._delay.stop()
         self._viewport.expect(self._name, self.picture)
 
 
 class ViewportPair(QWidget):
+    """The two viewports, which follow the query and the selection."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.query = Viewport(session.jobs, "Query", "query")
         self.selected = Viewport(session.jobs, "Selected")
         kept: OrderedDict[object, Subject] = OrderedDict()
-        self.query_feed = Feed(session, self.query, kept)
-        self.selected_feed = Feed(session, self.selected, kept)
+        self.query_loader = ViewportLoader(session, self.query, kept)
+        self.selected_loader = ViewportLoader(session, self.selected, kept)
         both = row(spacing=1)
         for viewport in (self.query, self.selected):
             both.addWidget(viewport, 1)
@@ -135,7 +137,7 @@ class ViewportPair(QWidget):
         whole.setStretch(0, 1)
         styled(self, "line").setLayout(whole)
         self.note.setVisible(not has_opengl())
-        for signal in (session.place_changed, session.listed, session.selection_changed):
+        for signal in (session.location_changed, session.rows_changed, session.selection_changed):
             signal.connect(self._show)
         self._show()
 
@@ -144,16 +146,16 @@ class ViewportPair(QWidget):
         if has_opengl():
             # Ahead of the networks: their import would wait for the linker, with the GIL held.
             self._session.jobs.start(
-                "warm", link_soon, lambda _: self._prepare(self.selected, self.query)
+                "warm", preload_libraries, lambda _: self._prepare(self.selected, self.query)
             )
 
-    def go_home(self) -> None:
+    def reset_view(self) -> None:
         if self.selected.plotter is not None:
-            self.selected.plotter.go_home()
+            self.selected.plotter.reset_view()
 
-    def shut(self) -> None:
-        self.selected.shut()
-        self.query.shut()
+    def release(self) -> None:
+        self.selected.release()
+        self.query.release()
 
     def _prepare(self, first: Viewport, *rest: Viewport) -> None:
         """One at a time, which lets other events through."""
@@ -170,21 +172,21 @@ class ViewportPair(QWidget):
             self.selected.plotter.follow(self.query.plotter)
 
     def _show(self) -> None:
-        session, feed = self._session, self.query_feed
-        place, results = session.place, session.results
-        self.query.setVisible(bool(session.beside or place.query))
-        if session.beside:
-            feed.show(session.beside.path, session.beside)
-        elif place.query is None:
-            feed.clear("", "")
+        session, loader = self._session, self.query_loader
+        location, results = session.location, session.results
+        self.query.setVisible(bool(session.browsing.beside or location.query))
+        if session.browsing.beside:
+            loader.show(session.browsing.beside.path, session.browsing.beside)
+        elif location.query is None:
+            loader.clear("", "")
         elif results:
-            up = results.up if results.hash else place.up  # An empty library reads no query.
-            feed.show(place.query, results.entry, up, results.hash)
-        elif session.answer.failure and session.answer.place == place:
-            feed.clear("warning", "", name_of(place.query))
+            up = results.up if results.hash else location.up  # An empty library reads no query.
+            loader.show(location.query, results.entry, up, results.hash)
+        elif session.rows.failure and session.rows.location == location:
+            loader.clear("warning", "", name_of(location.query))
         else:  # The search has the processor first.
-            feed.wait(place.query)
+            loader.wait(location.query)
         if session.selected:
-            self.selected_feed.show(session.selected.path, session.selected)
+            self.selected_loader.show(session.selected.path, session.selected)
         else:
-            self.selected_feed.clear("cursor", "Select a model to see it in 3D")
+            self.selected_loader.clear("cursor", "Select a model to see it in 3D")

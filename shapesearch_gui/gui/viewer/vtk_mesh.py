@@ -13,7 +13,10 @@ MOST_CREASES = 6_000  # more are the noise of a scan, and would hide it
 
 @dataclass(frozen=True)
 class VtkMesh:
-    """Shaded flat, as the thumbnails are, so that winding and stored normals do not matter."""
+    """A model's surface and its sharp edges, ready for VTK.
+
+    It is shaded flat, as the thumbnails are, so that winding and stored normals do not matter.
+    """
 
     mesh: pyvista.PolyData
     creases: pyvista.PolyData
@@ -28,6 +31,7 @@ def polydata(vertices: np.ndarray, faces: np.ndarray) -> pyvista.PolyData:
 
 
 def surface(vertices: np.ndarray, faces: np.ndarray) -> VtkMesh:
+    """Build the `VtkMesh` of a mesh or a point cloud."""
     mesh, lines = polydata(vertices, faces), pyvista.PolyData()
     mesh.GetBounds()  # VTK keeps them, which spares the GUI thread the pass.
     if (
@@ -39,7 +43,7 @@ def surface(vertices: np.ndarray, faces: np.ndarray) -> VtkMesh:
 
 
 def creases(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """(n, 2, 3): the ends of each sharp edge, whether or not the mesh is welded."""
+    """Find the ends of each sharp edge, as (n, 2, 3), whether or not the mesh is welded."""
     order = np.lexsort(vertices.T)
     same = np.empty(len(vertices), np.int64)  # a number shared by the vertices at one place
     same[order] = np.append(0, np.diff(vertices[order], axis=0).any(1).cumsum())

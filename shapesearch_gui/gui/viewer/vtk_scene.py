@@ -50,7 +50,7 @@ class VtkScene(QtInteractor):
         self.crease_actor.GetProperty().LightingOff()
         self.crease_actor.GetProperty().SetLineWidth(self.devicePixelRatioF())
         self.renderer.AddObserver("StartEvent", self._fit)
-        self.go_home()
+        self.reset_view()
 
     def show_surface(self, surface: VtkMesh) -> None:
         self.model_actor.GetMapper().SetInputDataObject(surface.mesh)
@@ -67,7 +67,7 @@ class VtkScene(QtInteractor):
         self.crease_actor.SetVisibility(opacity == 1)
         self.update()
 
-    def go_home(self) -> None:
+    def reset_view(self) -> None:
         self.camera.SetFocalPoint(0, 0, 0)
         self.camera.SetPosition(*HOME)
         self.camera.SetViewUp(0, 0, 1)
@@ -102,7 +102,7 @@ class VtkScene(QtInteractor):
         self.renderer.ResetCameraClippingRange()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.go_home()
+        self.reset_view()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """In place of VTK's keys, some of which close the plotter or turn on stereo."""
@@ -114,7 +114,7 @@ class VtkScene(QtInteractor):
         elif key in _ZOOMS:
             self.camera.Dolly(_ZOOMS[key])
         elif key == Qt.Key.Key_Home:
-            self.go_home()
+            self.reset_view()
         else:
             event.ignore()
         self.update()

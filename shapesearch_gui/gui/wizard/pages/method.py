@@ -6,6 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QLineEdit, QTabWidget, QWidget
 
+from shapesearch_gui.descriptors import registry
 from shapesearch_gui.descriptors.weights.sets import list_weights
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.gui.choices import Choices, DeviceBox
@@ -16,7 +17,7 @@ from shapesearch_gui.gui.wizard.advanced import Advanced
 from shapesearch_gui.gui.wizard.controller import TrainingController
 from shapesearch_gui.gui.wizard.pages.data import DataPage
 from shapesearch_gui.gui.wizard.widgets import Glyph, Page, card
-from shapesearch_gui.gui.wording import NETWORKS, duration
+from shapesearch_gui.gui.wording import duration
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.training.estimate import Forecast
 from shapesearch_gui.training.recipes import choose_recipe
@@ -25,8 +26,11 @@ from shapesearch_gui.training.request import Options, TrainingRequest, command_l
 SETTLE_MS = 500  # before measuring, since one change often follows another
 METHODS = {
     "combined": ("Both", "Search uses the two together, so this gains the most."),
-    "gvcnn": (NETWORKS["gvcnn"], "Learns how the models look from all around."),
-    "dlan": (NETWORKS["dlan"], "Learns from patches of the surface, whatever the pose."),
+    "gvcnn": (registry.named("gvcnn").label, "Learns how the models look from all around."),
+    "dlan": (
+        registry.named("dlan").label,
+        "Learns from patches of the surface, whatever the pose.",
+    ),
 }
 RECIPES = {
     "fast": ("Fast", "Adapts the bundled weights. The right choice for most sets."),

@@ -6,6 +6,7 @@ from itertools import groupby
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QGridLayout
 
+from shapesearch_gui.descriptors import registry
 from shapesearch_gui.descriptors.config import METHODS
 from shapesearch_gui.gui.theme import scaled_font
 from shapesearch_gui.gui.widgets import (
@@ -21,7 +22,7 @@ from shapesearch_gui.gui.widgets import (
 from shapesearch_gui.gui.wizard.charts import Chart, Line
 from shapesearch_gui.gui.wizard.controller import TrainingController
 from shapesearch_gui.gui.wizard.widgets import Page
-from shapesearch_gui.gui.wording import NETWORKS, duration
+from shapesearch_gui.gui.wording import duration
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.training.workspace import Epoch
 
@@ -40,7 +41,7 @@ class StepCard(QFrame):
         self.state = label(role="caption")
         self.loss, self.score = Chart("Loss"), Chart("Validation mAP")
         self._loss, self._score = label(role="caption"), label(role="caption")
-        name = label(f"{NETWORKS[method]}, step {step}")
+        name = label(f"{registry.named(method).label}, step {step}")
         name.setFont(scaled_font(self.font(), 1, bold=True))
         charts = row(margins=(0, 4, 0, 0))
         for caption, chart in ((self._loss, self.loss), (self._score, self.score)):
