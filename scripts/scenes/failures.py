@@ -53,7 +53,7 @@ def failed(launcher: Launcher) -> Iterator[Scene]:
 
     networks = session.library.embedder()
     networks.device = "cuda"
-    networks._fall_back()
+    networks._fall_back("it ran out of memory.")
     session.refresh()
     yield "gpu-memory", window
     dismiss(window)

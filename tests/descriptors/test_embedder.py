@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from shapesearch_gui import load
-from shapesearch_gui.descriptors.inference import embedder as embedder_module
 from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.descriptors.inference.runners import TorchRunner
 from shapesearch_gui.descriptors.inputs import prepare
@@ -110,18 +109,3 @@ def test_without_the_backbone_dlan_goes_on_and_says_so(tiny_weights, tmp_path, m
     assert (available.ready, available.missing[0].name) == (("dlan",), "gvcnn")
     assert "DLAN alone" in progress.said
     assert "SHAPESEARCH_BACKBONES" in progress.said
-
-
-def test_a_full_gpu_hands_over_to_the_cpu(tiny_weights, inputs, monkeypatch):
-    def full(shapes, hurry):
-        raise RuntimeError("CUDA out of memory. Tried to allocate 20.00 MiB")
-
-    monkeypatch.setattr(embedder_module, "TorchRunner", lambda network, device: full)
-    wanted = Embedder(open_weights(tiny_weights), "cpu").embed(inputs)
-    monkeypatch.setattr(embedder_module, "choose_device", lambda wanted: "cuda")
-    progress = Heard()
-    embedder = Embedder(open_weights(tiny_weights), "auto")
-    embedder.load(TINY.methods, progress)
-    assert np.array_equal(embedder.embed(inputs)[2]["gvcnn"], wanted[2]["gvcnn"])
-    assert embedder.device == "cpu"
-    assert "ran out of memory" in progress.said

@@ -2,19 +2,20 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from shapesearch_gui.descriptors.inference import availability, graph_cache
-from shapesearch_gui.descriptors.inference.device import choose_device, cores, out_of_memory
+from shapesearch_gui.descriptors.inference.device import DEVICE_ERRORS, choose_device, cores, reason
 from shapesearch_gui.descriptors.inference.runners import (
+    BATCH,
     Arrays,
     OnnxRunner,
     Outputs,
     Runner,
-    TorchRunner,
+    checked_runner,
 )
 from shapesearch_gui.descriptors.weights.sets import Weights
 from shapesearch_gui.progress import Progress
@@ -27,8 +28,8 @@ class Embedder:
     """The networks of one set of weights, each loaded on first use. Any thread may call it."""
 
     def __init__(self, weights: Weights, device: str = "auto") -> None:
-        self.weights, self.device = weights, choose_device(device)
-        self._progress = Progress()  # of the last load, which hears of a fallback
+        self._notices = _Notices()
+        self.weights, self.device = weights, choose_device(device, self._notices)
         self._falling_back = threading.Lock()
         self._loading = {method: threading.Lock() for method in weights.methods}
         self._runners: dict[str, Runner] = {}
@@ -45,7 +46,7 @@ class Embedder:
     @property
     def batch(self) -> int:
         """How many shapes each call of `embed` should take."""
-        return 1 if self.device == "cpu" else 32
+        return 1 if self.device == "cpu" else BATCH
 
     def check(
         self, methods: Iterable[str], progress: Progress, download: bool = True
@@ -65,9 +66,10 @@ class Embedder:
         for method in methods:
             with _held(self._loading[method], progress):
                 if method not in self._runners:
-                    self._progress = progress
                     runner = self._runner(method, progress)
                     self._runners = self._runners | {method: runner}
+        if progress is not self._notices:
+            self.report(progress)
 
     def embed(self, inputs: Sequence["Inputs"], hurry: bool = False) -> list[dict[str, np.ndarray]]:
         """For each shape, a float32 unit vector from each descriptor that it has an input for."""
@@ -86,34 +88,55 @@ class Embedder:
     def run(self, method: str, shapes: Sequence[Arrays], hurry: bool = False) -> list[Outputs]:
         """All that a network gives for each shape: see `Dlan.forward` and `Gvcnn.head`."""
         while not (runner := self._runners.get(method)):
-            self.load([method], Progress())
-        try:
+            self.load([method], self._notices)
+        if isinstance(runner, OnnxRunner):
             return runner(shapes, hurry)
-        except RuntimeError as error:
-            if isinstance(runner, OnnxRunner) or not out_of_memory(error):
-                raise
-        self._fall_back()
+        try:
+            outputs = runner(shapes, hurry)
+            if all(np.isfinite(output["embedding"]).all() for output in outputs):
+                return outputs
+            self._fall_back("its results are not numbers.")
+        except DEVICE_ERRORS as error:
+            self._fall_back(reason(error))
         return self.run(method, shapes, hurry)
 
     def _runner(self, method: str, progress: Progress) -> Runner:
         if self.device != "cpu":
             from shapesearch_gui.descriptors.weights.loading import load_network
 
+            network = load_network(self.weights, method, progress)
             try:
-                return TorchRunner(load_network(self.weights, method, progress), self.device)
-            except RuntimeError as error:
-                if not out_of_memory(error):
-                    raise
-                self._fall_back()
+                return checked_runner(
+                    network, self.weights.descriptors[method].example(), self.device
+                )
+            except DEVICE_ERRORS as error:
+                self._fall_back(reason(error))
         return OnnxRunner(graph_cache.graph_of(self.weights, method, progress))
 
-    def _fall_back(self) -> None:
+    def _fall_back(self, cause: str) -> None:
         with self._falling_back:
             if self.device != "cpu":
-                self._progress.say("The GPU ran out of memory. Going on on the CPU.")
+                self._notices.say(f"The GPU cannot be used: {cause} Going on on the CPU.")
                 self.device = "cpu"
             kept = self._runners.items()
             self._runners = {m: runner for m, runner in kept if isinstance(runner, OnnxRunner)}
+
+    def report(self, progress: Progress) -> None:
+        """Tell the user, once, why the GPU is not in use."""
+        with suppress(IndexError):
+            while True:
+                progress.say(self._notices.said.pop(0))
+
+
+class _Notices(Progress):
+    """Keeps what is said until a job asks for it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: list[str] = []
+
+    def say(self, message: str) -> None:
+        self.said.append(message)
 
 
 @contextmanager

@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from shapesearch_gui.descriptors.inference.device import cores, mixed_precision
+from shapesearch_gui.descriptors.inference.device import (
+    cores,
+    exclusive,
+    mixed_precision,
+    out_of_memory,
+)
 
 if TYPE_CHECKING:
     import onnxruntime
@@ -13,6 +18,8 @@ if TYPE_CHECKING:
 
 Arrays = Sequence[np.ndarray]  # a network's arguments for one shape, with no batch axis
 Outputs = dict[str, np.ndarray]  # and its named results for that shape
+BATCH = 32  # shapes that a GPU takes at once
+_AGREEMENT = 0.99  # the least cosine between a GPU's embedding and the CPU's
 
 
 class Runner(Protocol):
@@ -50,10 +57,26 @@ class OnnxRunner:
 
 
 class TorchRunner:
+    """Runs shapes in batches, which it halves whenever the device runs out of memory."""
+
     def __init__(self, network: "nn.Module", device: str) -> None:
-        self._network, self._device = network.to(device).eval(), device
+        with exclusive(device):
+            self._network, self._device = network.to(device).eval(), device
+        self.batch = BATCH
 
     def __call__(self, shapes: Sequence[Arrays], hurry: bool = False) -> list[Outputs]:
+        results: list[Outputs] = []
+        while some := shapes[len(results) : len(results) + self.batch]:
+            try:
+                with exclusive(self._device):
+                    results += self._run(some)
+            except RuntimeError as error:
+                if len(some) == 1 or not out_of_memory(error):
+                    raise
+                self.batch = len(some) // 2
+        return results
+
+    def _run(self, shapes: Sequence[Arrays]) -> list[Outputs]:
         import torch
 
         batch = [torch.from_numpy(np.stack(a)).to(self._device) for a in zip(*shapes, strict=True)]
@@ -63,6 +86,15 @@ class TorchRunner:
             n: (v.float() if v.is_floating_point() else v).cpu().numpy() for n, v in found.items()
         }
         return [{name: values[i] for name, values in arrays.items()} for i in range(len(shapes))]
+
+
+def checked_runner(network: "nn.Module", example: Arrays, device: str) -> TorchRunner:
+    """Put a network on a GPU. Raises `RuntimeError` unless it embeds `example` as a CPU does."""
+    wanted = TorchRunner(network, "cpu")([example])[0]["embedding"]
+    runner = TorchRunner(network, device)
+    if not runner([example])[0]["embedding"] @ wanted >= _AGREEMENT * (wanted @ wanted):
+        raise RuntimeError("its results differ from the CPU's")
+    return runner
 
 
 def runner_for(network: "nn.Module", example: Arrays, device: str) -> Runner:

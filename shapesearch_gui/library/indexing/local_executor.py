@@ -24,8 +24,14 @@ class Executor(Protocol):
 
     weights: "Weights"
     readers: int  # how many calls of `identify` and `describe` to run at once
-    threads: int  # and how many of `embed`
-    batch: int
+
+    @property
+    def threads(self) -> int:
+        """How many calls of `embed` to run at once."""
+
+    @property
+    def batch(self) -> int:
+        """How many shapes to give each."""
 
     def check(
         self, methods: Sequence[str], progress: Progress, download: bool = True
@@ -57,11 +63,20 @@ class LocalExecutor:
         self._engine = engine
         self._cores = cores()
         self.readers = 1 + self._cores // 4
-        self.threads = self.batch = 1
         self._busy_until = time.monotonic() + 2  # the first reader has yet to start
-        self._stop = Progress()
+        self._stop, self._progress = Progress(), Progress()
         self._reading = ThreadPoolExecutor(max(self._cores, 2), "read")
         self._networks: tuple[Embedder, ThreadPoolExecutor] | None = None
+
+    # These follow the embedder, which may leave a failing GPU for all the cores in mid-run.
+
+    @property
+    def threads(self) -> int:
+        return self._networks[0].threads if self._networks else 1
+
+    @property
+    def batch(self) -> int:
+        return self._networks[0].batch if self._networks else 1
 
     def check(
         self, methods: Sequence[str], progress: Progress, download: bool = True
@@ -71,9 +86,9 @@ class LocalExecutor:
     def load(self, methods: Sequence[str], progress: Progress) -> None:
         embedder = self._networks[0] if self._networks else self._engine.embedder(self.weights)
         embedder.load(methods, progress)
+        self._progress = progress
         if not self._networks:
-            self.threads, self.batch = embedder.threads, embedder.batch
-            self._networks = embedder, ThreadPoolExecutor(self.threads, "embed")
+            self._networks = embedder, ThreadPoolExecutor(self._cores, "embed")
         self._busy_until = time.monotonic() + 1
 
     def identify(self, file: File) -> Future[Identity]:
@@ -89,7 +104,9 @@ class LocalExecutor:
     def embed(self, batch: list[Description]) -> Future[list[Description]]:
         assert self._networks
         embedder, threads = self._networks
-        return threads.submit(embed, embedder, batch)
+        future = threads.submit(embed, embedder, batch)
+        future.add_done_callback(lambda _: embedder.report(self._progress))
+        return future
 
     def adjust_readers(self, networks_idle: bool) -> None:
         now = time.monotonic()

@@ -109,7 +109,9 @@ def describe(
         embedder.load(available.ready, progress)
         described = reading.result()
     assert described.inputs
-    return described.embedded(embedder.embed_now(described.inputs))
+    embeddings = embedder.embed_now(described.inputs)
+    embedder.report(progress)
+    return described.embedded(embeddings)
 
 
 def _recognise(
