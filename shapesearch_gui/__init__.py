@@ -1,4 +1,4 @@
-"""Search a library of 3D models by shape.
+"""Search a library of 3D models by shape, by words and by pictures.
 
 The names below load on first use, so that importing the package costs nothing.
 """
@@ -9,6 +9,8 @@ from typing import Any
 _HOMES = {
     "Filter": "library.records",
     "Library": "library.library",
+    "Picture": "library.records",
+    "Query": "library.records",
     "ShapeSearchError": "errors",
     "evaluate": "training.evaluation",
     "load": "geometry.readers",

@@ -17,6 +17,7 @@ TINY = Config(
     dlan=DlanConfig(
         points=600, spheres=24, filters=(8, 8), layers=(48, 48), compression=48, size=32
     ),
+    others={"siglip": None},
 )
 
 

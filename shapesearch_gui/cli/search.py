@@ -1,5 +1,6 @@
 """shapesearch search"""
 
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,13 +16,36 @@ from shapesearch_gui.cli.output import (
     say,
 )
 from shapesearch_gui.errors import LibraryError, ReadError
+from shapesearch_gui.rendering.pictures import Box, check_box, is_picture
 
 if TYPE_CHECKING:
-    from shapesearch_gui.library.records import Hit, Results
+    from shapesearch_gui.library.records import Hit, Query, Results
 
 
 def command(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="The models to look for.")],
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]...", help="Models or pictures. Each is a search."),
+    ] = None,
+    words: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TEXT",
+            help="What the models should look like. Each is a search, or refines each FILE's.",
+        ),
+    ] = None,
+    like: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="A model or picture to add to every search."),
+    ] = None,
+    unlike: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="A model or picture that the hits should be less like."),
+    ] = None,
+    box: Annotated[
+        str | None,
+        typer.Option(metavar="L,T,R,B", help="The part of each picture FILE to use, from 0 to 1."),
+    ] = None,
     k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many hits.")] = 20,
     method: options.MethodOption = "combined",
     rerank: Annotated[bool, typer.Option(help="Without, rank by the plain embeddings.")] = True,
@@ -39,10 +63,11 @@ def command(
     library: options.LibraryOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Find the models most like each file."""
+    """Find the models most like each model, picture or text."""
     from shapesearch_gui.library.library import Library
 
     where = options.make_filter(name, folder, tag, favourites, about, text)
+    queries = _queries(files or [], words or [], like or [], unlike or [], box)
     answers: list[Results] = []
     notices: set[str] = set()
     failed = False
@@ -51,10 +76,10 @@ def command(
             raise LibraryError(
                 f"The library in {opened.folder} is empty. Run: shapesearch index FOLDER"
             )
-        for file in files:
+        for label, query in queries:
             try:
                 results = opened.search(
-                    file,
+                    query,
                     k,
                     method=method,
                     rerank=rerank,
@@ -66,17 +91,50 @@ def command(
                 failed = True
                 complain(str(error))
                 if as_json:
-                    print_json({"query": file, "hits": [], "error": str(error)})
+                    print_json({"query": label, "hits": [], "error": str(error)})
                 continue
             if results.notice and results.notice not in notices:
                 notices.add(results.notice)
                 say(results.notice)
-            (_print_json if as_json else _print_table)(file, results)
+            (_print_json if as_json else _print_table)(label, results)
             answers += [results] if csv else []
         if csv:
             opened.export_hits(answers, csv)
     if failed:
         raise typer.Exit(1)
+
+
+def _queries(
+    files: list[str], texts: list[str], like: list[str], unlike: list[str], box: str | None
+) -> list[tuple[str, "Query"]]:
+    """One for each file with each text, and the label that it is printed under."""
+    from shapesearch_gui.library.records import Picture, Query
+
+    if not (files or texts or like):
+        raise typer.BadParameter("give a model, a picture or --words.", param_hint="FILE")
+    if not all(text.strip() for text in texts):
+        raise typer.BadParameter("give at least one word.", param_hint="--words")
+    part, queries = _box(box, files), []
+    for file, text in product(files or [""], texts or [""]):
+        first = [Picture(file, part) if is_picture(file) else file] if files else []
+        label = " + ".join(filter(None, [file, *like, text]))
+        queries.append((label, Query((*first, *like), tuple(unlike), text)))
+    return queries
+
+
+def _box(text: str | None, files: list[str]) -> Box | None:
+    if text is None:
+        return None
+    if not any(map(is_picture, files)):
+        raise typer.BadParameter("it needs a picture as FILE.", param_hint="--box")
+    try:
+        left, top, right, bottom = map(float, text.split(","))
+        return check_box((left, top, right, bottom))
+    except (ValueError, ReadError):
+        raise typer.BadParameter(
+            "give left, top, right and bottom, from 0 to 1, such as 0.1,0,0.6,0.8.",
+            param_hint="--box",
+        ) from None
 
 
 def _hit_json(hit: "Hit") -> dict[str, object]:
@@ -93,14 +151,17 @@ def _remark(hit: "Hit") -> str:
     return "copy" if hit.copy else hit.match.description.lower() if hit.match else ""
 
 
-def _print_json(file: str, results: "Results") -> None:
+def _print_json(label: str, results: "Results") -> None:
     hits = [_hit_json(hit) for hit in results.hits]
     known = {"class": results.predicted_class} if results.predicted_class else {}
-    print_json({"query": file, "hits": hits, "method": results.method, **known})
+    doubt = {} if results.resembles else {"resembles": False}
+    print_json({"query": label, "hits": hits, "method": results.method, **known, **doubt})
 
 
-def _print_table(file: str, results: "Results") -> None:
-    print_line(f"{file} ({results.predicted_class})" if results.predicted_class else file)
+def _print_table(label: str, results: "Results") -> None:
+    print_line(f"{label} ({results.predicted_class})" if results.predicted_class else label)
+    if not results.resembles:
+        print_line("Nothing in the library looks much like that. These come nearest.")
     rows = [
         (rank, f"{hit.score:.3f}", _remark(hit), hit.entry.path)
         for rank, hit in enumerate(results.hits, 1)

@@ -4,6 +4,7 @@ from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.descriptors.descriptor import Descriptor
 from shapesearch_gui.descriptors.dlan.descriptor import DlanDescriptor
 from shapesearch_gui.descriptors.gvcnn.descriptor import GvcnnDescriptor
+from shapesearch_gui.descriptors.siglip.descriptor import SiglipDescriptor
 
 COMBINED = "combined"  # the method that ranks by all the descriptors together
 
@@ -11,6 +12,7 @@ COMBINED = "combined"  # the method that ranks by all the descriptors together
 DESCRIPTORS: list[type[Descriptor]] = [
     GvcnnDescriptor,
     DlanDescriptor,
+    SiglipDescriptor,
 ]
 
 

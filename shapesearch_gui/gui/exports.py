@@ -44,7 +44,8 @@ def export_hits(parent: QWidget, session: Session) -> None:
         session.library.export_hits([results], file)
         return counted(len(results.hits), "hit")
 
-    export(parent, session, "Export hits", f"Like {name_of(Path(results.query.stem))}.csv", write)
+    like = name_of(Path(results.query.stem)) if results.query else "the query"
+    export(parent, session, "Export hits", f"Like {like}.csv", write)
 
 
 def export_embeddings(parent: QWidget, session: Session) -> None:

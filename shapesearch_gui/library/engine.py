@@ -3,11 +3,13 @@
 import threading
 from typing import TYPE_CHECKING
 
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.library.store.setups import Setup, open_weights
 from shapesearch_gui.processes.workers import Workers
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.inference.embedder import Embedder
+    from shapesearch_gui.descriptors.inference.query_embedder import QueryEmbedder
     from shapesearch_gui.descriptors.weights.sets import Weights
     from shapesearch_gui.library.file_tasks import Description
 
@@ -22,6 +24,7 @@ class Engine:
         self._device = device
         self._opened: tuple[Setup, Weights] | None = None
         self._embedders: dict[tuple[str, ...], Embedder] = {}
+        self._query_embedders: dict[str, QueryEmbedder] = {}
         self._lock = threading.Lock()
 
     @property
@@ -51,7 +54,17 @@ class Engine:
             self._embedders = dict([*self._embedders.items(), (key, found)][-_KEPT:])
         return found
 
+    def query_embedder(self, weights: "Weights") -> "QueryEmbedder":
+        """The one embedder of words and pictures for these weights, which must have SigLIP."""
+        from shapesearch_gui.descriptors.inference.query_embedder import QueryEmbedder
+
+        network = weights.descriptors[SIGLIP].settings.network
+        with self._lock:
+            if network not in self._query_embedders:
+                self._query_embedders[network] = QueryEmbedder(network)
+            return self._query_embedders[network]
+
     def close(self) -> None:
         self.workers.close()
         self.index_workers.close()
-        self._embedders = {}
+        self._embedders, self._query_embedders = {}, {}

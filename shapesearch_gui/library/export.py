@@ -64,11 +64,13 @@ def _add_array(archive: ZipFile, name: str, rows: int, pages: Iterator[np.ndarra
 
 
 def _hit_rows(results: Results) -> Iterator[tuple[object, ...]]:
+    one_file = results.query and results.title == paths.shown(results.query.name)
+    query = results.query if one_file else results.title
     for rank, hit in enumerate(results.hits, 1):
         entry = hit.entry
         sides = (float(f"{side:.6g}") for side in entry.extents)
         about = (entry.name, entry.path, entry.faces, *sides, entry.unit, "; ".join(entry.tags))
-        yield results.query, rank, round(hit.score, 4), *about
+        yield query, rank, round(hit.score, 4), *about
 
 
 def _cell(value: object) -> object:

@@ -21,11 +21,13 @@ from shapesearch_gui.library.marks_file import ImportedMarks
 from shapesearch_gui.library.records import (
     EVERYTHING,
     Entry,
+    Example,
     Filter,
     Folder,
     IndexReport,
     Pending,
     Problem,
+    Query,
     Results,
     Sort,
     Status,
@@ -162,7 +164,7 @@ class Library:
 
     def search(
         self,
-        query: AnyPath | Entry,
+        query: Example | Query,
         k: int = 20,
         *,
         method: str = "combined",
@@ -171,14 +173,17 @@ class Library:
         up: str | None = None,
         progress: Progress | None = None,
     ) -> Results:
-        """The `k` entries most like a file or an entry, copies first, the query's own left out.
+        """The `k` entries most like a model, a picture or a `Query`, less the query's own.
 
-        `method` is "combined", "gvcnn" or "dlan". `where` applies before the cut to `k`. A file
-        whose bytes the library knows needs no network, and an entry does not even need its file.
-        `up` overrides the query's up direction.
+        A model is a path, an entry or a trimesh object; searched for alone, its copies come first.
+        A picture is a path, a Pillow image or a `Picture`. Words and pictures need SigLIP, and
+        raise `DescriptorUnavailable` until the library has it.
+
+        `method` is "combined", "gvcnn", "dlan" or "siglip". `where` applies before the cut to `k`.
+        A file whose bytes the library knows needs no network, and an entry does not even need its
+        file. `up` overrides the up direction of the query's models.
         """
-        target = query if isinstance(query, Entry) else Path(query)
-        return self._searcher.search(target, k, method, rerank, where, up, progress or Progress())
+        return self._searcher.search(query, k, method, rerank, where, up, progress or Progress())
 
     def neighbours(self, content: int, k: int = 10) -> list[tuple[int, float]]:
         """The `k` other contents nearest to one, with their similarities, not re-ranked."""

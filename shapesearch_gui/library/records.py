@@ -1,11 +1,16 @@
 """What a library is asked with, and what it answers."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias, Union
 
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.progress import MissingDescriptor
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+    from trimesh import Trimesh
 
 Sort = Literal["name", "date", "size", "faces"]
 
@@ -52,6 +57,33 @@ class Filter:
 EVERYTHING = Filter()
 
 
+@dataclass(frozen=True)
+class Picture:
+    """A photo, screenshot or drawing to search with, or the part of it that is in `box`."""
+
+    source: "str | os.PathLike[str] | Image"
+    box: tuple[float, float, float, float] | None = None  # left, top, right, bottom, in 0..1
+
+
+# A path may be a model's or a picture's.
+Example: TypeAlias = Union[str, os.PathLike[str], Entry, Picture, "Trimesh", "Image"]
+
+
+@dataclass(frozen=True)
+class Query:
+    """A search with several parts. It needs `words`, or something in `like`."""
+
+    like: tuple[Example, ...] = ()
+    unlike: tuple[Example, ...] = ()
+    words: str = ""  # what the models should look like; their names play no part
+
+    def __post_init__(self) -> None:
+        for side in ("like", "unlike"):  # A list, or one example alone, is taken too.
+            given = getattr(self, side)
+            several = isinstance(given, list | tuple)
+            object.__setattr__(self, side, tuple(given) if several else (given,))
+
+
 @dataclass(frozen=True, slots=True)
 class Hit:
     entry: Entry
@@ -64,7 +96,7 @@ class Hit:
 class Results:
     """The answer to one query."""
 
-    query: Path
+    query: Path | None  # of its first example that has one
     entry: Entry | None  # the query's own entry, when it is in the library
     hits: tuple[Hit, ...]
     method: str  # the one used: a descriptor's name when "combined" had no other
@@ -72,6 +104,8 @@ class Results:
     predicted_class: str | None = None  # with weights that know classes
     up: str = "auto"  # the direction that the query was embedded with
     hash: str = ""  # of the query's bytes
+    title: str = ""  # the query in words, whatever its kind
+    resembles: bool = True  # False if no model looks like the words or the picture
 
     @property
     def notice(self) -> str | None:

@@ -109,6 +109,18 @@ def opaque(image: "Image") -> "Image":
     return ground
 
 
+def squared(image: "Image", side: int) -> "Image":
+    """An RGB square that shows the whole image, filled out with the colour of its border."""
+    import numpy as np
+    from PIL import Image, ImageOps
+
+    size = [max(round(length * side / max(image.size)), 1) for length in image.size]
+    small = opaque(image).resize((size[0], size[1]), Image.Resampling.BICUBIC, reducing_gap=3)
+    pixels = np.asarray(small)
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    return ImageOps.pad(small, (side, side), color=tuple(np.median(border, 0).astype(int).tolist()))
+
+
 def _in_8_bits(image: "Image") -> "Image":
     """A grey image of wider numbers, scaled to 0..255. Pillow would cut them off at 255."""
     import numpy as np

@@ -6,7 +6,6 @@ import pytest
 import trimesh
 
 from shapesearch_gui.descriptors.config import Config
-from shapesearch_gui.descriptors.registry import methods
 from shapesearch_gui.errors import LibraryError, ReadError
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.library.search import index_files, neighbours, queries, ranking
@@ -24,7 +23,7 @@ def short_list(monkeypatch):
 
 
 def test_a_large_k_ranks_every_other_model_once(library, models):
-    for method in methods():
+    for method in ("combined", *library.weights().methods):
         for rerank in (True, False):
             results = library.search(
                 models / "rings/ring0.stl", 10**30, method=method, rerank=rerank

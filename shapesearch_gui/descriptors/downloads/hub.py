@@ -117,6 +117,8 @@ def _is_right(file: HubFile, path: Path) -> bool:
     try:
         if file.sha256:
             return sha256(path) == file.sha256
+        if not file.name.endswith(".safetensors"):
+            return path.is_file()
         with safe_open(path, "numpy"):
             return True
     except (SafetensorError, OSError):

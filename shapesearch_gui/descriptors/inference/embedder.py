@@ -64,7 +64,7 @@ class Embedder:
     def load(self, methods: Iterable[str], progress: Progress) -> None:
         """Load these networks now. The first time on a machine, that takes a while."""
         for method in methods:
-            with _held(self._loading[method], progress):
+            with held(self._loading[method], progress):
                 if method not in self._runners:
                     runner = self._runner(method, progress)
                     self._runners = self._runners | {method: runner}
@@ -140,7 +140,7 @@ class _Notices(Progress):
 
 
 @contextmanager
-def _held(lock: threading.Lock, progress: Progress) -> Iterator[None]:
+def held(lock: threading.Lock, progress: Progress) -> Iterator[None]:
     """Another job may hold the lock through a long export, and this one can be cancelled."""
     while not lock.acquire(timeout=0.05):
         progress.check()

@@ -2,7 +2,9 @@
 
 import sys
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,27 +18,48 @@ from shapesearch_gui.progress import Progress
 from shapesearch_gui.writing import replace_file
 
 _EXPORT = 2  # raised when the graphs' outputs change
-_KEPT = 12  # graphs; each is 25 MB with the default backbone
+_KEPT = 16  # graphs; the default GVCNN's is 25 MB, and each of SigLIP's about 110 MB
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make one file of the cache. `make(*arguments, progress)` may run in a child."""
+
+    name: str
+    fingerprint: str  # 16 hexadecimal digits
+    title: str
+    make: Callable[..., bytes]
+    arguments: tuple[object, ...]
+
+    @property
+    def file(self) -> Path:
+        return cache_folder() / "graphs" / f"{self.name}-{self.fingerprint}-{_EXPORT}.graph"
 
 
 def holds(weights: Weights, method: str) -> bool:
     """Whether the descriptor has been exported, so that its pretrained file is not needed."""
-    return _file(weights, method).is_file()
+    return _recipe(weights, method).file.is_file()
 
 
 def graph_of(weights: Weights, method: str, progress: Progress) -> bytes:
-    """The descriptor as an ONNX graph, exported now if the cache has no sound copy."""
-    file = _file(weights, method)
+    """The descriptor as an ONNX graph."""
+    return cached(_recipe(weights, method), progress)
+
+
+def cached(recipe: Recipe, progress: Progress) -> bytes:
+    """The recipe's result, made now if the cache has no sound copy."""
+    file = recipe.file
     file.parent.mkdir(parents=True, exist_ok=True)
     while True:
-        with suppress(Timeout), FileLock(file.with_name(f"{method}.lock"), timeout=0.2):
+        with suppress(Timeout), FileLock(file.with_name(f"{recipe.name}.lock"), timeout=0.2):
             with suppress(OSError):
-                stored = file.read_bytes()
-                if len(stored) > 4 and stored[:4] == _checksum(graph := stored[4:]):
+                with file.open("rb", buffering=0) as stream:
+                    checksum, graph = stream.read(4), stream.read()
+                if graph and checksum == _checksum(graph):
                     file.touch()
                     return graph
                 file.unlink()
-            graph = _export(weights, method, progress)
+            graph = _export(recipe, progress)
             with suppress(OSError):  # on a full disk we do without the cache
                 replace_file(file, _checksum(graph) + graph)
                 ours = file.parent.glob(f"*-{'[0-9a-f]' * 16}-*.graph")
@@ -46,26 +69,27 @@ def graph_of(weights: Weights, method: str, progress: Progress) -> bytes:
         progress.check()
 
 
-def _file(weights: Weights, method: str) -> Path:
-    return cache_folder() / "graphs" / f"{method}-{weights.fingerprint(method)}-{_EXPORT}.graph"
+def _recipe(weights: Weights, method: str) -> Recipe:
+    title = weights.descriptors[method].title
+    return Recipe(method, weights.fingerprint(method), title, _exported, (weights, method))
 
 
 def _checksum(graph: bytes) -> bytes:
     return zlib.crc32(graph).to_bytes(4)
 
 
-def _export(weights: Weights, method: str, progress: Progress) -> bytes:
+def _export(recipe: Recipe, progress: Progress) -> bytes:
     """Export in another process, unless torch is here already.
 
     Importing it would stall a window, and hold a gigabyte for as long as the program runs.
     """
-    title = weights.descriptors[method].title
+    title = recipe.title
     progress.stage(f"Preparing {title} for this machine, once")
     if "torch" in sys.modules:
-        return _exported(weights, method, progress)
+        return recipe.make(*recipe.arguments, progress)
     try:
         with ChildProcess() as child:
-            return child.call(_exported, weights, method, progress=progress, relay={})
+            return child.call(recipe.make, *recipe.arguments, progress=progress, relay={})
     except UnexpectedError as error:
         raise WeightsError(f"{title} could not be prepared. {error.summary}") from error
     except ChildEnded:

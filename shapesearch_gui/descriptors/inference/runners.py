@@ -30,13 +30,15 @@ class Runner(Protocol):
 class OnnxRunner:
     """One shape at a time: int8 ranges follow the input, so a batch would change the results."""
 
-    def __init__(self, graph: bytes) -> None:
+    def __init__(self, graph: bytes, always_hurry: bool = False) -> None:
         self._graph = graph
-        self._sessions = {False: self._session(1)}
+        self._sessions = {always_hurry: self._session(always_hurry)}
+        if always_hurry:  # One session then serves every call, and the graph can be freed.
+            self._graph, self._sessions[False] = b"", self._sessions[True]
 
     def __call__(self, shapes: Sequence[Arrays], hurry: bool = False) -> list[Outputs]:
         if hurry not in self._sessions:
-            self._sessions[hurry] = self._session(min(cores(), 8))
+            self._sessions[hurry] = self._session(hurry)
         session, results = self._sessions[hurry], []
         names = [output.name for output in session.get_outputs()]
         for arrays in shapes:
@@ -45,12 +47,12 @@ class OnnxRunner:
             results.append({n: v[0] for n, v in zip(names, session.run(None, feed), strict=True)})
         return results
 
-    def _session(self, threads: int) -> "onnxruntime.InferenceSession":
+    def _session(self, hurry: bool) -> "onnxruntime.InferenceSession":
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = min(cores(), 8) if hurry else 1
         options.log_severity_level = 3
         options.add_session_config_entry("session.force_spinning_stop", "1")
         return onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])

@@ -75,6 +75,9 @@ def saved_folder() -> Path:
 
 
 def tensor_file(folder: Path, method: str) -> Path:
+    """The bundled `quick` is `default` without SigLIP, and shares its files."""
+    if folder.name == "quick" and folder.parent == bundled("models_weights").resolve():
+        folder = folder.with_name("default")
     return folder / f"{method}.safetensors"
 
 

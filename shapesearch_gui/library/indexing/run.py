@@ -4,9 +4,11 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
+from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.files.walk import outermost
 from shapesearch_gui.geometry.readers.archives import cache as archive_cache
 from shapesearch_gui.library import marks_file
@@ -179,11 +181,18 @@ class IndexingRun:
         self._first.build()
         self._counts.update(self._first.counts)
         self._second_pass()
+        self._prepare_queries()
         index_files.sweep(self._database)
         archive_cache.trim(in_use_seconds=0)
         status = listing.status(self._db)
         counts = {name: self._counts[name] for name in _TALLIES}
         return IndexReport(offline=status.offline, unreadable=status.unreadable, **counts)
+
+    def _prepare_queries(self) -> None:
+        """Export SigLIP's towers for words and pictures now, and not in the first search."""
+        if not self._shapes_only and SIGLIP in setups.stored(self._db).current.fingerprints:
+            with suppress(WeightsError):  # That search tries again, and names the cause.
+                self._engine.query_embedder(self._executor.weights).prepare(self._progress)
 
     def _second_pass(self) -> None:
         """Search goes on with the first descriptors until every model has the others too."""

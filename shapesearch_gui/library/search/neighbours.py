@@ -84,20 +84,50 @@ class NeighbourIndex:
         plain: bool = False,
     ) -> Found:
         """The `count` contents nearest to the query among those that pass the filter."""
-        # The sketches are of centred vectors, so plain ones need a wider net.
-        net = (8 * count if plain else count + count // 3) + SPARE
-        key = (visible.revision(db), where)
         vector = self.projection(method, plain)(query)[0]
+        centred = self.space.project(query, method)[0]
+        return self._nearest(db, vector, centred, method, count, where, plain)
+
+    def ranked(
+        self,
+        db: Connection,
+        vector: np.ndarray,
+        method: str,
+        count: int,
+        where: Filter,
+        scan: bool = False,
+    ) -> np.ndarray:
+        """The `count` contents nearest to a vector of `space`, the nearest first.
+
+        Annoy's trees serve badly for a vector that lies far from all models, as those of words and
+        photos do. With `scan`, every reduced vector is compared instead.
+        """
+        found, vectors = self._nearest(db, vector, vector, method, count, where, scan=scan)
+        return found[np.argsort(-(vectors @ vector), kind="stable")] if len(found) else found
+
+    def _nearest(
+        self,
+        db: Connection,
+        vector: np.ndarray,
+        centred: np.ndarray,
+        method: str,
+        count: int,
+        where: Filter,
+        plain: bool = False,
+        scan: bool = False,
+    ) -> Found:
+        # The reduced vectors are of centred models, so any other kind needs a wider net.
+        net = (8 * count if plain else 5 * count if scan else count + count // 3) + SPARE
+        key = (visible.revision(db), where)
         matches = self._keep("matches", key, lambda: filters.estimate(db, where))
         if where.removed or matches <= 2 * net:
             wanted = self._keep("contents", key, lambda: filters.contents(db, where))
             if len(wanted) <= net:  # whole rankings are asked for many queries in a row
                 load = partial(self.vectors, db, wanted, method, plain)
-                return _best(self._keep("vectors", (key, method, plain), load), vector, count)
+                return _best(self._keep(f"{method} vectors", (key, plain), load), vector, count)
         if not where.removed:  # those are in no build
-            centred = self.space.project(query, method)[0]
             wanted = np.union1d(
-                self._from_build(db, centred, method, net, where, matches),
+                self._from_build(db, centred, method, net, where, matches, scan),
                 self._from_newer(db, centred, method, net if plain else count, where),
             )
         best = _NOTHING
@@ -120,13 +150,14 @@ class NeighbourIndex:
         count: int,
         where: Filter,
         matches: float,
+        scan: bool,
     ) -> np.ndarray:
         """By Annoy, unless it is quicker to compare the sketches of all that pass the filter."""
         if not (sketches := self._sketches.get(method)):
             return _NOTHING[0]
         share = min(max(matches, 1) / len(self._items), 1)
         effort = round(sketches.effort(count) / share**0.5)
-        if where == EVERYTHING or 2 * effort < matches:
+        if not scan and (where == EVERYTHING or 2 * effort < matches):
             near = self._items[sketches.around(vector, round(2 * count / share), effort)]
             passed = _first_passing(db, near, count, where)
             if len(passed) == count:  # not so when the filter leaves only other kinds of shape

@@ -82,7 +82,7 @@ def up_at(database: Database, engine: Engine, path: Path, progress: Progress) ->
 
 
 def identify(engine: Engine, path: Path, progress: Progress) -> Identity:
-    with _naming(path):
+    with naming(path):
         return engine.workers.call(file_tasks.identify, path, progress=progress)
 
 
@@ -98,7 +98,7 @@ def describe(
     embedder = engine.embedder(engine.weights(setup))
     available = embedder.check(setup.fingerprints, progress)
     available.report(progress)
-    with _naming(identity.path), ThreadPoolExecutor(1) as thread:
+    with naming(identity.path), ThreadPoolExecutor(1) as thread:
         arguments = (identity, embedder.weights.select(available.ready), up, draw)
         seconds = file_tasks.time_limit(identity.size)
         reading = thread.submit(
@@ -144,7 +144,7 @@ def _as_indexed(db: Connection, entry: Entry) -> bool:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except ReadError as error:

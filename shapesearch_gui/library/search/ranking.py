@@ -11,7 +11,7 @@ import numpy as np
 
 from shapesearch_gui.descriptors.fusion import Embeddings, fuse, lengths, parts, unfuse, unit
 from shapesearch_gui.descriptors.weights.sets import Weights
-from shapesearch_gui.library.search.diffusion import diffused_similarity
+from shapesearch_gui.library.search.diffusion import NeighbourGraph
 
 SHORTLIST = 250  # the nearest candidates, which are re-ranked among themselves
 _PRIOR = 100  # a library of this many models moves the centre half way to its own
@@ -111,7 +111,7 @@ _SHARPNESS = 1.5  # undoes the smoothing of labels in training
 
 
 def _by_neighbours(rows: np.ndarray, direct: np.ndarray) -> np.ndarray:
-    return _DIRECT * direct + (1 - _DIRECT) * diffused_similarity(rows)
+    return _DIRECT * direct + (1 - _DIRECT) * NeighbourGraph(rows).similarities()[0, 1:]
 
 
 def _by_class(evidence: np.ndarray, closeness: np.ndarray) -> np.ndarray:

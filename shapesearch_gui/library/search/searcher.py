@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
@@ -14,14 +14,18 @@ from threadpoolctl import ThreadpoolController
 from shapesearch_gui.descriptors import registry
 from shapesearch_gui.descriptors.inference import availability
 from shapesearch_gui.descriptors.registry import COMBINED
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.errors import LibraryError, ReadError, WeightsError
 from shapesearch_gui.library import file_tasks
 from shapesearch_gui.library.engine import Engine
-from shapesearch_gui.library.records import EVERYTHING, Entry, Filter, Hit, Results
+from shapesearch_gui.library.records import EVERYTHING, Entry, Example, Filter, Hit, Query, Results
 from shapesearch_gui.library.search import index_files, queries, ranking
+from shapesearch_gui.library.search.compound import CompoundSearch
 from shapesearch_gui.library.search.copies import LEADING, Verdicts, Verifier
+from shapesearch_gui.library.search.examples import SortedQuery, sorted_query
 from shapesearch_gui.library.search.neighbours import NeighbourIndex, joined
 from shapesearch_gui.library.search.queries import EmbeddedQuery
+from shapesearch_gui.library.search.terms import embed_terms
 from shapesearch_gui.library.store import contents, filters, listing, setups, visible
 from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.setups import Setup, Setups
@@ -42,7 +46,7 @@ class Searcher:
 
     def search(
         self,
-        target: Path | Entry,
+        asked: Example | Query,
         k: int,
         method: str,
         rerank: bool,
@@ -54,22 +58,84 @@ class Searcher:
             raise LibraryError(f"The method must be one of {', '.join(methods)}, not {method!r}.")
         if k < 1:
             raise LibraryError("The number of hits must be at least 1.")
-        path = target.path if isinstance(target, Entry) else target
         with self._database.read() as db:
             stored = setups.stored(db)
             k = min(k, filters.last_id(db))
-        if not k or not stored.current.fingerprints:
-            return Results(path, None, (), method)
+        with sorted_query(asked) as query:
+            if not k or not stored.current.fingerprints:
+                results = Results(None, None, (), method)
+            elif model := query.single_model:
+                results = self._by_model(model, stored, k, method, rerank, where, up, progress)
+            else:
+                results = self._by_terms(query, stored, k, method, rerank, where, up, progress)
+        return replace(results, query=query.path, title=query.title)
+
+    def _by_terms(
+        self,
+        query: SortedQuery,
+        stored: Setups,
+        k: int,
+        method: str,
+        rerank: bool,
+        where: Filter,
+        up: str | None,
+        progress: Progress,
+    ) -> Results:
+        """Search by words, pictures or several models, in each setup that can embed them all."""
+        scores: dict[int, float] = {}
+        searched: list[Setup] = []
+        failures, own, resembles = [], set[int](), False
+        for setup in (stored.current, *stored.earlier):
+            try:
+                terms = embed_terms(self._database, self._engine, query, setup, up, progress)
+                with self._indexed(setup, progress) as (db, index):
+                    used = _usable(method, index, terms.methods)
+                    search = CompoundSearch(db, index, used[0], terms.like, terms.unlike)
+                    count = k + len(terms.entries)
+                    more, alike = search.rank(count, where, rerank, terms.unwanted_contents)
+                    new = contents.without_embeddings(db, more, searched) if searched else more
+            except (ReadError, WeightsError, LibraryError) as error:
+                failures.append(error)
+                continue
+            if not searched:
+                method_used, missing = used
+            searched.append(setup)
+            scores |= {content: score for content, score in more.items() if content in new}
+            own, resembles = own | terms.entries, resembles or alike
+        if not searched:
+            raise failures[0]
+        with self._lock, self._database.read() as db:
+            entries = self._entries_of(db, list(scores), where)
+        hits = [
+            Hit(entry, ranking.below_copy(score), False)
+            for content, score in sorted(scores.items(), key=lambda item: -item[1])
+            for entry in entries[content]
+            if entry.id not in own
+        ]
+        return Results(None, None, tuple(hits[:k]), method_used, missing, resembles=resembles)
+
+    def _by_model(
+        self,
+        target: Path | Entry,
+        stored: Setups,
+        k: int,
+        method: str,
+        rerank: bool,
+        where: Filter,
+        up: str | None,
+        progress: Progress,
+    ) -> Results:
+        path = target.path if isinstance(target, Entry) else target
         query, (setup, *earlier) = self._resolve(target, stored, up, progress)
         progress.check()
         with self._indexed(setup, progress) as (db, index):
-            used, missing = _usable(method, index, query)
+            used, missing = _usable(method, index, query.embeddings)
             scores, same_moments = self._rank(db, index, query, k, used, rerank, where)
         for number, other in enumerate(earlier):
             with suppress(ReadError, WeightsError, LibraryError):  # The other hits still count.
                 asked = self._query_for(other, target, query, list(scores), up, progress)
                 with self._indexed(other, progress) as (db, old):
-                    usable = _usable(method, old, asked)[0]
+                    usable = _usable(method, old, asked.embeddings)[0]
                     more, alike = self._rank(db, old, asked, k, usable, rerank, where)
                     only_here = contents.without_embeddings(db, more, (setup, *earlier[:number]))
                 scores |= {content: more[content] for content in more if content in only_here}
@@ -146,6 +212,12 @@ class Searcher:
             some = listing.by_id(db, first)
         for entry in some:
             self.search(entry, 1, COMBINED, True, EVERYTHING, None, progress)
+        if some and SIGLIP in setup.fingerprints:
+            from PIL import Image
+
+            for query in (Query(words="a model"), Query((Image.new("RGB", (1, 1)),))):
+                with suppress(WeightsError):  # A search by words or a picture names the cause.
+                    self.search(query, 1, COMBINED, True, EVERYTHING, None, progress)
         sample = queries.identify(self._engine, file_tasks.sample(), progress)
         queries.describe(self._engine, sample, setup, "auto", progress)
         self._verifier.warm_up(progress)
@@ -269,11 +341,11 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _usable(
-    method: str, index: NeighbourIndex, query: EmbeddedQuery
+    method: str, index: NeighbourIndex, embedded: Collection[str]
 ) -> tuple[str, tuple[MissingDescriptor, ...]]:
     """The method to use, and the descriptors for shape that a combined search does without."""
     weights, stored = index.weights, list(index.setup.fingerprints)
-    have = [name for name in stored if name in query.embeddings]
+    have = [name for name in stored if name in embedded]
     if method in have:
         return method, ()
     if method != COMBINED:

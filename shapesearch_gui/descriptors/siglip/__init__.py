@@ -1,0 +1,1 @@
+"""SigLIP: one space for views of models, photos and words."""

@@ -1,0 +1,191 @@
+"""Ranks by words, by pictures, or by several examples, some of which may be unwanted.
+
+Words and pictures meet only SigLIP's embeddings. Their best matches are then taken as examples,
+which finds the models of that kind whose one view happened to be hard to recognise.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapesearch_gui.descriptors.fusion import Embeddings, lengths, unit
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
+from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.search.diffusion import NeighbourGraph
+from shapesearch_gui.library.search.neighbours import NeighbourIndex
+from shapesearch_gui.library.search.ranking import SHORTLIST
+from shapesearch_gui.library.store import contents
+from shapesearch_gui.library.store.database import Connection
+
+_MATCHES = 150  # of the shortlist, that words or a picture nominate; their neighbours fill it
+_SEEDS = 30  # the best matches, whose neighbours those are
+_MOST_EXAMPLES = 32  # that join the shortlist's graph; all count for drawing the shortlist
+_SMOOTHING = 0.7
+_SOFTNESS = 0.05  # A match that is this much worse than the best counts 1/e as an example.
+_SEED_SOFTNESS = 0.3  # the same among the seeds
+_EXPANSION = 1.5  # the weight of likeness to the best matches, beside 1 for the match itself
+_DIFFUSED = 0.7  # the share of similarity to an example that is taken after diffusion
+_UNWANTED, _NEARER_TO_UNWANTED = 0.3, 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """SigLIP's embedding of words or of a picture."""
+
+    vector: np.ndarray
+    perfect: float  # about the highest cosine that it can have with a view
+    least: float  # the cosine with a view from which the model resembles it
+
+    @classmethod
+    def of_words(cls, vector: np.ndarray) -> "Look":
+        return cls(vector, 0.16, 0.075)
+
+    @classmethod
+    def of_picture(cls, vector: np.ndarray) -> "Look":
+        return cls(vector, 1.0, 0.57)
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """The embedded examples of one side of a query: the wanted, or the unwanted."""
+
+    models: Embeddings  # (n, size) each, or empty
+    looks: list[Look]
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidates:
+    ids: np.ndarray  # contents
+    fused: np.ndarray
+    views: np.ndarray  # SigLIP's embeddings as stored; (n, 0) if the query has no use for them
+    centred: np.ndarray  # and less the library's centre
+
+    def take(self, rows: np.ndarray) -> "_Candidates":
+        return _Candidates(self.ids[rows], self.fused[rows], self.views[rows], self.centred[rows])
+
+
+class CompoundSearch:
+    """One query against one index. `method` names the descriptors that compare models."""
+
+    def __init__(
+        self, db: Connection, index: NeighbourIndex, method: str, like: Terms, unlike: Terms
+    ) -> None:
+        self._db, self._index, self._method = db, index, method
+        self._looks, self._unwanted_looks = like.looks, unlike.looks
+        self._examples, self._unwanted = (
+            index.space.project(side.models, method) if side.models else None
+            for side in (like, unlike)
+        )
+
+    def rank(
+        self, k: int, where: Filter, rerank: bool, left_out: list[int]
+    ) -> tuple[dict[int, float], bool]:
+        """The `k` best contents with falling scores, and whether any resembles the looks."""
+        shortlist, rest = self._nominate(k + len(left_out), where, rerank)
+        found = self._load(np.setdiff1d(np.union1d(shortlist, rest), left_out))
+        if not found:
+            return {}, True
+        scores = self._direct(found)
+        listed = np.isin(found.ids, shortlist) & rerank
+        if listed.any():
+            relevance = self._relevance(found.take(listed))
+            span = scores[listed].min(), scores[listed].max()
+            scores[listed] = np.interp(relevance, (relevance.min(), relevance.max()), span)
+        order = np.lexsort((-scores, ~listed))[:k]
+        falling = np.minimum.accumulate(scores[order]).clip(0, 1)
+        resembles = all((found.views @ look.vector).max() >= look.least for look in self._looks)
+        return dict(zip(found.ids[order].tolist(), falling.tolist(), strict=True)), resembles
+
+    def _nominate(self, k: int, where: Filter, rerank: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The contents to re-rank, and enough others to make `k`."""
+        db, index, method = self._db, self._index, self._method
+        shortlist, rest, seeds = [], [], []
+        for look in self._looks:
+            count = max(k, _MATCHES)
+            ids = index.ranked(db, look.vector, SIGLIP, count, where, scan=True)
+            shortlist.append(ids[: max(_MATCHES // len(self._looks), _SEEDS)])
+            rest.append(ids)
+            if rerank and self._examples is None and (best := self._load(ids[:_SEEDS])):
+                match = _relative(best.centred @ look.vector)
+                seeds.append(_emphasis(match, _SEED_SOFTNESS) @ best.fused)
+        if self._examples is not None:
+            centre = unit(self._examples.mean(0))
+            ids = index.ranked(db, centre, method, max(k, SHORTLIST), where)
+            shortlist.append(ids[:SHORTLIST])
+            rest.append(ids)
+        elif seeds:
+            ids = index.ranked(db, unit(np.sum(seeds, 0)), method, SHORTLIST, where)
+            shortlist.append(ids[~np.isin(ids, np.concatenate(shortlist))][: SHORTLIST - _MATCHES])
+        return np.concatenate(shortlist), np.concatenate(rest)
+
+    def _load(self, wanted: np.ndarray) -> _Candidates | None:
+        space, pages = self._index.space, []
+        for ids, stored in contents.pages(self._db, wanted, self._index.setup.spaces):
+            views = centred = np.empty((len(ids), 0), np.float32)
+            if self._looks or self._unwanted_looks:
+                views, centred = unit(stored[SIGLIP]), space.project(stored, SIGLIP)
+            pages.append((ids, space.project(stored, self._method), views, centred))
+        return _Candidates(*map(np.concatenate, zip(*pages, strict=True))) if pages else None
+
+    def _direct(self, found: _Candidates) -> np.ndarray:
+        """Each candidate's mean similarity to the wanted terms, less some for the unwanted."""
+        each = [found.views @ look.vector / look.perfect for look in self._looks]
+        if self._examples is not None:
+            each.append(found.fused @ self._examples.mean(0))
+        return np.mean(each, 0) * (1 - _UNWANTED * self._unwanted_similarity(found))
+
+    def _relevance(self, found: _Candidates) -> np.ndarray:
+        if self._examples is None:
+            relevance, wanted = self._by_looks(found)
+        else:
+            relevance, wanted = self._by_examples(found, self._examples)
+        unwanted = self._unwanted_similarity(found)
+        nearer = np.maximum(unwanted - np.maximum(wanted, 0), 0)
+        return relevance - _UNWANTED * unwanted - _NEARER_TO_UNWANTED * nearer
+
+    def _by_looks(self, found: _Candidates) -> tuple[np.ndarray, np.ndarray]:
+        """The relevance, and the similarity to the best matches."""
+        graph = NeighbourGraph(found.fused)
+        match = _relative(self._match(graph.smoothed(found.centred, _SMOOTHING)))
+        if len(found.ids) < _SEEDS:  # too few for a kind of model to have many members
+            match = _relative(self._match(found.views))
+        weights, similar = _emphasis(match, _SOFTNESS), graph.similarities()
+        alike = similar @ weights / np.sqrt(max(weights @ similar @ weights, 1e-12))
+        seed = weights @ found.fused
+        return (match + _EXPANSION * alike) / (1 + _EXPANSION), found.fused @ seed / lengths(seed)
+
+    def _by_examples(
+        self, found: _Candidates, examples: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The relevance, and the similarity to the nearest example.
+
+        Words here choose among similar models, so smoothing over neighbours would undo them.
+        """
+        some = examples[:: -(-len(examples) // _MOST_EXAMPLES)]
+        graph = NeighbourGraph(np.vstack([some, found.fused]))
+        diffused = graph.similarities()[len(some) :, : len(some)].mean(1)
+        relevance = _DIFFUSED * diffused + (1 - _DIFFUSED) * found.fused @ examples.mean(0)
+        if self._looks:
+            relevance = relevance + self._match(found.views)
+        return relevance, (found.fused @ examples.T).max(1)
+
+    def _match(self, vectors: np.ndarray) -> np.ndarray:
+        return np.mean([_relative(vectors @ look.vector) for look in self._looks], 0)
+
+    def _unwanted_similarity(self, found: _Candidates) -> np.ndarray:
+        """To the nearest unwanted example, in 0..1."""
+        each = [np.zeros(len(found.ids)), *(found.centred @ u.vector for u in self._unwanted_looks)]
+        if self._unwanted is not None:
+            each.append((found.fused @ self._unwanted.T).max(1))
+        return np.max(each, 0)
+
+
+def _relative(similarities: np.ndarray) -> np.ndarray:
+    """Scaled so that the best is 1 and no match 0, which makes words and pictures comparable."""
+    best, worst = similarities.max(), similarities.min()
+    ground = worst if best < 0.05 else max(worst, 0)
+    return 1 + (similarities - best) / max(best - ground, 1e-6)
+
+
+def _emphasis(match: np.ndarray, softness: float) -> np.ndarray:
+    return np.exp((match - 1) / softness).astype(np.float32)
