@@ -18,7 +18,7 @@ from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.training.workspace import read_report
 
-FOLDER = Path(__file__).with_name("format_1")
+FOLDER = Path(__file__).parents[1] / "format_1"
 BACKBONE = "test_vit.r160_in1k"
 
 

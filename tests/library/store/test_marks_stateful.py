@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.records import Filter
-from tests.library.test_marks import shape
+from tests.library.store.test_marks import shape
 
 FOLDERS = ("one", "two", "two/deep")
 picks, folders = st.integers(0, 20), st.sampled_from(FOLDERS)

@@ -16,7 +16,8 @@ from shapesearch_gui.library.store import migrations
 from shapesearch_gui.library.store.database import Database
 from tests.library.kit import names, python
 
-RELEASE = Path(__file__).with_name("release_b392eae")  # indexed in /fixture-models
+FIXTURES = Path(__file__).parents[1]
+RELEASE = FIXTURES / "release_b392eae"  # indexed in /fixture-models
 KILLED = """import os, signal, sys
 from pathlib import Path
 from shapesearch_gui.library.store import database, migrations
@@ -135,7 +136,7 @@ def test_a_library_of_version_1(open_library, tmp_path, tiny_weights, models, ad
     (tmp_path / "library").mkdir()
     with closing(sqlite3.connect(tmp_path / "library/library.db")) as db:
         for dump in ("version_1.sql", *added):
-            db.executescript(Path(__file__).with_name(dump).read_text("utf-8"))
+            db.executescript((FIXTURES / dump).read_text("utf-8"))
     library = open_library()
 
     box, cone = library.entries()

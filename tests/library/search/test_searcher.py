@@ -12,7 +12,7 @@ from shapesearch_gui.library.search import index_files, neighbours, queries, ran
 from shapesearch_gui.library.search.queries import EmbeddedQuery
 from tests.conftest import write_models
 from tests.library.kit import Watcher, names
-from tests.library.test_ranking import weights
+from tests.library.search.test_ranking import weights
 
 
 @pytest.fixture
