@@ -13,7 +13,7 @@ from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.weights.sets import Weights, open_weights
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.data.features import each
+from shapesearch_gui.training.data.features import parallel_map
 from shapesearch_gui.training.metrics import Retrieval
 
 LAYERS = {"AG": "pooled", "FC1": "compressed", "FC2": "shape"}
@@ -83,7 +83,7 @@ def _by_layer(lab: Laboratory, weights: Weights) -> dict[str, Retrieval]:
         )[0]
         return [found[output] for output in LAYERS.values()]
 
-    layers = zip(*each(describe, [e.path for e in lab.tests], Progress()), strict=True)
+    layers = zip(*parallel_map(describe, [e.path for e in lab.tests], Progress()), strict=True)
     return {name: lab.score(np.array(rows)) for name, rows in zip(LAYERS, layers, strict=True)}
 
 

@@ -20,7 +20,7 @@ from shapesearch_gui.geometry.readers.sources import content_hash
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import Camera, ring
-from shapesearch_gui.training.data.view_features import fill, view_store
+from shapesearch_gui.training.data.view_features import fill_view_store, view_store
 
 _CIRCLE, _ANYWHERE = 24, 12  # each test model's views: a ring, then ones from random directions
 _DRAWS = 10  # of random views from the ring
@@ -108,5 +108,5 @@ def _test_views(lab: Laboratory, weights: Weights) -> list[torch.Tensor]:
     store = view_store(load_network(weights, "gvcnn"), draw, lab.cache, "test", choose_device())
     paths = [example.path for example in lab.tests]
     contents = [content_hash(Path(path)) for path in paths]
-    fill(store, paths, contents, Progress())
+    fill_view_store(store, paths, contents, Progress())
     return [torch.from_numpy(store.stack(contents, n)).float() for n in ("raw", "descriptors")]

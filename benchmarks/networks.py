@@ -22,7 +22,7 @@ from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import ring
 from shapesearch_gui.training.data.dataset import read_dataset
-from shapesearch_gui.training.data.features import each
+from shapesearch_gui.training.data.features import parallel_map
 from shapesearch_gui.training.metrics import retrieval
 
 
@@ -38,7 +38,7 @@ def scorer(weights: Weights, paths: list[str], labels: np.ndarray) -> None:
             found["embedding"] for found in (whole, *embedder.run("gvcnn", halves))
         ]
 
-    groups, vectors = zip(*each(run, paths, Progress()), strict=True)
+    groups, vectors = zip(*parallel_map(run, paths, Progress()), strict=True)
     print(f"models with two or more groups: {np.mean(np.array(groups) > 1):.1%}")
     for i, name in enumerate(("all 12 views", "the lower-scored 6", "the higher-scored 6")):
         print(
@@ -59,7 +59,7 @@ def precision(weights: Weights, paths: list[str], labels: np.ndarray) -> None:
         }
         return list(fuse(weights, both, "combined"))
 
-    rounded, exact = np.array(list(each(run, paths, Progress()))).transpose(1, 0, 2)
+    rounded, exact = np.array(list(parallel_map(run, paths, Progress()))).transpose(1, 0, 2)
     cosines = (rounded * exact).sum(1)
     print(
         f"cosine of int8 with {device} float: median {np.median(cosines):.3f},",

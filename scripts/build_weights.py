@@ -13,7 +13,7 @@ from scripts.make_samples import FAMILIES
 from shapesearch_gui.cli.output import progress_bar
 from shapesearch_gui.descriptors.inference.device import choose_device
 from shapesearch_gui.training.bundle.build import build
-from shapesearch_gui.training.bundle.corpus import Source
+from shapesearch_gui.training.bundle.corpus import CorpusFolder
 
 NAMES = ("default", "thorough")
 GENERATED = 30  # of each family, from other seeds than the samples'
@@ -37,10 +37,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary, progress_bar() as progress:
         scratch = args.scratch or Path(temporary)
         sources = [
-            Source(args.data / "quaternius", "+y"),
-            Source(args.data / "kenney", "+y"),
-            Source(args.data / "freecad" / "stl", None),
-            Source(generate(scratch / "generated"), "+z"),
+            CorpusFolder(args.data / "quaternius", "+y"),
+            CorpusFolder(args.data / "kenney", "+y"),
+            CorpusFolder(args.data / "freecad" / "stl", None),
+            CorpusFolder(generate(scratch / "generated"), "+z"),
         ]
         build(sources, [args.only] if args.only else NAMES, scratch, choose_device(), progress)
 

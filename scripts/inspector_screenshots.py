@@ -27,7 +27,10 @@ def scenes(launcher: Launcher) -> Iterator[Scene]:
 
     def land() -> None:
         settle(window)
-        while groups.pilot and groups.pilot.flight.state() == groups.pilot.flight.State.Running:
+        while (
+            groups.camera_layers
+            and groups.camera_layers.flight.state() == groups.camera_layers.flight.State.Running
+        ):
             settle(window)
 
     window.library_jobs.add([family])
@@ -62,9 +65,9 @@ def scenes(launcher: Launcher) -> Iterator[Scene]:
     yield "view-chosen", window
 
     cli.main(["inspect", str(family / QUERY), str(family / HIT), "--out", "."])
-    slide, smooth = QLabel(), Qt.TransformationMode.SmoothTransformation
-    slide.setPixmap(QPixmap("spheres.png").scaledToWidth(1280, smooth))
-    yield "spheres-slide", slide
+    figure, smooth = QLabel(), Qt.TransformationMode.SmoothTransformation
+    figure.setPixmap(QPixmap("spheres.png").scaledToWidth(1280, smooth))
+    yield "spheres-slide", figure
 
 
 if __name__ == "__main__":

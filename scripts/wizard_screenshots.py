@@ -11,7 +11,7 @@ from pathlib import Path
 
 from scripts.scenes.camera import SAMPLES, Scene, main, settle, until
 from shapesearch_gui.gui.app import Launcher
-from shapesearch_gui.gui.wizard.sources import Source
+from shapesearch_gui.gui.wizard.sources import DataSource
 from shapesearch_gui.gui.wizard.weights_manager import WeightsManager
 
 FAMILIES = ("chairs", "lamps", "mugs", "tables", "vases")
@@ -53,25 +53,30 @@ def scenes(launcher: Launcher) -> Iterator[Scene]:
     settle(window)
     wizard = window.training.wizard
     assert wizard
-    coach, method = wizard.coach, wizard.method
-    wizard.data.take(Source("folder", folder.name, folder))
+    controller, method = wizard.controller, wizard.method
+    wizard.data.take(DataSource("folder", folder.name, folder))
     settle(window)
     yield "wizard-data", wizard
 
     wizard.go(method)
     for name, value in SHORTER.items():
         method.advanced.rows[name].setText(1, value)
-    until(lambda: method.forecast)
+    until(lambda: method.time_estimate)
     yield "wizard-method", wizard
     method.tabs.setCurrentWidget(method.advanced)
     yield "wizard-advanced", wizard
 
-    assert method.order
-    coach.start(method.order)
-    until(lambda: coach.failure or any(e.stage == "whole" and e.epoch > 7 for e in coach.history))
+    assert method.request
+    controller.start(method.request)
+    until(
+        lambda: (
+            controller.failure
+            or any(e.stage == "whole" and e.epoch > 7 for e in controller.history)
+        )
+    )
     yield "wizard-train", wizard
-    until(lambda: not coach.busy)
-    assert coach.comparison, coach.failure
+    until(lambda: not controller.busy)
+    assert controller.comparison, controller.failure
     for tab, name in enumerate(("result", "searches", "confusion", "held-out")):
         wizard.result.tabs.setCurrentIndex(tab)
         yield f"wizard-{name}", wizard

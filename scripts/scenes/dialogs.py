@@ -10,7 +10,7 @@ from scripts.scenes.states import folder_of, with_chairs
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.dialogs.preferences import Preferences
 from shapesearch_gui.gui.dialogs.questions import confirm
-from shapesearch_gui.gui.wizard.sources import Source
+from shapesearch_gui.gui.wizard.sources import DataSource
 
 
 def weights(launcher: Launcher) -> Iterator[Scene]:
@@ -60,21 +60,21 @@ def dialogs(launcher: Launcher) -> Iterator[Scene]:
     wizard = window.training.wizard
     assert wizard is not None
     yield "wizard-start", wizard
-    wizard.data.take(Source("tags", "My tags"))
+    wizard.data.take(DataSource("tags", "My tags"))
     yield "wizard-no-tags", wizard
-    wizard.data.take(Source("folders", "My folders"))
+    wizard.data.take(DataSource("folders", "My folders"))
     yield "wizard-one-class", wizard
     window.library_jobs.add([folder_of("Kitchen", "mugs", 5)])
     settle(window)
-    wizard.data.take(Source("folders", "My folders"))
+    wizard.data.take(DataSource("folders", "My folders"))
     settle(window)
     wizard.go(wizard.method)
     wizard.method.tabs.setCurrentWidget(wizard.method.advanced)
     wizard.method.advanced.rows["validation"].setText(1, "most")
     yield "wizard-wrong-setting", wizard
     wizard.method.advanced.reset()
-    wizard.coach.order = wizard.method.order
-    wizard.coach._become("paused", "The disk is full. Make some room, and try again.")
+    wizard.controller.request = wizard.method.request
+    wizard.controller._set_state("paused", "The disk is full. Make some room, and try again.")
     yield "wizard-failed", wizard
-    wizard.coach._become("trained")
+    wizard.controller._set_state("trained")
     yield "wizard-not-compared", wizard

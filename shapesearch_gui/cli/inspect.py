@@ -54,7 +54,7 @@ def command(
     """Write pictures and numbers of DLAN's spheres and GVCNN's view groups for a model."""
     from shapesearch_gui.descriptors.dlan.layout import CHANNELS
     from shapesearch_gui.descriptors.explanation.explainer import Explainer
-    from shapesearch_gui.descriptors.explanation.saving import draw_slide
+    from shapesearch_gui.descriptors.explanation.saving import draw_figure
     from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
     from shapesearch_gui.descriptors.weights.sets import open_weights
     from shapesearch_gui.library.library import Library
@@ -78,12 +78,12 @@ def command(
             study = SphereStudy.of(used, [explainer.regions(*model) for model in named])
             chosen = (0, sphere - 1) if sphere else None
             study = replace(study, shown=spheres, chosen=chosen, channel=channels.index(channel))
-            files["spheres.png"] = call(draw_slide, "spheres", study, shapes, None)
+            files["spheres.png"] = call(draw_figure, "spheres", study, shapes, None)
         except WeightsError as absent:
             progress.say(str(absent))
         try:
             grouped = [explainer.view_groups(*model, ring) for model in named]
-            files["view-groups.png"] = call(draw_slide, "groups", grouped, shapes, None)
+            files["view-groups.png"] = call(draw_figure, "groups", grouped, shapes, None)
         except WeightsError as absent:
             progress.say(str(absent))
     numbers = _numbers(paths, study, grouped) | {"weights": used.name}

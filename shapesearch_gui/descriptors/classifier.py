@@ -6,7 +6,7 @@ from torch.nn.functional import normalize
 
 EXEMPLARS = 256
 NORM_MOMENTUM = 0.04  # a batch holds only a few classes, so its statistics must be well averaged
-_SOFTNESS = 0.03  # of the boundary between familiar and foreign shapes, in cosine
+_GATE_WIDTH = 0.03  # of the boundary between familiar and foreign shapes, in cosine
 
 
 class _BatchNorm(nn.BatchNorm1d):
@@ -47,5 +47,5 @@ class Classifier(nn.Module):
         the other strangers there.
         """
         nearest = (embedding @ self.exemplars.T).amax(-1, keepdim=True)
-        gate = torch.sigmoid((nearest - self.familiar) / _SOFTNESS)
+        gate = torch.sigmoid((nearest - self.familiar) / _GATE_WIDTH)
         return gate * normalize(logits.softmax(-1), dim=-1)

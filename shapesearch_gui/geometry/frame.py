@@ -27,11 +27,11 @@ def natural_frame(
     aligned = bool(len(trusted) or np.abs(leading).max() > np.cos(np.radians(2)))
     found = [f for axis in (*leading, *trusted) for f in frames_around(axis, normals, covariance)]
     frames = np.array([*found, np.eye(3)] if aligned else found)
-    merits = _merits(frames, points, normals, occupancy(points))
-    merits += _TRUST_BONUS * (np.abs(frames[..., 1:]) > _SAME).sum(1) @ trust
+    scores = _frame_scores(frames, points, normals, occupancy(points))
+    scores += _TRUST_BONUS * (np.abs(frames[..., 1:]) > _SAME).sum(1) @ trust
     if aligned:
-        merits[-1] += _FILE_BONUS
-    return frames[int(merits.argmax())], aligned
+        scores[-1] += _FILE_BONUS
+    return frames[int(scores.argmax())], aligned
 
 
 def frame_around(
@@ -39,7 +39,7 @@ def frame_around(
 ) -> np.ndarray:
     """The best frame whose last row is `axis`."""
     frames = frames_around(axis, normals, covariance)
-    return frames[_merits(frames, points, normals, occupancy(points)).argmax()]
+    return frames[_frame_scores(frames, points, normals, occupancy(points)).argmax()]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -133,11 +133,11 @@ def _common_normals(normals: np.ndarray) -> np.ndarray:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _merits(
+def _frame_scores(
     frames: np.ndarray, points: np.ndarray, normals: np.ndarray, grid: np.ndarray
 ) -> np.ndarray:
     """High for frames that lie along flat faces and a mirror plane, and give a tight box."""
-    merits, reflection = np.zeros(len(frames)), np.empty((3, 3))
+    scores, reflection = np.zeros(len(frames)), np.empty((3, 3))
     for f, frame in enumerate(frames):
         mirror = 0.0
         for axis in frame:
@@ -147,10 +147,10 @@ def _merits(
                 facing = axis[0] * normals[i, 0] + axis[1] * normals[i, 1] + axis[2] * normals[i, 2]
                 low, high = min(low, along), max(high, along)
                 flat += max(abs(facing) - 0.99, 0.0) * 100
-            merits[f] += 2 * flat / len(points) - 0.4 * np.log(high - low + 0.05)
+            scores[f] += 2 * flat / len(points) - 0.4 * np.log(high - low + 0.05)
             for k in range(3):
                 for m in range(3):
                     reflection[k, m] = (k == m) - 2 * (axis[k] * axis[m])
             mirror = max(mirror, overlap(points, reflection, grid))
-        merits[f] += mirror**2
-    return merits
+        scores[f] += mirror**2
+    return scores

@@ -20,13 +20,13 @@ def network_file() -> Path:
 
 def up_scores(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """Logits for +x, -x, +y, -y, +z and -z, from oriented points in the natural frame."""
-    values = stances(points, normals)
+    values = orientation_features(points, normals)
     for depth, (weight, bias) in enumerate(_layers()):
         values = (np.maximum(values, 0) if depth else values) @ weight.T + bias
     return values[:, 0]
 
 
-def stances(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def orientation_features(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """(6, features): the shape as it stands each way up, whichever way it then faces."""
     grid = occupancy(points)
     mirrors = np.array([overlap(points, np.diag(1 - 2 * axis), grid) for axis in np.eye(3)])

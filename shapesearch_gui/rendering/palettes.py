@@ -20,7 +20,7 @@ AXES = ("#d55e00", "#009e73", "#0072b2")
 
 
 @dataclass(frozen=True)
-class Scale:
+class ColourScale:
     ramp: tuple[str, ...]
     low: float
     high: float

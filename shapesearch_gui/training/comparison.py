@@ -13,7 +13,7 @@ from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.dataset import Example
-from shapesearch_gui.training.data.vetting import picture
+from shapesearch_gui.training.data.vetting import draw_thumbnail
 from shapesearch_gui.training.request import TrainingRequest
 from shapesearch_gui.training.workspace import read_report
 
@@ -25,12 +25,12 @@ MOST_MODELS = 400  # to search with, and as many to search among
 _LEAST_PER_CLASS = 5  # whatever that limit says
 _LEAST_GAIN = 1.0  # points of mAP; nobody would notice less
 _FLIPS = 4000
-_CHANCE = 0.05
+_SIGNIFICANCE = 0.05
 Verdict = Literal["better", "unsure", "same", "worse"]
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class SearchScores:
     """How well one set of weights searches. The scores are in percent."""
 
     name: str
@@ -45,33 +45,35 @@ class Scores:
 
 @dataclass(frozen=True, eq=False)
 class WeightsComparison:
-    old: Scores
-    new: Scores
+    old: SearchScores
+    new: SearchScores
     queries: list[Example]  # the held-out models
     models: int  # how many were searched among, the queries included
     classes: list[str]
-    chose_epoch: bool  # the queries are the validation models, which flatters the new weights
-    old_knew: bool  # the old weights were trained on these classes, perhaps on the queries
+    on_validation: bool  # the queries are the validation models, which flatters the new weights
+    old_trained_on_classes: (
+        bool  # the old weights were trained on these classes, perhaps on the queries
+    )
     finished: bool  # false after a stop
     shown: list[int]  # the queries that gained most, in between, and least
     pictures: dict[str, bytes]  # of those and of their hits, by path
 
     @property
     def verdict(self) -> Verdict:
-        return judge(self.new.per_query - self.old.per_query)
+        return verdict_from_gains(self.new.per_query - self.old.per_query)
 
 
-def judge(gains: np.ndarray) -> Verdict:
+def verdict_from_gains(gains: np.ndarray) -> Verdict:
     """From each query's gain. It is chance if random flips of their signs often gain as much."""
     gain = gains.mean()
     if gain < _LEAST_GAIN:
         return "worse" if gain <= -_LEAST_GAIN else "same"
     signs = np.random.default_rng(0).choice((-1.0, 1.0), (_FLIPS, len(gains)))
-    lucky = np.mean(signs @ gains / len(gains) >= gain - 1e-9)
-    return "better" if lucky < _CHANCE else "unsure"
+    p_value = np.mean(signs @ gains / len(gains) >= gain - 1e-9)
+    return "better" if p_value < _SIGNIFICANCE else "unsure"
 
 
-def capped(examples: Sequence[Example]) -> list[Example]:
+def limit_per_class(examples: Sequence[Example]) -> list[Example]:
     """At most about `MOST_MODELS`, with the same limit for each class."""
     if len(examples) <= MOST_MODELS:
         return list(examples)
@@ -85,31 +87,37 @@ def capped(examples: Sequence[Example]) -> list[Example]:
     return [examples[index] for index in sorted(kept)]
 
 
-def sides(
-    order: TrainingRequest, validation: Sequence[Example]
+def split_queries(
+    request: TrainingRequest, validation: Sequence[Example]
 ) -> tuple[list[Example], list[Example], bool]:
     """The models to search with, the others to search among, and whether the first validated.
 
     A test part is used if it covers every class. Copies are left out: any weights find those.
     """
-    repeats, held = set(order.repeats), {example.path for example in validation}
-    distinct = [example for example in order.examples if example.path not in repeats]
+    repeats, held = set(request.repeats), {example.path for example in validation}
+    distinct = [example for example in request.examples if example.path not in repeats]
     queries = [example for example in distinct if example.part == "test"]
     validated = {e.label for e in queries} != {e.label for e in distinct}
     if validated:
         queries += [example for example in distinct if example.path in held]
     asked = {example.path for example in queries}
     among = [example for example in distinct if example.path not in asked]
-    return [replace(e, part="test") for e in capped(queries)], capped(among), validated
+    return (
+        [replace(e, part="test") for e in limit_per_class(queries)],
+        limit_per_class(among),
+        validated,
+    )
 
 
-def compare(order: TrainingRequest, new: Path, old: Path, progress: Progress) -> WeightsComparison:
+def compare(
+    request: TrainingRequest, new: Path, old: Path, progress: Progress
+) -> WeightsComparison:
     """Both sets make the same searches, with every descriptor that they have."""
     from shapesearch_gui.training.evaluation import score
 
     report = read_report(new)
-    queries, among, validated = sides(order, report.held_out)
-    device = order.options.device
+    queries, among, validated = split_queries(request, report.held_out)
+    device = request.options.device
     before, after = (
         score(queries, among, open_weights(weights), "auto", device, progress)["combined"]
         for weights in (old, new)
@@ -126,23 +134,23 @@ def compare(order: TrainingRequest, new: Path, old: Path, progress: Progress) ->
     progress.stage("Drawing some searches", len(drawn))
     pictures = {}
     for path in drawn:
-        pictures[path] = picture(load(path))
+        pictures[path] = draw_thumbnail(load(path))
         progress.advance()
-    knew = any(set(known) & set(classes) for known in in_use.config.classes.values())
+    same_classes = any(set(known) & set(classes) for known in in_use.config.classes.values())
     return WeightsComparison(
         *scores,
         queries=asked,
         models=len(after.examples),
         classes=classes,
-        chose_epoch=validated,
-        old_knew=knew,
+        on_validation=validated,
+        old_trained_on_classes=same_classes,
         finished=report.finished,
         shown=shown,
         pictures=pictures,
     )
 
 
-def _scores(name: str, evaluation: "Evaluation", classes: list[str]) -> Scores:
+def _scores(name: str, evaluation: "Evaluation", classes: list[str]) -> SearchScores:
     found, examples = evaluation.retrieval, evaluation.examples
     similarity = evaluation.vectors[found.queries] @ evaluation.vectors.T
     similarity[np.arange(len(found.queries)), found.queries] = -np.inf
@@ -150,7 +158,7 @@ def _scores(name: str, evaluation: "Evaluation", classes: list[str]) -> Scores:
     labels = np.array([classes.index(example.label) for example in examples])
     confusion = np.zeros((len(classes), len(classes)), int)
     np.add.at(confusion, (labels[found.queries], labels[firsts[:, 0]]), 1)
-    return Scores(
+    return SearchScores(
         name,
         found.mean_average_precision,
         found.summary()["NN"],

@@ -1,7 +1,7 @@
 """How long a run will take on this machine, from timing a miniature of it.
 
 The miniature is the real `train` on a few of the models, with the real networks and batch sizes,
-and a few batches in each stage. Only `measure` needs torch.
+and a few batches in each stage. Only `estimate_time` needs torch.
 """
 
 import statistics
@@ -19,7 +19,7 @@ from shapesearch_gui.progress import Progress
 from shapesearch_gui.training import comparison
 from shapesearch_gui.training.data.dataset import Example
 from shapesearch_gui.training.recipes import Recipe, Schedule, choose_recipe
-from shapesearch_gui.training.request import TrainingRequest, carry_out
+from shapesearch_gui.training.request import TrainingRequest, run_request
 from shapesearch_gui.training.workspace import Epoch
 
 _BATCHES = 4  # the first is slower than the rest
@@ -28,7 +28,7 @@ _PER_CLASS = 5  # models; about as many as each validation embeds of a small cla
 
 
 @dataclass(frozen=True)
-class Forecast:
+class TimeEstimate:
     phases: dict[str, float]  # seconds, by the titles that `train` gives its progress, in order
     comparing: float  # seconds for `comparison.compare` afterwards
     device: str
@@ -95,47 +95,47 @@ class _Stopwatch(Progress):
             self.phases[-1].ended = time.monotonic()
 
 
-def measure(order: TrainingRequest, progress: Progress) -> Forecast:
+def estimate_time(request: TrainingRequest, progress: Progress) -> TimeEstimate:
     """Raises what the run itself would: for a lacking backbone, say, or unfit settings."""
     # Loading these takes seconds that a second run in this process does not pay.
     import shapesearch_gui.descriptors.gvcnn.backbone
     import shapesearch_gui.training.run  # noqa: F401
 
-    options = order.options
+    options = request.options
     recipe, settings = choose_recipe(options.recipe, options.settings), dict(options.settings)
     for name, schedule in vars(recipe).items():
         if isinstance(schedule, Schedule) and schedule.epochs:
             settings |= {f"{name}.epochs": 1, f"{name}.least_steps": _BATCHES}
-    taught = [example for example in order.examples if example.part == "train"]
-    repeats = set(order.repeats)
-    few = _few([example for example in taught if example.path not in repeats])
-    miniature = TrainingRequest("", few, [], replace(options, settings=settings))
+    train_part = [example for example in request.examples if example.part == "train"]
+    repeats = set(request.repeats)
+    few = _trial_examples([example for example in train_part if example.path not in repeats])
+    trial = TrainingRequest("", few, [], replace(options, settings=settings))
     watch = _Stopwatch(progress)
     try:
         with tempfile.TemporaryDirectory(prefix="shapesearch-") as scratch:
-            carry_out(miniature, Path(scratch), watch, watch.epoch)
+            run_request(trial, Path(scratch), watch, watch.epoch)
     except OSError as error:
         raise TrainingError(f"The temporary folder cannot be used: {error.strerror}.") from error
     watch.stop()
-    phases = extrapolate(watch.phases, recipe, few, taught)
-    each = [phase for phase in watch.phases if not phase.schedule and phase.total == len(few)]
-    compared = len(comparison.capped(order.examples))
-    comparing = 2 * sum(_for_models(phase, compared) for phase in each[:2])
-    return Forecast(phases, comparing, choose_device(options.device), available_devices())
+    phases = extrapolate(watch.phases, recipe, few, train_part)
+    per_model = [phase for phase in watch.phases if not phase.schedule and phase.total == len(few)]
+    compared = len(comparison.limit_per_class(request.examples))
+    comparing = 2 * sum(_for_models(phase, compared) for phase in per_model[:2])
+    return TimeEstimate(phases, comparing, choose_device(options.device), available_devices())
 
 
 def extrapolate(
     phases: Sequence[Phase], recipe: Recipe, few: Sequence[Example], many: Sequence[Example]
 ) -> dict[str, float]:
     """The seconds of each phase with the `many` models, from its times with the `few`."""
-    from shapesearch_gui.training.loop import extent
+    from shapesearch_gui.training.loop import epochs_and_batches
 
-    taught, gallery = _split(many, recipe)
+    train_part, gallery = _split(many, recipe)
     seconds: dict[str, float] = {}
     for phase in phases:
         if phase.schedule:
-            size = taught * (recipe.grids if phase.schedule == "dlan_grids" else 1)
-            epochs, batches = extent(getattr(recipe, phase.schedule), size)
+            size = train_part * (recipe.grids if phase.schedule == "dlan_grids" else 1)
+            epochs, batches = epochs_and_batches(getattr(recipe, phase.schedule), size)
             batch = _typical(phase, phase.steps)
             validating = _typical(phase, phase.validated) * gallery / _split(few, recipe)[1]
             rest = phase.ended - phase.validated[-1]
@@ -162,17 +162,19 @@ def _for_models(phase: Phase, models: int) -> float:
     return max(phase.ended - phase.began + pace * (models - len(phase.steps)), pace * models)
 
 
-def _few(examples: Sequence[Example]) -> list[Example]:
+def _trial_examples(examples: Sequence[Example]) -> list[Example]:
     """Enough to keep every core busy for a moment, from the largest classes."""
-    each = max(_PER_CLASS, cores())
+    per_model = max(_PER_CLASS, cores())
     largest = Counter(example.label for example in examples).most_common(_CLASSES)
-    return [e for label, _ in largest for e in [e for e in examples if e.label == label][:each]]
+    return [
+        e for label, _ in largest for e in [e for e in examples if e.label == label][:per_model]
+    ]
 
 
 def _split(examples: Sequence[Example], recipe: Recipe) -> tuple[int, int]:
     """About how many models are learnt from, and how many each validation embeds."""
-    taught = gallery = 0
+    train_part = gallery = 0
     for size in Counter(example.label for example in examples).values():
         held = max(round(recipe.validation * size), 1)
-        taught, gallery = taught + size - held, gallery + min(max(held, _PER_CLASS), size)
-    return taught, gallery
+        train_part, gallery = train_part + size - held, gallery + min(max(held, _PER_CLASS), size)
+    return train_part, gallery

@@ -16,8 +16,8 @@ from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.dataset import Example, read_dataset
-from shapesearch_gui.training.data.features import each, reader
-from shapesearch_gui.training.data.unseen import unseen
+from shapesearch_gui.training.data.features import parallel_map, worker_loader
+from shapesearch_gui.training.data.unseen import unseen_examples
 from shapesearch_gui.training.metrics import Retrieval, retrieval
 
 
@@ -65,7 +65,7 @@ def evaluate(
     """
     progress, opened = progress or Progress(), open_weights(weights)
     examples = read_dataset(dataset) if isinstance(dataset, str | Path) else list(dataset)
-    queries, others = unseen(examples, opened, progress)
+    queries, others = unseen_examples(examples, opened, progress)
     return score(queries, [*others, *among], opened, up, device, progress)
 
 
@@ -99,7 +99,7 @@ def score(
     outputs: list[dict[str, dict[str, np.ndarray]]] = []
     progress.stage("Evaluating", len(listed))
     with Workers() as workers:
-        results = each(partial(run, reader(workers, progress)), listed, progress)
+        results = parallel_map(partial(run, worker_loader(workers, progress)), listed, progress)
         for i, result in enumerate(results):
             if isinstance(result, ReadError):
                 progress.say(f"Left out {listed[i].path}: {result}")

@@ -17,7 +17,9 @@ from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.training_set import TrainingSet
 from shapesearch_gui.training.recipes import Recipe
 
-_DOUBT = 2.5  # in cosine, over the held-out models' number squared: a few show little of the spread
+_THRESHOLD_MARGIN = (
+    2.5  # in cosine, over the held-out models' number squared: a few show little of the spread
+)
 
 
 def config_for(recipe: Recipe, init: Weights | None, classes: tuple[str, ...]) -> Config:
@@ -52,20 +54,22 @@ def start_network(
 
 
 @torch.no_grad()
-def learn_the_familiar(
-    network: Network, roster: TrainingSet, shapes: Callable[[np.ndarray], Tensor]
+def fit_novelty_threshold(
+    network: Network, training_set: TrainingSet, embed_shapes: Callable[[np.ndarray], Tensor]
 ) -> None:
     """Fill the gate of the class evidence: see `Classifier.evidence`."""
     assert network.classifier
     if not network.evidence:
         return
     # Every class's first model comes before any class's second, so small classes are covered.
-    labels = roster.labels[roster.taught]
-    turns = np.zeros(len(labels))
+    labels = training_set.labels[training_set.train_indices]
+    ranks = np.zeros(len(labels))
     for label in np.unique(labels):
-        turns[labels == label] = np.random.default_rng(0).permutation(np.sum(labels == label))
-    exemplars = shapes(roster.taught[np.argsort(turns, kind="stable")[:EXEMPLARS]])
+        ranks[labels == label] = np.random.default_rng(0).permutation(np.sum(labels == label))
+    exemplars = embed_shapes(
+        training_set.train_indices[np.argsort(ranks, kind="stable")[:EXEMPLARS]]
+    )
     network.classifier.exemplars[: len(exemplars)] = exemplars
     # The boundary lies at the strangest held-out model.
-    nearest = (shapes(roster.held) @ exemplars.T).amax(1)
-    network.classifier.familiar.fill_(float(nearest.min()) - _DOUBT / len(nearest) ** 2)
+    nearest = (embed_shapes(training_set.validation_indices) @ exemplars.T).amax(1)
+    network.classifier.familiar.fill_(float(nearest.min()) - _THRESHOLD_MARGIN / len(nearest) ** 2)

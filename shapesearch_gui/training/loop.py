@@ -33,12 +33,12 @@ class Stage:
     schedule: Schedule
     size: int  # what an epoch covers, in the unit of `schedule.batch`
     module: nn.Module  # everything that the stage runs
-    learners: Sequence[tuple[nn.Module, float]]  # what it changes, each with a share of the rate
+    trainable: Sequence[tuple[nn.Module, float]]  # what it changes, each with a share of the rate
     loss: Callable[[np.random.Generator], Tensor]  # of one new batch
     validate: Callable[[], float]  # higher is better
 
 
-def extent(schedule: Schedule, size: int) -> tuple[int, int]:
+def epochs_and_batches(schedule: Schedule, size: int) -> tuple[int, int]:
     """The number of epochs, and of batches in each."""
     batches = math.ceil(size / schedule.batch)
     if schedule.epochs == 0 or schedule.epochs * batches >= schedule.least_steps:
@@ -75,40 +75,40 @@ class Trainer:
 
     def fit(self, stage: Stage) -> None:
         """Leave the stage's learners at their best epoch, even if it is cancelled."""
-        epochs, batches = extent(stage.schedule, stage.size)
+        epochs, batches = epochs_and_batches(stage.schedule, stage.size)
         if not epochs:
             return
-        learners = nn.ModuleList(module for module, _ in stage.learners)
+        trainable = nn.ModuleList(module for module, _ in stage.trainable)
         stage.module.to(self.device).requires_grad_(False)
-        learners.to(self.device).requires_grad_(True)
+        trainable.to(self.device).requires_grad_(True)
         optimiser = _optimiser(stage)
         file = self.folder / f"{stage.method}-{stage.name}.safetensors"
         if file.exists():
             stored = Checkpoint.read(file)
             history, best = stored.history, stored.best
-            learners.load_state_dict(stored.latest)
+            trainable.load_state_dict(stored.latest)
             checkpoints.restore_optimiser(optimiser, stored.optimiser)
         else:
             history = [self._record(stage, 0, epochs, None, 0.0)]
-            best = checkpoints.snapshot(learners.state_dict())
+            best = checkpoints.snapshot(trainable.state_dict())
         try:
             for record in history:
-                self._tell(record)
+                self._publish(record)
             self.progress.stage(stage.title, (epochs - history[-1].epoch) * batches)
             scaler = torch.amp.GradScaler(self.device, enabled=self.device != "cpu")
             for epoch in range(history[-1].epoch, epochs):
                 started = time.monotonic() - history[-1].seconds
                 loss = self._epoch(stage, optimiser, scaler, epoch, epochs, batches)
                 record = self._record(stage, epoch + 1, epochs, loss, time.monotonic() - started)
-                latest: State = checkpoints.snapshot(learners.state_dict())
+                latest: State = checkpoints.snapshot(trainable.state_dict())
                 if record.map >= max(earlier.map for earlier in history) - self.tie:
                     best = latest
                 history.append(record)
                 moments = checkpoints.optimiser_state(optimiser) if epoch + 1 < epochs else {}
                 Checkpoint(history, checkpoints.snapshot(best), latest, moments).write(file)
-                self._tell(record)
+                self._publish(record)
         finally:
-            learners.load_state_dict(best)
+            trainable.load_state_dict(best)
             stage.module.eval()
 
     def _epoch(
@@ -124,14 +124,16 @@ class Trainer:
         random = np.random.default_rng([self.seed, zlib.crc32(stage.name.encode()), epoch])
         torch.manual_seed(int(random.integers(2**31)))
         stage.module.eval()
-        for module, _ in stage.learners:
+        for module, _ in stage.trainable:
             module.train()
         total = 0.0
         for batch in range(batches):
             done = (epoch * batches + batch + 0.5) / (epochs * batches)
-            pace = min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+            rate_factor = min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
             for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * (pace if stage.schedule.optimiser == "adamw" else 1)
+                group["lr"] = group["peak"] * (
+                    rate_factor if stage.schedule.optimiser == "adamw" else 1
+                )
             with mixed_precision(self.device):
                 loss = stage.loss(random)
             optimiser.zero_grad()
@@ -154,7 +156,7 @@ class Trainer:
             stage.method, stage.step, stage.name, epoch, epochs, loss, score, round(seconds, 1)
         )
 
-    def _tell(self, record: Epoch) -> None:
+    def _publish(self, record: Epoch) -> None:
         self.history.append(record)
         self.on_epoch(record)
 
@@ -167,7 +169,7 @@ def _optimiser(stage: Stage) -> torch.optim.Optimizer:
             "peak": schedule.rate * share,
             "weight_decay": schedule.decay * matrices,
         }
-        for module, share in stage.learners
+        for module, share in stage.trainable
         for matrices in (False, True)  # biases and norms do not decay
         if (parameters := [p for p in module.parameters() if (p.ndim > 1) == matrices])
     ]

@@ -20,13 +20,13 @@ class LargeMargin(nn.Module):
     def forward(self, embeddings: Tensor, labels: Tensor) -> Tensor:
         excess = 2 - 2 * embeddings @ embeddings.T - self.threshold
         same = labels[:, None] == labels
-        mates = same & ~torch.eye(len(labels), dtype=torch.bool, device=labels.device)
-        pull = ((_MARGIN + excess).relu() * mates).sum() / mates.sum().clamp(min=1)
+        positives = same & ~torch.eye(len(labels), dtype=torch.bool, device=labels.device)
+        pull = ((_MARGIN + excess).relu() * positives).sum() / positives.sum().clamp(min=1)
         push = ((_MARGIN - excess).relu() * ~same).sum() / (~same).sum().clamp(min=1)
         return pull + push
 
 
-def change(weight: Tensor, start: Tensor) -> Tensor:
+def weight_drift(weight: Tensor, start: Tensor) -> Tensor:
     """Like `drift`, for all that a layer could be given and not only for what it was shown."""
     return (weight - start).square().sum() / start.square().sum()
 

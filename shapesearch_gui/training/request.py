@@ -21,7 +21,7 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Options:
+class TrainingOptions:
     """Keywords of `train`, with its defaults."""
 
     method: str = "combined"
@@ -37,7 +37,7 @@ class TrainingRequest:
     title: str  # what the user calls these models
     examples: list[Example]
     repeats: list[str]  # see Survey.repeats
-    options: Options = field(default_factory=Options)
+    options: TrainingOptions = field(default_factory=TrainingOptions)
     format: int = FORMAT
 
     def write(self, file: Path) -> None:
@@ -46,27 +46,30 @@ class TrainingRequest:
     @classmethod
     def read(cls, file: Path) -> "TrainingRequest":
         try:
-            order = msgspec.convert(json.loads(file.read_bytes()), cls)
+            request = msgspec.convert(json.loads(file.read_bytes()), cls)
         except (OSError, ValueError, msgspec.ValidationError) as error:
             raise TrainingError(f"{file} is damaged, so its run cannot go on ({error}).") from error
-        if order.format > FORMAT:
+        if request.format > FORMAT:
             raise TrainingError(f"{file} is from a newer release. Update ShapeSearch to resume it.")
-        return order
+        return request
 
 
-def carry_out(
-    order: TrainingRequest, out: Path, progress: Progress, on_epoch: Callable[[Epoch], None]
+def run_request(
+    request: TrainingRequest, out: Path, progress: Progress, on_epoch: Callable[[Epoch], None]
 ) -> None:
     """Train, from the checkpoints in `out` if it has any."""
     from shapesearch_gui.training.run import train
 
-    options = asdict(order.options)
-    train(order.examples, out, **options, resume=True, progress=progress, on_epoch=on_epoch)
+    options = asdict(request.options)
+    train(request.examples, out, **options, resume=True, progress=progress, on_epoch=on_epoch)
 
 
-def command_line(dataset: Path, options: Options) -> str:
+def command_line(dataset: Path, options: TrainingOptions) -> str:
     """The `shapesearch train` that does the same, quoted for this system's shell."""
-    words, usual = ["shapesearch", "train", str(dataset), "--out", "my-weights"], asdict(Options())
+    words, usual = (
+        ["shapesearch", "train", str(dataset), "--out", "my-weights"],
+        asdict(TrainingOptions()),
+    )
     for name, value in asdict(options).items():
         if name != "settings" and value != usual[name]:
             words += [f"--{name}", str(value)]

@@ -31,22 +31,22 @@ from shapesearch_gui.errors import Cancelled, DescriptorUnavailable, TrainingErr
 from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.dataset import Example, read_dataset, to_json
-from shapesearch_gui.training.data.training_set import TrainingSet, make_roster
+from shapesearch_gui.training.data.training_set import TrainingSet, make_training_set
 from shapesearch_gui.training.data.unseen import trained_on
-from shapesearch_gui.training.data.view_features import fill, view_store
-from shapesearch_gui.training.initialisation import config_for, learn_the_familiar, start_network
+from shapesearch_gui.training.data.view_features import fill_view_store, view_store
+from shapesearch_gui.training.initialisation import config_for, fit_novelty_threshold, start_network
 from shapesearch_gui.training.loop import Trainer
 from shapesearch_gui.training.recipes import Recipe, choose_recipe
 from shapesearch_gui.training.stages.dlan import DlanTraining
 from shapesearch_gui.training.stages.gvcnn import GvcnnTraining
-from shapesearch_gui.training.workspace import Epoch, Report, Workspace
+from shapesearch_gui.training.workspace import Epoch, TrainingReport, Workspace
 from shapesearch_gui.writing import replace_file
 
 
 @dataclass(frozen=True)
 class _Run:
     recipe: Recipe
-    roster: TrainingSet
+    training_set: TrainingSet
     init: Weights | None
     cache: Path
     trainer: Trainer
@@ -82,18 +82,25 @@ def train(
     examples = read_dataset(dataset) if isinstance(dataset, str | Path) else list(dataset)
     workspace, device = Workspace(Path(out).expanduser()), choose_device(device)
     plan = (PREPROCESSING, methods, replace(chosen, init=""), start and start.fingerprints, seed)
-    with _explained(), _alone(workspace, resume):
+    with _translated_errors(), _locked(workspace, resume):
         features = Path(cache) if cache else workspace.folder / "features"
-        roster = make_roster(examples, chosen, features, seed, progress)
-        workspace.commit_to((plan, roster.contents, roster.labels.tolist(), roster.held.tolist()))
-        trainer = Trainer(workspace.folder, device, seed, progress, on_epoch, roster.noise)
-        _train(_Run(chosen, roster, start, features, trainer), methods, workspace)
+        training_set = make_training_set(examples, chosen, features, seed, progress)
+        workspace.record_plan(
+            (
+                plan,
+                training_set.contents,
+                training_set.labels.tolist(),
+                training_set.validation_indices.tolist(),
+            )
+        )
+        trainer = Trainer(workspace.folder, device, seed, progress, on_epoch, training_set.noise)
+        _train(_Run(chosen, training_set, start, features, trainer), methods, workspace)
     workspace.remove()
     return open_weights(workspace.out)
 
 
 def _train(run: _Run, methods: Sequence[str], workspace: Workspace) -> None:
-    config, trained = config_for(run.recipe, run.init, run.roster.classes), {}
+    config, trained = config_for(run.recipe, run.init, run.training_set.classes), {}
     stopped = None
     try:
         for method in methods:
@@ -108,10 +115,10 @@ def _train(run: _Run, methods: Sequence[str], workspace: Workspace) -> None:
                     run.trainer.fit(stage)
             except Cancelled as stop:
                 begun = {e.stage for e in run.trainer.history if e.epoch and e.method == method}
-                if training.classifying_stage not in begun:
+                if training.classifier_stage not in begun:
                     raise
                 stopped = stop
-            learn_the_familiar(network, run.roster, training.shapes)
+            fit_novelty_threshold(network, run.training_set, training.embed_shapes)
             trained[method] = network
             if stopped:
                 raise stopped
@@ -129,7 +136,7 @@ def _training(
 ) -> DlanTraining | GvcnnTraining:
     device, progress = run.trainer.device, run.trainer.progress
     if isinstance(network, Dlan):
-        return DlanTraining(network, run.roster, run.recipe, fresh, device, progress)
+        return DlanTraining(network, run.training_set, run.recipe, fresh, device, progress)
     from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
 
     assert isinstance(network, Gvcnn)
@@ -144,19 +151,19 @@ def _training(
         (seen, backbone, inherited, run.recipe.up),
         device,
     )
-    fill(views, run.roster.paths, run.roster.contents, progress)
-    return GvcnnTraining(network, run.roster, run.recipe, views, fresh, device, progress)
+    fill_view_store(views, run.training_set.paths, run.training_set.contents, progress)
+    return GvcnnTraining(network, run.training_set, run.recipe, views, fresh, device, progress)
 
 
 def _write(
     run: _Run, config: Config, trained: dict[str, Network], out: Path, finished: bool
 ) -> None:
     """A descriptor that was not trained is taken over from the starting weights, if it is there."""
-    roster, parts, classes = run.roster, dict[str, Any](), {}
+    training_set, parts, classes = run.training_set, dict[str, Any](), {}
     for method in METHODS:
         if method in trained:
             save_network(trained[method], out, method)
-            parts[method], classes[method] = getattr(config, method), roster.classes
+            parts[method], classes[method] = getattr(config, method), training_set.classes
         elif run.init and method in run.init.methods and _takes_over(run.init, method, config):
             shutil.copyfile(run.init.file(method), tensor_file(out, method))
             parts[method] = getattr(run.init.config, method)
@@ -165,11 +172,15 @@ def _write(
                 config = replace(config, backbone_sha256=run.init.config.backbone_sha256)
         else:
             parts[method] = None
-    held = [Example(roster.paths[i], roster.classes[roster.labels[i]]) for i in roster.held]
-    report = Report(run.recipe, run.trainer.seed, finished, held, run.trainer.history)
+    held = [
+        Example(training_set.paths[i], training_set.classes[training_set.labels[i]])
+        for i in training_set.validation_indices
+    ]
+    report = TrainingReport(run.recipe, run.trainer.seed, finished, held, run.trainer.history)
     replace_file(out / REPORT_FILE, to_json(report))
-    about = f"{len(roster.classes)} classes, {len(roster.paths):,} models, {run.recipe.name} recipe"
-    learnt = trained_on([roster.contents[i] for i in roster.taught], run.init)
+    sizes = f"{len(training_set.classes)} classes, {len(training_set.paths):,} models"
+    about = f"{sizes}, {run.recipe.name} recipe"
+    learnt = trained_on([training_set.contents[i] for i in training_set.train_indices], run.init)
     config = replace(config, **parts, classes=classes, description=about, trained_on=learnt)
     write_config(config, out)
 
@@ -179,7 +190,7 @@ def _takes_over(init: Weights, method: str, config: Config) -> bool:
 
 
 @contextmanager
-def _alone(workspace: Workspace, resume: bool) -> Iterator[None]:
+def _locked(workspace: Workspace, resume: bool) -> Iterator[None]:
     workspace.open(resume)
     try:
         lock = FileLock(workspace.folder / "lock").acquire(timeout=0)
@@ -190,7 +201,7 @@ def _alone(workspace: Workspace, resume: bool) -> Iterator[None]:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _translated_errors() -> Iterator[None]:
     """Being offline or out of room is no bug, and costs no checkpoint."""
     kept = "The finished epochs are kept: resume the run"
     try:

@@ -47,7 +47,7 @@ class Epoch:
 
 
 @dataclass(frozen=True)
-class Report:
+class TrainingReport:
     """How a set of weights came to be. It names the user's files, so exports leave it out."""
 
     recipe: Recipe
@@ -57,9 +57,9 @@ class Report:
     history: list[Epoch]
 
 
-def read_report(out: Path) -> Report:
+def read_report(out: Path) -> TrainingReport:
     try:
-        return msgspec.convert(json.loads((out / REPORT_FILE).read_bytes()), Report)
+        return msgspec.convert(json.loads((out / REPORT_FILE).read_bytes()), TrainingReport)
     except (OSError, ValueError, msgspec.ValidationError) as error:
         raise TrainingError(f"{out} holds no readable {REPORT_FILE} ({error}).") from error
 
@@ -94,7 +94,7 @@ class Workspace:
         self._ledger.touch()
         self._check_outputs()
 
-    def commit_to(self, plan: object) -> None:
+    def record_plan(self, plan: object) -> None:
         """Checkpoints are only good for the data and settings that made them."""
         digest = hashlib.sha256(msgspec.json.encode(plan)).hexdigest().encode()
         if self.resumable and self._plan.read_bytes() != digest:

@@ -4,10 +4,10 @@ import errno
 import time
 from unittest.mock import patch
 
-from shapesearch_gui.training.request import carry_out
+from shapesearch_gui.training.request import run_request
 
 
-def lingering(stage, epoch, order, out, progress, on_epoch):
+def lingering(stage, epoch, request, out, progress, on_epoch):
     """Waits after that epoch until it is stopped or killed."""
 
     def heard(record):
@@ -15,10 +15,10 @@ def lingering(stage, epoch, order, out, progress, on_epoch):
         while (record.stage, record.epoch) == (stage, epoch) and not progress.cancelled:
             time.sleep(0.02)
 
-    carry_out(order, out, progress, heard)
+    run_request(request, out, progress, heard)
 
 
-def without_room(where, checkpoints, order, out, progress, on_epoch):
+def without_room(where, checkpoints, request, out, progress, on_epoch):
     """The "disk" or the "gpu" is full after so many more checkpoints."""
     from shapesearch_gui.training.checkpoints import Checkpoint
 
@@ -32,7 +32,7 @@ def without_room(where, checkpoints, order, out, progress, on_epoch):
         raise RuntimeError("CUDA out of memory. Tried to allocate 20.00 MiB")
 
     with patch.object(Checkpoint, "write", failing):
-        carry_out(order, out, progress, on_epoch)
+        run_request(request, out, progress, on_epoch)
 
 
 def deaf(progress):

@@ -16,8 +16,8 @@ from shapesearch_gui.descriptors.weights.sets import write_config
 from shapesearch_gui.gui.viewer.viewport import has_opengl
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.rendering.cameras import ring
+from shapesearch_gui.rendering.diagram import Bitmap, Box, Text
 from shapesearch_gui.rendering.palettes import as_hex, group_colour, rgb
-from shapesearch_gui.rendering.sheet import Box, Picture, Text
 from tests.conftest import TINY
 
 LEFT = Qt.MouseButton.LeftButton
@@ -79,17 +79,21 @@ def on_screen(plotter, point):
 
 
 def marks(tab, kind):
-    return [mark for mark in tab.board.sheet.marks if isinstance(mark, kind)]
+    return [mark for mark in tab.diagram_view.diagram.marks if isinstance(mark, kind)]
 
 
 def words(tab):
     return [mark.text for mark in marks(tab, Text)]
 
 
-def click_board(user, tab, target):
-    spot = next(spot for spot in tab.board.sheet.spots if spot.target == target)
+def click_diagram(user, tab, target):
+    hotspot = next(
+        hotspot for hotspot in tab.diagram_view.diagram.hotspots if hotspot.target == target
+    )
     QTest.mouseClick(
-        tab.board.viewport(), LEFT, pos=tab.board.place_of(spot.rect).center().toPoint()
+        tab.diagram_view.viewport(),
+        LEFT,
+        pos=tab.diagram_view.place_of(hotspot.rect).center().toPoint(),
     )
     user.settle()
 
@@ -113,7 +117,7 @@ def test_spheres_on_screen_are_those_that_dlan_read(user, inference, tmp_path):
     tab.shown.setFocus()
     user.press("End")
     centres, radii = balls(drawn(tab, 0, "spheres"))
-    assert tab.tally.text() == "24 of 24"
+    assert tab.shown_label.text() == "24 of 24"
     np.testing.assert_allclose(radii, context[order, 9], atol=1e-4)
     np.testing.assert_allclose(np.linalg.norm(centres, axis=1), context[order, 11], atol=1e-4)
 
@@ -149,7 +153,7 @@ def test_match_colours_follow_the_hit_and_leave_with_the_tab(user, inference, tm
     stage = user.window.viewports
     bare = stage.query.plotter.renderer.GetViewProps().GetNumberOfItems()
     tab = open_tab(user, "Spheres")
-    click_board(user, tab, (0, 20))
+    click_diagram(user, tab, (0, 20))
     user.click("Match")
     heat = drawn(tab, 0, "heat")
     np.testing.assert_array_equal(heat["colour"], tab.study.surface_colours(0, heat.points))
@@ -166,7 +170,7 @@ def test_match_colours_follow_the_hit_and_leave_with_the_tab(user, inference, tm
     user.choose(tmp_path / "slide")
     assert Image.open(tmp_path / "slide.png").width == 2560
     assert "Saved the figure in slide.png." in user.notices()
-    tab.board.setFocus()
+    tab.diagram_view.setFocus()
     user.press("Esc")
     assert (tab.sphere.text(), user.session.location.query.name) == ("No sphere", "mallet.stl")
 
@@ -183,21 +187,26 @@ def test_groups_on_screen_are_those_that_gvcnn_made(user, inference, tmp_path):
     user.press("F11")
     assert tab.height() > 0.9 * tall and not user.window.grid.isVisible()
 
-    levels, spots = outputs["groups"], {s.target: s.rect for s in tab.board.sheet.spots}
+    levels, hotspots = (
+        outputs["groups"],
+        {s.target: s.rect for s in tab.diagram_view.diagram.hotspots},
+    )
     assert len(set(levels)) > 1
-    assert max(spots[0, v].y for v in range(4)) < min(spots[1, v].y for v in range(4))
-    painted = tab.board.viewport().grab().toImage()
+    assert max(hotspots[0, v].y for v in range(4)) < min(hotspots[1, v].y for v in range(4))
+    painted = tab.diagram_view.viewport().grab().toImage()
     for view, camera in enumerate(TINY.gvcnn.cameras):
-        spot, colour = spots[0, view], group_colour(levels[view])
-        [picture] = [p for p in marks(tab, Picture) if spot.holds(*p.rect[:2])]
+        hotspot, colour = hotspots[0, view], group_colour(levels[view])
+        [picture] = [p for p in marks(tab, Bitmap) if hotspot.holds(*p.rect[:2])]
         np.testing.assert_array_equal(picture.pixels, views[view])
-        under = [t.text for t in marks(tab, Text) if spot.holds(*t.rect[:2])]
+        under = [t.text for t in marks(tab, Text) if hotspot.holds(*t.rect[:2])]
         assert under == [str(view + 1), f"{outputs['scores'][view]:.2f}"]
-        [box] = [b.rect for b in marks(tab, Box) if b.stroke == colour and b.rect.holds(*spot[:2])]
+        [box] = [
+            b.rect for b in marks(tab, Box) if b.stroke == colour and b.rect.holds(*hotspot[:2])
+        ]
         weight, share = [t.text for t in marks(tab, Text) if box.grown(1).holds(*t.rect[:2])][:2]
         assert float(weight.split()[-1]) == outputs["weights"][view]
         assert share.split()[-1] == f"{outputs['shares'][levels == levels[view]].sum():.0%}"
-        band = tab.board.place_of(box)
+        band = tab.diagram_view.place_of(box)
         at = QPoint(int(band.center().x()), int(band.top()) + 1) * painted.devicePixelRatio()
         assert painted.pixelColor(at).name() == colour
         actor = tab.overlays[tab.viewports[0]].actors[f"camera {view}"]
@@ -208,20 +217,22 @@ def test_groups_on_screen_are_those_that_gvcnn_made(user, inference, tmp_path):
     np.testing.assert_allclose(tab.models[1].shape, hit, atol=1e-3)
 
     def arrives_at(camera):
-        user.until(lambda: tab.pilot.flight.state() == tab.pilot.flight.State.Stopped)
+        user.until(
+            lambda: tab.camera_layers.flight.state() == tab.camera_layers.flight.State.Stopped
+        )
         np.testing.assert_allclose(plotter.camera.direction, -camera.basis[2], atol=1e-5)
         np.testing.assert_allclose(plotter.camera.up, camera.basis[1], atol=1e-5)
 
-    click_board(user, tab, (0, 2))
+    click_diagram(user, tab, (0, 2))
     arrives_at(TINY.gvcnn.cameras[2])
     user.press("Right")
     arrives_at(TINY.gvcnn.cameras[3])
 
     for count in (8, 12):
         user.click(f"Ring of {count}")
-        assert len(marks(tab, Picture)) == 2 * count
-    user.until(lambda: tab.pilot.flight.state() == tab.pilot.flight.State.Stopped)
-    QTest.mouseClick(plotter, LEFT, pos=on_screen(plotter, tab.models[0].stands[5]))
+        assert len(marks(tab, Bitmap)) == 2 * count
+    user.until(lambda: tab.camera_layers.flight.state() == tab.camera_layers.flight.State.Stopped)
+    QTest.mouseClick(plotter, LEFT, pos=on_screen(plotter, tab.models[0].positions[5]))
     arrives_at(ring(12)[5])
 
     user.press("Ctrl+S")
@@ -245,7 +256,7 @@ def test_empty_states_say_what_is_missing(visitor, models, tiny_weights, tmp_pat
     assert spheres.message.isVisible() and "have no DLAN" in spheres.message.text()
 
     visitor.window.library_jobs.use_weights(str(tiny_weights))
-    visitor.until(spheres.board.isVisible)
+    visitor.until(spheres.diagram_view.isVisible)
     visitor.settle()
     assert "DLAN reads 24 spheres of 600 oriented points." in words(spheres)
     assert not spheres.match.isEnabled()
@@ -257,7 +268,7 @@ def test_empty_states_say_what_is_missing(visitor, models, tiny_weights, tmp_pat
         groups = open_tab(visitor, "View groups")
         assert groups.message.isVisible() and "backbone" in groups.message.text()
     visitor.click("Try again", groups)
-    assert len(marks(groups, Picture)) == 4
+    assert len(marks(groups, Bitmap)) == 4
 
 
 def test_without_opengl_the_diagrams_still_work(visitor, indexed, tmp_path, monkeypatch):

@@ -16,13 +16,13 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QMessageBox
 from shapesearch_gui.cli import train
 from shapesearch_gui.descriptors.weights.saved_sets import save_weights
 from shapesearch_gui.descriptors.weights.sets import open_weights
-from shapesearch_gui.gui.wizard import controller as coaching
+from shapesearch_gui.gui.wizard import controller as controller
 from shapesearch_gui.gui.wizard.pages import data, method
 from shapesearch_gui.gui.wizard.run_store import RunStore
-from shapesearch_gui.gui.wizard.searches import Picture
+from shapesearch_gui.gui.wizard.searches import Thumbnail
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.training.data.dataset import read_dataset
-from shapesearch_gui.training.request import carry_out
+from shapesearch_gui.training.request import run_request
 from tests.conftest import SMALL, write_models
 from tests.gui import mishaps
 
@@ -83,16 +83,16 @@ def rows(table):
     return {item.text(0): item.text(1) for item in items}
 
 
-def findings(wizard):
-    return {note.title.text(): note.text.text() for note in wizard.data.findings.notes}
+def warnings(wizard):
+    return {note.title.text(): note.text.text() for note in wizard.data.warnings.notes}
 
 
 def reached(wizard, stage, epoch):
-    return lambda: wizard.coach.failure or (stage, epoch) in epochs(wizard)
+    return lambda: wizard.controller.failure or (stage, epoch) in epochs(wizard)
 
 
 def epochs(wizard):
-    return [(epoch.stage, epoch.epoch) for epoch in wizard.coach.history]
+    return [(epoch.stage, epoch.epoch) for epoch in wizard.controller.history]
 
 
 def test_from_a_folder_to_a_search_with_the_new_weights(user, tiny_weights, tmp_path):
@@ -101,35 +101,35 @@ def test_from_a_folder_to_a_search_with_the_new_weights(user, tiny_weights, tmp_
     library = user.session.library
     wizard = go_to_method(user, tiny_weights, folder)
     assert rows(wizard.data.classes) == {"boxes": "6", "cones": "6", "rings": "6"}
-    user.until(lambda: wizard.method.forecast or "failed" in wizard.method.estimate.text())
+    user.until(lambda: wizard.method.time_estimate or "failed" in wizard.method.estimate.text())
     assert wizard.method.estimate.text().startswith("About "), wizard.method.detail.text()
     titles = []
-    wizard.coach.ticked.connect(lambda: titles.append(wizard.train.status.text()))
+    wizard.controller.ticked.connect(lambda: titles.append(wizard.train.status.text()))
 
     user.click("Start training", wizard)
-    assert not wizard.coach.failure
+    assert not wizard.controller.failure
     assert wizard.page is wizard.result
-    assert set(titles) & set(wizard.method.forecast.phases)
+    assert set(titles) & set(wizard.method.time_estimate.phases)
     for card in wizard.train.cards.values():
         assert card.state.text() == "Done"
         assert card.loss.lines[0].y and card.score.lines[0].y
         assert card.loss.plot.listDataItems()[0].yData.tolist() == card.loss.lines[0].y
-    comparison = wizard.coach.comparison
+    comparison = wizard.controller.comparison
     assert comparison.old.name == "tiny"
     assert f"{comparison.old.map:.1f} → {comparison.new.map:.1f}" in wizard.result.score.text()
-    assert "chose each step's best epoch" in wizard.result.fairness.text()
+    assert "chose each step's best epoch" in wizard.result.caveats.text()
     held = rows(wizard.result.held_out)
     assert (
         sorted(held.values()) == sorted(rows(wizard.result.classes)) == ["boxes", "cones", "rings"]
     )
     assert all(matrix.counts.sum() == len(held) for matrix in wizard.result.confusion)
-    assert len(wizard.result.searches.findChildren(Picture)) == 3 * 13
+    assert len(wizard.result.searches.findChildren(Thumbnail)) == 3 * 13
 
     user.click("Next" if "Next" in buttons(wizard) else "Save them anyway", wizard)
     assert wizard.use.name.text() == "my parts"
     wizard.use.name.setText("start")
     user.click("Save and use", wizard)
-    assert "already weights called start" in wizard.use.trouble.text()
+    assert "already weights called start" in wizard.use.problem.text()
     wizard.use.name.setText("Shapes")
     user.click("Save and use", wizard)
     user.until(lambda: wizard.use.state.title.text() == "Search now uses “Shapes”")
@@ -141,7 +141,7 @@ def test_from_a_folder_to_a_search_with_the_new_weights(user, tiny_weights, tmp_
 
     user.click("Go back to “tiny”", wizard)
     assert library.weights().folder == tiny_weights
-    process = wizard.coach.child.process
+    process = wizard.controller.child.process
     user.click("Done", wizard)
     assert process.poll() is not None
     assert {file: file.read_bytes() for file in folder.glob("*/*")} == before
@@ -160,7 +160,7 @@ def test_a_run_survives_a_full_disk_a_stop_a_crash_and_a_quit(
     user, tiny_weights, tmp_path, monkeypatch, no_trial
 ):
     def meet(mishap, *arguments):
-        monkeypatch.setattr(coaching, "carry_out", partial(mishap, *arguments))
+        monkeypatch.setattr(controller, "run_request", partial(mishap, *arguments))
 
     folder = write_models(tmp_path / "parts" / "train", 5, seed=3).parent
     write_models(folder / "test", 2, seed=4)
@@ -171,50 +171,54 @@ def test_a_run_survives_a_full_disk_a_stop_a_crash_and_a_quit(
     user.click("Start training", wizard)
     assert status.text().startswith("The disk is full.")
     assert epochs(wizard)[-1] == ("head", 2)
-    early = list(wizard.coach.history)
+    early = list(wizard.controller.history)
     meet(mishaps.without_room, "gpu", 1)
     user.click("Resume", wizard)
     assert status.text().startswith("The GPU ran out of memory.")
-    assert wizard.coach.history[:-1] == early  # with their times, so they were not trained again
+    assert (
+        wizard.controller.history[:-1] == early
+    )  # with their times, so they were not trained again
 
     meet(mishaps.lingering, "head", 10)
     user.click("Resume on the CPU", wizard, wait=False)
     user.until(reached(wizard, "head", 10))
-    assert wizard.coach.order.options.device == "cpu"
+    assert wizard.controller.request.options.device == "cpu"
     user.session.browsing.search(user.session.library.entries()[0].path)
     user.until(lambda: user.session.results)  # The main window works meanwhile.
     user.until(lambda: any("Training" in text for text in buttons(user.window.toolbar)))
     user.click("Stop", wizard)
     assert "best weights so far are kept" in status.text()
     user.click("See the result", wizard)
-    assert "stopped early" in wizard.result.fairness.text()
-    assert "6 models from the test folders" in wizard.result.fairness.text()
+    assert "stopped early" in wizard.result.caveats.text()
+    assert "6 models from the test folders" in wizard.result.caveats.text()
     user.click("Back", wizard)
 
     meet(mishaps.lingering, "whole", 2)
     user.click("Resume", wizard, wait=False)
     user.until(reached(wizard, "whole", 2))
-    early = list(wizard.coach.history)
+    early = list(wizard.controller.history)
     wizard.close()
-    wizard.coach.child.process.kill()
+    wizard.controller.child.process.kill()
     user.settle()
     assert any("ended unexpectedly" in notice for notice in user.notices())
     user.click("Open the wizard")
 
     user.click("Resume", wizard, wait=False)
-    user.until(lambda: wizard.coach.child.process)
-    process = wizard.coach.child.process
+    user.until(lambda: wizard.controller.child.process)
+    process = wizard.controller.child.process
     user.start(user.session.library.folder)  # which closes the window
     assert process.poll() is not None
     assert any("left unfinished" in notice for notice in user.notices())
-    meet(carry_out)
+    meet(run_request)
     user.click("Resume training")
     wizard = user.window.training.wizard
-    assert wizard.page is wizard.result and wizard.coach.comparison.finished
-    assert wizard.coach.history[: len(early)] == early
+    assert wizard.page is wizard.result and wizard.controller.comparison.finished
+    assert wizard.controller.history[: len(early)] == early
     assert epochs(wizard)[-1] == ("whole", SMALL["dlan_whole.epochs"])
 
-    monkeypatch.setattr(coaching.Coach, "compare", lambda coach: None)  # saves starting a process
+    monkeypatch.setattr(
+        controller.TrainingController, "compare", lambda _: None
+    )  # saves starting a process
     user.start(user.session.library.folder)
     assert any("have not been saved" in notice for notice in user.notices())
     user.click("See the result")
@@ -242,7 +246,7 @@ def test_bad_folders_say_what_is_wrong(user, tmp_path):
     shutil.copy(models / "boxes" / "box0.stl", models / "boxes" / "box0 again.stl")
     choose_folder(user, wizard, models)
     assert rows(wizard.data.classes) == {"boxes": "5 of 6", "cones": "2, too few", "rings": "4"}
-    found = findings(wizard)
+    found = warnings(wizard)
     assert set(found) == {"Class “cones”", "<b>empty.stl", "box0.stl"}
     assert "empty" in found["<b>empty.stl"] and "copy of box0 again.stl" in found["box0.stl"]
     assert buttons(wizard)["Next"]
@@ -265,10 +269,10 @@ def test_the_librarys_folders_and_tags_are_classes(user, no_trial):
     library.add_tag(library.ids(Filter(name="cone")), "round")
     library.add_tag(library.ids(Filter(name="cone0")), "square")
     user.click("Library tags", wizard)
-    assert "“round” and “square”" in findings(wizard)["cone0.stl"]
+    assert "“round” and “square”" in warnings(wizard)["cone0.stl"]
     user.click("Next", wizard)
     listed = read_dataset(shlex.split(wizard.method.command.text())[2])
-    assert listed == wizard.method.order.examples
+    assert listed == wizard.method.request.examples
     assert len(listed) == 7 and "cone0.stl" not in {Path(e.path).name for e in listed}
 
 
@@ -292,7 +296,7 @@ def test_settings_are_checked_and_reach_the_command_line(user, models, no_trial)
 
 def test_a_second_window_leaves_a_running_run_alone(user):
     other = RunStore(user.session.library.folder)
-    other.claim()
+    other.lock()
     assert open_wizard(user) is None
     assert any("Another window" in notice for notice in user.notices())
     other.release()
@@ -304,7 +308,7 @@ import sys
 from importlib.util import find_spec
 from PySide6.QtWidgets import QApplication
 from shapesearch_gui.gui.app import Launcher
-from shapesearch_gui.gui.wizard import manager, wizard
+from shapesearch_gui.gui.wizard import weights_manager, wizard
 
 assert "torch" not in sys.modules
 app, launcher = QApplication([]), Launcher()

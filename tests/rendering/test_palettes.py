@@ -37,6 +37,6 @@ def test_ramps_can_be_read_by_lightness_alone(eye):
 
 
 def test_a_scale_clips_and_greys_out_what_has_no_value():
-    colours = palettes.Scale(palettes.HEAT, 2, 4).colours(np.array([0, 3, 9, np.nan]))
+    colours = palettes.ColourScale(palettes.HEAT, 2, 4).colours(np.array([0, 3, 9, np.nan]))
     expected = [*palettes.HEAT[::2], palettes.NO_VALUE]
     assert [palettes.as_hex(colour) for colour in colours] == expected

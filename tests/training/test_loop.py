@@ -3,7 +3,7 @@ import torch
 
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.loop import Stage, Trainer, extent
+from shapesearch_gui.training.loop import Stage, Trainer, epochs_and_batches
 from shapesearch_gui.training.recipes import Schedule
 
 
@@ -48,5 +48,5 @@ def test_a_loss_that_is_no_number_stops_the_run(tmp_path):
 
 def test_the_schedule_grows_with_the_data_and_has_a_floor():
     schedule = Schedule(epochs=10, batch=32, rate=1, least_steps=300)
-    assert extent(schedule, 3200) == (10, 100)
-    assert extent(schedule, 32) == (25, 12)
+    assert epochs_and_batches(schedule, 3200) == (10, 100)
+    assert epochs_and_batches(schedule, 32) == (25, 12)

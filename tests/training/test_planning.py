@@ -10,59 +10,61 @@ from shapesearch_gui.geometry.signature import SIGNATURE_SIZE
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training import comparison
 from shapesearch_gui.training.data.dataset import Example
-from shapesearch_gui.training.data.vetting import Look, survey
-from shapesearch_gui.training.estimate import Forecast, Phase, extrapolate
+from shapesearch_gui.training.data.vetting import FileSummary, vet_examples
+from shapesearch_gui.training.estimate import Phase, TimeEstimate, extrapolate
 from shapesearch_gui.training.recipes import Recipe, Schedule
-from shapesearch_gui.training.request import Options, TrainingRequest
+from shapesearch_gui.training.request import TrainingOptions, TrainingRequest
 
 
 def family(label, count, part="train"):
     return [Example(f"{label}{part}{i}", label, part) for i in range(count)]
 
 
-def surveyed(examples, **copies):
+def vetted(examples, **copies):
     """Every model differs, but for `copies`, which map a path to the one that it repeats."""
     shapes = {e.path: np.full(SIGNATURE_SIZE, float(i)) for i, e in enumerate(examples)}
-    looks = {path: Look(shapes[copies.get(path, path)], path) for path in shapes}
-    return survey(examples, looks, lambda original, other: True)
+    summaries = {path: FileSummary(shapes[copies.get(path, path)], path) for path in shapes}
+    return vet_examples(examples, summaries, lambda original, other: True)
 
 
 def test_a_test_model_that_copies_a_training_model_is_left_out():
     examples = family("a", 2, "test") + family("a", 3) + family("b", 3)
-    found = surveyed(examples, atest0="atrain1")
-    assert [(f.kind, f.path) for f in found.findings] == [("leak", "atest0")]
+    found = vetted(examples, atest0="atrain1")
+    assert [(f.kind, f.path) for f in found.warnings] == [("leak", "atest0")]
     assert set(found.examples) == set(examples[1:])
 
 
 def test_copies_do_not_make_a_class_large_enough():
-    found = surveyed(
+    found = vetted(
         family("a", 3) + family("b", 3) + family("c", 4), atrain2="atrain0", ctrain3="ctrain0"
     )
     assert found.small == ["a"] and found.repeats == ["ctrain3"]
-    assert not found.obstacle
+    assert not found.error
 
 
 def test_a_shape_in_two_classes_is_left_out_of_both():
-    found = surveyed(family("a", 4) + family("b", 3), btrain0="atrain0")
-    assert {f.path for f in found.findings if f.kind == "ambiguous"} == {"atrain0", "btrain0"}
+    found = vetted(family("a", 4) + family("b", 3), btrain0="atrain0")
+    assert {f.path for f in found.warnings if f.kind == "ambiguous"} == {"atrain0", "btrain0"}
     assert found.sizes == {"a": 3} and found.small == ["b"]
-    assert "only one" in found.obstacle
+    assert "only one" in found.error
 
 
 def test_nothing_readable_is_an_obstacle():
     examples = family("a", 3)
-    found = survey(examples, {e.path: Look(reason="It is empty.") for e in examples}, pytest.fail)
-    assert len(found.findings) == 3 and "none" in found.obstacle
+    found = vet_examples(
+        examples, {e.path: FileSummary(reason="It is empty.") for e in examples}, pytest.fail
+    )
+    assert len(found.warnings) == 3 and "none" in found.error
 
 
 def test_an_order_is_stored_whole_and_a_newer_or_damaged_one_is_refused(tmp_path):
     file, examples = tmp_path / "order.json", [Example("é\udcff.stl", "a")]
-    order = TrainingRequest(
-        "Parts", examples, [], Options("dlan", settings={"dlan.filters": [8, 8]})
+    request = TrainingRequest(
+        "Parts", examples, [], TrainingOptions("dlan", settings={"dlan.filters": [8, 8]})
     )
-    order.write(file)
-    assert TrainingRequest.read(file) == order
-    replace(order, format=99).write(file)
+    request.write(file)
+    assert TrainingRequest.read(file) == request
+    replace(request, format=99).write(file)
     with pytest.raises(TrainingError, match="newer release"):
         TrainingRequest.read(file)
     file.write_text("{")
@@ -85,31 +87,37 @@ def test_the_estimate_scales_each_phase_and_pays_for_loading_once(monkeypatch):
 
 
 def test_the_time_left_counts_the_phases_to_come():
-    forecast, progress = Forecast({"a": 10, "b": 20, "c": 40}, 5, "cpu", ["cpu"]), Progress()
-    assert forecast.left(progress) is None
+    time_estimate, progress = (
+        TimeEstimate({"a": 10, "b": 20, "c": 40}, 5, "cpu", ["cpu"]),
+        Progress(),
+    )
+    assert time_estimate.left(progress) is None
     progress.stage("b", 4)
-    assert forecast.left(progress) == 60
+    assert time_estimate.left(progress) == 60
     progress.advance(4)
-    assert forecast.left(progress) == 40
+    assert time_estimate.left(progress) == 40
 
 
 def test_a_test_part_is_preferred_to_the_validation_models():
-    taught, tests = family("a", 4) + family("b", 4), family("a", 1, "test") + family("b", 1, "test")
-    validation, repeats = [taught[0], taught[1], taught[4]], [taught[1].path]
-    queries, among, validated = comparison.sides(
-        TrainingRequest("", taught + tests, repeats), validation
+    train_part, tests = (
+        family("a", 4) + family("b", 4),
+        family("a", 1, "test") + family("b", 1, "test"),
+    )
+    validation, repeats = [train_part[0], train_part[1], train_part[4]], [train_part[1].path]
+    queries, among, validated = comparison.split_queries(
+        TrainingRequest("", train_part + tests, repeats), validation
     )
     assert (queries, validated, len(among)) == (tests, False, 7)
 
-    queries, among, validated = comparison.sides(
-        TrainingRequest("", taught + tests[:1], repeats), validation
+    queries, among, validated = comparison.split_queries(
+        TrainingRequest("", train_part + tests[:1], repeats), validation
     )
     assert validated and {q.path for q in queries} == {"atest0", "atrain0", "btrain0"}
     assert {e.path for e in among} == {"atrain2", "atrain3", "btrain1", "btrain2", "btrain3"}
 
 
 def test_a_large_set_is_cut_down_without_losing_a_class():
-    kept = comparison.capped(family("a", 5000) + family("b", 3))
+    kept = comparison.limit_per_class(family("a", 5000) + family("b", 3))
     assert len(kept) <= comparison.MOST_MODELS
     assert kept[-3:] == family("b", 3)
 
@@ -126,4 +134,4 @@ def test_a_large_set_is_cut_down_without_losing_a_class():
     ],
 )
 def test_the_verdict_allows_for_chance(gains, verdict):
-    assert comparison.judge(np.array(gains, float)) == verdict
+    assert comparison.verdict_from_gains(np.array(gains, float)) == verdict

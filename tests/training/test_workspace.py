@@ -21,7 +21,7 @@ def files(folder):
 def begun(out):
     workspace = Workspace(out)
     workspace.open(resume=True)
-    workspace.commit_to("a plan")
+    workspace.record_plan("a plan")
     put(workspace.folder / "dlan-whole.safetensors")
     put(workspace.folder / "features/0123456789abcdef/hash")
     return workspace
@@ -57,14 +57,14 @@ def test_what_the_user_adds_during_a_run_stays(tmp_path):
 
 
 def test_the_wizard_discards_only_its_own_run(tmp_path):
-    desk, order = RunStore(tmp_path), TrainingRequest("", [], [])
+    run_store, request = RunStore(tmp_path), TrainingRequest("", [], [])
     put(tmp_path / "training/gear.stl")
-    desk.put(order)
-    publish(begun(desk.out), "ours")
-    desk.clear()
+    run_store.write_request(request)
+    publish(begun(run_store.out), "ours")
+    run_store.clear()
     assert files(tmp_path) == {"training/gear.stl": "mine"}
-    put(desk.out / "config.json")
-    desk.clear()
+    put(run_store.out / "config.json")
+    run_store.clear()
     with pytest.raises(TrainingError, match="not the wizard's"):
-        desk.put(order)
-    assert files(desk.out) == {"config.json": "mine"}
+        run_store.write_request(request)
+    assert files(run_store.out) == {"config.json": "mine"}

@@ -4,26 +4,29 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from math import ceil
 
-from shapesearch_gui.descriptors.explanation.groups import Group, ViewGroups
-from shapesearch_gui.rendering.palettes import group_colour, legible_on
-from shapesearch_gui.rendering.sheet import (
+from shapesearch_gui.descriptors.explanation.groups import ViewGroup, ViewGroups
+from shapesearch_gui.rendering.diagram import (
     LINE,
     SMALL,
+    Bitmap,
     Box,
-    Picture,
+    Diagram,
+    Hotspot,
     Rect,
-    Sheet,
-    Spot,
     Text,
-    fitting,
+    first_fitting,
 )
+from shapesearch_gui.rendering.palettes import group_colour, legible_on
 
 _TILES = range(176, 43, -2)  # the sides to try for a view
 _PAD = 3  # between a box and its views, and between those
 _GAP = 5  # between boxes
 _BAND = 16  # the height of a box's heading, and of a view's label
 _NUMBER = "#5f6b7d"  # on a view, which is white in any theme
-_WORDY, _ROOMY = 118, 60  # the sides of a view from which headings have words, and full size
+_WITH_WORDS, _FULL_SIZE = (
+    118,
+    60,
+)  # the sides of a view from which headings have words, and full size
 _KEYS = (
     "A box is a group, with its weight and its share of the descriptor. Under a view is its score.",
     "Box: weight and share. View: its score.",
@@ -32,19 +35,19 @@ _KEYS = (
 _KEYS_MAX = ("These weights pool by maximum, not by group.", "Pooled by maximum")
 
 
-def group_board(
+def lay_out_groups(
     models: Sequence[ViewGroups], width: float, height: float, chosen: tuple[int, int] | None = None
-) -> Sheet:
+) -> Diagram:
     """For the window, with the views as large as fit. If none do, the sheet is taller."""
 
-    def laid_out(tile: float) -> Sheet:
-        sheet = Sheet()
+    def laid_out(tile: float) -> Diagram:
+        diagram = Diagram()
         for number, model in enumerate(models):
-            top = sheet.height + 4 * bool(number)
-            sheet.add(Text(Rect(0, top, width, LINE), model.name, bold=True))
-            add_groups(sheet, Rect(0, top + LINE + 1, width, 0), model, tile, number, chosen)
-        add_legend(sheet, Rect(0, sheet.height + 5, width, LINE), models)
-        return sheet
+            top = diagram.height + 4 * bool(number)
+            diagram.add(Text(Rect(0, top, width, LINE), model.name, bold=True))
+            add_groups(diagram, Rect(0, top + LINE + 1, width, 0), model, tile, number, chosen)
+        add_legend(diagram, Rect(0, diagram.height + 5, width, LINE), models)
+        return diagram
 
     return laid_out(largest_tile(lambda tile: laid_out(tile).height <= height))
 
@@ -55,7 +58,7 @@ def largest_tile(fits: Callable[[float], bool]) -> int:
 
 
 def add_groups(
-    sheet: Sheet,
+    diagram: Diagram,
     rect: Rect,
     model: ViewGroups,
     tile: float,
@@ -72,71 +75,71 @@ def add_groups(
         if x > rect.x and x + width > rect.x + rect.width:
             x, y = rect.x, bottom + _GAP
         box = Rect(x, y, width, _BAND + _PAD + rows * (tile + _BAND))
-        _add_box(sheet, box, group, tile)
+        _add_box(diagram, box, group, tile)
         for place, view in enumerate(group.views):
             row, column = divmod(place, columns)
             at = Rect(x + _PAD + column * step, y + _BAND + _PAD + row * (tile + _BAND), tile, tile)
-            _add_view(sheet, at, model, (number, view), chosen == (number, view))
+            _add_view(diagram, at, model, (number, view), chosen == (number, view))
         x, bottom = x + width + _GAP, max(bottom, y + box.height)
 
 
-def add_legend(sheet: Sheet, rect: Rect, models: Sequence[ViewGroups]) -> None:
+def add_legend(diagram: Diagram, rect: Rect, models: Sequence[ViewGroups]) -> None:
     """The range of scores, cut into the groups' colours, and how to read a box."""
     x, y, width, height = rect
     count = len(models[0].views)
     used = {group.level for model in models for group in model.groups}
     bar = min(width * 0.24, 24 * count)
-    sheet.add(Text(Rect(x, y, 46, height), "Score 0", "muted", SMALL))
+    diagram.add(Text(Rect(x, y, 46, height), "Score 0", "muted", SMALL))
     for level in range(count):
         place = Rect(x + 46 + level * bar / count, y, bar / count, height)
         thick = 10 if level in used else 3
         swatch = Rect(place.x + 0.5, y + (height - thick) / 2, place.width - 1, thick)
-        sheet.add(Box(swatch, group_colour(level), radius=1.5))
-        sheet.spots.append(Spot(place, _range(level, count)))
-    sheet.add(Text(Rect(x + bar + 51, y, 10, height), "1", "muted", SMALL))
+        diagram.add(Box(swatch, group_colour(level), radius=1.5))
+        diagram.hotspots.append(Hotspot(place, _range(level, count)))
+    diagram.add(Text(Rect(x + bar + 51, y, 10, height), "1", "muted", SMALL))
     rest = Rect(x + bar + 66, y, width - bar - 66, height)
-    key = fitting(rest.width, *(_KEYS_MAX if models[0].groups[0].share is None else _KEYS))
-    sheet.add(Text(rest, key, "muted", SMALL, align="right"))
+    key = first_fitting(rest.width, *(_KEYS_MAX if models[0].groups[0].share is None else _KEYS))
+    diagram.add(Text(rest, key, "muted", SMALL, align="right"))
 
 
-def _add_box(sheet: Sheet, box: Rect, group: Group, tile: float) -> None:
+def _add_box(diagram: Diagram, box: Rect, group: ViewGroup, tile: float) -> None:
     colour = group_colour(group.level)
     band = Rect(box.x, box.y, box.width, _BAND)
-    size = SMALL if _ROOMY <= tile < _WORDY or tile > 150 else 9 + (tile > 50)
-    weight = f"{group.weight:.3g}" if tile >= _ROOMY else f"{group.weight + 1e-6:.2f}"
+    size = SMALL if _FULL_SIZE <= tile < _WITH_WORDS or tile > 150 else 9 + (tile > 50)
+    weight = f"{group.weight:.3g}" if tile >= _FULL_SIZE else f"{group.weight + 1e-6:.2f}"
     share = "" if group.share is None else f"{group.share:.0%}"
     tip = f"Weight {group.weight:.3g}" + (f", {share} of the descriptor" if share else "")
-    if tile >= _WORDY:
+    if tile >= _WITH_WORDS:
         weight, share = f"Weight {weight}", share and f"Share {share}"
     words = Rect(box.x + 3, box.y, box.width - 6, _BAND)
-    sheet.add(
+    diagram.add(
         Box(band, colour, radius=4),
         Box(Rect(box.x, box.y + _BAND / 2, box.width, _BAND / 2), colour),
         Box(box.grown(-0.75), stroke=colour, radius=4, line=1.5),
         Text(words, weight, legible_on(colour), size, bold=True),
         Text(words, share, legible_on(colour), size, align="right"),
     )
-    sheet.spots.append(Spot(band, tip))
+    diagram.hotspots.append(Hotspot(band, tip))
 
 
 def _add_view(
-    sheet: Sheet, at: Rect, model: ViewGroups, target: tuple[int, int], chosen: bool
+    diagram: Diagram, at: Rect, model: ViewGroups, target: tuple[int, int], chosen: bool
 ) -> None:
     view = target[1]
     camera, score = model.cameras[view], model.scores[view]
-    below, size = Rect(at.x, at.y + at.height, at.width, _BAND - 1), SMALL - (at.width < _ROOMY)
-    sheet.add(
-        Picture(at, model.views[view]),
+    below, size = Rect(at.x, at.y + at.height, at.width, _BAND - 1), SMALL - (at.width < _FULL_SIZE)
+    diagram.add(
+        Bitmap(at, model.views[view]),
         Text(Rect(at.x + 3, at.y + 1, 20, 13), str(view + 1), _NUMBER, size - 1, bold=True),
         Text(below, f"{score:.2f}", "accent" if chosen else "text", size, chosen, "center"),
     )
     if chosen:
-        sheet.add(Box(at.grown(-0.5), stroke="accent", radius=2, line=2.5))
+        diagram.add(Box(at.grown(-0.5), stroke="accent", radius=2, line=2.5))
     tip = (
         f"View {view + 1}, score {score:.3f}\nAzimuth {camera.azimuth:g}°, "
         f"elevation {camera.elevation:g}°, {camera.up.upper()} up"
     )
-    sheet.spots.append(Spot(at._replace(height=at.height + _BAND), tip, target))
+    diagram.hotspots.append(Hotspot(at._replace(height=at.height + _BAND), tip, target))
 
 
 def _range(level: int, count: int) -> str:

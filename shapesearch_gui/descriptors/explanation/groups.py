@@ -14,7 +14,7 @@ _SIZE = 0.11  # half the side of a drawn camera's opening
 
 
 @dataclass(frozen=True)
-class Group:
+class ViewGroup:
     level: int  # the sub-range of (0, 1) that holds its scores, of as many as there are views
     views: tuple[int, ...]
     weight: float
@@ -27,8 +27,8 @@ class ViewGroups:
     cameras: tuple[Camera, ...]
     views: np.ndarray  # (views, side, side) uint8
     scores: np.ndarray
-    levels: np.ndarray  # each view's `Group.level`
-    groups: tuple[Group, ...]  # lightest first
+    levels: np.ndarray  # each view's `ViewGroup.level`
+    groups: tuple[ViewGroup, ...]  # lightest first
     shape: np.ndarray  # the unit descriptor
 
     @classmethod
@@ -40,20 +40,20 @@ class ViewGroups:
             members = np.flatnonzero(levels == level)
             share = None if config.fusion == "max" else float(outputs["shares"][members].sum())
             weight = float(outputs["weights"][members[0]])
-            groups.append(Group(level, tuple(members.tolist()), weight, share))
+            groups.append(ViewGroup(level, tuple(members.tolist()), weight, share))
         scores, shape = outputs["scores"], outputs["shape"]
         return cls(name, config.cameras, views, scores, levels, tuple(groups), shape)
 
     @property
-    def stands(self) -> np.ndarray:
+    def positions(self) -> np.ndarray:
         """(views, 3): each camera's place around the posed shape."""
         return bases(self.cameras)[:, 2] * DISTANCE
 
     @property
-    def overview(self) -> np.ndarray:
+    def overview_basis(self) -> np.ndarray:
         """The `Camera.basis` from which the cameras hide least of the shape and of each other."""
         ways = bases([Camera(a, e) for e in (25, 40, 55) for a in range(265, 360, 10)])
-        flat = self.stands @ ways[:, :2].transpose(0, 2, 1)  # (ways, views, 2)
+        flat = self.positions @ ways[:, :2].transpose(0, 2, 1)  # (ways, views, 2)
         apart = np.linalg.norm(flat[:, :, None] - flat[:, None], axis=3) + 9 * np.eye(
             len(self.views)
         )
@@ -63,12 +63,12 @@ class ViewGroups:
     @property
     def sight_lines(self) -> np.ndarray:
         """(views, 2, 3): from each camera to the centre."""
-        return self.stands[:, None] * np.array([[1], [0]])
+        return self.positions[:, None] * np.array([[1], [0]])
 
     @property
     def pyramids(self) -> np.ndarray:
         """(views, 6, 3, 3): the triangles of each camera, a pyramid that opens on the shape."""
         corners = [(-1, -1, -2.4), (1, -1, -2.4), (1, 1, -2.4), (-1, 1, -2.4), (0, 0, 0)]
         triangles = [(0, 1, 4), (1, 2, 4), (2, 3, 4), (3, 0, 4), (2, 1, 0), (0, 3, 2)]
-        posed = self.stands[:, None] + _SIZE * np.array(corners) @ bases(self.cameras)
+        posed = self.positions[:, None] + _SIZE * np.array(corners) @ bases(self.cameras)
         return posed[:, triangles]

@@ -23,9 +23,9 @@ def sphere_numbers(study: SphereStudy, model: int) -> list[dict[str, Any]]:
             "axes": regions.spheres.axes[sphere].tolist(),
         }
         if match:
-            row["adds"] = float(match.additions[model][sphere])
+            row["adds"] = float(match.contributions[model][sphere])
             row["counterpart"] = match.counterpart(model, sphere) + 1
-            row["likeness"] = float(match.likeness[model][sphere].max())
+            row["likeness"] = float(match.cosines[model][sphere].max())
         rows.append(row)
     return rows
 

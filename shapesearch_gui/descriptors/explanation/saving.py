@@ -3,11 +3,11 @@
 from typing import Any, Literal
 
 
-def draw_slide(kind: Literal["spheres", "groups"], content: Any, *arguments: Any) -> bytes:
-    """`slides.spheres_slide` or `slides.groups_slide` of the arguments."""
-    from shapesearch_gui.descriptors.explanation import slides
+def draw_figure(kind: Literal["spheres", "groups"], content: Any, *arguments: Any) -> bytes:
+    """`figures.spheres_figure` or `figures.groups_figure` of the arguments."""
+    from shapesearch_gui.descriptors.explanation import figures
     from shapesearch_gui.descriptors.explanation.fonts import fonts_for
 
     spheres = kind == "spheres"
     with fonts_for("".join(model.name for model in (content.models if spheres else content))):
-        return (slides.spheres_slide if spheres else slides.groups_slide)(content, *arguments)
+        return (figures.spheres_figure if spheres else figures.groups_figure)(content, *arguments)

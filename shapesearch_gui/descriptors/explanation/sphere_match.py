@@ -9,7 +9,7 @@ from safetensors import safe_open
 from shapesearch_gui.descriptors.explanation.regions import Regions
 from shapesearch_gui.descriptors.fusion import unit
 from shapesearch_gui.descriptors.weights.sets import Weights
-from shapesearch_gui.rendering.palettes import HEAT, Scale
+from shapesearch_gui.rendering.palettes import HEAT, ColourScale
 
 _CHUNK = 512  # places at a time, so that the (places, spheres) temporaries stay in the cache
 
@@ -19,29 +19,29 @@ class SphereMatch:
     """Each pair holds the first shape's values, then the second's."""
 
     similarity: float  # the cosine of the two descriptors
-    additions: tuple[np.ndarray, np.ndarray]  # (s,); either sums to `similarity`
-    likeness: tuple[np.ndarray, np.ndarray]  # (s, the other's s): cosines of the local features
-    scale: Scale  # spans what `spread` gives on the two surfaces
+    contributions: tuple[np.ndarray, np.ndarray]  # (s,); either sums to `similarity`
+    cosines: tuple[np.ndarray, np.ndarray]  # (s, the other's s): cosines of the local features
+    scale: ColourScale  # spans what `interpolate` gives on the two surfaces
 
     @classmethod
     def of(cls, weights: Weights, models: Sequence[Regions]) -> "SphereMatch":
         one, other = models
-        parts = additions(weights, one, other.shape), additions(weights, other, one.shape)
-        likeness = unit(one.local) @ unit(other.local).T
+        parts = contributions(weights, one, other.shape), contributions(weights, other, one.shape)
+        cosines = unit(one.local) @ unit(other.local).T
         values = [
-            spread(model, levelled(model, part), model.spheres.points)
+            interpolate(model, detrended(model, part), model.spheres.points)
             for model, part in zip(models, parts, strict=True)
         ]
         low, high = np.nanpercentile(np.concatenate(values), (1, 99)).tolist()
         similarity = float(one.shape @ other.shape)
-        return cls(similarity, parts, (likeness, likeness.T), Scale(HEAT, low, high))
+        return cls(similarity, parts, (cosines, cosines.T), ColourScale(HEAT, low, high))
 
     def counterpart(self, model: int, sphere: int) -> int:
         """The other shape's sphere whose local feature is closest."""
-        return int(self.likeness[model][sphere].argmax())
+        return int(self.cosines[model][sphere].argmax())
 
 
-def additions(weights: Weights, regions: Regions, target: np.ndarray) -> np.ndarray:
+def contributions(weights: Weights, regions: Regions, target: np.ndarray) -> np.ndarray:
     """`regions.shape @ target`, split exactly among the spheres.
 
     With its ReLUs held open or shut as they were for this shape, the AC-block is affine. The
@@ -69,7 +69,7 @@ def additions(weights: Weights, regions: Regions, target: np.ndarray) -> np.ndar
     return (local * owners / owners.sum(0)) @ slope + constant / len(local)
 
 
-def levelled(regions: Regions, values: np.ndarray) -> np.ndarray:
+def detrended(regions: Regions, values: np.ndarray) -> np.ndarray:
     """`values` less their trend with the spheres' size, at the same sum.
 
     Large spheres add more than small ones wherever they are. Without this, the surface would be
@@ -79,7 +79,7 @@ def levelled(regions: Regions, values: np.ndarray) -> np.ndarray:
     return values - powers @ np.linalg.lstsq(powers, values)[0] + values.mean()
 
 
-def spread(regions: Regions, values: np.ndarray, places: np.ndarray) -> np.ndarray:
+def interpolate(regions: Regions, values: np.ndarray, places: np.ndarray) -> np.ndarray:
     """At each of `places` (n, 3), the mean of the `values` of the spheres that hold it, or NaN.
 
     A sphere counts for less towards its skin, and for less the more surface it speaks for.

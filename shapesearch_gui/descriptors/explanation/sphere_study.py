@@ -7,9 +7,9 @@ import numpy as np
 
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS
 from shapesearch_gui.descriptors.explanation.regions import Regions
-from shapesearch_gui.descriptors.explanation.sphere_match import SphereMatch, levelled, spread
+from shapesearch_gui.descriptors.explanation.sphere_match import SphereMatch, detrended, interpolate
 from shapesearch_gui.descriptors.weights.sets import Weights
-from shapesearch_gui.rendering.palettes import AMOUNT, SIGNED, Scale
+from shapesearch_gui.rendering.palettes import AMOUNT, SIGNED, ColourScale
 
 SHOWN = 8  # spheres, unless the user asks for more
 _MOST_PLACES = 200_000  # that are each given a colour of their own
@@ -43,19 +43,19 @@ class SphereStudy:
     @property
     def suggested(self) -> tuple[int, int]:
         """A sphere worth a look: of those shown, the one that adds most to the match."""
-        return 0, int(self.match.additions[0][: self.shown or 1].argmax()) if self.match else 0
+        return 0, int(self.match.contributions[0][: self.shown or 1].argmax()) if self.match else 0
 
     @property
-    def scale(self) -> Scale:
+    def scale(self) -> ColourScale:
         """Of the channel, the same for both `picks`."""
         kind, _, axes = CHANNELS[self.channel].partition(" ")
         top = max(float(np.abs(self.grid(model)).max()) for model in range(len(self.models)))
         top = max(top, _LEAST_RANGE)
         if kind == "density":
-            return Scale(AMOUNT, 0, top)
+            return ColourScale(AMOUNT, 0, top)
         if kind == "normals" and axes[0] == axes[1]:  # the mean square of a unit vector's part
-            return Scale(AMOUNT, 0, 1)
-        return Scale(SIGNED, -top, top)
+            return ColourScale(AMOUNT, 0, 1)
+        return ColourScale(SIGNED, -top, top)
 
     def grid(self, model: int) -> np.ndarray:
         """(7, 6, 3): the channel of a model's pick."""
@@ -69,12 +69,14 @@ class SphereStudy:
         """(n, 3): how much the spheres around each place add to the match."""
         assert self.match is not None
         regions = self.models[model]
-        standing, own = _thinned(places)
-        values = spread(regions, levelled(regions, self.match.additions[model]), standing)
+        representatives, own = _grid_subsample(places)
+        values = interpolate(
+            regions, detrended(regions, self.match.contributions[model]), representatives
+        )
         return self.match.scale.colours(values)[own]
 
 
-def _thinned(places: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
+def _grid_subsample(places: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
     """Of very many places in the unit sphere, one for each small cell, and each place's own."""
     if len(places) <= _MOST_PLACES:
         return places, slice(None)
@@ -82,9 +84,9 @@ def _thinned(places: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
     cells, holder = (x * _CELLS + y) * _CELLS + z, np.full(_CELLS**3, -1, np.int32)
     holder[cells] = np.arange(len(places))
     held = np.flatnonzero(holder >= 0)
-    standing = places[holder[held]]
+    representatives = places[holder[held]]
     holder[held] = np.arange(len(held))
-    return standing, holder[cells]
+    return representatives, holder[cells]
 
 
 def channel_title(channel: int) -> str:

@@ -74,7 +74,7 @@ class Transformer(Backbone):
         tiles = tiles.reshape(count, side * side, -1)  # (n, all patches, pixels)
         places = self.pos_embed[0, 1:]
         if self.patches:
-            chosen = self._interest(tiles, side).topk(self.patches).indices
+            chosen = self._patch_priority(tiles, side).topk(self.patches).indices
             tiles = tiles.gather(1, chosen[..., None].expand(-1, -1, tiles.shape[-1]))
             places = places[chosen]
         # The three colour channels are equal, so their filters fold into one.
@@ -86,7 +86,7 @@ class Transformer(Backbone):
         )
 
     @staticmethod
-    def _interest(tiles: Tensor, side: int) -> Tensor:
+    def _patch_priority(tiles: Tensor, side: int) -> Tensor:
         """Whole numbers with no ties, so that every device picks the same patches.
 
         Patches with ink come first, by contrast, and then the blank ones beside them.

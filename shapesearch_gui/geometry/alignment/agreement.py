@@ -1,10 +1,9 @@
-"""Whether two aligned surfaces are the same one.
+"""Decides whether two aligned surfaces are the same surface.
 
-`objection` asks whether they agree on the whole. They must lie within the tolerance of each other
-everywhere. That alone would pass two slender screws or thin-walled tubes of neighbouring sizes, so
-they must also not be *offset*: meshing a surface anew leaves triangles that touch or cross it,
-while a change of dimensions moves whole triangles clear of it. `local_objection` then looks for
-small changes.
+`global_mismatch` checks that they lie within the tolerance of each other everywhere. That alone
+would pass two slender screws or thin-walled tubes of neighbouring sizes, so they must also not be
+*offset*: remeshing a surface leaves triangles that touch or cross it, while a change of dimensions
+moves whole triangles clear of it. `local_mismatch` then looks for small changes.
 """
 
 import numpy as np
@@ -12,17 +11,17 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from shapesearch_gui.geometry.alignment.motion import Motion
-from shapesearch_gui.geometry.alignment.nearest import Tree, unit_normals
+from shapesearch_gui.geometry.alignment.nearest import TriangleTree, unit_normals
 from shapesearch_gui.geometry.alignment.relation import (
     PLAIN_FACTORS,
     ROUNDING,
     TOLERANCE,
     round_scale,
 )
-from shapesearch_gui.geometry.alignment.surface import Surface, spread
-from shapesearch_gui.geometry.alignment.tessellation import signed_gaps, unexplained
+from shapesearch_gui.geometry.alignment.surface import Surface, subsample
+from shapesearch_gui.geometry.alignment.tessellation import find_differences, signed_gaps
 
-Witnesses = tuple[np.ndarray, np.ndarray]  # points of the moving and of the fixed surface
+Mismatch = tuple[np.ndarray, np.ndarray]  # points of the moving and of the fixed surface
 
 PATCH_SHARE = 0.02  # of the area: the most that filling holes may add
 # Of the area: how much may stand clear, and how much of that in parallel.
@@ -30,14 +29,16 @@ _OFFSET_SHARES = (0.12, 0.015)
 # Standard parts come in series that are nearly to scale, so a new size must agree more closely.
 _RESIZED_OFFSET_SHARES = (0.004, 0.004)
 _FACES = 600  # looked at for an offset
-_WITNESSES, _LOCAL_WITNESSES = 6, 60
+_MISMATCH_POINTS, _LOCAL_MISMATCH_POINTS = 6, 60
 Side = tuple[Surface, Surface, Motion]  # one, the other, and the motion from the one to the other
 
 
-def objection(moving: Surface, fixed: Surface, motion: Motion) -> Witnesses | None:
+def global_mismatch(moving: Surface, fixed: Surface, motion: Motion) -> Mismatch | None:
     """Some points of each that the other does not account for, or None if they agree."""
     sides = ((moving, fixed, motion), (fixed, moving, motion.inverse()))
-    if found := _unless_repaired([_strays(*side) for side in sides], sides, _WITNESSES):
+    if found := _unless_repaired(
+        [_distant_points(*side) for side in sides], sides, _MISMATCH_POINTS
+    ):
         return found
     if moving.is_cloud:
         return None
@@ -45,46 +46,48 @@ def objection(moving: Surface, fixed: Surface, motion: Motion) -> Witnesses | No
     shares = _RESIZED_OFFSET_SHARES if resized else _OFFSET_SHARES
     # The finer of two meshes may stand clear of the coarser one's chords, but not both ways.
     if len(own := _offset(*sides[0], shares)) and len(other := _offset(*sides[1], shares)):
-        return spread(own, _WITNESSES), spread(other, _WITNESSES)
+        return subsample(own, _MISMATCH_POINTS), subsample(other, _MISMATCH_POINTS)
     return None
 
 
-def local_objection(moving: Surface, fixed: Surface, motion: Motion) -> Witnesses | None:
+def local_mismatch(moving: Surface, fixed: Surface, motion: Motion) -> Mismatch | None:
     """The same for differences within the tolerance that tessellation does not explain."""
     if moving.is_cloud:
         return None
-    strays = [(side.points, side.share) for side in unexplained(moving, fixed, motion)]
+    distant = [(side.points, side.share) for side in find_differences(moving, fixed, motion)]
     return _unless_repaired(
-        strays, ((moving, fixed, motion), (fixed, moving, motion.inverse())), _LOCAL_WITNESSES
+        distant,
+        ((moving, fixed, motion), (fixed, moving, motion.inverse())),
+        _LOCAL_MISMATCH_POINTS,
     )
 
 
 def _unless_repaired(
-    strays: list[tuple[np.ndarray, float]], sides: tuple[Side, Side], count: int
-) -> Witnesses | None:
+    distant: list[tuple[np.ndarray, float]], sides: tuple[Side, Side], count: int
+) -> Mismatch | None:
     """Some of each side's stray points, unless there are none or they only fill holes."""
-    amiss = [points for points, _ in strays]
+    unmatched = [points for points, _ in distant]
     # A repair only adds surface, so one of the two must lie wholly on the other.
-    if any(map(len, amiss)) and not any(
-        not len(amiss[1 - i]) and share <= PATCH_SHARE and _fill_holes(points, *sides[i])
-        for i, (points, share) in enumerate(strays)
+    if any(map(len, unmatched)) and not any(
+        not len(unmatched[1 - i]) and share <= PATCH_SHARE and _fill_holes(points, *sides[i])
+        for i, (points, share) in enumerate(distant)
     ):
-        return spread(amiss[0], count), spread(amiss[1], count)
+        return subsample(unmatched[0], count), subsample(unmatched[1], count)
     return None
 
 
 def deviation(moving: Surface, fixed: Surface, motion: Motion) -> float:
     """The largest distance between the two, over a sample."""
     return max(
-        float(other.tree.nearest(way.apply(spread(points, 500)), enough=1e-6).distances.max())
+        float(other.tree.nearest(way.apply(subsample(points, 500)), enough=1e-6).distances.max())
         for one, other, way in ((moving, fixed, motion), (fixed, moving, motion.inverse()))
         for points in (one.samples, one.vertices)
     )
 
 
-def _strays(one: Surface, other: Surface, motion: Motion) -> tuple[np.ndarray, float]:
+def _distant_points(one: Surface, other: Surface, motion: Motion) -> tuple[np.ndarray, float]:
     """Points of `one` that are too far from `other`, and their share of its area."""
-    for points in (spread(one.samples, 200), one.samples):
+    for points in (subsample(one.samples, 200), one.samples):
         far = other.tree.misses(motion.apply(points), TOLERANCE)
         if far.mean() > 2 * PATCH_SHARE:
             return points[far], float(far.mean())
@@ -92,26 +95,26 @@ def _strays(one: Surface, other: Surface, motion: Motion) -> tuple[np.ndarray, f
     return np.vstack([points[far], one.vertices[loose]]), float(far.mean())
 
 
-def _fill_holes(strays: np.ndarray, one: Surface, other: Surface, motion: Motion) -> bool:
+def _fill_holes(distant: np.ndarray, one: Surface, other: Surface, motion: Motion) -> bool:
     """Whether these points of `one` lie across holes of `other`, and `one` is closed there."""
     is_open = other.edge_uses == 1
     closed = (one.edge_uses == 2).all(axis=1)
-    if not is_open.any() or _off_faces(strays, one, closed).any():
+    if not is_open.any() or _off_faces(distant, one, closed).any():
         return False
     starts, stops = other.faces[is_open], np.roll(other.faces, -1, axis=1)[is_open]
     ends = other.vertices[starts], other.vertices[stops]
     # A patch either joins vertices of the hole's rim...
-    on_rim = ~Tree.of_points(ends[0]).misses(motion.apply(one.vertices), ROUNDING)
-    strays = strays[_off_faces(strays, one, on_rim[one.faces].all(axis=1))]
+    on_rim = ~TriangleTree.of_points(ends[0]).misses(motion.apply(one.vertices), ROUNDING)
+    distant = distant[_off_faces(distant, one, on_rim[one.faces].all(axis=1))]
     # ...or lies close to a fan from the rim to its middle.
     links = coo_array((np.ones(len(starts)), (starts, stops)), shape=(len(other.vertices),) * 2)
     holes = connected_components(links, directed=False)[1][starts]
     sums = np.column_stack([np.bincount(holes, column) for column in (ends[0] + ends[1]).T])
     fans = np.stack([*ends, sums[holes] / (2 * np.bincount(holes)[holes, None])], axis=1)
     # The fan of a mere crack lies on the surface, and must not excuse a mark beside it.
-    placed = motion.apply(strays)
+    placed = motion.apply(distant)
     reaches = np.minimum(0.95 * other.tree.nearest(placed).distances, TOLERANCE)
-    return bool((Tree(fans, unit_normals(fans)).nearest(placed).distances < reaches).all())
+    return bool((TriangleTree(fans, unit_normals(fans)).nearest(placed).distances < reaches).all())
 
 
 def _off_faces(points: np.ndarray, surface: Surface, chosen: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapesearch_gui.geometry.alignment.difference import Comparison, Side
+from shapesearch_gui.geometry.alignment.difference import AlignedShape, Comparison
 from shapesearch_gui.geometry.alignment.matching import Fit, fit_pair
 from shapesearch_gui.geometry.alignment.motion import Motion
 from shapesearch_gui.geometry.alignment.refine import SLACK, best_alignment
@@ -33,7 +33,7 @@ def compare(reference: Shape, other: Shape, resize: bool | None = None) -> Compa
         (fixed, moving, motion.inverse(), to_file),
         (moving, fixed, motion, motion.then(to_file)),
     ):
-        vertices, faces = _cut_finely(one)
+        vertices, faces = _subdivided(one)
         distances = None
         if one.is_cloud or not onto.is_cloud:
             lengths = _distances(way.apply(np.vstack([one.samples, vertices])), onto)
@@ -41,7 +41,7 @@ def compare(reference: Shape, other: Shape, resize: bool | None = None) -> Compa
             largest = max(largest, float(lengths.max()))
             means.append(lengths[: len(one.samples)].mean())
             distances = lengths[len(one.samples) :]
-        sides.append(Side(home.apply(vertices), faces, distances))
+        sides.append(AlignedShape(home.apply(vertices), faces, distances))
     whole = moving.from_file.then(motion).then(to_file)
     resized = abs(whole.scale - 1) > ROUNDING
     unit = reference.unit or (None if resized else other.unit)
@@ -76,7 +76,7 @@ def _best_motion(moving: Surface, fixed: Surface, resize: bool | None, fit: Fit 
     return best_alignment(moving, fixed, scale, False)
 
 
-def _cut_finely(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+def _subdivided(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
     """Halve the longest edges, since a large flat face may differ in its middle only."""
     vertices, faces = surface.vertices, surface.faces
     while 0 < len(faces) < _FACE_BUDGET:

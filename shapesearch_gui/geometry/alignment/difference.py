@@ -9,7 +9,7 @@ from shapesearch_gui.geometry.alignment.relation import Match
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class AlignedShape:
     """One of the two, in the reference's coordinates, cut finely enough to be coloured."""
 
     vertices: np.ndarray
@@ -26,8 +26,8 @@ class Comparison:
     match: Match | None  # when the other is a copy or a revision
     motion: Motion  # from the other's file to the reference's
     resized: bool  # the other was scaled to fit
-    reference: Side
-    other: Side
+    reference: AlignedShape
+    other: AlignedShape
     largest: float
     mean: float  # over the area of both
     size: float  # the reference's: the diameter of its bounding sphere

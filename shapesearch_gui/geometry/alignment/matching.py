@@ -7,11 +7,11 @@ from math import log
 import numpy as np
 
 from shapesearch_gui.geometry.alignment import starts
-from shapesearch_gui.geometry.alignment.agreement import deviation, local_objection, objection
+from shapesearch_gui.geometry.alignment.agreement import deviation, global_mismatch, local_mismatch
 from shapesearch_gui.geometry.alignment.motion import Motion, best_fit
-from shapesearch_gui.geometry.alignment.nearest import Tree
+from shapesearch_gui.geometry.alignment.nearest import TriangleTree
 from shapesearch_gui.geometry.alignment.places import count_places
-from shapesearch_gui.geometry.alignment.refine import best_alignment, refine, settle
+from shapesearch_gui.geometry.alignment.refine import best_alignment, fine_align, refine
 from shapesearch_gui.geometry.alignment.relation import (
     PLAIN_FACTORS,
     ROUNDING,
@@ -20,17 +20,17 @@ from shapesearch_gui.geometry.alignment.relation import (
     Relation,
     round_scale,
 )
-from shapesearch_gui.geometry.alignment.surface import Surface, spread
-from shapesearch_gui.geometry.alignment.tessellation import known_noise, unexplained
+from shapesearch_gui.geometry.alignment.surface import Surface, subsample
+from shapesearch_gui.geometry.alignment.tessellation import find_differences, known_noise
 
 PROPORTION = 0.04  # how much a principal spread may differ, as a share of itself
 _NEAR = 0.04  # of the size: a start's distances count up to this
-_HOPELESS = 0.008  # a mean distance that refining does not make good
+_MAX_START_RESIDUAL = 0.008  # a mean distance that refining does not make good
 _ROUNDS = 5  # starts refined for each hand
 _GAIN = 0.6  # the next start must leave less than this share of what was amiss
 _VERTEX_ROUNDS = 12
 _COARSER = 4  # times fewer faces
-_SAME_TURN = 0.02  # turns whose elements differ by less have been tried together
+_SAME_ROTATION = 0.02  # turns whose elements differ by less have been tried together
 _SAME_SIZE = 0.05  # how much a revision's spread may differ, as a share of itself
 _REVISED = 0.25  # of either area: the most that a revision changes
 
@@ -50,31 +50,33 @@ def fit_copy(original: Surface, copy: Surface) -> Fit | None:
     """The simplest relation that explains the pair, or None if their shapes differ at all."""
     if original.is_cloud != copy.is_cloud or not _in_proportion(original, copy):
         return None
-    turns = starts.anchor_turns(copy, original, ROUNDING) if _alike_counts(original, copy) else None
+    rotations = (
+        starts.anchor_rotations(copy, original, ROUNDING) if _alike_counts(original, copy) else None
+    )
 
     def exact(mirrors: bool) -> Motion | None:
-        found = () if turns is None else _vertex_fits(copy, original, turns, mirrors)
-        tests = objection, local_objection
+        found = () if rotations is None else _vertex_fits(copy, original, rotations, mirrors)
+        tests = global_mismatch, local_mismatch
         return next((m for m in found if not any(test(copy, original, m) for test in tests)), None)
 
     if motion := exact(False):
-        return _named(original, copy, motion, same_mesh=True)
+        return _classified(original, copy, motion, same_mesh=True)
     mirror = exact(True)
     if original.is_cloud:
-        return _named(original, copy, mirror, same_mesh=True) if mirror else None
-    turns = np.concatenate(
-        [starts.axis_turns(original), starts.anchor_turns(copy, original, TOLERANCE, 0.02)]
+        return _classified(original, copy, mirror, same_mesh=True) if mirror else None
+    rotations = np.concatenate(
+        [starts.axis_rotations(original), starts.anchor_rotations(copy, original, TOLERANCE, 0.02)]
     )
     # A symmetric part fits its mirror image unmirrored, even if its triangles then do not.
-    motion = _surface_fit(copy, original, starts.of_hand(turns, False))
+    motion = _surface_fit(copy, original, starts.with_handedness(rotations, False))
     if mirror:
-        fit = _named(original, copy, mirror, same_mesh=True, symmetric=motion is not None)
+        fit = _classified(original, copy, mirror, same_mesh=True, symmetric=motion is not None)
         return replace(fit, motion=motion or mirror)
-    motion = motion or _surface_fit(copy, original, starts.of_hand(turns, True))
+    motion = motion or _surface_fit(copy, original, starts.with_handedness(rotations, True))
     if motion is None:
         return None
     same_mesh = _alike_counts(original, copy) and not len(_loose_vertices(copy, original, motion))
-    return _named(original, copy, motion, same_mesh)
+    return _classified(original, copy, motion, same_mesh)
 
 
 def _fit_revision(original: Surface, other: Surface) -> Fit | None:
@@ -88,9 +90,12 @@ def _fit_revision(original: Surface, other: Surface) -> Fit | None:
     scale = other.size / original.size / factor
     motion = best_alignment(other, original, scale, False)
     # Most pairs that get here share far too little, which a few points tell.
-    if original.tree.misses(motion.apply(spread(other.samples, 200)), TOLERANCE).mean() > _REVISED:
+    if (
+        original.tree.misses(motion.apply(subsample(other.samples, 200)), TOLERANCE).mean()
+        > _REVISED
+    ):
         return None
-    differences = unexplained(other, original, motion)
+    differences = find_differences(other, original, motion)
     shares = [side.share for side in differences if len(side.points)]
     if not shares or max(shares) > _REVISED:
         return None
@@ -109,7 +114,7 @@ def _alike_counts(a: Surface, b: Surface) -> bool:
     return all(min(pair) >= 0.9 * max(pair) for pair in pairs)
 
 
-def _named(
+def _classified(
     original: Surface, copy: Surface, motion: Motion, same_mesh: bool, symmetric: bool = False
 ) -> Fit:
     largest = deviation(copy, original, motion)
@@ -145,32 +150,34 @@ def _loose_vertices(moving: Surface, fixed: Surface, motion: Motion) -> np.ndarr
 
 
 def _vertex_fits(
-    moving: Surface, fixed: Surface, turns: np.ndarray, mirrors: bool
+    moving: Surface, fixed: Surface, rotations: np.ndarray, mirrors: bool
 ) -> Iterator[Motion]:
     """Motions that bring every vertex onto a vertex."""
     if len(moving.vertices) == len(fixed.vertices):
         motion = best_fit(moving.vertices, fixed.vertices, mirrors)
         if np.abs(motion.apply(moving.vertices) - fixed.vertices).max() < ROUNDING / 2:
             yield motion
-    turns = starts.of_hand(turns, mirrors)
-    some, witnesses = spread(moving.vertices, 200), spread(moving.vertices, 8)
+    rotations = starts.with_handedness(rotations, mirrors)
+    some, test_points = subsample(moving.vertices, 200), subsample(moving.vertices, 8)
     for _ in range(_VERTEX_ROUNDS):
         # A vertex that refuted one turn, such as a gear's keyway, refutes most of the others.
-        for witness in witnesses:
-            turns = turns[~fixed.vertex_tree.misses(turns @ witness, 3 * ROUNDING)]
-        if not len(turns):
+        for test_point in test_points:
+            rotations = rotations[~fixed.vertex_tree.misses(rotations @ test_point, 3 * ROUNDING)]
+        if not len(rotations):
             return
-        motion = best_fit(some, fixed.vertex_tree.nearest(some @ turns[0].T).feet, mirrors)
+        motion = best_fit(some, fixed.vertex_tree.nearest(some @ rotations[0].T).feet, mirrors)
         loose = _loose_vertices(moving, fixed, motion)
         if not len(loose):
             yield motion
-            turns = turns[np.abs(turns - turns[0]).max(axis=(1, 2)) > _SAME_TURN]
+            rotations = rotations[
+                np.abs(rotations - rotations[0]).max(axis=(1, 2)) > _SAME_ROTATION
+            ]
         else:
-            turns = turns[1:]
-        witnesses = spread(loose[fixed.vertex_tree.misses(motion.apply(loose), ROUNDING)], 4)
+            rotations = rotations[1:]
+        test_points = subsample(loose[fixed.vertex_tree.misses(motion.apply(loose), ROUNDING)], 4)
 
 
-def _surface_fit(moving: Surface, fixed: Surface, turns: np.ndarray) -> Motion | None:
+def _surface_fit(moving: Surface, fixed: Surface, rotations: np.ndarray) -> Motion | None:
     """Refine the most promising turns until one passes.
 
     Where a turn fails, as at the one hole of an otherwise round part, is where the remaining
@@ -178,36 +185,40 @@ def _surface_fit(moving: Surface, fixed: Surface, turns: np.ndarray) -> Motion |
     """
     scale = float(np.linalg.norm(fixed.spreads) / np.linalg.norm(moving.spreads))
     for count, keep in ((8, 160), (40, 160)):
-        fits = starts.misfits(turns, scale * starts.probes(moving, count), fixed.tree, _NEAR)
+        fits = starts.residuals(rotations, scale * starts.probes(moving, count), fixed.tree, _NEAR)
         costs = fits.mean(axis=1)
         best = np.argsort(costs, kind="stable")[: max(keep, np.sum(costs < TOLERANCE / 2))]
-        best = best[costs[best] <= _HOPELESS * (2 if count == 8 else 1)]
-        turns, costs = turns[best], costs[best]
-        if not len(turns):
+        best = best[costs[best] <= _MAX_START_RESIDUAL * (2 if count == 8 else 1)]
+        rotations, costs = rotations[best], costs[best]
+        if not len(rotations):
             return None
     points = (starts.probes(moving, 160), starts.probes(fixed, 160))
     for _ in range(_ROUNDS):
         pick = int(costs.argmin())
-        motion = _refined(moving, fixed, Motion(turns[pick], scale=scale), points)
+        motion = _refined(moving, fixed, Motion(rotations[pick], scale=scale), points)
         targets = [(fixed.tree, moving.tree, _NEAR)]
-        if (found := objection(moving, fixed, motion)) is None:
-            motion = settle(moving, fixed, motion)
-            if (found := local_objection(moving, fixed, motion)) is None:
+        if (found := global_mismatch(moving, fixed, motion)) is None:
+            motion = fine_align(moving, fixed, motion)
+            if (found := local_mismatch(moving, fixed, motion)) is None:
                 return motion
             if not all(map(len, found)):  # No other turn gives one of them a feature that it lacks.
-                return _seated(moving, fixed, motion)
+                return _fit_coarse_vertices(moving, fixed, motion)
             # A shallow mark is near the other surface in any turn, so it is held against the mark.
-            targets.insert(0, (Tree.of_points(found[1]), Tree.of_points(found[0]), 1.0))
+            targets.insert(
+                0, (TriangleTree.of_points(found[1]), TriangleTree.of_points(found[0]), 1.0)
+            )
         own, other = found
         for onto, back_onto, limit in targets:
-            there = starts.misfits(turns, scale * own, onto, limit)
-            back = starts.misfits(turns.transpose(0, 2, 1), other / scale, back_onto, limit)
-            amiss = np.hstack([there, back]).mean(axis=1)
-            if (better := amiss < _GAIN * amiss[pick]).any():
+            there = starts.residuals(rotations, scale * own, onto, limit)
+            back = starts.residuals(rotations.transpose(0, 2, 1), other / scale, back_onto, limit)
+            unmatched = np.hstack([there, back]).mean(axis=1)
+            if (better := unmatched < _GAIN * unmatched[pick]).any():
                 break
         else:
-            return _seated(moving, fixed, motion) if amiss[pick] < TOLERANCE else None
-        turns, costs = turns[better], (costs + amiss / 4)[better]
+            return (
+                _fit_coarse_vertices(moving, fixed, motion) if unmatched[pick] < TOLERANCE else None
+            )
+        rotations, costs = rotations[better], (costs + unmatched / 4)[better]
         points = (np.vstack([points[0], own]), np.vstack([points[1], other]))
     return None
 
@@ -223,16 +234,16 @@ def _refined(
     return motion
 
 
-def _seated(moving: Surface, fixed: Surface, motion: Motion) -> Motion | None:
+def _fit_coarse_vertices(moving: Surface, fixed: Surface, motion: Motion) -> Motion | None:
     """A last try by a far coarser mesh's vertices, which unlike its chords lie on the surface.
 
-    They must then really lie on it: a crooked fit would hide an offset from `objection`.
+    They must then really lie on it: a crooked fit would hide an offset from `global_mismatch`.
     """
     coarser, finer = sorted((moving, fixed), key=lambda surface: len(surface.faces))
     if len(finer.faces) < _COARSER * len(coarser.faces):
         return None
-    own, other = (spread(s.vertices, 200 * (s is coarser)) for s in (moving, fixed))
+    own, other = (subsample(s.vertices, 200 * (s is coarser)) for s in (moving, fixed))
     motion, distance = refine(moving, fixed, motion, (own, other), 5, rescale=False)
-    if distance > ROUNDING / 10 or objection(moving, fixed, motion):
+    if distance > ROUNDING / 10 or global_mismatch(moving, fixed, motion):
         return None
-    return None if local_objection(moving, fixed, motion) else motion
+    return None if local_mismatch(moving, fixed, motion) else motion

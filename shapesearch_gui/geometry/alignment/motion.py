@@ -7,27 +7,33 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Motion:
-    turn: np.ndarray  # (3, 3), orthogonal; it mirrors when its determinant is negative
-    shift: np.ndarray = field(default_factory=lambda: np.zeros(3))
+    rotation: np.ndarray  # (3, 3), orthogonal; it mirrors when its determinant is negative
+    translation: np.ndarray = field(default_factory=lambda: np.zeros(3))
     scale: float = 1.0
 
     @property
     def mirrors(self) -> bool:
-        return bool(np.linalg.det(self.turn) < 0)
+        return bool(np.linalg.det(self.rotation) < 0)
 
     @property
     def matrix(self) -> np.ndarray:
         """(4, 4), for column vectors."""
-        return np.vstack([np.column_stack([self.scale * self.turn, self.shift]), [0, 0, 0, 1]])
+        return np.vstack(
+            [np.column_stack([self.scale * self.rotation, self.translation]), [0, 0, 0, 1]]
+        )
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        return points @ (self.scale * self.turn.T) + self.shift
+        return points @ (self.scale * self.rotation.T) + self.translation
 
     def inverse(self) -> "Motion":
-        return Motion(self.turn.T, -self.shift @ self.turn / self.scale, 1 / self.scale)
+        return Motion(
+            self.rotation.T, -self.translation @ self.rotation / self.scale, 1 / self.scale
+        )
 
     def then(self, other: "Motion") -> "Motion":
-        return Motion(other.turn @ self.turn, other.apply(self.shift), other.scale * self.scale)
+        return Motion(
+            other.rotation @ self.rotation, other.apply(self.translation), other.scale * self.scale
+        )
 
 
 def best_fit(points: np.ndarray, targets: np.ndarray, mirrors: bool) -> Motion:
@@ -36,5 +42,5 @@ def best_fit(points: np.ndarray, targets: np.ndarray, mirrors: bool) -> Motion:
     centred = points - source
     left, strengths, right = np.linalg.svd((targets - target).T @ centred)
     signs = np.array([1, 1, 1 if (np.linalg.det(left @ right) < 0) == mirrors else -1])
-    turn, scale = left * signs @ right, strengths @ signs / (centred**2).sum()
-    return Motion(turn, target - scale * turn @ source, float(scale))
+    rotation, scale = left * signs @ right, strengths @ signs / (centred**2).sum()
+    return Motion(rotation, target - scale * rotation @ source, float(scale))

@@ -27,7 +27,7 @@ def unit_normals(triangles: np.ndarray) -> np.ndarray:
     return across / np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-300)
 
 
-class Tree:
+class TriangleTree:
     def __init__(self, triangles: np.ndarray, normals: np.ndarray) -> None:
         """`triangles` is (m, 3, 3); `normals` (m, 3) are of unit length, or zero."""
         order, boxes, spans = _build(triangles.reshape(-1, 9))
@@ -36,7 +36,7 @@ class Tree:
         self._order, self._boxes, self._spans = order, boxes.copy(), spans.copy()
 
     @classmethod
-    def of_points(cls, points: np.ndarray) -> "Tree":
+    def of_points(cls, points: np.ndarray) -> "TriangleTree":
         return cls(np.repeat(points[:, None], 3, axis=1), np.zeros_like(points))
 
     def nearest(
@@ -183,12 +183,12 @@ def _nearest(
     """A row a point: the distance (infinite beyond the limit), the foot, the normal, the row."""
     found = np.zeros((len(points), 8))
     stack, reach = np.empty(_DEPTH + 40, np.int64), np.empty(_DEPTH + 40)
-    lucky = 0
+    last_leaf = 0
     for p in range(len(points)):
         x, y, z = points[p, 0], points[p, 1], points[p, 2]
         best, winner = min(limit * limit, 1e300), -1
         # Successive points tend to be neighbours, so the leaf that won last goes first.
-        stack[0], stack[1], reach[0], reach[1], top = 0, lucky, 0.0, 0.0, 2 if p else 1
+        stack[0], stack[1], reach[0], reach[1], top = 0, last_leaf, 0.0, 0.0, 2 if p else 1
         while top and (winner < 0 or best > enough * enough):
             top -= 1
             node = stack[top]
@@ -210,7 +210,7 @@ def _nearest(
                         continue
                 squared, fx, fy, fz = _foot(rows, i, x, y, z, best)
                 if squared < best:
-                    best, winner, lucky = squared, i, node
+                    best, winner, last_leaf = squared, i, node
                     found[p, 1], found[p, 2], found[p, 3] = fx, fy, fz
         found[p, 0] = np.sqrt(best) if winner >= 0 else np.inf
         found[p, 7] = max(winner, 0)

@@ -7,14 +7,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from shapesearch_gui.geometry.alignment.motion import Motion
-from shapesearch_gui.geometry.alignment.surface import Surface, distinct
+from shapesearch_gui.geometry.alignment.surface import Surface, unique_rows
 
 _NEARBY = 0.015  # of the size: differences this close together are one place
 _LINK = 1.5  # times its distance to the other mesh: a difference has its counterpart within this
 
 
 @dataclass(frozen=True, eq=False)
-class Unexplained:
+class Differences:
     """What one mesh has that the other lacks, as masks."""
 
     surface: Surface
@@ -34,7 +34,7 @@ class Unexplained:
         return float(self.samples.mean())
 
 
-def count_places(own: Unexplained, other: Unexplained, motion: Motion) -> int:
+def count_places(own: Differences, other: Differences, motion: Motion) -> int:
     """`motion` lays `own` on `other`.
 
     Faces that are off the other mesh and share a corner are one place. So are points that lie
@@ -52,17 +52,19 @@ def count_places(own: Unexplained, other: Unexplained, motion: Motion) -> int:
     if not len(nodes):
         return 1
     links = [faces[:, :2], faces[:, 1:]]
-    first, cells = distinct(np.floor(placed[nodes] * 2 / _NEARBY).astype(np.int64))
+    first, cells = unique_rows(np.floor(placed[nodes] * 2 / _NEARBY).astype(np.int64))
     links.append(np.column_stack([nodes, nodes[first][cells]]))
     links.append(
         nodes[first][KDTree(placed[nodes[first]]).query_pairs(_NEARBY, output_type="ndarray")]
     )
     for i, way in enumerate((motion, motion.inverse())):
         one, opposite = sides[i].surface, sides[1 - i]
-        spots = way.apply(np.vstack([one.vertices[sides[i].vertices], one.centres[sides[i].off]]))
+        face_points = way.apply(
+            np.vstack([one.vertices[sides[i].vertices], one.centres[sides[i].off]])
+        )
         if opposite.off.any():
-            near = opposite.surface.tree_of(opposite.off).nearest(spots)
-            close = near.distances <= _LINK * opposite.surface.tree.nearest(spots).distances
+            near = opposite.surface.tree_of(opposite.off).nearest(face_points)
+            close = near.distances <= _LINK * opposite.surface.tree.nearest(face_points).distances
             starts = np.concatenate([loose[i], corners[i][:, 0]])
             links.append(np.column_stack([starts, corners[1 - i][near.triangles, 0]])[close])
     starts, stops = np.vstack(links).T

@@ -9,7 +9,7 @@ import numpy as np
 from shapesearch_gui.geometry.alignment import starts
 from shapesearch_gui.geometry.alignment.motion import Motion
 from shapesearch_gui.geometry.alignment.relation import ROUNDING
-from shapesearch_gui.geometry.alignment.surface import Surface, spread
+from shapesearch_gui.geometry.alignment.surface import Surface, subsample
 
 _SETTLED = 1e-5  # of the size: a step this small ends the search
 _FLOOR = 3e-5  # distances below this weigh alike
@@ -42,7 +42,7 @@ def refine(
         gaps = np.vstack([there.feet, points[1]]) - sources
         distances = np.linalg.norm(gaps, axis=1)
         # Distance grows along the gap; where there is hardly a gap, along the surface's normal.
-        ways = np.vstack([there.normals, back.normals @ motion.turn.T])
+        ways = np.vstack([there.normals, back.normals @ motion.rotation.T])
         apart = distances > 1e-9
         ways[apart] = gaps[apart] / distances[apart, None]
         rows = np.column_stack([np.cross(sources, ways), ways, (sources * ways).sum(axis=1)])
@@ -67,35 +67,35 @@ def refine(
 
 def best_alignment(moving: Surface, fixed: Surface, scale: float, rescale: bool) -> Motion:
     """The motion that lays any two surfaces closest together, starting from this scale."""
-    turns = starts.of_hand(starts.axis_turns(fixed, any_order=True), False)
-    costs = starts.misfits(turns, scale * _probes(moving, 60), fixed.tree, 0.2).mean(axis=1)
-    motions = [Motion(turns[i], scale=scale) for i in np.argsort(costs)[:_STARTS]]
+    rotations = starts.with_handedness(starts.axis_rotations(fixed, any_order=True), False)
+    costs = starts.residuals(rotations, scale * _probes(moving, 60), fixed.tree, 0.2).mean(axis=1)
+    motions = [Motion(rotations[i], scale=scale) for i in np.argsort(costs)[:_STARTS]]
     saved = moving.from_file.inverse().then(fixed.from_file)
-    motions.insert(0, Motion(saved.turn, scale=scale))
+    motions.insert(0, Motion(saved.rotation, scale=scale))
     for count, steps, keep in ((120, 8, 2), (600, 20, 1)):
         points = _probes(moving, count), _probes(fixed, count)
         results = [refine(moving, fixed, one, points, steps, rescale, SLACK) for one in motions]
         results.sort(key=lambda result: round(result[1], 5))
         motions = [motion for motion, _ in results[:keep]]
     # Small faces choose among turns, but they crowd on small features, which may be what changed.
-    points = spread(moving.samples, _SETTLING), spread(fixed.samples, _SETTLING)
+    points = subsample(moving.samples, _SETTLING), subsample(fixed.samples, _SETTLING)
     best = refine(moving, fixed, motions[0], points, 8, rescale, SLACK)[0]
-    best = settle(moving, fixed, best)
+    best = fine_align(moving, fixed, best)
     if rescale or not np.isclose(saved.scale, scale):
         return best
     # Two versions of one design often lie alike in their files. That wins unless it is worse.
-    options = (saved, settle(moving, fixed, saved), best)
-    misfits = np.array([_misfit(moving, fixed, motion) for motion in options])
-    return options[np.argmax(misfits <= _AS_GOOD * misfits.min())]
+    options = (saved, fine_align(moving, fixed, saved), best)
+    residuals = np.array([_residual(moving, fixed, motion) for motion in options])
+    return options[np.argmax(residuals <= _AS_GOOD * residuals.min())]
 
 
 def _probes(surface: Surface, count: int) -> np.ndarray:
     """Half by area, and half by face. Unlike its vertices, a hole's faces show if it is missing."""
     details = surface.vertices if surface.is_cloud else surface.centres
-    return np.vstack([spread(surface.samples, count // 2), spread(details, count // 2)])
+    return np.vstack([subsample(surface.samples, count // 2), subsample(details, count // 2)])
 
 
-def _misfit(moving: Surface, fixed: Surface, motion: Motion) -> float:
+def _residual(moving: Surface, fixed: Surface, motion: Motion) -> float:
     """The mean root of the distance, which favours a fit in which much coincides."""
     found = (
         other.tree.nearest(way.apply(_probes(one, _SETTLING)), slack=SLACK).distances
@@ -104,10 +104,12 @@ def _misfit(moving: Surface, fixed: Surface, motion: Motion) -> float:
     return float(np.sqrt(np.concatenate(list(found)) + _FLOOR / 10).mean())
 
 
-def settle(moving: Surface, fixed: Surface, motion: Motion) -> Motion:
+def fine_align(moving: Surface, fixed: Surface, motion: Motion) -> Motion:
     """Bring what is unchanged exactly together. Flat faces count most, as chords are inexact."""
     own, other = (
-        np.vstack([spread(surface.samples, _SETTLING), spread(surface.centres, _SETTLING // 5)])
+        np.vstack(
+            [subsample(surface.samples, _SETTLING), subsample(surface.centres, _SETTLING // 5)]
+        )
         for surface in (moving, fixed)
     )
     points = own, other

@@ -8,8 +8,8 @@ from itertools import permutations, product
 
 import numpy as np
 
-from shapesearch_gui.geometry.alignment.nearest import Tree
-from shapesearch_gui.geometry.alignment.surface import Surface, distinct, spread
+from shapesearch_gui.geometry.alignment.nearest import TriangleTree
+from shapesearch_gui.geometry.alignment.surface import Surface, subsample, unique_rows
 
 _ALIKE = 0.12  # spreads closer than this share do not tell their axes apart
 _SWEEP = 72  # steps around an axis
@@ -20,25 +20,27 @@ _SIGNED = np.array(
 )
 
 
-def of_hand(turns: np.ndarray, mirrors: bool) -> np.ndarray:
-    return turns[(np.linalg.det(turns) < 0) == mirrors]
+def with_handedness(rotations: np.ndarray, mirrors: bool) -> np.ndarray:
+    return rotations[(np.linalg.det(rotations) < 0) == mirrors]
 
 
-def axis_turns(fixed: Surface, any_order: bool = False) -> np.ndarray:
+def axis_rotations(fixed: Surface, any_order: bool = False) -> np.ndarray:
     """Principal axes onto principal axes, and all the way round where two are interchangeable."""
     alike = np.abs(fixed.spreads[:, None] - fixed.spreads) <= _ALIKE * fixed.spreads
-    turns = [_SIGNED if any_order else _SIGNED[((_SIGNED != 0) <= alike).all(axis=(1, 2))]]
+    rotations = [_SIGNED if any_order else _SIGNED[((_SIGNED != 0) <= alike).all(axis=(1, 2))]]
     angles = np.arange(1, _SWEEP // 2) * 2 * np.pi / _SWEEP
     for i, j in ((0, 1), (1, 2)):
         if alike[i, j]:
             sweep = np.tile(np.eye(3), (len(angles), 1, 1))
             sweep[:, i, i] = sweep[:, j, j] = np.cos(angles)
             sweep[:, i, j], sweep[:, j, i] = -np.sin(angles), np.sin(angles)
-            turns.append((sweep[:, None] @ _SIGNED[:8]).reshape(-1, 3, 3))
-    return np.concatenate(turns)
+            rotations.append((sweep[:, None] @ _SIGNED[:8]).reshape(-1, 3, 3))
+    return np.concatenate(rotations)
 
 
-def anchor_turns(moving: Surface, fixed: Surface, slack: float, spacing: float = 0) -> np.ndarray:
+def anchor_rotations(
+    moving: Surface, fixed: Surface, slack: float, spacing: float = 0
+) -> np.ndarray:
     """Two outlying vertices onto each pair that lies likewise, give or take `slack`.
 
     The likeliest come first. Of the vertices in one cell of width `spacing`, one is tried.
@@ -55,7 +57,9 @@ def anchor_turns(moving: Surface, fixed: Surface, slack: float, spacing: float =
         near = np.flatnonzero(errors <= slack)
         chosen = targets[near[np.argsort(errors[near], kind="stable")]]
         return (
-            chosen[distinct(np.floor(chosen / spacing).astype(np.int64))[0]] if spacing else chosen
+            chosen[unique_rows(np.floor(chosen / spacing).astype(np.int64))[0]]
+            if spacing
+            else chosen
         )
 
     partners = at_radius(float(np.linalg.norm(second)))
@@ -76,19 +80,23 @@ def anchor_turns(moving: Surface, fixed: Surface, slack: float, spacing: float =
     return np.concatenate([frames @ own.T, frames * [1, 1, -1] @ own.T])
 
 
-def misfits(turns: np.ndarray, probes: np.ndarray, tree: Tree, limit: float) -> np.ndarray:
+def residuals(
+    rotations: np.ndarray, probes: np.ndarray, tree: TriangleTree, limit: float
+) -> np.ndarray:
     """(k, p): how far each turn leaves each of `probes` (p, 3) from `tree`, up to `limit`."""
-    placed = (probes @ turns.transpose(0, 2, 1)).transpose(1, 0, 2).reshape(-1, 3)
+    placed = (probes @ rotations.transpose(0, 2, 1)).transpose(1, 0, 2).reshape(-1, 3)
     return (
         tree.nearest(placed, limit, min(limit / 100, 4e-4))
-        .distances.reshape(len(probes), len(turns))
+        .distances.reshape(len(probes), len(rotations))
         .T
     )
 
 
 def probes(surface: Surface, count: int) -> np.ndarray:
     """Half by area, and half vertices, which gather where the detail is."""
-    return np.vstack([spread(surface.samples, count // 2), spread(surface.vertices, count // 2)])
+    return np.vstack(
+        [subsample(surface.samples, count // 2), subsample(surface.vertices, count // 2)]
+    )
 
 
 def _lengths(vectors: np.ndarray) -> np.ndarray:

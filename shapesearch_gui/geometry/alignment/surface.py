@@ -6,7 +6,7 @@ import numpy as np
 
 from shapesearch_gui.geometry.alignment import precision
 from shapesearch_gui.geometry.alignment.motion import Motion
-from shapesearch_gui.geometry.alignment.nearest import Tree, unit_normals
+from shapesearch_gui.geometry.alignment.nearest import TriangleTree, unit_normals
 from shapesearch_gui.geometry.moments import moments
 from shapesearch_gui.geometry.sampling import sample_points
 from shapesearch_gui.geometry.shape import Shape
@@ -26,9 +26,9 @@ class Surface:
         clean = _cleaned(shape)
         centre, covariance, radius = moments(clean)
         variances, axes = np.linalg.eigh(covariance)
-        turn = axes.T * np.sign(np.linalg.det(axes))
+        rotation = axes.T * np.sign(np.linalg.det(axes))
         self.size = 2 * radius  # in the file's units
-        self.from_file = Motion(turn, -turn @ centre / self.size, 1 / self.size)
+        self.from_file = Motion(rotation, -rotation @ centre / self.size, 1 / self.size)
         self.spreads = np.sqrt(np.maximum(variances, 0)) / self.size
         self.vertices, self.faces = self.from_file.apply(clean.vertices), clean.faces
         self.areas = clean.face_areas / self.size**2
@@ -51,18 +51,18 @@ class Surface:
         return unit_normals(self.triangles)
 
     @cached_property
-    def tree(self) -> Tree:
-        return self.vertex_tree if self.is_cloud else Tree(self.triangles, self.normals)
+    def tree(self) -> TriangleTree:
+        return self.vertex_tree if self.is_cloud else TriangleTree(self.triangles, self.normals)
 
     @cached_property
-    def vertex_tree(self) -> Tree:
-        return Tree.of_points(self.vertices)
+    def vertex_tree(self) -> TriangleTree:
+        return TriangleTree.of_points(self.vertices)
 
     @cached_property
     def samples(self) -> np.ndarray:
         """Points spread evenly by area, in the faces' order."""
         if self.is_cloud:
-            return spread(self.vertices, SAMPLES)
+            return subsample(self.vertices, SAMPLES)
         return sample_points(Shape(self.vertices, self.faces), SAMPLES)[0]
 
     @cached_property
@@ -100,9 +100,9 @@ class Surface:
         sides = np.diff(self.vertices[self.faces[faces]][:, [0, 1, 2, 0]], axis=1)
         return 2 * self.areas[faces] / np.linalg.norm(sides, axis=2).max(axis=1, initial=1e-300)
 
-    def tree_of(self, faces: np.ndarray) -> Tree:
+    def tree_of(self, faces: np.ndarray) -> TriangleTree:
         """A tree of some faces, given by a mask or by indices."""
-        return Tree(self.vertices[self.faces[faces]], self.normals[faces])
+        return TriangleTree(self.vertices[self.faces[faces]], self.normals[faces])
 
     def faces_by_area(self, count: int) -> np.ndarray:
         """`count` faces, each standing for an equal share of the area."""
@@ -110,14 +110,14 @@ class Surface:
         return np.searchsorted(covered, (np.arange(count) + 0.5) * covered[-1] / count)
 
 
-def spread(rows: np.ndarray, count: int) -> np.ndarray:
+def subsample(rows: np.ndarray, count: int) -> np.ndarray:
     """At most `count` rows from all over. Golden steps cannot fall in with a mesh's own rhythm."""
     if len(rows) <= count:
         return rows
     return rows[np.sort((np.arange(count) * 0.6180339887498949 % 1 * len(rows)).astype(int))]
 
 
-def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def unique_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For (n, 3) 64-bit numbers: where each distinct row first occurs, and each row's number."""
     # Sorting one 64-bit hash a row is many times quicker than sorting rows.
     keys = np.zeros(len(rows), np.uint64)
@@ -133,14 +133,14 @@ def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _cleaned(shape: Shape) -> Shape:
     """Vertices are numbered as the faces come to them, which conversions seldom change."""
-    first, numbers = distinct(shape.vertices + 0.0)  # The sum makes -0.0 into 0.0.
+    first, numbers = unique_rows(shape.vertices + 0.0)  # The sum makes -0.0 into 0.0.
     if shape.kind == "points":
         return Shape(shape.vertices[first])
     vertices, faces = shape.vertices[first], numbers[shape.faces]
     lengths = np.abs(vertices[faces[:, 1:]] - vertices[faces[:, :1]]).reshape(-1, 6).max(axis=1)
     solid = shape.face_areas > _NEEDLE * shape.extents.max() * lengths / 2
     faces = faces[solid] if solid.any() else faces
-    faces = faces[distinct(np.sort(faces))[0]]
+    faces = faces[unique_rows(np.sort(faces))[0]]
     met = np.full(len(vertices), faces.size)
     met[faces.ravel()[::-1]] = np.arange(faces.size)[::-1]
     used = np.argsort(met)[: np.count_nonzero(met < faces.size)]

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from shapesearch_gui.geometry.alignment.motion import Motion
-from shapesearch_gui.geometry.alignment.places import Unexplained
+from shapesearch_gui.geometry.alignment.places import Differences
 from shapesearch_gui.geometry.alignment.relation import ROUNDING, TOLERANCE
-from shapesearch_gui.geometry.alignment.surface import Surface, spread
+from shapesearch_gui.geometry.alignment.surface import Surface, subsample
 
 _FLOOR = 1.2e-4  # of the size: coordinates of 14 bits, as compressed glTF has, err by this much
 _SCATTER = 6  # times the typical distance of a vertex: noise that the files' digits do not show
@@ -30,10 +30,12 @@ _FEWER_FACES, _TILTED = 0.9, 0.04  # shares of faces that tell a decimated mesh
 _MOST_FACES = 20_000  # of each mesh, looked at as wholes
 _FACING = 0.85  # the cosine above which two faces may stand for the same surface
 # A triangle's corners, the middles of its edges and its centre, as weights of its corners
-SPOTS = np.vstack([np.eye(3), (1 - np.eye(3)) / 2, np.full(3, 1 / 3)])
+FACE_POINTS = np.vstack([np.eye(3), (1 - np.eye(3)) / 2, np.full(3, 1 / 3)])
 
 
-def unexplained(moving: Surface, fixed: Surface, motion: Motion) -> tuple[Unexplained, Unexplained]:
+def find_differences(
+    moving: Surface, fixed: Surface, motion: Motion
+) -> tuple[Differences, Differences]:
     """What differs, of `moving` and of `fixed`."""
     noise = _noise(moving, fixed, motion)
     sides = _Side(moving, fixed, motion, noise), _Side(fixed, moving, motion.inverse(), noise)
@@ -56,17 +58,17 @@ def signed_gaps(
     faces: np.ndarray,
     enough: float,
     cosine: float,
-    spots: np.ndarray = SPOTS,
+    face_points: np.ndarray = FACE_POINTS,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """From the `spots` of some faces to like-facing ones of `other`, each (faces, spots).
+    """From the `face_points` of some faces to like-facing ones of `other`, each (faces, spots).
 
     The distances, and their parts along the faces' normals: 0 where nothing is in reach.
     """
-    placed = motion.apply((spots @ one.vertices[one.faces[faces]]).reshape(-1, 3))
-    normals = np.repeat(one.normals[faces] @ motion.turn.T, len(spots), axis=0)
+    placed = motion.apply((face_points @ one.vertices[one.faces[faces]]).reshape(-1, 3))
+    normals = np.repeat(one.normals[faces] @ motion.rotation.T, len(face_points), axis=0)
     near = other.tree.nearest(placed, 2 * TOLERANCE, enough, normals, cosine=cosine)
     heights = ((near.feet - placed) * normals).sum(axis=1) * (near.distances < 2 * TOLERANCE)
-    return near.distances.reshape(-1, len(spots)), heights.reshape(-1, len(spots))
+    return near.distances.reshape(-1, len(face_points)), heights.reshape(-1, len(face_points))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,16 +84,16 @@ class _Side:
         """Views of a value for each probe: for the vertices, the faces and the samples."""
         return np.split(values, np.cumsum([len(self.one.vertices), len(self.one.faces)]))
 
-    def record(self, differs: np.ndarray) -> Unexplained:
+    def record(self, differs: np.ndarray) -> Differences:
         """From a mask of the probes."""
         vertices, faces, samples = self.split(differs)
         off = np.zeros_like(faces)
         # A face in the other's plane only has another outline, which the faces beside it show.
-        lengths, heights = self.spots
+        lengths, heights = self.face_points
         off[self.faces] = (np.abs(heights).max(axis=1) > self.noise) | (
             lengths.min(axis=1) > self.noise
         )
-        return Unexplained(self.one, vertices, faces & off, samples, off)
+        return Differences(self.one, vertices, faces & off, samples, off)
 
     @cached_property
     def gaps(self) -> np.ndarray:
@@ -109,7 +111,7 @@ class _Side:
         """
         allowances = _MARGIN * self.one.chord_errors
         bent = np.flatnonzero(allowances > self.noise)
-        seen = self._spots(bent, self.noise / 10, SPOTS[3:])[0]
+        seen = self._gaps_at(bent, self.noise / 10, FACE_POINTS[3:])[0]
         allowances[bent] = np.minimum(allowances[bent], 4 * np.sort(seen)[:, -2])
         allowances[bent[seen.min(axis=1) >= 2 * TOLERANCE]] = 0
         return allowances
@@ -122,21 +124,21 @@ class _Side:
     def faces(self) -> np.ndarray:
         """Those whose centres are off the other mesh, less slivers, whose normals are noise."""
         off = np.flatnonzero(self.split(self.gaps)[1] > self.noise)
-        return spread(off[self.one.widths(off) > 2 * self.noise], _MOST_FACES)
+        return subsample(off[self.one.widths(off) > 2 * self.noise], _MOST_FACES)
 
     @cached_property
-    def spots(self) -> tuple[np.ndarray, np.ndarray]:
+    def face_points(self) -> tuple[np.ndarray, np.ndarray]:
         """The `signed_gaps` of `faces`."""
-        return self._spots(self.faces, self.noise / 2)
+        return self._gaps_at(self.faces, self.noise / 2)
 
-    def _spots(
-        self, faces: np.ndarray, enough: float, spots: np.ndarray = SPOTS
+    def _gaps_at(
+        self, faces: np.ndarray, enough: float, face_points: np.ndarray = FACE_POINTS
     ) -> tuple[np.ndarray, np.ndarray]:
-        return signed_gaps(self.one, self.other, self.motion, faces, enough, _FACING, spots)
+        return signed_gaps(self.one, self.other, self.motion, faces, enough, _FACING, face_points)
 
     def parallel(self) -> np.ndarray:
         """Which of `faces` keep one distance from the other mesh."""
-        heights = self.spots[1] * np.sign(self.spots[1][:, :1])
+        heights = self.face_points[1] * np.sign(self.face_points[1][:, :1])
         least = heights.min(axis=1)
         return (least > 1.5 * self.noise) & (least > 0.9 * heights.max(axis=1))
 
@@ -147,8 +149,11 @@ class _Side:
         """
         if not roughness or len(self.one.faces) > _FEWER_FACES * len(self.other.faces):
             return False
-        faces, least = spread(np.arange(len(self.one.faces)), 2000), max(self.noise, roughness / 6)
-        lengths, heights = self._spots(faces, least / 2)
+        faces, least = (
+            subsample(np.arange(len(self.one.faces)), 2000),
+            max(self.noise, roughness / 6),
+        )
+        lengths, heights = self._gaps_at(faces, least / 2)
         touches = (heights.min(axis=1) < least) & (heights.max(axis=1) > -least)
         tilted = touches & (np.abs(heights[:, :3]).max(axis=1) > least)
         if tilted.mean() < _TILTED:
@@ -191,19 +196,19 @@ def _beyond_chords(sides: tuple[_Side, _Side]) -> list[np.ndarray]:
     for i, (side, opposite) in enumerate(pairs):
         beyond[i] &= side.gaps >= limit
         leeway = (_DECIMATED_ROUGHNESS if decimated[i] else _FACE_ROUGHNESS) * roughness
-        moved = _stand_clear(side, opposite, TOLERANCE if decimated[1 - i] else leeway, regional)
+        moved = _offset_faces(side, opposite, TOLERANCE if decimated[1 - i] else leeway, regional)
         if not any(decimated):
             moved |= _parallel_both_ways(side, opposite)
         side.split(beyond[i])[1][side.faces[moved]] = True
     return beyond
 
 
-def _stand_clear(side: _Side, opposite: _Side, leeway: float, regional: float) -> np.ndarray:
+def _offset_faces(side: _Side, opposite: _Side, leeway: float, regional: float) -> np.ndarray:
     """Which of the side's `faces` nowhere touch the other mesh, and are too far from it.
 
     Their corners lie on the true surface, so only the other's chords can explain the gap.
     """
-    (lengths, heights), centres = side.spots, side.one.centres[side.faces]
+    (lengths, heights), centres = side.face_points, side.one.centres[side.faces]
     crosses = (heights.min(axis=1) < -side.noise / 2) & (heights.max(axis=1) > side.noise / 2)
     least = lengths.min(axis=1) * ~crosses
     placed, gaps = side.motion.apply(centres), side.split(side.gaps)[1][side.faces]
@@ -226,5 +231,5 @@ def _parallel_both_ways(side: _Side, opposite: _Side) -> np.ndarray:
         return np.zeros_like(own)
     centres = side.motion.apply(side.one.centres[side.faces[own]])
     near = opposite.one.tree_of(opposite.faces[theirs]).nearest(centres, TOLERANCE)
-    own[own] = near.distances < 1.2 * side.spots[0][own, -1]
+    own[own] = near.distances < 1.2 * side.face_points[0][own, -1]
     return own

@@ -6,7 +6,7 @@ import numpy as np
 import pyvista
 from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper
 
-from shapesearch_gui.geometry.alignment.difference import Comparison, Side
+from shapesearch_gui.geometry.alignment.difference import AlignedShape, Comparison
 from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.gui.duplicates.legend import colours_of
 from shapesearch_gui.gui.theme import colours
@@ -30,7 +30,7 @@ def build(comparison: Comparison, pose: Pose, top: float) -> Meshes:
     posed = [pose.apply(side.vertices) for side in sides]
     reach = max(float(np.linalg.norm(points, axis=1).max()) for points in posed)
 
-    def mesh(side: Side, points: np.ndarray) -> pyvista.PolyData:
+    def mesh(side: AlignedShape, points: np.ndarray) -> pyvista.PolyData:
         made = polydata(points / reach, side.faces)
         shares = np.zeros(len(points)) if side.distances is None else side.distances / top
         made.point_data["colour"] = colours_of(shares)

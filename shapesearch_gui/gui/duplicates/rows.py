@@ -13,7 +13,7 @@ from shapesearch_gui.gui.localised import file_size
 from shapesearch_gui.gui.theme import ink, scaled_font
 from shapesearch_gui.gui.widgets import tooltip
 from shapesearch_gui.gui.wording import counted
-from shapesearch_gui.library.duplicates import Findings, Group, Member
+from shapesearch_gui.library.duplicates import Findings, Group, GroupMember
 from shapesearch_gui.library.paths import shown
 
 _ROOT = QModelIndex()
@@ -27,7 +27,7 @@ class DuplicateRow:
     """One file of a group of copies."""
 
     group: Group
-    member: Member
+    member: GroupMember
 
     @property
     def is_original(self) -> bool:

@@ -5,7 +5,7 @@ from PySide6.QtCore import QEasingCurve, QPointF, QVariantAnimation
 from scipy.spatial.transform import Rotation, Slerp
 
 from shapesearch_gui.descriptors.explanation.groups import DISTANCE, ViewGroups
-from shapesearch_gui.gui.inspectors.layers import Layers, cells
+from shapesearch_gui.gui.inspectors.layers import ViewportLayers, cells
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.viewer.vtk_scene import HOME, VtkScene
 from shapesearch_gui.rendering.palettes import group_colour, rgb
@@ -13,7 +13,7 @@ from shapesearch_gui.rendering.palettes import group_colour, rgb
 FLIGHT_MS = 450
 _SCALE = 0.58  # of the model, so that the cameras around it are in sight
 _ANGLE = 30  # degrees that the viewport sees at home
-_IN_THE_WAY = 0.98  # the cosine to the line of sight from which a camera would hide the model
+_BLOCKING = 0.98  # the cosine to the line of sight from which a camera would hide the model
 _REACH = 0.35  # of a click, around a camera
 
 
@@ -22,30 +22,32 @@ def zoom_out(plotter: VtkScene) -> None:
     plotter.camera.SetViewAngle(_ANGLE)
 
 
-class CameraLayers(Layers):
+class CameraLayers(ViewportLayers):
     def __init__(self, viewport: Viewport) -> None:
         super().__init__(viewport, _SCALE)
-        self._stands = np.empty((0, 3))
+        self._positions = np.empty((0, 3))
         self._chosen: int | None = None
         self.flight = QVariantAnimation(self.plotter, startValue=0.0, endValue=1.0)
         self.flight.setDuration(FLIGHT_MS)
         self.flight.setEasingCurve(QEasingCurve.Type.InOutCubic)
         self.flight.valueChanged.connect(self._fly)
-        self._watch = self.plotter.renderer.AddObserver("StartEvent", self._step_aside, 1)
+        self._watch = self.plotter.renderer.AddObserver(
+            "StartEvent", self._hide_blocking_cameras, 1
+        )
 
     def show(self, model: ViewGroups, chosen: int | None) -> None:
         self.clear()
-        self._stands, self._chosen = model.stands, chosen
+        self._positions, self._chosen = model.positions, chosen
         colours = [group_colour(level) for level in model.levels]
         for view, (colour, faces) in enumerate(zip(colours, model.pyramids, strict=True)):
             self.draw(f"camera {view}", cells(faces), colour)
-            self.badge(self._stands[view] * 1.08, str(view + 1), colour)
+            self.badge(self._positions[view] * 1.08, str(view + 1), colour)
         self.draw("sight", cells(model.sight_lines, np.array([rgb(c) for c in colours])), "", 0.5)
         self.plotter.update()
 
     def pick(self, position: QPointF) -> int | None:
         seen = np.flatnonzero([badge.GetVisibility() for badge in self.badges])
-        found = self.nearest(position, self._stands[seen], np.full(len(seen), _REACH))
+        found = self.nearest(position, self._positions[seen], np.full(len(seen), _REACH))
         return None if found is None else int(seen[found])
 
     def fly(self, basis: np.ndarray, close: bool) -> None:
@@ -74,9 +76,9 @@ class CameraLayers(Layers):
         camera.SetViewAngle(angle)
         self.plotter.update()
 
-    def _step_aside(self, *_: object) -> None:
+    def _hide_blocking_cameras(self, *_: object) -> None:
         """Before each frame. Through the chosen camera, the model is seen alone, as in its view."""
-        ahead = self._stands @ self.basis()[2] / DISTANCE > _IN_THE_WAY
+        ahead = self._positions @ self.basis()[2] / DISTANCE > _BLOCKING
         alone = self._chosen is not None and bool(ahead[self._chosen])
         self.actors["sight"].SetVisibility(not alone)
         for view, badge in enumerate(self.badges):

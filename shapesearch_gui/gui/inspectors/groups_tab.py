@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QButtonGroup
 
-from shapesearch_gui.descriptors.explanation.group_diagram import group_board
+from shapesearch_gui.descriptors.explanation.group_diagram import lay_out_groups
 from shapesearch_gui.descriptors.explanation.groups import RINGS, ViewGroups
 from shapesearch_gui.gui.inspectors.inspector import Inspector
 from shapesearch_gui.gui.session import Session
@@ -31,7 +31,7 @@ class GroupsTab(Inspector):
     def __init__(self, session: Session, query: Viewport, selected: Viewport) -> None:
         super().__init__(session, query, selected)
         self.models: list[ViewGroups] = []
-        self._aim: object = None  # the cameras, and the one of them, last flown to
+        self._target: object = None  # the cameras, and the one of them, last flown to
         self.rings = QButtonGroup(self)
         for count in (0, *RINGS):
             choice = button(f"Ring of {count}" if count else "Default", self._choose_ring)
@@ -53,7 +53,7 @@ class GroupsTab(Inspector):
                 explainer.view_groups,
             )
             return [
-                self.kept(s, key, partial(explain, name_of(s.path), s.shape, s.pose, ring))
+                self.cached(s, key, partial(explain, name_of(s.path), s.shape, s.pose, ring))
                 for s in subjects
             ]
 
@@ -67,9 +67,9 @@ class GroupsTab(Inspector):
 
     def draw(self) -> None:
         chosen = self.chosen
-        self.board.display(partial(group_board, self.models, chosen=chosen))
+        self.diagram_view.display(partial(lay_out_groups, self.models, chosen=chosen))
         if chosen:
-            self.board.reveal(chosen)
+            self.diagram_view.reveal(chosen)
         if has_opengl():
             from shapesearch_gui.gui.inspectors.camera_layers import CameraLayers
 
@@ -77,26 +77,26 @@ class GroupsTab(Inspector):
                 self.overlay(number, CameraLayers).show(model, chosen and chosen[1])
             # The user's camera is left alone until there is something else to see.
             aim = (cameras := self.models[0].cameras), chosen and chosen[1]
-            if aim != self._aim and self.pilot:
-                self._aim = aim
-                way = cameras[chosen[1]].basis if chosen else self.models[0].overview
-                self.pilot.fly(way, close=bool(chosen))
+            if aim != self._target and self.camera_layers:
+                self._target = aim
+                way = cameras[chosen[1]].basis if chosen else self.models[0].overview_basis
+                self.camera_layers.fly(way, close=bool(chosen))
 
     def choose(self, model: int, index: int | None) -> None:
         if index is not None:
-            self._aim = None  # A second click on a view flies back to it.
+            self._target = None  # A second click on a view flies back to it.
         super().choose(model, index)
 
     @property
-    def pilot(self) -> CameraLayers | None:
+    def camera_layers(self) -> CameraLayers | None:
         """The viewports share a camera, so either overlay can move it."""
         return next(iter(self.overlays.values()), None)
 
-    def slide_content(self) -> list[ViewGroups]:
+    def figure_content(self) -> list[ViewGroups]:
         return self.models
 
     def leave(self) -> None:
-        self._chosen = self._aim = None
+        self._chosen = self._target = None
         for viewport in self.viewports:
             if viewport.plotter is not None:
                 from shapesearch_gui.gui.inspectors.camera_layers import zoom_out

@@ -11,10 +11,10 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, QTimer
 from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QKeySequence, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
-from shapesearch_gui.descriptors.explanation.saving import draw_slide
+from shapesearch_gui.descriptors.explanation.saving import draw_figure
 from shapesearch_gui.errors import DescriptorUnavailable
 from shapesearch_gui.gui.exports import export
-from shapesearch_gui.gui.inspectors.sheet_view import MARGIN, PAGE_STEPS, SheetView
+from shapesearch_gui.gui.inspectors.diagram_view import MARGIN, PAGE_STEPS, DiagramView
 from shapesearch_gui.gui.jobs import DelayedCancel
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon, theme
@@ -23,14 +23,16 @@ from shapesearch_gui.gui.viewer.viewport import UNREADABLE, Viewport
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, tool
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.rendering.sheet import Rect, Sheet, Text
+from shapesearch_gui.rendering.diagram import Diagram, Rect, Text
 from shapesearch_gui.writing import PNG, replacing
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.explanation.explainer import Explainer
-    from shapesearch_gui.gui.inspectors.layers import Layers
+    from shapesearch_gui.gui.inspectors.layers import ViewportLayers
 
-PATIENCE_MS = 400  # the last answer stays this long, so that stepping through hits does not flash
+WORKING_DELAY_MS = (
+    400  # the last answer stays this long, so that stepping through hits does not flash
+)
 WORKING = "Running the network…"
 
 
@@ -43,19 +45,19 @@ class Inspector(QWidget):
 
     def __init__(self, session: Session, query: Viewport, selected: Viewport) -> None:
         super().__init__()
-        self.session, self._both = session, (query, selected)
+        self.session, self._all_viewports = session, (query, selected)
         self.subjects: tuple[Subject, ...] = ()
         self.viewports: tuple[Viewport, ...] = ()
-        self.overlays: dict[Viewport, Any] = {}  # `Layers` of the inspector's own kind
+        self.overlays: dict[Viewport, Any] = {}  # `ViewportLayers` of the inspector's own kind
         self._chosen: tuple[Subject, int] | None = None
-        self._kept: dict[tuple[Subject, Hashable], Any] = {}
+        self._cached: dict[tuple[Subject, Hashable], Any] = {}
         self._current = False  # the answer is that of the viewports and the weights
         self._setup: object = None
         self._pressed: QPointF | None = None
-        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
-        self._patience.timeout.connect(self._say_working)
+        self._working_timer = QTimer(self, singleShot=True, interval=WORKING_DELAY_MS)
+        self._working_timer.timeout.connect(self._show_working)
 
-        self.board = SheetView(self.title)
+        self.diagram_view = DiagramView(self.title)
         self.message = label(self.hint, "muted", wrap=True)
         self.again = button("Try again", partial(self.refresh, retry=True))
         self.save = QAction(icon("export"), "Save as PNG…", self, enabled=False)
@@ -67,13 +69,13 @@ class Inspector(QWidget):
         absent = column(self.message, row(self.again, STRETCH), STRETCH, margins=(16, 12, 16, 8))
         self._absent.setLayout(absent)
         self.setLayout(column(self._absent, self._answer, spacing=0))
-        self.setFocusProxy(self.board)
-        self._say(self.hint)
+        self.setFocusProxy(self.diagram_view)
+        self._show_message(self.hint)
 
         self.save.triggered.connect(self._ask_where)
-        self.board.clicked.connect(self.choose)
-        self.board.stepped.connect(self.step)
-        for viewport in self._both:
+        self.diagram_view.clicked.connect(self.choose)
+        self.diagram_view.stepped.connect(self.step)
+        for viewport in self._all_viewports:
             viewport.changed.connect(partial(self._subject_changed, viewport))
         session.library_changed.connect(self._library_changed)
         theme().changed.connect(self.redraw)
@@ -96,29 +98,29 @@ class Inspector(QWidget):
         """How many spheres or views a model has."""
         raise NotImplementedError
 
-    def slide_content(self) -> object:
+    def figure_content(self) -> object:
         raise NotImplementedError
 
     def leave(self) -> None:
         """Give the viewports back as they were."""
         self.session.jobs.cancel(self.kind)
-        self._patience.stop()
-        self._erase(*self._both)
+        self._working_timer.stop()
+        self._erase(*self._all_viewports)
 
     # For them to use
 
     def arrange(self, *controls: QLayout) -> None:
         above = column(*controls, spacing=4, margins=(MARGIN, 6, MARGIN - 6, 0))
-        body = column(above, self.board, spacing=4)
+        body = column(above, self.diagram_view, spacing=4)
         body.setStretch(1, 1)
         self._answer.setLayout(body)
 
-    def kept(self, subject: Subject, key: Hashable, make: Callable[[], Any]) -> Any:
+    def cached(self, subject: Subject, key: Hashable, make: Callable[[], Any]) -> Any:
         """In a job: what `make` gave before, so that the query is not redone for every hit."""
-        kept = self._kept  # The GUI thread may let go of it meanwhile.
-        if (subject, key) not in kept:
-            kept[subject, key] = make()
-        return kept[subject, key]
+        cached = self._cached  # The GUI thread may let go of it meanwhile.
+        if (subject, key) not in cached:
+            cached[subject, key] = make()
+        return cached[subject, key]
 
     @property
     def chosen(self) -> tuple[int, int] | None:
@@ -135,7 +137,7 @@ class Inspector(QWidget):
         model, index = self.chosen or (0, -1 if steps > 0 else 0)
         self.choose(model, (index + steps) % self.count())
 
-    def overlay(self, model: int, make: Callable[[Viewport], Layers]) -> Any:
+    def overlay(self, model: int, make: Callable[[Viewport], ViewportLayers]) -> Any:
         """What is drawn over a model, made if need be."""
         viewport = self.viewports[model]
         if viewport not in self.overlays:
@@ -154,17 +156,19 @@ class Inspector(QWidget):
         self.save.setEnabled(False)
         jobs.cancel(self.kind)
         if not self.isVisible():
-            self.subjects, self._kept = (), {}  # They may be large.
+            self.subjects, self._cached = (), {}  # They may be large.
             return
-        viewports = tuple(viewport for viewport in self._both if viewport.subject)
+        viewports = tuple(viewport for viewport in self._all_viewports if viewport.subject)
         subjects = tuple(viewport.subject for viewport in viewports if viewport.subject)
         if not subjects:
-            self._say(UNREADABLE if any(port.unreadable for port in self._both) else self.hint)
+            self._show_message(
+                UNREADABLE if any(port.unreadable for port in self._all_viewports) else self.hint
+            )
             return
         task = self.task()
 
         def work(progress: Progress) -> Any:
-            self._kept = {key: value for key, value in self._kept.items() if key[0] in subjects}
+            self._cached = {key: value for key, value in self._cached.items() if key[0] in subjects}
             try:
                 return task(library.explainer(DelayedCancel(progress), download=retry), subjects)
             except DescriptorUnavailable as absent:
@@ -174,7 +178,7 @@ class Inspector(QWidget):
             if isinstance(answer, DescriptorUnavailable):
                 self._fail(str(answer), again=True)
                 return
-            self._patience.stop()
+            self._working_timer.stop()
             self.subjects, self.viewports, self._current = subjects, viewports, True
             self.take(answer)
             self._absent.hide()
@@ -182,7 +186,7 @@ class Inspector(QWidget):
             self.save.setEnabled(True)
             self.redraw()
 
-        self._patience.start(PATIENCE_MS if self.subjects else 0)
+        self._working_timer.start(WORKING_DELAY_MS if self.subjects else 0)
         jobs.start(self.kind, work, done, self._fail)
 
     # Following the window
@@ -236,25 +240,25 @@ class Inspector(QWidget):
             self._setup = setup
             self.refresh()
 
-    def _say(self, text: str, again: bool = False) -> None:
-        self._patience.stop()
+    def _show_message(self, text: str, again: bool = False) -> None:
+        self._working_timer.stop()
         self.message.setText(text)
         self.again.setVisible(again)
         self._answer.hide()
         self._absent.show()
 
-    def _say_working(self) -> None:
+    def _show_working(self) -> None:
         """In place of the board alone if possible, so that the controls keep the focus."""
         if self.subjects and self._answer.isVisible():
-            self.board.display(
-                lambda width, _: Sheet([Text(Rect(0, 4, width, 20), WORKING, "muted")])
+            self.diagram_view.display(
+                lambda width, _: Diagram([Text(Rect(0, 4, width, 20), WORKING, "muted")])
             )
         else:
-            self._say(WORKING)
+            self._show_message(WORKING)
 
     def _fail(self, text: str, again: bool = False) -> None:
-        self._erase(*self._both)
-        self._say(text, again)
+        self._erase(*self._all_viewports)
+        self._show_message(text, again)
 
     def _erase(self, *viewports: Viewport) -> None:
         for viewport in viewports:
@@ -265,12 +269,12 @@ class Inspector(QWidget):
     def _ask_where(self) -> None:
         overlay = next(iter(self.overlays.values()), None)
         shapes = [(subject.shape, subject.pose) for subject in self.subjects]
-        slide = self.kind, self.slide_content(), shapes, overlay.basis() if overlay else None
+        figure = self.kind, self.figure_content(), shapes, overlay.basis() if overlay else None
         name = f"{name_of(Path(self.subjects[0].path.stem))} {self.title.lower()}.png"
 
         def write(file: Path) -> str:
             with replacing(file, PNG) as draft:
-                draft.write_bytes(self.session.library.run_in_worker(draw_slide, *slide))
+                draft.write_bytes(self.session.library.run_in_worker(draw_figure, *figure))
             return "the figure"
 
         export(self, self.session, "Save as PNG", name, write)

@@ -30,7 +30,7 @@ def cells(corners: np.ndarray, colours: np.ndarray | None = None) -> pyvista.Pol
     return made
 
 
-class Layers:
+class ViewportLayers:
     def __init__(self, viewport: Viewport, scale: float = 1) -> None:
         """`scale` shrinks the model and all that is drawn, to make room around it."""
         assert viewport.plotter is not None
@@ -59,19 +59,19 @@ class Layers:
                 shader = actor.GetShaderProperty()
                 shader.AddFragmentShaderReplacement("//VTK::Light::Impl", True, _BUBBLE, False)
             self.plotter.renderer.AddActor(actor)
-        actor, skin = self.actors[name], self.actors[name].GetProperty()
+        actor, style = self.actors[name], self.actors[name].GetProperty()
         actor.GetMapper().SetInputDataObject(data)
         actor.GetMapper().SetScalarVisibility(not colour)
         actor.VisibilityOn()
-        skin.SetColor(*rgb(colour or "#ffffff") / 255)
-        skin.SetOpacity(opacity)
+        style.SetColor(*rgb(colour or "#ffffff") / 255)
+        style.SetOpacity(opacity)
         # Mostly ambient light, so that a colour still reads against its legend.
-        skin.SetLighting(data.GetNumberOfPolys() > 0)
-        skin.SetAmbient(0.9 if bubble else 0.55)
-        skin.SetDiffuse(0.15 if bubble else 0.5)
-        skin.SetBackfaceCulling(bubble)
-        skin.SetPointSize(size * self.plotter.devicePixelRatioF())
-        skin.SetLineWidth(size * self.plotter.devicePixelRatioF())
+        style.SetLighting(data.GetNumberOfPolys() > 0)
+        style.SetAmbient(0.9 if bubble else 0.55)
+        style.SetDiffuse(0.15 if bubble else 0.5)
+        style.SetBackfaceCulling(bubble)
+        style.SetPointSize(size * self.plotter.devicePixelRatioF())
+        style.SetLineWidth(size * self.plotter.devicePixelRatioF())
 
     def badge(self, place: np.ndarray, text: str, colour: str) -> None:
         """A label that follows a place, and that the model never hides."""

@@ -10,7 +10,7 @@ from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
 from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
 from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.gui.inspectors.layers import Layers, cells
+from shapesearch_gui.gui.inspectors.layers import ViewportLayers, cells
 from shapesearch_gui.gui.theme import LIGHT, colours
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.viewer.vtk_mesh import polydata
@@ -21,7 +21,7 @@ _EDGE = 0.09  # the longest edge of a mesh that is to be coloured at its vertice
 _MOST_FACES = 150_000  # that cutting may lead to
 
 
-def finely_cut(shape: Shape, pose: Pose) -> pyvista.PolyData:
+def subdivided(shape: Shape, pose: Pose) -> pyvista.PolyData:
     """The posed surface, with vertices inside its large faces to carry colours."""
     mesh = polydata(pose.apply(shape.vertices), shape.faces)
     if not 0 < len(shape.faces) < _MOST_FACES:
@@ -58,7 +58,7 @@ def _balls(centres: np.ndarray, radii: np.ndarray) -> pyvista.PolyData:
     return made
 
 
-class SphereLayers(Layers):
+class SphereLayers(ViewportLayers):
     def __init__(self, viewport: Viewport) -> None:
         super().__init__(viewport, _SCALE)
 

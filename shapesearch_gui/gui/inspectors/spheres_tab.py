@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSlider, QSpinBox
 
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS
-from shapesearch_gui.descriptors.explanation.sphere_diagram import sphere_board
+from shapesearch_gui.descriptors.explanation.sphere_diagram import lay_out_spheres
 from shapesearch_gui.descriptors.explanation.sphere_study import SHOWN, SphereStudy, channel_title
 from shapesearch_gui.gui.inspectors.inspector import Inspector
 from shapesearch_gui.gui.session import Session
@@ -39,8 +39,8 @@ class SpheresTab(Inspector):
         self.shown.setValue(SHOWN)
         self.shown.setAccessibleName("Spheres shown")
         self.shown.setToolTip("How many spheres to show, smallest first")
-        self.tally = label(role="muted")
-        self.tally.setMinimumWidth(self.fontMetrics().horizontalAdvance("100 of 100"))
+        self.shown_label = label(role="muted")
+        self.shown_label.setMinimumWidth(self.fontMetrics().horizontalAdvance("100 of 100"))
         self.points = button("Points", self._choose_points)
         self.points.setToolTip("Show the oriented points that DLAN samples")
         self.match = button("Match", self._choose_match)
@@ -60,7 +60,7 @@ class SpheresTab(Inspector):
         )
         self.channel.setAccessibleName("POD channel")
         self.channel.setToolTip("The POD channel that colours the grid")
-        above = row(self.shown, self.tally, self.points, self.match, spacing=6)
+        above = row(self.shown, self.shown_label, self.points, self.match, spacing=6)
         below = row(self.sphere, self.channel, self.save_button, spacing=6)
         above.setStretch(0, 1)
         below.setStretch(1, 1)
@@ -76,20 +76,20 @@ class SpheresTab(Inspector):
         def work(explainer: Explainer, subjects: Sequence[Subject]) -> Answer:
             key = explainer.weights.fingerprints.get("dlan")
             models = [
-                self.kept(s, key, partial(explainer.regions, name_of(s.path), s.shape, s.pose))
+                self.cached(s, key, partial(explainer.regions, name_of(s.path), s.shape, s.pose))
                 for s in subjects
             ]
             study = SphereStudy.of(explainer.weights, models)
             if not drawing:
                 return study, []
-            from shapesearch_gui.gui.inspectors.sphere_layers import coloured, finely_cut
+            from shapesearch_gui.gui.inspectors.sphere_layers import coloured, subdivided
 
             wanted = subjects if heat and study.match else ()
 
             def cut(subject: Subject) -> Any:
-                return finely_cut(explainer.described_part(subject.shape), subject.pose)
+                return subdivided(explainer.described_part(subject.shape), subject.pose)
 
-            meshes = [self.kept(s, "mesh", partial(cut, s)) for s in wanted]
+            meshes = [self.cached(s, "mesh", partial(cut, s)) for s in wanted]
             return study, [coloured(mesh, study, model) for model, mesh in enumerate(meshes)]
 
         return work
@@ -110,12 +110,12 @@ class SpheresTab(Inspector):
         assert self.study is not None
         channel, chosen = self.channel.currentIndex(), self.chosen
         self.study = replace(self.study, shown=self.shown.value(), chosen=chosen, channel=channel)
-        self.tally.setText(f"{self.shown.value()} of {self.count()}")
+        self.shown_label.setText(f"{self.shown.value()} of {self.count()}")
         self.sphere.blockSignals(True)
         self.sphere.setValue(chosen[1] + 1 if chosen else 0)
         self.sphere.blockSignals(False)
         heated = bool(self._heats) and self.match.isChecked()
-        self.board.display(partial(sphere_board, self.study, heat=heated))
+        self.diagram_view.display(partial(lay_out_spheres, self.study, heat=heated))
         if has_opengl():
             from shapesearch_gui.gui.inspectors.sphere_layers import SphereLayers
 
@@ -124,7 +124,7 @@ class SpheresTab(Inspector):
                 layers = self.overlay(model, SphereLayers)
                 layers.show(self.study, model, self.points.isChecked(), heat)
 
-    def slide_content(self) -> SphereStudy | None:
+    def figure_content(self) -> SphereStudy | None:
         return self.study
 
     def _choose_number(self, number: int) -> None:

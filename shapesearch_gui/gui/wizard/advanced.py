@@ -59,7 +59,7 @@ MEANINGS = {
 }
 
 
-class Advanced(QWidget):
+class AdvancedSettings(QWidget):
     changed = Signal()
 
     def __init__(self) -> None:
@@ -103,7 +103,7 @@ class Advanced(QWidget):
         if self.init.currentData() != chosen:
             self.changed.emit()
 
-    def follow(self, recipe: str) -> None:
+    def show_recipe(self, recipe: str) -> None:
         """Show this recipe's settings, under the user's changes."""
         if recipe == self._recipe:
             return
@@ -121,7 +121,7 @@ class Advanced(QWidget):
         with QSignalBlocker(self.seed):
             self.seed.setValue(0)
         self.init.setCurrentIndex(0)
-        self.follow(recipe)
+        self.show_recipe(recipe)
         self.changed.emit()
 
     def _edited(self, item: QTreeWidgetItem) -> None:

@@ -13,7 +13,7 @@ from shapesearch_gui.gui.widgets import column
 
 
 @dataclass(frozen=True)
-class Line:
+class Curve:
     x: Sequence[float]
     y: Sequence[float]
     colour: str = "accent"
@@ -23,22 +23,22 @@ class Line:
 class Chart(QWidget):
     """Its plot is made by `build`, or when it first shows: making many at once is a stall."""
 
-    def __init__(self, name: str, across: str = "", up: str = "") -> None:
+    def __init__(self, name: str, x_axis: str = "", y_axis: str = "") -> None:
         super().__init__()
-        self.lines: Sequence[Line] = ()
+        self.lines: Sequence[Curve] = ()
         self.plot: pyqtgraph.PlotWidget | None = None
-        self._titles = {"bottom": across, "left": up}
+        self._titles = {"bottom": x_axis, "left": y_axis}
         self._ranges = (0.0, 1.0), (0.0, 1.0)
         self.setAccessibleName(name)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumHeight(60)
-        theme().changed.connect(self._paint)
+        theme().changed.connect(self._apply_theme)
 
     def draw(
-        self, lines: Sequence[Line], across: tuple[float, float], up: tuple[float, float]
+        self, lines: Sequence[Curve], x_axis: tuple[float, float], y_axis: tuple[float, float]
     ) -> None:
-        self.lines, self._ranges = lines, (across, up)
-        self._trace()
+        self.lines, self._ranges = lines, (x_axis, y_axis)
+        self._draw_curves()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.build()
@@ -58,9 +58,9 @@ class Chart(QWidget):
             axis.enableAutoSIPrefix(False)
         plot.getAxis("left").setWidth(46 if self._titles["left"] else 30)
         self.setLayout(column(plot))
-        self._paint()
+        self._apply_theme()
 
-    def _paint(self) -> None:
+    def _apply_theme(self) -> None:
         if self.plot is None:
             return
         self.plot.setBackground(ink("canvas"))
@@ -70,9 +70,9 @@ class Chart(QWidget):
             axis.setTextPen(ink("muted"))
             if title:
                 axis.setLabel(title, color=ink("muted").name())
-        self._trace()
+        self._draw_curves()
 
-    def _trace(self) -> None:
+    def _draw_curves(self) -> None:
         if self.plot is None:
             return
         self.plot.setXRange(*self._ranges[0], padding=0.02)

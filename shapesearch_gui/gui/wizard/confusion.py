@@ -15,7 +15,7 @@ LARGEST_CELL = 52
 _Align = Qt.AlignmentFlag
 
 
-class Confusion(QWidget):
+class ConfusionMatrix(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.classes: Sequence[str] = ()

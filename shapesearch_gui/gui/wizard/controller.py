@@ -15,9 +15,9 @@ from shapesearch_gui.gui.wizard.run_store import RunStore
 from shapesearch_gui.gui.wizard.training_process import TrainingProcess
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.comparison import WeightsComparison, compare
-from shapesearch_gui.training.estimate import Forecast, measure
-from shapesearch_gui.training.request import TrainingRequest, carry_out
-from shapesearch_gui.training.workspace import Epoch, Report, read_report
+from shapesearch_gui.training.estimate import TimeEstimate, estimate_time
+from shapesearch_gui.training.request import TrainingRequest, run_request
+from shapesearch_gui.training.workspace import Epoch, TrainingReport, read_report
 
 LANE = "training"  # the only thread that talks to the child
 PATIENCE = 15.0  # seconds before a cancelled measurement is killed; starting anew costs nearly that
@@ -27,21 +27,21 @@ State = Literal["idle", "training", "paused", "trained", "comparing", "compared"
 class TrainingController(QObject):
     changed = Signal()  # the state
     ticked = Signal()  # a few times a second while it works
-    learnt = Signal()  # `history` has changed
+    history_changed = Signal()  # `history` has changed
 
-    def __init__(self, session: Session, desk: RunStore) -> None:
+    def __init__(self, session: Session, run_store: RunStore) -> None:
         super().__init__(session)
-        self._session, self._jobs, self.desk = session, session.jobs, desk
+        self._session, self._jobs, self.run_store = session, session.jobs, run_store
         self.child = TrainingProcess()
         self.state: State = "idle"
-        self.order: TrainingRequest | None = None
+        self.request: TrainingRequest | None = None
         self.failure = ""  # why the last training or comparison did not end well
         self.progress = Progress()
         self.history: list[Epoch] = []
         self.notes: list[str] = []  # what the run had to say
-        self.forecast: Forecast | None = None  # the running order's, once measured
+        self.time_estimate: TimeEstimate | None = None  # the running order's, once measured
         self.comparison: WeightsComparison | None = None
-        self._forecasts: list[tuple[TrainingRequest, Forecast]] = []
+        self._estimates: list[tuple[TrainingRequest, TimeEstimate]] = []
         self._estimating: tuple[TrainingRequest, Job] | None = None
         self._timer = QTimer(self, interval=250)
         self._timer.timeout.connect(self.ticked)
@@ -52,17 +52,17 @@ class TrainingController(QObject):
 
     @property
     def seconds_left(self) -> float | None:
-        if self.state != "training" or not self.forecast or self.progress.cancelled:
+        if self.state != "training" or not self.time_estimate or self.progress.cancelled:
             return None
-        return self.forecast.left(self.progress)
+        return self.time_estimate.left(self.progress)
 
     def estimate(
-        self, order: TrainingRequest, done: Callable[[Forecast], object], failed: Failed
+        self, request: TrainingRequest, done: Callable[[TimeEstimate], object], failed: Failed
     ) -> Job:
         """In place of any earlier request."""
         self.cancel_estimate()
-        job = self._jobs.start(LANE, partial(self._measure, order), done, failed)
-        self._estimating = order, job
+        job = self._jobs.start(LANE, partial(self._measure, request), done, failed)
+        self._estimating = request, job
         return job
 
     def cancel_estimate(self) -> None:
@@ -70,28 +70,28 @@ class TrainingController(QObject):
             self._estimating[1].cancel()
         self._estimating = None
 
-    def adopt(self, order: TrainingRequest) -> None:
+    def adopt(self, request: TrainingRequest) -> None:
         """Take up the run that an earlier window left on the desk."""
 
-        def recall(report: Report) -> None:
-            if self.order is order and self.state != "training":
+        def restore_history(report: TrainingReport) -> None:
+            if self.request is request and self.state != "training":
                 self.history = report.history
-                self.learnt.emit()
+                self.history_changed.emit()
 
-        self.order = order
-        if self.desk.has_weights:
-            self._jobs.start(LANE, lambda _: read_report(self.desk.out), recall)
-        self._become("trained" if self.desk.finished else "paused")
+        self.request = request
+        if self.run_store.has_weights:
+            self._jobs.start(LANE, lambda _: read_report(self.run_store.out), restore_history)
+        self._set_state("trained" if self.run_store.finished else "paused")
 
-    def start(self, order: TrainingRequest) -> None:
-        if self._estimating and self._estimating[0] != order:
+    def start(self, request: TrainingRequest) -> None:
+        if self._estimating and self._estimating[0] != request:
             self.cancel_estimate()
-        self._train(order, fresh=True)
+        self._train(request, fresh=True)
 
     def resume(self, device: str = "") -> None:
-        assert self.order
-        options = replace(self.order.options, device=device or self.order.options.device)
-        self._train(replace(self.order, options=options), fresh=False)
+        assert self.request
+        options = replace(self.request.options, device=device or self.request.options.device)
+        self._train(replace(self.request, options=options), fresh=False)
 
     def stop(self) -> None:
         """Training then writes its best weights so far."""
@@ -100,43 +100,43 @@ class TrainingController(QObject):
         self.changed.emit()
 
     def compare(self) -> None:
-        order, progress = self.order, self._new_progress()
-        before: State = "trained" if self.desk.finished else "paused"
+        request, progress = self.request, self._new_progress()
+        before: State = "trained" if self.run_store.finished else "paused"
 
         def work(_: Progress) -> WeightsComparison | None:
             old = self._session.library.weights().folder
             try:
                 return self.child.run(
-                    compare, order, self.desk.out, old, progress=progress, patience=PATIENCE
+                    compare, request, self.run_store.out, old, progress=progress, patience=PATIENCE
                 )
             except Cancelled:
                 return None
 
         def done(comparison: WeightsComparison | None) -> None:
             self.comparison = comparison
-            self._become("compared" if comparison else before)
+            self._set_state("compared" if comparison else before)
 
-        self._jobs.start(LANE, work, done, partial(self._become, before))
-        self._become("comparing")
+        self._jobs.start(LANE, work, done, partial(self._set_state, before))
+        self._set_state("comparing")
 
     def save(self, name: str, done: Callable[[], object], failed: Failed) -> None:
         """Move the weights to the shelf. That ends the run."""
 
         def work(_: Progress) -> None:
-            save_weights(self.desk.out, name)
-            self.desk.clear()
+            save_weights(self.run_store.out, name)
+            self.run_store.clear()
 
         def saved(_: None) -> None:
             done()
-            self._forget()
+            self._reset()
 
         self._jobs.start(LANE, work, saved, failed, keep=True)
 
     def discard(self) -> None:
-        self._jobs.start(LANE, lambda _: self.desk.clear(), keep=True)
-        self._forget()
+        self._jobs.start(LANE, lambda _: self.run_store.clear(), keep=True)
+        self._reset()
 
-    def rest(self) -> None:
+    def end_idle_process(self) -> None:
         """End the child, which holds a gigabyte or so, if it has nothing to do."""
         if not self.busy:
             self.cancel_estimate()
@@ -147,32 +147,32 @@ class TrainingController(QObject):
         self._timer.stop()
         self.child.interrupt()
         self._jobs.start(LANE, lambda _: self.child.end(), keep=True)
-        self._jobs.start(LANE, lambda _: self.desk.release(), keep=True)
+        self._jobs.start(LANE, lambda _: self.run_store.release(), keep=True)
 
-    def _train(self, order: TrainingRequest, fresh: bool) -> None:
+    def _train(self, request: TrainingRequest, fresh: bool) -> None:
         progress = self._new_progress()
-        self.order, self.history, self.forecast, self.comparison = order, [], None, None
+        self.request, self.history, self.time_estimate, self.comparison = request, [], None, None
         self.notes = []
-        self.learnt.emit()
+        self.history_changed.emit()
 
-        def heard(epoch: Epoch) -> None:
+        def on_epoch(epoch: Epoch) -> None:
             self.history.append(epoch)
-            self.learnt.emit()
+            self.history_changed.emit()
 
         def work(_: Progress) -> bool:
             if fresh:
-                self.desk.clear()
-            self.desk.put(order)
+                self.run_store.clear()
+            self.run_store.write_request(request)
             try:
-                forecast = self._measure(order, progress)
+                time_estimate = self._measure(request, progress)
                 progress.stage("Starting")
-                self.forecast = forecast
+                self.time_estimate = time_estimate
                 self.child.run(
-                    carry_out,
-                    order,
-                    self.desk.out,
+                    run_request,
+                    request,
+                    self.run_store.out,
                     progress=progress,
-                    on_epoch=lambda epoch: self._jobs.post(partial(heard, epoch)),
+                    on_epoch=lambda epoch: self._jobs.post(partial(on_epoch, epoch)),
                 )
             except Cancelled:
                 return False
@@ -182,34 +182,34 @@ class TrainingController(QObject):
             if finished:
                 self.compare()
             else:
-                self._become("paused")
+                self._set_state("paused")
 
-        self._jobs.start(LANE, work, done, partial(self._become, "paused"))
-        self._become("training")
+        self._jobs.start(LANE, work, done, partial(self._set_state, "paused"))
+        self._set_state("training")
 
-    def _measure(self, order: TrainingRequest, progress: Progress) -> Forecast:
-        for known, forecast in self._forecasts:
-            if known == order:
-                return forecast
-        forecast = self.child.run(measure, order, progress=progress, patience=PATIENCE)
-        self._forecasts.append((order, forecast))
-        return forecast
+    def _measure(self, request: TrainingRequest, progress: Progress) -> TimeEstimate:
+        for known, time_estimate in self._estimates:
+            if known == request:
+                return time_estimate
+        time_estimate = self.child.run(estimate_time, request, progress=progress, patience=PATIENCE)
+        self._estimates.append((request, time_estimate))
+        return time_estimate
 
     def _new_progress(self) -> Progress:
         """Not the job's own: a cancelled job calls nothing back, but a stop has a result."""
         self.progress = Job(LANE, "", lambda note: self.notes.append(str(note)))
         return self.progress
 
-    def _forget(self) -> None:
-        self.order, self.history, self.comparison = None, [], None
-        self._become("idle")
+    def _reset(self) -> None:
+        self.request, self.history, self.comparison = None, [], None
+        self._set_state("idle")
 
-    def _become(self, state: State, failure: str = "") -> None:
+    def _set_state(self, state: State, failure: str = "") -> None:
         self.state, self.failure = state, failure
         if self.busy:
             self._timer.start()
         else:
             self._timer.stop()
-            if self.order and not (self.forecast and self.forecast.device == "cpu"):
-                self.rest()  # Others want the GPU's memory.
+            if self.request and not (self.time_estimate and self.time_estimate.device == "cpu"):
+                self.end_idle_process()  # Others want the GPU's memory.
         self.changed.emit()

@@ -7,43 +7,47 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from shapesearch_gui.gui.theme import scaled_font
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, column, label, row, styled, tooltip
-from shapesearch_gui.gui.wizard.widgets import Glyph
+from shapesearch_gui.gui.wizard.widgets import Icon
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.training.data.dataset import LEAST_PER_CLASS
-from shapesearch_gui.training.data.vetting import Survey
+from shapesearch_gui.training.data.vetting import VettedExamples
 
 MOST_LISTED = 200  # Copies come last, so they are the ones to go unnamed.
 _TOO_SMALL = f"Left out. A class needs at least {LEAST_PER_CLASS} different, usable models."
 
 
-class Note(QWidget):
+class WarningRow(QWidget):
     def __init__(self, title: str, text: str, path: str = "", harmless: bool = False) -> None:
         super().__init__()
         self.title, self.text = ElidedLabel(title), label(text, "muted", wrap=True)
         self.title.setFont(scaled_font(self.font(), 1, bold=True))
         self.setToolTip(tooltip(f"{path}\n{text}".strip()))
-        glyph = Glyph("copy", "muted", 18) if harmless else Glyph("warning", "warning", 18)
+        glyph = Icon("copy", "muted", 18) if harmless else Icon("warning", "warning", 18)
         self.setLayout(row(column(glyph, STRETCH), column(self.title, self.text, spacing=1)))
 
 
-class DataWarnings(QFrame):
+class WarningList(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self.notes: list[Note] = []
+        self.notes: list[WarningRow] = []
         self._area = QScrollArea(widgetResizable=True)
         self._area.setAccessibleName("Worth knowing")
         self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         heading = label("Worth knowing", "muted")
         styled(self, "card").setLayout(column(heading, self._area, margins=(12, 10, 5, 5)))
 
-    def set(self, survey: Survey) -> None:
-        self.notes = [Note(f"Class “{name}”", _TOO_SMALL) for name in survey.small[:MOST_LISTED]]
-        self.notes += [
-            Note(name_of(Path(f.path)), shown(f.text), shown(f.path), harmless=f.kind == "copy")
-            for f in survey.findings[:MOST_LISTED]
+    def set(self, vetted: VettedExamples) -> None:
+        self.notes = [
+            WarningRow(f"Class “{name}”", _TOO_SMALL) for name in vetted.small[:MOST_LISTED]
         ]
-        more = len(survey.small) + len(survey.findings) - len(self.notes)
+        self.notes += [
+            WarningRow(
+                name_of(Path(f.path)), shown(f.text), shown(f.path), harmless=f.kind == "copy"
+            )
+            for f in vetted.warnings[:MOST_LISTED]
+        ]
+        more = len(vetted.small) + len(vetted.warnings) - len(self.notes)
         last = label(f"And {more:,} more." if more else "", "muted")
         body = styled(QWidget(), "canvas")
         body.setLayout(column(*self.notes, last, STRETCH, spacing=12, margins=(0, 2, 6, 0)))

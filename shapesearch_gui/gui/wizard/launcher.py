@@ -25,31 +25,31 @@ LANE = "wizard"
 
 class WizardLauncher(QObject):
     def __init__(
-        self, window: QWidget, session: Session, upkeep: LibraryJobs, button: QPushButton
+        self, window: QWidget, session: Session, library_jobs: LibraryJobs, button: QPushButton
     ) -> None:
         super().__init__(window)
-        self._window, self._session, self._upkeep = window, session, upkeep
+        self._window, self._session, self._library_jobs = window, session, library_jobs
         self._button, self._caption = button, button.text()
-        self._desk: RunStore | None = None
+        self._run_store: RunStore | None = None
         self.wizard: Wizard | None = None
 
     def offer(self) -> None:
         """Mention a run that a crash or a quit left behind."""
 
-        def look(_: object) -> bool | None:
+        def check_for_run(_: object) -> bool | None:
             if not (self._session.library.folder / RUN_FOLDER).is_dir():
                 return None  # which spares start-up the import of `RunStore`
-            desk = self._new_desk()
-            if not desk.occupied:
+            run_store = self._new_store()
+            if not run_store.has_run:
                 return None
             try:
-                desk.claim()
+                run_store.lock()
             except TrainingError:  # It is no leftover: another window is at it.
                 return None
-            desk.release()
-            return desk.finished
+            run_store.release()
+            return run_store.finished
 
-        def tell(finished: bool | None) -> None:
+        def notify(finished: bool | None) -> None:
             if finished:
                 text = "The weights that you trained have not been saved yet."
                 self._session.warn(text, ("See the result", self.open_wizard))
@@ -57,7 +57,7 @@ class WizardLauncher(QObject):
                 text = "A training run was left unfinished. What it had learnt is kept."
                 self._session.warn(text, ("Resume training", lambda: self._open(self._resume)))
 
-        self._session.jobs.start(LANE, look, tell)
+        self._session.jobs.start(LANE, check_for_run, notify)
 
     def open_wizard(self) -> None:
         self._open(lambda: None)
@@ -66,7 +66,7 @@ class WizardLauncher(QObject):
         def show(_: object) -> None:
             from shapesearch_gui.gui.wizard.weights_manager import WeightsManager
 
-            WeightsManager(self._session, self._upkeep, self._window).show()
+            WeightsManager(self._session, self._library_jobs, self._window).show()
 
         module = f"{__package__}.weights_manager"
         self._session.jobs.start(LANE, lambda _: import_module(module), show)
@@ -75,11 +75,11 @@ class WizardLauncher(QObject):
         """Call before the session closes."""
         if self.wizard:
             self.wizard.hide()
-            self.wizard.coach.close()
-        elif desk := self._desk:
-            self._session.jobs.start(LANE, lambda _: desk.release(), keep=True)
+            self.wizard.controller.close()
+        elif run_store := self._run_store:
+            self._session.jobs.start(LANE, lambda _: run_store.release(), keep=True)
 
-    def _new_desk(self) -> RunStore:
+    def _new_store(self) -> RunStore:
         from shapesearch_gui.gui.wizard.run_store import RunStore
 
         return RunStore(self._session.library.folder)
@@ -87,10 +87,10 @@ class WizardLauncher(QObject):
     def _open(self, then: Callable[[], object]) -> None:
         def load(_: object) -> TrainingRequest | TrainingError | None:
             import_module(f"{__package__}.wizard")  # pyqtgraph takes most of a second
-            desk = self._desk = self._desk or self._new_desk()
-            desk.claim()
+            run_store = self._run_store = self._run_store or self._new_store()
+            run_store.lock()
             try:
-                return desk.order() if desk.occupied and not self.wizard else None
+                return run_store.read_request() if run_store.has_run and not self.wizard else None
             except TrainingError as error:
                 return error
 
@@ -106,38 +106,38 @@ class WizardLauncher(QObject):
     def _make(self, left: TrainingRequest | TrainingError | None) -> Wizard:
         from shapesearch_gui.gui.wizard.wizard import Wizard
 
-        assert self._desk
-        self.wizard = Wizard(self._session, self._upkeep, self._desk, self._window)
-        coach = self.wizard.coach
-        coach.ticked.connect(self._show_progress)
-        coach.changed.connect(self._show_progress)
-        coach.changed.connect(self._announce)
+        assert self._run_store
+        self.wizard = Wizard(self._session, self._library_jobs, self._run_store, self._window)
+        controller = self.wizard.controller
+        controller.ticked.connect(self._show_progress)
+        controller.changed.connect(self._show_progress)
+        controller.changed.connect(self._announce)
         self.wizard.show()
         if isinstance(left, TrainingError):
             self._session.warn(str(left))
         elif left:
-            coach.adopt(left)
-            if coach.state == "trained":
-                coach.compare()
+            controller.adopt(left)
+            if controller.state == "trained":
+                controller.compare()
         return self.wizard
 
     def _resume(self) -> None:
-        if self.wizard and self.wizard.coach.state == "paused":
-            self.wizard.coach.resume()
+        if self.wizard and self.wizard.controller.state == "paused":
+            self.wizard.controller.resume()
 
     def _show_progress(self) -> None:
         assert self.wizard
-        left = self.wizard.coach.seconds_left
+        left = self.wizard.controller.seconds_left
         working = f" Training, {duration(left)} left" if left else " Training…"
-        self._button.setText(working if self.wizard.coach.busy else self._caption)
+        self._button.setText(working if self.wizard.controller.busy else self._caption)
 
     def _announce(self) -> None:
         """For the user who closed the wizard and went on searching."""
         assert self.wizard
-        coach = self.wizard.coach
+        controller = self.wizard.controller
         if self.wizard.isVisible():
             return
-        if coach.state == "compared":
+        if controller.state == "compared":
             self._session.warn("Training has finished.", ("See the result", self.open_wizard))
-        elif coach.failure:
-            self._session.warn(coach.failure, ("Open the wizard", self.open_wizard))
+        elif controller.failure:
+            self._session.warn(controller.failure, ("Open the wizard", self.open_wizard))

@@ -20,13 +20,13 @@ from shapesearch_gui.training.workspace import Workspace
 class RunStore:
     def __init__(self, library: Path) -> None:
         self._run, self._lists = library / RUN_FOLDER, library / "training lists"
-        self._order = self._run / "order.json"
+        self._request_file = self._run / "order.json"
         self.out = self._run / "weights"
         self._lock = FileLock(library / "training.lock", thread_local=False)
 
     @property
-    def occupied(self) -> bool:
-        return self._order.is_file()
+    def has_run(self) -> bool:
+        return self._request_file.is_file()
 
     @property
     def has_weights(self) -> bool:
@@ -37,11 +37,11 @@ class RunStore:
     def finished(self) -> bool:
         return self.has_weights and not Workspace(self.out).resumable
 
-    def claim(self) -> None:
+    def lock(self) -> None:
         """Keep other windows away until `release`, or until this process ends."""
         try:
             if not self._lock.is_locked:
-                with _explained():
+                with _translated_errors():
                     self._lock.acquire(timeout=0)
         except Timeout:
             raise TrainingError(
@@ -51,39 +51,39 @@ class RunStore:
     def release(self) -> None:
         self._lock.release()
 
-    def order(self) -> TrainingRequest:
-        return TrainingRequest.read(self._order)
+    def read_request(self) -> TrainingRequest:
+        return TrainingRequest.read(self._request_file)
 
-    def put(self, order: TrainingRequest) -> None:
-        if not self.occupied and os.path.lexists(self.out):
+    def write_request(self, request: TrainingRequest) -> None:
+        if not self.has_run and os.path.lexists(self.out):
             raise TrainingError(f"{self.out} is not the wizard's, and is in its way. Move it.")
-        with _explained():
+        with _translated_errors():
             self._run.mkdir(exist_ok=True)
-            order.write(self._order)
+            request.write(self._request_file)
 
     def clear(self) -> None:
         """Delete the run's own files. The library's folder may also hold the user's."""
-        with _explained():
-            discarded = self._order.with_suffix(".discarded")
-            if self.occupied:
-                self._order.replace(discarded)  # first, so that half a run is never offered
+        with _translated_errors():
+            discarded = self._request_file.with_suffix(".discarded")
+            if self.has_run:
+                self._request_file.replace(discarded)  # first, so that half a run is never offered
             if discarded.exists():
                 Workspace(self.out).remove()
                 remove_files(self.out)
                 discarded.unlink()
                 remove_if_empty(self._run)
 
-    def list_of(self, examples: Sequence[Example]) -> Path:
+    def write_list(self, examples: Sequence[Example]) -> Path:
         """A file that names these models, for the command line. It outlasts the run."""
         file = self._lists / f"{hashlib.sha256(repr(examples).encode()).hexdigest()[:8]}.json"
-        with _explained():
+        with _translated_errors():
             self._lists.mkdir(exist_ok=True)
             write_dataset(examples, file)
         return file
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _translated_errors() -> Iterator[None]:
     try:
         yield
     except Timeout:

@@ -19,7 +19,7 @@ _KINDS = {1: ["The only search"], 2: ["The best change", "The worst change"]}
 _ALL = ["The best change", "A middling change", "The worst change"]
 
 
-class Picture(QWidget):
+class Thumbnail(QWidget):
     def __init__(self, example: Example, file: bytes, side: int, wrong: bool = False) -> None:
         super().__init__()
         self.wrong, self._picture = wrong, pixmap_of(file)
@@ -39,7 +39,7 @@ class Picture(QWidget):
                 icon("x-bold", "warning").paint(painter, QRect(self.width() - 13, 3, 10, 10))
 
 
-class Searches(QScrollArea):
+class ExampleSearches(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName("Example searches")
@@ -57,7 +57,7 @@ def _search(comparison: WeightsComparison, index: int, kind: str) -> QGridLayout
     grid = QGridLayout()
     grid.setHorizontalSpacing(12)
     grid.setVerticalSpacing(4)
-    grid.addWidget(Picture(query, pictures[query.path], 2 * SIDE + 4), 0, 0, 2, 1)
+    grid.addWidget(Thumbnail(query, pictures[query.path], 2 * SIDE + 4), 0, 0, 2, 1)
     name, group = ElidedLabel(name_of(Path(query.path))), ElidedLabel(query.label, "muted")
     grid.addLayout(
         column(STRETCH, label(kind, "caption"), name, group, STRETCH, spacing=1), 0, 1, 2, 1
@@ -65,7 +65,7 @@ def _search(comparison: WeightsComparison, index: int, kind: str) -> QGridLayout
     grid.setColumnStretch(1, 1)
     for line, (when, scores) in enumerate((("Before", comparison.old), ("After", comparison.new))):
         hits = [
-            Picture(hit, pictures[hit.path], SIDE, wrong=hit.label != query.label)
+            Thumbnail(hit, pictures[hit.path], SIDE, wrong=hit.label != query.label)
             for hit in scores.hits[index]
         ]
         score = label(f"{scores.per_query[index]:.0f}", "muted")

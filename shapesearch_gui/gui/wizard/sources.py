@@ -11,21 +11,29 @@ from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.data.copies import Verdicts, aligner
+from shapesearch_gui.training.data.copies import CopyVerdicts, copy_checker
 from shapesearch_gui.training.data.dataset import Example, example_at, read_dataset
-from shapesearch_gui.training.data.vetting import Look, Survey, look, read_looks, survey
+from shapesearch_gui.training.data.vetting import (
+    FileSummary,
+    VettedExamples,
+    read_summaries,
+    summarise_file,
+    vet_examples,
+)
 
 PICTURES = 5  # of each class
 
 
 @dataclass(frozen=True)
-class Source:
+class DataSource:
     kind: str  # "folder", "samples", "folders" or "tags"; the last two are the library's
     title: str
     folder: Path | None = None
 
 
-def gather(source: Source, library: Library, workers: Workers, progress: Progress) -> list[Example]:
+def find_examples(
+    source: DataSource, library: Library, workers: Workers, progress: Progress
+) -> list[Example]:
     progress.stage("Looking for models")
     if source.folder:  # In a worker, the walk through a huge folder can be cancelled.
         return workers.call(read_dataset, source.folder, progress=progress)
@@ -71,22 +79,25 @@ def by_class(examples: Sequence[Example]) -> dict[str, list[str]]:
     return paths
 
 
-def pictured(paths: Sequence[str]) -> Sequence[str]:
+def thumbnail_paths(paths: Sequence[str]) -> Sequence[str]:
     """Those of a class that stand for it."""
     return paths[:: max(len(paths) // PICTURES, 1)][:PICTURES]
 
 
-def vet(
+def read_and_vet(
     examples: Sequence[Example],
-    looks: dict[str, Look],
-    verdicts: Verdicts,
+    summaries: dict[str, FileSummary],
+    verdicts: CopyVerdicts,
     workers: Workers,
     progress: Progress,
-) -> Survey:
-    """Survey the examples. `looks` and `verdicts` keep what was read and aligned, for next time."""
-    drawn = {path for paths in by_class(examples).values() for path in pictured(paths)}
+) -> VettedExamples:
+    """Read and vet the examples. `summaries` and `verdicts` cache the work between calls."""
+    drawn = {path for paths in by_class(examples).values() for path in thumbnail_paths(paths)}
     paths = sorted((example.path for example in examples), key=lambda path: path not in drawn)
-    read_looks(
-        paths, looks, lambda p: workers.call(look, p, p in drawn, progress=progress), progress
+    read_summaries(
+        paths,
+        summaries,
+        lambda p: workers.call(summarise_file, p, p in drawn, progress=progress),
+        progress,
     )
-    return survey(examples, looks, aligner(workers, progress, verdicts))
+    return vet_examples(examples, summaries, copy_checker(workers, progress, verdicts))

@@ -30,12 +30,12 @@ KINDS = "Exported weights (*.zip);;All files (*)"
 
 
 class WeightsManager(QDialog):
-    def __init__(self, session: Session, upkeep: LibraryJobs, parent: QWidget) -> None:
+    def __init__(self, session: Session, library_jobs: LibraryJobs, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Weights")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowModality(Qt.WindowModality.WindowModal)
-        self._session, self._upkeep = session, upkeep
+        self._session, self._library_jobs = session, library_jobs
         self._sets: list[Weights] = []
         self._open = True
         self.table = table("Name", "State", "Networks", "About", stretch=3)
@@ -136,7 +136,7 @@ class WeightsManager(QDialog):
 
     def _switch(self) -> None:
         assert self.chosen
-        self._upkeep.use_weights(self.chosen.name)
+        self._library_jobs.use_weights(self.chosen.name)
         self.message.clear()
 
     def _ask_for_name(self) -> None:

@@ -24,7 +24,7 @@ class Page(QWidget):
         """Called each time that the page comes up."""
 
 
-class Glyph(QWidget):
+class Icon(QWidget):
     """An icon that follows the theme."""
 
     def __init__(self, name: str = "info", colour: str = "accent", side: int = 20) -> None:

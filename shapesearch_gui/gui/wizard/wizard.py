@@ -28,13 +28,13 @@ CHART_MS = 80  # between the making of two plots, while the user reads the first
 
 
 @dataclass(frozen=True)
-class Move:
+class ButtonAction:
     text: str
     do: Callable[[], object]
-    possible: bool = True
+    enabled: bool = True
 
 
-class Rail(QWidget):
+class StepList(QWidget):
     """The steps, with a tick for each that is behind."""
 
     PITCH, DOT = 46, 24
@@ -72,28 +72,28 @@ class Wizard(QWidget):
     """Never modal. Closing it only hides it, and a run goes on."""
 
     def __init__(
-        self, session: Session, upkeep: LibraryJobs, desk: RunStore, parent: QWidget
+        self, session: Session, library_jobs: LibraryJobs, run_store: RunStore, parent: QWidget
     ) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Train")
-        self.coach = TrainingController(session, desk)
+        self.controller = TrainingController(session, run_store)
         self.data = DataPage(session)
-        self.method = MethodPage(session, self.coach, self.data)
-        self.train = TrainPage(self.coach)
-        self.result = ResultPage(self.coach)
-        self.use = UsePage(session, upkeep, self.coach)
+        self.method = MethodPage(session, self.controller, self.data)
+        self.train = TrainPage(self.controller)
+        self.result = ResultPage(self.controller)
+        self.use = UsePage(session, library_jobs, self.controller)
         self._pages: list[Page] = [self.data, self.method, self.train, self.result, self.use]
         self.page: Page = self.data
-        self._rail = Rail([page.step for page in self._pages])
+        self._step_list = StepList([page.step for page in self._pages])
         self._title, self._text = label(role="title"), label(role="muted", wrap=True)
         self._stack = QStackedWidget()
         for page in self._pages:
             self._stack.addWidget(page)
-            page.changed.connect(self._show_moves)
-        self._moves: dict[str, Move | None] = {}
-        roles = {"aside": "link", "back": "", "other": "", "ahead": "primary"}
-        self._buttons = {key: button("", partial(self._move, key), roles[key]) for key in roles}
-        aside, *others = self._buttons.values()
+            page.changed.connect(self._show_buttons)
+        self._actions: dict[str, ButtonAction | None] = {}
+        roles = {"link": "link", "back": "", "other": "", "next": "primary"}
+        self._buttons = {key: button("", partial(self._trigger, key), roles[key]) for key in roles}
+        link_button, *others = self._buttons.values()
         for made in others:
             made.setMinimumWidth(88)
         head = column(self._title, self._text, spacing=2)
@@ -101,109 +101,124 @@ class Wizard(QWidget):
         body.setStretch(1, 1)
         line = styled(QWidget(), "line")
         line.setFixedHeight(1)
-        foot = row(aside, STRETCH, *others, margins=(18, 10, 24, 10))
-        self.setLayout(row(self._rail, column(body, line, foot, spacing=0), spacing=0))
+        foot = row(link_button, STRETCH, *others, margins=(18, 10, 24, 10))
+        self.setLayout(row(self._step_list, column(body, line, foot, spacing=0), spacing=0))
         self.resize(*SIZE)
         self.move(parent.screen().availableGeometry().center() - self.rect().center())
         for turn, chart in enumerate(self.findChildren(Chart), 1):
             QTimer.singleShot(turn * CHART_MS, chart, chart.build)
-        self.coach.changed.connect(self._follow)
+        self.controller.changed.connect(self._follow)
         self.go(self.data)
 
     def go(self, page: Page) -> None:
-        self.page, self._rail.current = page, self._pages.index(page)
-        self._rail.update()
+        self.page, self._step_list.current = page, self._pages.index(page)
+        self._step_list.update()
         self._title.setText(page.title)
         self._text.setText(page.text)
         self._stack.setCurrentWidget(page)
         self._stack.setFocus()  # else the key that pressed Start could press Stop
         page.enter()
-        self._show_moves()
+        self._show_buttons()
 
     def _follow(self) -> None:
-        state = self.coach.state
+        state = self.controller.state
         if state in ("comparing", "trained"):
             self.go(self.result)
         elif state in ("training", "paused") and not (
-            self.page is self.result and self.coach.failure
+            self.page is self.result and self.controller.failure
         ):
             self.go(self.train)
         if not self.isVisible():
-            self.coach.rest()
-        self._show_moves()
+            self.controller.end_idle_process()
+        self._show_buttons()
 
-    def _offered(self) -> dict[str, Move | None]:
+    def _button_actions(self) -> dict[str, ButtonAction | None]:
         """The buttons for this page, as things stand."""
-        coach, page, use = self.coach, self.page, self.use
+        controller, page, use = self.controller, self.page, self.use
         if page is self.data:
-            return {"ahead": Move("Next", partial(self.go, self.method), self.data.ready)}
+            return {"next": ButtonAction("Next", partial(self.go, self.method), self.data.ready)}
         if page is self.method:
-            start = Move("Start training", self._start, self.method.order is not None)
-            return {"back": Move("Back", partial(self.go, self.data)), "ahead": start}
+            start = ButtonAction("Start training", self._start, self.method.request is not None)
+            return {"back": ButtonAction("Back", partial(self.go, self.data)), "next": start}
         if page is use and use.saved:
-            return {"ahead": Move("Done", self.close)}
-        if coach.busy:
+            return {"next": ButtonAction("Done", self.close)}
+        if controller.busy:
             return {
-                "aside": Move("Go on in the background", self.close),
-                "other": Move("Stop", coach.stop, not coach.progress.cancelled),
+                "link": ButtonAction("Go on in the background", self.close),
+                "other": ButtonAction("Stop", controller.stop, not controller.progress.cancelled),
             }
-        discard = Move("Discard", self._ask_to_discard, not use.saving)
+        discard = ButtonAction("Discard", self._ask_to_discard, not use.saving)
         if page is use:
             return {
-                "aside": discard,
-                "back": Move("Back", partial(self.go, self.result), not use.saving),
-                "other": Move("Only save", partial(use.save, use=False), use.ready),
-                "ahead": Move("Save and use", partial(use.save, use=True), use.ready),
+                "link": discard,
+                "back": ButtonAction("Back", partial(self.go, self.result), not use.saving),
+                "other": ButtonAction("Only save", partial(use.save, use=False), use.ready),
+                "next": ButtonAction("Save and use", partial(use.save, use=True), use.ready),
             }
         return {
-            "aside": discard,
+            "link": discard,
             **(self._after_training() if page is self.train else self._after_comparing()),
         }
 
-    def _after_training(self) -> dict[str, Move | None]:
-        coach = self.coach
-        see = partial(self.go, self.result) if coach.comparison else coach.compare
-        result = Move("See the result", see) if coach.desk.has_weights else None
-        if coach.desk.finished:
-            return {"ahead": result}
-        resume = Move("Resume", coach.resume)
-        on_gpu = "GPU" in coach.failure or (coach.forecast and coach.forecast.device != "cpu")
-        if coach.failure:
-            on_cpu = Move("Resume on the CPU", partial(coach.resume, "cpu")) if on_gpu else None
-            return {"back": result, "other": on_cpu, "ahead": resume}
-        return {"other": resume, "ahead": result} if result else {"ahead": resume}
+    def _after_training(self) -> dict[str, ButtonAction | None]:
+        controller = self.controller
+        see = partial(self.go, self.result) if controller.comparison else controller.compare
+        result = ButtonAction("See the result", see) if controller.run_store.has_weights else None
+        if controller.run_store.finished:
+            return {"next": result}
+        resume = ButtonAction("Resume", controller.resume)
+        on_gpu = "GPU" in controller.failure or (
+            controller.time_estimate and controller.time_estimate.device != "cpu"
+        )
+        if controller.failure:
+            on_cpu = (
+                ButtonAction("Resume on the CPU", partial(controller.resume, "cpu"))
+                if on_gpu
+                else None
+            )
+            return {"back": result, "other": on_cpu, "next": resume}
+        return {"other": resume, "next": result} if result else {"next": resume}
 
-    def _after_comparing(self) -> dict[str, Move | None]:
-        comparison, onward = self.coach.comparison, partial(self.go, self.use)
-        moves: dict[str, Move | None] = {"back": Move("Back", partial(self.go, self.train))}
+    def _after_comparing(self) -> dict[str, ButtonAction | None]:
+        comparison, onward = self.controller.comparison, partial(self.go, self.use)
+        actions: dict[str, ButtonAction | None] = {
+            "back": ButtonAction("Back", partial(self.go, self.train))
+        }
         if comparison is None:
-            skip = Move("Skip the comparison", onward)
-            return moves | {"other": skip, "ahead": Move("Compare", self.coach.compare)}
+            skip = ButtonAction("Skip the comparison", onward)
+            return actions | {
+                "other": skip,
+                "next": ButtonAction("Compare", self.controller.compare),
+            }
         if comparison.verdict in ("better", "unsure"):
-            return moves | {"ahead": Move("Next", onward)}
-        keep = Move("Keep the old weights", self._ask_to_discard)
-        return moves | {"aside": None, "other": Move("Save them anyway", onward), "ahead": keep}
+            return actions | {"next": ButtonAction("Next", onward)}
+        keep = ButtonAction("Keep the old weights", self._ask_to_discard)
+        return actions | {
+            "link": None,
+            "other": ButtonAction("Save them anyway", onward),
+            "next": keep,
+        }
 
-    def _show_moves(self) -> None:
-        self._moves = self._offered()
+    def _show_buttons(self) -> None:
+        self._actions = self._button_actions()
         for key, made in self._buttons.items():
-            move = self._moves.get(key)
-            made.setVisible(move is not None)
-            if move:
-                made.setText(move.text)
-                made.setEnabled(move.possible)
+            action = self._actions.get(key)
+            made.setVisible(action is not None)
+            if action:
+                made.setText(action.text)
+                made.setEnabled(action.enabled)
 
-    def _move(self, key: str) -> None:
-        if move := self._moves.get(key):
-            move.do()
+    def _trigger(self, key: str) -> None:
+        if action := self._actions.get(key):
+            action.do()
 
     def _start(self) -> None:
-        assert self.method.order
-        self.coach.start(self.method.order)
+        assert self.method.request
+        self.controller.start(self.method.request)
 
     def _ask_to_discard(self) -> None:
         def discard() -> None:
-            self.coach.discard()
+            self.controller.discard()
             self.go(self.method if self.data.ready else self.data)
 
         text = "What it has learnt is deleted. Your models and the weights in use stay as they are."
@@ -216,9 +231,9 @@ class Wizard(QWidget):
             super().keyPressEvent(event)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not event.spontaneous() and self.coach.state == "idle":
+        if not event.spontaneous() and self.controller.state == "idle":
             self.go(self.method if self.page is self.method else self.data)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.data.pause()
-        self.coach.rest()
+        self.controller.end_idle_process()

@@ -1,6 +1,6 @@
 """The same model saved again: finding it, and remembering what was found."""
 
 from shapesearch_gui.library.duplicates.finder import Duplicates
-from shapesearch_gui.library.duplicates.records import Findings, Group, Member
+from shapesearch_gui.library.duplicates.records import Findings, Group, GroupMember
 
-__all__ = ["Duplicates", "Findings", "Group", "Member"]
+__all__ = ["Duplicates", "Findings", "Group", "GroupMember"]

@@ -14,7 +14,7 @@ from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.geometry.signature import same
 from shapesearch_gui.library.candidate import Candidate
 from shapesearch_gui.library.duplicates import grouping
-from shapesearch_gui.library.duplicates.records import Findings, Group, Member
+from shapesearch_gui.library.duplicates.records import Findings, Group, GroupMember
 from shapesearch_gui.library.export import write_csv
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.library.store import verdicts
@@ -41,7 +41,9 @@ class Duplicates:
     def __init__(self, library: Library) -> None:
         self._library, self._database = library, library.database
         # These workers are not the ones that a search waits for.
-        self._judge = PairVerifier(library.database, library.engine.index_workers, revisions=False)
+        self._verifier = PairVerifier(
+            library.database, library.engine.index_workers, revisions=False
+        )
 
     def pending(self) -> int:
         """How many models `find` has yet to check."""
@@ -77,7 +79,7 @@ class Duplicates:
     def export(self, findings: Findings, file: AnyPath) -> None:
         """Write the groups as CSV, a row a file."""
 
-        def cells(member: Member) -> tuple[object, ...]:
+        def cells(member: GroupMember) -> tuple[object, ...]:
             entry, match = member.entry, member.match
             hand, spare = ("yes" if flag else "no" for flag in (match.mirrored, member.spare))
             scale = f"{match.scale:.5g}"
@@ -89,7 +91,7 @@ class Duplicates:
 
     def _same_shape(self, original: Candidate, copy: Candidate, progress: Progress) -> Match | None:
         """A revision, which a search may have stored, belongs to no group."""
-        match = self._judge.match(original, copy, progress)
+        match = self._verifier.match(original, copy, progress)
         return match if match and match.same_shape else None
 
     def _check(self, new: set[int], progress: Progress) -> set[int | None]:

@@ -7,7 +7,7 @@ from math import log
 
 from shapesearch_gui.geometry.alignment.relation import UNIT_FACTORS, Match
 from shapesearch_gui.library.candidate import Candidate, seniority
-from shapesearch_gui.library.duplicates.records import Group, Member
+from shapesearch_gui.library.duplicates.records import Group, GroupMember
 from shapesearch_gui.library.records import Entry
 from shapesearch_gui.library.verification.candidates import Signatures
 
@@ -53,9 +53,9 @@ def cliques(
         originals = list(found)
         if len(originals) > _TRIES:
             originals = list(islice(Signatures(originals).near(model), _TRIES))
-        barred = {original_of.get(digest) for digest in parted(model.hash)}
+        excluded = {original_of.get(digest) for digest in parted(model.hash)}
         for original in originals:
-            if original in barred or not (own := match(original, model)):
+            if original in excluded or not (own := match(original, model)):
                 continue
             inexact = own.relation == "remeshed" and own.deviation > _EXACT
             if inexact and not all(match(member, model) for member in farthest[original]):
@@ -81,7 +81,7 @@ def groups(cliques: Iterable[Clique], entries: Iterable[Entry]) -> Iterator[Grou
             yield Group(tuple(_members([(matches[0][0], Match("original")), *matches[1:]])))
 
 
-def _members(matches: Iterable[tuple[Entry, Match]]) -> Iterator[Member]:
+def _members(matches: Iterable[tuple[Entry, Match]]) -> Iterator[GroupMember]:
     """The first file of each size and hand is needed. Later ones, in any units, are spare."""
     kept: set[tuple[bool, int]] = set()
     for entry, match in matches:
@@ -89,4 +89,4 @@ def _members(matches: Iterable[tuple[Entry, Match]]) -> Iterator[Member]:
         spare = any((match.mirrored, step + i) in kept for step in steps for i in (-1, 0, 1))
         if not spare:
             kept.add((match.mirrored, steps[0]))
-        yield Member(entry, match, spare)
+        yield GroupMember(entry, match, spare)

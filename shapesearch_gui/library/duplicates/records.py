@@ -7,7 +7,7 @@ from shapesearch_gui.library.records import Entry
 
 
 @dataclass(frozen=True)
-class Member:
+class GroupMember:
     entry: Entry
     match: Match  # to the group's original
     spare: bool = False  # an earlier member has its size and hand, and could replace it
@@ -15,7 +15,7 @@ class Member:
 
 @dataclass(frozen=True)
 class Group:
-    members: tuple[Member, ...]  # the original first
+    members: tuple[GroupMember, ...]  # the original first
 
     @property
     def original(self) -> Entry:

@@ -21,10 +21,10 @@ from shapesearch_gui.locations import bundled
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import Camera
 from shapesearch_gui.training.bundle import dlan, gvcnn, upright
-from shapesearch_gui.training.bundle.corpus import Corpus, Source, gather
-from shapesearch_gui.training.data.features import each
+from shapesearch_gui.training.bundle.corpus import Corpus, CorpusFolder, choose_corpus
+from shapesearch_gui.training.data.features import parallel_map
 from shapesearch_gui.training.loop import Trainer
-from shapesearch_gui.training.stages.dlan import SphereSource
+from shapesearch_gui.training.stages.dlan import SphereSampler
 
 _PACK_POWER = -0.6  # a model's chance by its pack's size, so that small packs count
 DEFAULT = Config(description="Quick to index, and good for most libraries.")
@@ -43,23 +43,30 @@ _THOROUGH_EVERY, _THOROUGH_VIEWS = 2, 2
 
 
 def build(
-    sources: Sequence[Source], names: Sequence[str], scratch: Path, device: str, progress: Progress
+    sources: Sequence[CorpusFolder],
+    names: Sequence[str],
+    scratch: Path,
+    device: str,
+    progress: Progress,
 ) -> None:
     """Replace the named sets of weights. With "default" goes the up network."""
     assert DEFAULT.dlan
-    corpus, out = gather(sources, DEFAULT.dlan.points, scratch, progress), bundled("models_weights")
+    corpus, out = (
+        choose_corpus(sources, DEFAULT.dlan.points, scratch, progress),
+        bundled("models_weights"),
+    )
     torch.manual_seed(0)
     if "default" in names:
         _build_upright(corpus, progress)
-        seen = _build_gvcnn(DEFAULT, corpus, 0, out / "default", scratch, device, progress)
+        features = _build_gvcnn(DEFAULT, corpus, 0, out / "default", scratch, device, progress)
         student = Dlan(DEFAULT.dlan)
-        source = SphereSource(student, corpus.points, corpus.contents, device)
-        everyone = np.arange(len(seen))
-        source.fit_whitening(everyone)
+        sampler = SphereSampler(student, corpus.points, corpus.contents, device)
+        all_models = np.arange(len(features))
+        sampler.fit_whitening(all_models)
         # Before the metric: its whitening leaves too little of the broad likenesses to learn.
-        teacher = nn.functional.normalize(seen.mean(1) - seen.mean((0, 1))).to(device)
-        Trainer(scratch, device, 0, progress).fit(dlan.distillation(source, teacher))
-        dlan.centre(source, everyone[::4])
+        teacher = nn.functional.normalize(features.mean(1) - features.mean((0, 1))).to(device)
+        Trainer(scratch, device, 0, progress).fit(dlan.distillation(sampler, teacher))
+        dlan.centre_embeddings(sampler, all_models[::4])
         save_network(student, out / "default", "dlan")
     if "thorough" in names:
         some, folder = corpus.every(_THOROUGH_EVERY), out / "thorough"
@@ -79,7 +86,7 @@ def _build_gvcnn(
     """Write the config and GVCNN, and return the corpus's view descriptors."""
     network = build_network(config, "gvcnn", progress).eval()
     assert isinstance(network, Gvcnn) and isinstance(network.metric, nn.Linear)
-    store = gvcnn.see_twice(network, corpus, views, scratch, device, progress)
+    store = gvcnn.augmented_view_store(network, corpus, views, scratch, device, progress)
     raw, descriptors = (
         torch.from_numpy(store.stack(corpus.contents, name)).float()
         for name in ("raw", "descriptors")
@@ -95,7 +102,7 @@ def _build_gvcnn(
 def _build_upright(corpus: Corpus, progress: Progress) -> None:
     standing = {i: UPS.index(up) for i, up in enumerate(corpus.ups) if up}
     progress.stage("Measuring how the models stand", len(standing))
-    seen = each(
+    features = parallel_map(
         lambda i: upright.examples(load(corpus.paths[i]), np.random.default_rng(i)),
         standing,
         progress,
@@ -103,5 +110,5 @@ def _build_upright(corpus: Corpus, progress: Progress) -> None:
     sizes = Counter(corpus.packs)
     chances = np.array([sizes[corpus.packs[i]] ** _PACK_POWER for i in standing])
     upright.train_upright(
-        np.array(list(seen)), list(standing.values()), chances, network_file(), progress
+        np.array(list(features)), list(standing.values()), chances, network_file(), progress
     )

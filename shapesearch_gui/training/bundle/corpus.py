@@ -9,7 +9,7 @@ import numpy as np
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.dataset import read_dataset
-from shapesearch_gui.training.data.features import Store
+from shapesearch_gui.training.data.features import FeatureStore
 from shapesearch_gui.training.data.training_set import point_store, read_all
 
 _MOST_OF_A_PACK = 130
@@ -17,7 +17,7 @@ _TOO_ALIKE = 0.025  # in every element of the signature; thins out size variants
 
 
 @dataclass(frozen=True)
-class Source:
+class CorpusFolder:
     folder: Path  # with a subfolder for each pack
     up: str | None  # one of `pose.UPS`, if its models are known to stand upright
 
@@ -28,7 +28,7 @@ class Corpus:
     contents: list[str]
     packs: np.ndarray
     ups: list[str | None]
-    points: Store
+    points: FeatureStore
 
     def every(self, nth: int) -> "Corpus":
         return Corpus(
@@ -36,7 +36,9 @@ class Corpus:
         )
 
 
-def gather(sources: Sequence[Source], points: int, cache: Path, progress: Progress) -> Corpus:
+def choose_corpus(
+    sources: Sequence[CorpusFolder], points: int, cache: Path, progress: Progress
+) -> Corpus:
     """A varied choice: big packs and near copies would otherwise be most of what is learnt."""
     store, random = point_store(cache, points), np.random.default_rng(0)
     chosen: list[tuple[str, str, str, str | None]] = []
@@ -44,8 +46,10 @@ def gather(sources: Sequence[Source], points: int, cache: Path, progress: Progre
     for source in sources:
         examples = read_dataset(source.folder)
         with Workers() as workers:
-            looks = read_all([example.path for example in examples], store, workers, progress)
-        contents = {path: look.content for path, look in looks.items() if not look.reason}
+            summaries = read_all([example.path for example in examples], store, workers, progress)
+        contents = {
+            path: summary.content for path, summary in summaries.items() if not summary.reason
+        }
         for pack in sorted({example.label for example in examples}):
             paths = [e.path for e in examples if e.label == pack and e.path in contents]
             limit = len(chosen) + _MOST_OF_A_PACK

@@ -15,24 +15,27 @@ from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import Camera
 from shapesearch_gui.training.bundle.corpus import Corpus
-from shapesearch_gui.training.data.features import Store
-from shapesearch_gui.training.data.view_features import fill, view_store
+from shapesearch_gui.training.data.features import FeatureStore
+from shapesearch_gui.training.data.view_features import fill_view_store, view_store
 
 _BETWEEN = 0.15  # how much of the spread between models is whitened, beside that between views
 _FLOOR = 0.1  # of the mean variance; directions below it are noise
 _RIDGE = 0.03
-_USUAL, _SPREAD = 1.3, 0.3  # of the scorer's output O, and its spread among a model's views
+_SCORER_MEAN, _SCORER_STD = (
+    1.3,
+    0.3,
+)  # of the scorer's output O, and its spread among a model's views
 
 
-def see_twice(
+def augmented_view_store(
     network: Gvcnn, corpus: Corpus, views: int, cache: Path, device: str, progress: Progress
-) -> Store:
+) -> FeatureStore:
     """Each model's views as it is, and then stretched, turned, and often stood up wrongly.
 
     Each time it is seen by `views` of the cameras, drawn at random, or with 0 by all.
     """
 
-    def sighting(shape: Shape, pose: Pose, random: np.random.Generator) -> np.ndarray:
+    def view_set(shape: Shape, pose: Pose, random: np.random.Generator) -> np.ndarray:
         drawn = draw_views(shape, pose, network.config)
         return random.permutation(drawn)[:views] if views else drawn
 
@@ -43,10 +46,10 @@ def see_twice(
         other = find_pose(altered, "+z" if random.random() < 0.5 else str(random.choice(UPS)))
         turn = Camera(random.uniform(0, 360), 90).basis
         other = Pose(turn @ other.rotation, other.centre, other.radius)
-        return np.concatenate([sighting(shape, pose, random), sighting(altered, other, random)])
+        return np.concatenate([view_set(shape, pose, random), view_set(altered, other, random)])
 
     store = view_store(network, draw, cache, ("twice", network.config, views), device)
-    fill(store, corpus.paths, corpus.contents, progress)
+    fill_view_store(store, corpus.paths, corpus.contents, progress)
     return store
 
 
@@ -57,7 +60,7 @@ def fit_metric(metric: nn.Linear, descriptors: Tensor) -> None:
     `descriptors` is (models, views of both sightings, width).
     """
     rows = descriptors.double()
-    models = torch.cat([sighting.mean(1) for sighting in rows.chunk(2, 1)])
+    models = torch.cat([view_set.mean(1) for view_set in rows.chunk(2, 1)])
     within, between = (rows - rows.mean(1, keepdim=True)).flatten(0, 1).T.cov(), models.T.cov()
     values, vectors = torch.linalg.eigh(within + _BETWEEN * between)
     whitening = vectors * (values + _FLOOR * values.mean()).rsqrt()
@@ -86,5 +89,5 @@ def fit_scorer(network: Gvcnn, raw: Tensor, descriptors: Tensor) -> None:
     ridge = _RIDGE * len(within) * torch.eye(within.shape[1])
     system = within.T @ within + 0.3 * means.T @ means + ridge
     weight = torch.linalg.solve(system, within.T @ agreement.flatten().double())
-    network.scorer.weight.copy_(_SPREAD * weight / (within @ weight).std())
-    network.scorer.bias.fill_(_USUAL)
+    network.scorer.weight.copy_(_SCORER_STD * weight / (within @ weight).std())
+    network.scorer.bias.fill_(_SCORER_MEAN)

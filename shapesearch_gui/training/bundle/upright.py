@@ -11,7 +11,7 @@ from torch import nn
 from shapesearch_gui.geometry.moments import moments
 from shapesearch_gui.geometry.sampling import sample_points
 from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.geometry.upright import stances
+from shapesearch_gui.geometry.upright import orientation_features
 from shapesearch_gui.progress import Progress
 
 _STRETCHES = 3  # altered copies of each model, itself included
@@ -26,15 +26,18 @@ def examples(shape: Shape, random: np.random.Generator) -> np.ndarray:
         altered = Shape(shape.vertices * stretch, shape.faces)
         centre, _, radius = moments(altered)
         points, normals = sample_points(altered, 2000, seed=copy)
-        rows.append(stances((points - centre) / radius, normals))
+        rows.append(orientation_features((points - centre) / radius, normals))
     return np.array(rows)
 
 
 def train_upright(
-    seen: np.ndarray, ups: Sequence[int], chances: np.ndarray, out: Path, progress: Progress
+    stacked: np.ndarray, ups: Sequence[int], chances: np.ndarray, out: Path, progress: Progress
 ) -> None:
-    """`seen` stacks the models' `examples`; `ups` index `pose.UPS`; `chances` weigh the models."""
-    features, truth = torch.from_numpy(seen), torch.tensor(ups)
+    """Train the network and save it as `out`.
+
+    `stacked` holds each model's `examples`, `ups` index `pose.UPS`, and `chances` weigh the models.
+    """
+    features, truth = torch.from_numpy(stacked), torch.tensor(ups)
     mean, spread = features.mean((0, 1, 2)), features.std((0, 1, 2)) + 0.02
     layers = [nn.Linear(features.shape[-1], 192), nn.Linear(192, 64), nn.Linear(64, 1)]
     network = nn.Sequential(

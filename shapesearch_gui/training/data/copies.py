@@ -11,7 +11,7 @@ from shapesearch_gui.geometry.signature import same
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 
-Verdicts = dict[tuple[str, str], bool]  # by the paths of the original and of the likely copy
+CopyVerdicts = dict[tuple[str, str], bool]  # by the paths of the original and of the likely copy
 _NEIGHBOURS = 128  # originals on each side, by the first moment, whose signatures are compared
 _TRIES = 4  # of those, the closest are aligned. A true copy's moments are far closer than others'.
 _STAGE = "Checking likely copies"
@@ -37,8 +37,8 @@ def originals(signatures: np.ndarray, is_copy: Callable[[int, int], bool]) -> np
     return first
 
 
-def aligner(
-    workers: Workers, progress: Progress, verdicts: Verdicts | None = None
+def copy_checker(
+    workers: Workers, progress: Progress, verdicts: CopyVerdicts | None = None
 ) -> Callable[[str, str], bool]:
     """A function that says whether two files are copies. `verdicts` keeps its answers."""
     known = {} if verdicts is None else verdicts

@@ -76,15 +76,15 @@ def to_json(value: object) -> bytes:
 
 
 def small_classes(
-    labels: Sequence[str], families: np.ndarray, least: int = LEAST_PER_CLASS
+    labels: Sequence[str], copy_groups: np.ndarray, least: int = LEAST_PER_CLASS
 ) -> list[str]:
-    """The classes with too few different models. `families` come from `copies.originals`."""
-    counts = Counter(label for label, _ in set(zip(labels, families, strict=True)))
+    """The classes with too few different models. `copy_groups` come from `copies.originals`."""
+    counts = Counter(label for label, _ in set(zip(labels, copy_groups, strict=True)))
     return sorted(label for label, count in counts.items() if count < least)
 
 
 def hold_out(
-    labels: np.ndarray, families: np.ndarray, share: float, most: int, seed: int
+    labels: np.ndarray, copy_groups: np.ndarray, share: float, most: int, seed: int
 ) -> np.ndarray:
     """A mask of about `share` of each class: at least one model, and at most `most`.
 
@@ -92,7 +92,7 @@ def hold_out(
     """
     random, held = np.random.default_rng(seed), np.zeros(len(labels), bool)
     for label in np.unique(labels):
-        own = np.unique(families[labels == label])
+        own = np.unique(copy_groups[labels == label])
         count = min(max(round(share * len(own)), 1), most, max(len(own) - 2, 0))
-        held |= np.isin(families, random.permutation(own)[:count])
+        held |= np.isin(copy_groups, random.permutation(own)[:count])
     return held

@@ -26,7 +26,7 @@ R = TypeVar("R")
 Arrays = dict[str, np.ndarray]
 
 
-def each(work: Callable[[T], R], items: Iterable[T], progress: Progress) -> Iterator[R]:
+def parallel_map(work: Callable[[T], R], items: Iterable[T], progress: Progress) -> Iterator[R]:
     """`map` on all cores, for work that releases the GIL. It runs only a few items ahead."""
     with ThreadPoolExecutor(cores()) as pool:
         running: deque[Future[R]] = deque()
@@ -40,12 +40,12 @@ def each(work: Callable[[T], R], items: Iterable[T], progress: Progress) -> Iter
             progress.advance()
 
 
-def reader(workers: Workers, progress: Progress) -> Callable[[str], Shape]:
+def worker_loader(workers: Workers, progress: Progress) -> Callable[[str], Shape]:
     """`load` in worker processes, for a file's first reading: a crash is then a `ReadError`."""
     return lambda path: workers.call(load, Path(path).absolute(), progress=progress)
 
 
-class Store:
+class FeatureStore:
     """A file of arrays for each model, named by the model's content and by `settings`."""
 
     def __init__(self, folder: Path, settings: object, make: Callable[[Shape], Arrays]) -> None:

@@ -14,16 +14,16 @@ from shapesearch_gui.geometry.signature import signature
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data import dataset
-from shapesearch_gui.training.data.copies import aligner
+from shapesearch_gui.training.data.copies import copy_checker
 from shapesearch_gui.training.data.dataset import Example
-from shapesearch_gui.training.data.features import Arrays, Store, reader
-from shapesearch_gui.training.data.vetting import Look, read_looks, survey
+from shapesearch_gui.training.data.features import Arrays, FeatureStore, worker_loader
+from shapesearch_gui.training.data.vetting import FileSummary, read_summaries, vet_examples
 from shapesearch_gui.training.metrics import retrieval
 from shapesearch_gui.training.recipes import Recipe
 
 _MOST_HELD = 30  # of a class; more would only slow each epoch's validation
 _LEAST_GALLERY = 5  # of a class, among which the validation models search
-_TOGETHER = 4  # models of a class that enter a batch together, so that it has matching pairs
+_RUN_LENGTH = 4  # models of a class that enter a batch together, so that it has matching pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,79 +32,93 @@ class TrainingSet:
     contents: list[str]  # their hashes
     labels: np.ndarray  # indices into `classes`
     classes: tuple[str, ...]
-    taught: np.ndarray  # indices of the models to learn from
-    held: np.ndarray  # and of those to validate on
-    gallery: np.ndarray  # `held`, and then enough of `taught` to give each something to find
-    points: Store  # each model's "signature", "points" and "normals"
+    train_indices: np.ndarray  # indices of the models to learn from
+    validation_indices: np.ndarray  # and of those to validate on
+    gallery: (
+        np.ndarray
+    )  # `validation_indices`, and then enough of `train_indices` to give each something to find
+    points: FeatureStore  # each model's "signature", "points" and "normals"
 
     @property
     def noise(self) -> float:
         """About how far validation mAP moves between two equally good epochs, in points."""
-        return 10 / len(self.held) ** 0.5
+        return 10 / len(self.validation_indices) ** 0.5
 
-    def draw(self, count: int, balance: float, random: np.random.Generator) -> np.ndarray:
+    def sample_batch(self, count: int, balance: float, random: np.random.Generator) -> np.ndarray:
         """A batch of taught models."""
-        labels = self.labels[self.taught]
+        labels = self.labels[self.train_indices]
         chances = np.bincount(labels, minlength=len(self.classes)) ** balance
-        classes = random.choice(len(chances), -(-count // _TOGETHER), p=chances / chances.sum())
+        classes = random.choice(len(chances), -(-count // _RUN_LENGTH), p=chances / chances.sum())
         picks = [
-            np.resize(random.permutation(self.taught[labels == c]), _TOGETHER) for c in classes
+            np.resize(random.permutation(self.train_indices[labels == c]), _RUN_LENGTH)
+            for c in classes
         ]
         return np.concatenate(picks)[:count]
 
-    def score(self, embeddings: np.ndarray) -> float:
+    def validation_map(self, embeddings: np.ndarray) -> float:
         """Validation mAP, from the gallery's embeddings."""
-        found = retrieval(embeddings, self.labels[self.gallery], len(self.held))
+        found = retrieval(embeddings, self.labels[self.gallery], len(self.validation_indices))
         return found.mean_average_precision
 
 
-def point_store(folder: Path, count: int) -> Store:
+def point_store(folder: Path, count: int) -> FeatureStore:
     def make(shape: Shape) -> Arrays:
         points, normals = oriented_points(shape, count)
         return {"signature": signature(shape), "points": points, "normals": normals}
 
-    return Store(folder, ("points", count), make)
+    return FeatureStore(folder, ("points", count), make)
 
 
 def read_all(
-    paths: Sequence[str], store: Store, workers: Workers, progress: Progress
-) -> dict[str, Look]:
+    paths: Sequence[str], store: FeatureStore, workers: Workers, progress: Progress
+) -> dict[str, FileSummary]:
     """Fill the store with each model that can be read."""
-    load, looks = reader(workers, progress), dict[str, Look]()
+    load, summaries = worker_loader(workers, progress), dict[str, FileSummary]()
 
-    def read(path: str) -> Look:
+    def read(path: str) -> FileSummary:
         store.fill(path, content := content_hash(Path(path)), load)
-        return Look(store.read(content, "signature"), content)
+        return FileSummary(store.read(content, "signature"), content)
 
-    read_looks(paths, looks, read, progress)
-    return looks
+    read_summaries(paths, summaries, read, progress)
+    return summaries
 
 
-def make_roster(
+def make_training_set(
     examples: Sequence[Example], recipe: Recipe, cache: Path, seed: int, progress: Progress
 ) -> TrainingSet:
     store = point_store(cache, recipe.dlan.points)
     examples = [example for example in examples if example.part == "train"]
     with Workers() as workers:
-        looks = read_all([example.path for example in examples], store, workers, progress)
-        found = survey(examples, looks, aligner(workers, progress))
-    found.tell(progress)
-    if all(look.reason for look in looks.values()):
+        summaries = read_all([example.path for example in examples], store, workers, progress)
+        found = vet_examples(examples, summaries, copy_checker(workers, progress))
+    found.report(progress)
+    if all(summary.reason for summary in summaries.values()):
         raise TrainingError("There is no readable model to train on, outside any test folders.")
-    if found.obstacle:
-        raise TrainingError(found.obstacle)
-    examples, families, classes = (
+    if found.error:
+        raise TrainingError(found.error)
+    examples, copy_groups, classes = (
         found.examples,
-        np.array(found.families),
+        np.array(found.copy_groups),
         tuple(sorted(found.sizes)),
     )
     labels = np.searchsorted(classes, [example.label for example in examples])
-    mask = dataset.hold_out(labels, families, recipe.validation, _MOST_HELD, seed)
-    held, taught = np.flatnonzero(mask), np.flatnonzero(~mask)
-    wanting = np.maximum(_LEAST_GALLERY - np.bincount(labels[held], minlength=len(classes)), 0)
-    extra = [taught[labels[taught] == label][:count] for label, count in enumerate(wanting)]
+    mask = dataset.hold_out(labels, copy_groups, recipe.validation, _MOST_HELD, seed)
+    validation_indices, train_indices = np.flatnonzero(mask), np.flatnonzero(~mask)
+    missing = np.maximum(
+        _LEAST_GALLERY - np.bincount(labels[validation_indices], minlength=len(classes)), 0
+    )
+    extra = [
+        train_indices[labels[train_indices] == label][:count] for label, count in enumerate(missing)
+    ]
     paths = [example.path for example in examples]
-    gallery = np.concatenate([held, *extra])
+    gallery = np.concatenate([validation_indices, *extra])
     return TrainingSet(
-        paths, [looks[p].content for p in paths], labels, classes, taught, held, gallery, store
+        paths,
+        [summaries[p].content for p in paths],
+        labels,
+        classes,
+        train_indices,
+        validation_indices,
+        gallery,
+        store,
     )

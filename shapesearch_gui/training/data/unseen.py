@@ -9,10 +9,10 @@ from shapesearch_gui.geometry.readers.sources import content_hash
 from shapesearch_gui.geometry.signature import signature
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.data.copies import aligner
+from shapesearch_gui.training.data.copies import copy_checker
 from shapesearch_gui.training.data.dataset import LEAST_PER_CLASS, Example
-from shapesearch_gui.training.data.features import reader
-from shapesearch_gui.training.data.vetting import Look, read_looks, survey
+from shapesearch_gui.training.data.features import worker_loader
+from shapesearch_gui.training.data.vetting import FileSummary, read_summaries, vet_examples
 from shapesearch_gui.training.workspace import read_report
 
 _DIGITS = 12  # that `Config.trained_on` keeps of a content hash
@@ -24,7 +24,7 @@ def trained_on(contents: Sequence[str], init: Weights | None) -> str:
     return " ".join(sorted({*inherited, *(content[:_DIGITS] for content in contents)}))
 
 
-def unseen(
+def unseen_examples(
     examples: Sequence[Example], weights: Weights, progress: Progress
 ) -> tuple[list[Example], list[Example]]:
     """The models to search with, and further models to search among.
@@ -35,23 +35,23 @@ def unseen(
     tested = any(example.part == "test" for example in examples)
     if tested and not any(weights.config.classes.values()):  # the training part cannot matter
         examples = [example for example in examples if example.part == "test"]
-    looks: dict[str, Look] = {}
+    summaries: dict[str, FileSummary] = {}
     with Workers() as workers:
-        load = reader(workers, progress)
+        load = worker_loader(workers, progress)
 
-        def look(path: str) -> Look:
-            return Look(signature(load(path)), content_hash(Path(path)))
+        def summarise(path: str) -> FileSummary:
+            return FileSummary(signature(load(path)), content_hash(Path(path)))
 
-        read_looks([example.path for example in examples], looks, look, progress)
-        learnt = _learnt(examples, looks, weights, tested, progress)
-        if tested and not any(e.part == "train" for e in learnt):
+        read_summaries([example.path for example in examples], summaries, summarise, progress)
+        trained = _trained_examples(examples, summaries, weights, tested, progress)
+        if tested and not any(e.part == "train" for e in trained):
             examples = [example for example in examples if example.part == "test"]
-        least = LEAST_PER_CLASS if learnt and not tested else 0
-        found = survey(examples, looks, aligner(workers, progress), least)
-    found.tell(progress)
-    family = dict(zip(found.examples, found.families, strict=True))
-    seen = {family[example] for example in learnt if example in family}
-    repeats = set(found.repeats if learnt and not tested else ())  # any weights find those
+        least = LEAST_PER_CLASS if trained and not tested else 0
+        found = vet_examples(examples, summaries, copy_checker(workers, progress), least)
+    found.report(progress)
+    family = dict(zip(found.examples, found.copy_groups, strict=True))
+    seen = {family[example] for example in trained if example in family}
+    repeats = set(found.repeats if trained and not tested else ())  # any weights find those
     usable = [e for e in found.examples if e.path not in repeats and tested == (e.part == "test")]
     queries, known = ([e for e in usable if (family[e] in seen) == side] for side in (False, True))
     if known and not queries:
@@ -64,16 +64,16 @@ def unseen(
     return queries, [] if tested else known
 
 
-def _learnt(
+def _trained_examples(
     examples: Sequence[Example],
-    looks: Mapping[str, Look],
+    summaries: Mapping[str, FileSummary],
     weights: Weights,
     tested: bool,
     progress: Progress,
 ) -> list[Example]:
     """The examples that the weights learnt from."""
     if hashes := set(weights.config.trained_on.split()):
-        return [e for e in examples if looks[e.path].content[:_DIGITS] in hashes]
+        return [e for e in examples if summaries[e.path].content[:_DIGITS] in hashes]
     # Weights from releases up to 0.2.0 record only their classes and, in a report, the held-out.
     classes = {label for labels in weights.config.classes.values() for label in labels}
     likely = [e for e in examples if e.part == "train" and e.label in classes]

@@ -17,14 +17,14 @@ from shapesearch_gui.geometry.signature import SIGNATURE_SIZE, signature
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.copies import originals
 from shapesearch_gui.training.data.dataset import LEAST_PER_CLASS, Example, small_classes
-from shapesearch_gui.training.data.features import each
+from shapesearch_gui.training.data.features import parallel_map
 
 PICTURE = 160  # pixels along a side
-Kind = Literal["unreadable", "ambiguous", "leak", "copy"]
+WarningKind = Literal["unreadable", "ambiguous", "leak", "copy"]
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class FileSummary:
     """What reading one file gave: a signature, or the reason why there is none."""
 
     signature: np.ndarray | None = None
@@ -34,19 +34,19 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Finding:
-    kind: Kind
+class DataWarning:
+    kind: WarningKind
     path: str
     text: str  # what is the matter, and what is done about it
 
 
 @dataclass(frozen=True)
-class Survey:
+class VettedExamples:
     examples: list[Example]  # those to use, of both parts
-    families: list[int]  # a number for each of them, which its copies share
+    copy_groups: list[int]  # a number for each of them, which its copies share
     repeats: list[str]  # the paths among them that are copies of an earlier one
     small: list[str]  # the classes that are left out for their size
-    findings: list[Finding]
+    warnings: list[DataWarning]
 
     @property
     def sizes(self) -> Counter[str]:
@@ -54,7 +54,7 @@ class Survey:
         return Counter(example.label for example in self.examples)
 
     @property
-    def obstacle(self) -> str:
+    def error(self) -> str:
         """Why training cannot start, if it cannot."""
         if len(self.sizes) >= 2:
             return ""
@@ -63,73 +63,80 @@ class Survey:
             f"models. Here {'is only one' if self.sizes else 'is none'}."
         )
 
-    def tell(self, progress: Progress) -> None:
+    def report(self, progress: Progress) -> None:
         """Name what was left out, one message each."""
-        for finding in self.findings:
+        for finding in self.warnings:
             if finding.kind != "copy":
                 progress.say(f"{finding.path}: {finding.text}")
         for label in self.small:
             progress.say(f"Left out the class {label}: it has too few different, usable models.")
 
 
-def picture(shape: Shape) -> bytes:
+def draw_thumbnail(shape: Shape) -> bytes:
     from shapesearch_gui.rendering.thumbnails import thumbnail
 
     return thumbnail(shape, find_pose(shape), PICTURE)
 
 
-def look(path: str, draw: bool) -> Look:
+def summarise_file(path: str, draw: bool) -> FileSummary:
     """Raises ReadError for a bad file."""
     shape = load(path)
-    return Look(signature(shape), content_hash(Path(path)), picture(shape) if draw else None)
+    return FileSummary(
+        signature(shape), content_hash(Path(path)), draw_thumbnail(shape) if draw else None
+    )
 
 
-def read_looks(
-    paths: Sequence[str], looks: dict[str, Look], read: Callable[[str], Look], progress: Progress
+def read_summaries(
+    paths: Sequence[str],
+    summaries: dict[str, FileSummary],
+    read: Callable[[str], FileSummary],
+    progress: Progress,
 ) -> None:
-    """Add to `looks` what it lacks. If `read` raises ReadError, that becomes the reason."""
+    """Add to `summaries` what it lacks. If `read` raises ReadError, that becomes the reason."""
 
     def one(path: str) -> None:
         progress.check()
         try:
-            looks[path] = read(path)
+            summaries[path] = read(path)
         except ReadError as error:
-            looks[path] = Look(reason=str(error))
+            summaries[path] = FileSummary(reason=str(error))
 
-    lacking = [path for path in dict.fromkeys(paths) if path not in looks]
+    lacking = [path for path in dict.fromkeys(paths) if path not in summaries]
     progress.stage("Reading the models", len(lacking))
-    for _ in each(one, lacking, progress):
+    for _ in parallel_map(one, lacking, progress):
         pass
 
 
-def survey(
+def vet_examples(
     examples: Sequence[Example],
-    looks: Mapping[str, Look],
+    summaries: Mapping[str, FileSummary],
     is_copy: Callable[[str, str], bool],
     least: int = LEAST_PER_CLASS,
-) -> Survey:
+) -> VettedExamples:
     """Leave out whatever would mislead the training, or flatter its result.
 
     `is_copy` decides about two paths whose moments agree. A class needs `least` different models
     in the training part.
     """
-    signatures = {e.path: found for e in examples if (found := looks[e.path].signature) is not None}
-    findings = [
-        Finding("unreadable", path, f"Left out. {looks[path].reason}")
+    signatures = {
+        e.path: found for e in examples if (found := summaries[e.path].signature) is not None
+    }
+    warnings = [
+        DataWarning("unreadable", path, f"Left out. {summaries[path].reason}")
         for path in dict.fromkeys(e.path for e in examples if e.path not in signatures)
     ]
     # With the training part first, a copy in the test part is never the original.
     readable = sorted((e for e in examples if e.path in signatures), key=lambda e: e.part == "test")
     by_content: dict[str, Example] = {}  # the first of each; the same bytes need no alignment
     for example in readable:
-        by_content.setdefault(looks[example.path].content, example)
+        by_content.setdefault(summaries[example.path].content, example)
     distinct = list(by_content.values())
     firsts = originals(
         np.array([signatures[e.path] for e in distinct]).reshape(-1, SIGNATURE_SIZE),
         lambda a, b: is_copy(distinct[a].path, distinct[b].path),
     )
     family = dict(zip(by_content, firsts.tolist(), strict=True))
-    original = {e: distinct[family[looks[e.path].content]] for e in readable}
+    original = {e: distinct[family[summaries[e.path].content]] for e in readable}
 
     kept = _large_enough(readable, original, least)
     labels = defaultdict(set)
@@ -142,10 +149,10 @@ def survey(
         if len(labels[first]) > 1:
             names = " and ".join(f"“{label}”" for label in sorted(labels[first]))
             text = f"Left out. The same shape is in {names}, which would teach a contradiction."
-            findings.append(Finding("ambiguous", example.path, text))
+            warnings.append(DataWarning("ambiguous", example.path, text))
         elif example.part == "test" and labels[first]:
             text = f"Left out of the test. It is a copy of {_name(first)}, which is trained on."
-            findings.append(Finding("leak", example.path, text))
+            warnings.append(DataWarning("leak", example.path, text))
         else:
             clear.append(example)
 
@@ -156,14 +163,14 @@ def survey(
         if first != example:
             repeats.append(example.path)
             text = f"A copy of {_name(first)}. Both stay on the same side of the split."
-            findings.append(Finding("copy", example.path, text))
+            warnings.append(DataWarning("copy", example.path, text))
     small = sorted({e.label for e in examples} - {e.label for e in kept})
-    return Survey(
+    return VettedExamples(
         kept,
-        [family[looks[e.path].content] for e in kept],
+        [family[summaries[e.path].content] for e in kept],
         repeats,
         small,
-        list(dict.fromkeys(findings)),
+        list(dict.fromkeys(warnings)),
     )
 
 
@@ -172,10 +179,10 @@ def _large_enough(
 ) -> list[Example]:
     if not least:
         return examples
-    taught = [example for example in examples if example.part == "train"]
-    families = np.unique([original[e].path for e in taught], return_inverse=True)[1]
-    labels = [example.label for example in taught]
-    large = set(labels) - set(small_classes(labels, families, least))
+    train_part = [example for example in examples if example.part == "train"]
+    copy_groups = np.unique([original[e].path for e in train_part], return_inverse=True)[1]
+    labels = [example.label for example in train_part]
+    large = set(labels) - set(small_classes(labels, copy_groups, least))
     return [example for example in examples if example.label in large]
 
 

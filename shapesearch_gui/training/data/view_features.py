@@ -13,7 +13,7 @@ from shapesearch_gui.descriptors.inference.runners import Runner, runner_for
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.views import trial_views
-from shapesearch_gui.training.data.features import Arrays, Store, each
+from shapesearch_gui.training.data.features import Arrays, FeatureStore, parallel_map
 
 
 class _Trunk(nn.Module):
@@ -28,7 +28,7 @@ class _Trunk(nn.Module):
 
 def view_store(
     network: Gvcnn, draw: Callable[[Shape], np.ndarray], folder: Path, settings: object, device: str
-) -> Store:
+) -> FeatureStore:
     """Holds "raw" and "descriptors" for each view. `settings` name all that these depend on.
 
     For a tail that will be tuned it also holds "features", or "views" where those are far smaller.
@@ -50,11 +50,15 @@ def view_store(
         small = features.nbytes <= 4 * views.nbytes
         return arrays | ({"features": features} if small else {"views": views})
 
-    return Store(folder, settings, make)
+    return FeatureStore(folder, settings, make)
 
 
-def fill(store: Store, paths: Sequence[str], contents: Sequence[str], progress: Progress) -> None:
+def fill_view_store(
+    store: FeatureStore, paths: Sequence[str], contents: Sequence[str], progress: Progress
+) -> None:
     distinct = {content: path for path, content in zip(paths, contents, strict=True)}
     progress.stage("GVCNN: looking at the models", len(distinct))
-    for _ in each(lambda content: store.fill(distinct[content], content), distinct, progress):
+    for _ in parallel_map(
+        lambda content: store.fill(distinct[content], content), distinct, progress
+    ):
         pass

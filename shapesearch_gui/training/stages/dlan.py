@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy, normalize
 from shapesearch_gui.descriptors.dlan.network import Dlan
 from shapesearch_gui.descriptors.dlan.spheres import sample_spheres
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.data.features import Store
+from shapesearch_gui.training.data.features import FeatureStore
 from shapesearch_gui.training.data.training_set import TrainingSet
 from shapesearch_gui.training.loop import Stage, in_chunks
 from shapesearch_gui.training.losses import LargeMargin, drift
@@ -22,10 +22,12 @@ _KEEP = 0.3  # of the recipe's: unlike in GVCNN, the classifier has to share eve
 _CHUNK = 16  # models at a time, outside training
 
 
-class SphereSource:
+class SphereSampler:
     """Fresh spheres for any of a list of models."""
 
-    def __init__(self, network: Dlan, store: Store, contents: Sequence[str], device: str) -> None:
+    def __init__(
+        self, network: Dlan, store: FeatureStore, contents: Sequence[str], device: str
+    ) -> None:
         self.network, self.device = network, device
         self._clouds = [(store.read(c, "points"), store.read(c, "normals")) for c in contents]
 
@@ -63,57 +65,69 @@ class SphereSource:
 
 
 class DlanTraining:
-    classifying_stage = "whole"  # before it has had an epoch, the network is not worth keeping
+    classifier_stage = "whole"  # before it has had an epoch, the network is not worth keeping
 
     def __init__(
         self,
         network: Dlan,
-        roster: TrainingSet,
+        training_set: TrainingSet,
         recipe: Recipe,
         fresh: bool,
         device: str,
         progress: Progress,
     ) -> None:
         """A `fresh` network is random, and has no embedding worth keeping."""
-        self.network, self.roster, self.recipe, self.fresh = network, roster, recipe, fresh
+        self.network, self.training_set, self.recipe, self.fresh = (
+            network,
+            training_set,
+            recipe,
+            fresh,
+        )
         self.progress = progress
-        self.source = SphereSource(network, roster.points, roster.contents, device)
-        self.labels = torch.from_numpy(roster.labels).to(device)
+        self.sampler = SphereSampler(network, training_set.points, training_set.contents, device)
+        self.labels = torch.from_numpy(training_set.labels).to(device)
 
     def stages(self) -> Iterator[Stage]:
         if self.fresh:
-            self.source.fit_whitening(self.roster.taught)
+            self.sampler.fit_whitening(self.training_set.train_indices)
         else:
             self.progress.stage("DLAN: noting the starting embeddings")
         anchors = None if self.fresh or not self.recipe.keep else self._starting_embeddings()
-        yield self._grids()
-        yield self._whole(anchors)
+        yield self._grids_stage()
+        yield self._whole_stage(anchors)
 
-    def shapes(self, models: np.ndarray) -> Tensor:
-        return self.source.run(models, "shape", self.network.config.spheres, Progress())
+    def embed_shapes(self, models: np.ndarray) -> Tensor:
+        return self.sampler.run(models, "shape", self.network.config.spheres, Progress())
 
     def _starting_embeddings(self) -> Tensor:
-        return self.source.run(np.arange(len(self.labels)), "shape", _QUICK_SPHERES, self.progress)
+        return self.sampler.run(np.arange(len(self.labels)), "shape", _QUICK_SPHERES, self.progress)
 
-    def _grids(self) -> Stage:
+    def _grids_stage(self) -> Stage:
         """Each grid has its model's label, and a classification layer follows the EE-block."""
-        recipe, roster, block = self.recipe, self.roster, self.network.ee_block
-        layer = nn.Linear(self.network.config.layers[-1], len(roster.classes))
-        each = max(recipe.dlan_grids.batch // 64, 1)  # grids of one model in a batch
+        recipe, training_set, block = self.recipe, self.training_set, self.network.ee_block
+        layer = nn.Linear(self.network.config.layers[-1], len(training_set.classes))
+        per_model = max(recipe.dlan_grids.batch // 64, 1)  # grids of one model in a batch
 
         def loss(random: np.random.Generator) -> Tensor:
-            models = roster.draw(recipe.dlan_grids.batch // each, recipe.balance, random)
-            grids, context = self.source.batch(models, each, random, recipe.stretch)
+            models = training_set.sample_batch(
+                recipe.dlan_grids.batch // per_model, recipe.balance, random
+            )
+            grids, context = self.sampler.batch(models, per_model, random, recipe.stretch)
             logits = layer(block(grids.flatten(0, 1), context.flatten(0, 1)))
-            labels = self.labels[models].repeat_interleave(each)
+            labels = self.labels[models].repeat_interleave(per_model)
             return cross_entropy(logits, labels, label_smoothing=recipe.smoothing)
 
         def validate() -> float:
-            pooled = self.source.run(roster.gallery, "pooled", _QUICK_SPHERES, self.progress)
-            return roster.score(normalize(layer(pooled).float().softmax(-1)).cpu().numpy())
+            pooled = self.sampler.run(training_set.gallery, "pooled", _QUICK_SPHERES, self.progress)
+            return training_set.validation_map(
+                normalize(layer(pooled).float().softmax(-1)).cpu().numpy()
+            )
 
         title = "DLAN, step 1: the EE-block on labelled grids"
-        size, learners = len(roster.taught) * recipe.grids, [(block, 1.0), (layer, 1.0)]
+        size, trainable = (
+            len(training_set.train_indices) * recipe.grids,
+            [(block, 1.0), (layer, 1.0)],
+        )
         return Stage(
             "dlan",
             1,
@@ -122,17 +136,22 @@ class DlanTraining:
             recipe.dlan_grids,
             size,
             self.network,
-            learners,
+            trainable,
             loss,
             validate,
         )
 
-    def _whole(self, anchors: Tensor | None) -> Stage:
-        recipe, roster, network, margin = self.recipe, self.roster, self.network, LargeMargin()
+    def _whole_stage(self, anchors: Tensor | None) -> Stage:
+        recipe, training_set, network, margin = (
+            self.recipe,
+            self.training_set,
+            self.network,
+            LargeMargin(),
+        )
 
         def loss(random: np.random.Generator) -> Tensor:
-            models = roster.draw(recipe.dlan_whole.batch, recipe.balance, random)
-            found = network(*self.source.batch(models, recipe.grids, random, recipe.stretch))
+            models = training_set.sample_batch(recipe.dlan_whole.batch, recipe.balance, random)
+            found = network(*self.sampler.batch(models, recipe.grids, random, recipe.stretch))
             labels = self.labels[models]
             total = cross_entropy(found["logits"], labels, label_smoothing=recipe.smoothing)
             if network.config.hidden:  # the classifier then bypasses the AC-block's layers
@@ -142,24 +161,26 @@ class DlanTraining:
             return total
 
         def validate() -> float:
-            rows = self.source.run(roster.gallery, "embedding", _QUICK_SPHERES, self.progress)
-            return roster.score(rows.cpu().numpy())
+            rows = self.sampler.run(
+                training_set.gallery, "embedding", _QUICK_SPHERES, self.progress
+            )
+            return training_set.validation_map(rows.cpu().numpy())
 
         rest = nn.ModuleList(
             [margin, *(m for m in network.children() if m is not network.ee_block)]
         )
-        learners = [(network.ee_block, recipe.block_rate), (rest, 1.0)]
+        trainable = [(network.ee_block, recipe.block_rate), (rest, 1.0)]
         title = "DLAN, step 2: the whole network"
-        size = len(roster.taught)
+        size = len(training_set.train_indices)
         return Stage(
             "dlan",
             2,
-            self.classifying_stage,
+            self.classifier_stage,
             title,
             recipe.dlan_whole,
             size,
             network,
-            learners,
+            trainable,
             loss,
             validate,
         )

@@ -5,8 +5,8 @@ from matplotlib import font_manager
 from PIL import Image
 
 from shapesearch_gui.descriptors.explanation.fonts import fonts_for
-from shapesearch_gui.rendering.sheet import Rect, Sheet, Text
-from shapesearch_gui.rendering.slide import Slide
+from shapesearch_gui.rendering.diagram import Diagram, Rect, Text
+from shapesearch_gui.rendering.figure import PngFigure
 
 
 def block_font(file, letter):
@@ -35,9 +35,9 @@ def test_a_letter_that_the_usual_font_lacks_comes_from_an_installed_one(tmp_path
     new = [str(block_font(tmp_path / "block.ttf", "支"))]  # too new for matplotlib's own list
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: new)
     with fonts_for("a 支.stl"):
-        slide = Slide(60, 60)
-        slide.paint(Sheet([Text(Rect(5, 5, 50, 50), "支", size=40, bold=True)]))
-        (tmp_path / "slide.png").write_bytes(slide.png())
+        figure = PngFigure(60, 60)
+        figure.paint(Diagram([Text(Rect(5, 5, 50, 50), "支", size=40, bold=True)]))
+        (tmp_path / "slide.png").write_bytes(figure.png())
     inked = np.asarray(Image.open(tmp_path / "slide.png").convert("L")) < 128
     square = inked[np.ix_(inked.any(1), inked.any(0))]
     assert len(square) > 50 and square.mean() > 0.98

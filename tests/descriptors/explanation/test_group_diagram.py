@@ -6,11 +6,11 @@ import pytest
 import torch
 
 from shapesearch_gui.descriptors.config import GvcnnConfig
-from shapesearch_gui.descriptors.explanation.group_diagram import group_board
+from shapesearch_gui.descriptors.explanation.group_diagram import lay_out_groups
 from shapesearch_gui.descriptors.explanation.groups import ViewGroups
 from shapesearch_gui.descriptors.gvcnn.grouping import group
 from shapesearch_gui.rendering.cameras import ring
-from shapesearch_gui.rendering.sheet import Picture, Text
+from shapesearch_gui.rendering.diagram import Bitmap, Text
 
 
 def grouped(scores, fusion="groups"):
@@ -29,7 +29,7 @@ def test_the_papers_car(fusion, shares):
     car = grouped([0.8, 0.9, 0.95, 0.9, 0.85, 0.9, 0.99, 0.9], fusion)
     assert [(g.views, g.weight) for g in car.groups] == [((0, 4), 0.875), ((1, 2, 3, 5, 6, 7), 1)]
     assert [g.share for g in car.groups] == pytest.approx(shares)
-    words = " ".join(m.text for m in group_board([car], 900, 900).marks if isinstance(m, Text))
+    words = " ".join(m.text for m in lay_out_groups([car], 900, 900).marks if isinstance(m, Text))
     assert "Weight 0.875" in words
     assert ("Share" in words) == (fusion != "max")
 
@@ -37,9 +37,9 @@ def test_the_papers_car(fusion, shares):
 @pytest.mark.parametrize("width", [308, 426, 1200])
 @pytest.mark.parametrize("scores", [[0.5] * 12, np.linspace(0.04, 0.96, 12).tolist(), [0.3]])
 def test_every_view_is_drawn_once_inside_the_width(scores, width):
-    sheet = group_board([grouped(scores)] * 2, width, 240)
-    rects = [mark.rect for mark in sheet.marks if isinstance(mark, Picture)]
-    targets = sorted(spot.target for spot in sheet.spots if spot.target)
+    diagram = lay_out_groups([grouped(scores)] * 2, width, 240)
+    rects = [mark.rect for mark in diagram.marks if isinstance(mark, Bitmap)]
+    targets = sorted(hotspot.target for hotspot in diagram.hotspots if hotspot.target)
     assert targets == [(model, view) for model in (0, 1) for view in range(len(scores))]
-    assert max(mark.rect.x + mark.rect.width for mark in sheet.marks) <= width + 1e-6
+    assert max(mark.rect.x + mark.rect.width for mark in diagram.marks) <= width + 1e-6
     assert all(max(abs(a.x - b.x), abs(a.y - b.y)) >= a.width for a, b in combinations(rects, 2))

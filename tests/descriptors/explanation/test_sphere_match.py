@@ -12,9 +12,9 @@ from shapesearch_gui.descriptors.explanation import sphere_study
 from shapesearch_gui.descriptors.explanation.regions import Regions
 from shapesearch_gui.descriptors.explanation.sphere_match import (
     SphereMatch,
-    additions,
-    levelled,
-    spread,
+    contributions,
+    detrended,
+    interpolate,
 )
 from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.registry import descriptors_of
@@ -67,7 +67,7 @@ def test_additions_are_the_networks_own_gradient_and_sum_to_the_similarity(tmp_p
     (output @ torch.from_numpy(cone.shape) / output.norm().detach()).backward()
     expected = (local * local.grad).sum(1).detach().numpy()
 
-    found = additions(weights, box, cone.shape)
+    found = contributions(weights, box, cone.shape)
 
     assert found.sum() == pytest.approx(box.shape @ cone.shape, abs=1e-5)
     assert np.ptp(expected) > 1e-5
@@ -85,7 +85,7 @@ def test_a_spheres_counterpart_on_the_same_model_is_itself(tmp_path):
 
 def test_a_value_colours_only_the_inside_of_its_sphere(tmp_path):
     box = explained(tmp_path)[2][0]
-    values = spread(box, np.eye(len(box))[0], np.vstack([box.spheres.points, (9, 9, 9)]))
+    values = interpolate(box, np.eye(len(box))[0], np.vstack([box.spheres.points, (9, 9, 9)]))
     np.testing.assert_array_equal(values[:-1] > 0, box.inside(0))
     assert np.isnan(values[-1])
 
@@ -94,8 +94,8 @@ def test_a_value_colours_only_the_inside_of_its_sphere(tmp_path):
 def test_size_alone_colours_nothing(tmp_path, radii):
     box = explained(tmp_path, radii=radii)[2][0]
     by_size = 3 * box.spheres.radii
-    np.testing.assert_allclose(levelled(box, by_size), by_size.mean(), atol=1e-5)
-    standing_out = levelled(box, by_size + np.eye(len(box))[5])
+    np.testing.assert_allclose(detrended(box, by_size), by_size.mean(), atol=1e-5)
+    standing_out = detrended(box, by_size + np.eye(len(box))[5])
     assert standing_out.argmax() == 5
     assert standing_out.sum() == pytest.approx(by_size.sum() + 1)
 

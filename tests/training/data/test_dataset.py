@@ -29,10 +29,10 @@ def test_every_usual_layout_gives_classes_and_parts(tmp_path):
 @pytest.mark.parametrize("seed", range(5))
 def test_copies_never_cross_the_split(seed):
     signatures = np.random.default_rng(0).random((10, 6))[[0, 1, 1, 2, 3, 0, 4, 4, 6, 7, 8, 4]]
-    families, labels = originals(signatures, lambda a, b: True), np.repeat([0, 1], 6)
-    assert families.tolist() == [0, 1, 1, 3, 4, 0, 6, 6, 8, 9, 10, 6]
-    held = dataset.hold_out(labels, families, 0.3, 30, seed)
-    assert not set(families[held]) & set(families[~held])
+    copy_groups, labels = originals(signatures, lambda a, b: True), np.repeat([0, 1], 6)
+    assert copy_groups.tolist() == [0, 1, 1, 3, 4, 0, 6, 6, 8, 9, 10, 6]
+    held = dataset.hold_out(labels, copy_groups, 0.3, 30, seed)
+    assert not set(copy_groups[held]) & set(copy_groups[~held])
     assert set(labels[held]) == set(labels[~held]) == {0, 1}
 
 

@@ -16,17 +16,17 @@ from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon
 from shapesearch_gui.gui.widgets import Bar, column, label, row, styled, tooltip
 from shapesearch_gui.gui.wizard import sources
-from shapesearch_gui.gui.wizard.data_warnings import DataWarnings
-from shapesearch_gui.gui.wizard.sources import Source
+from shapesearch_gui.gui.wizard.data_warnings import WarningList
+from shapesearch_gui.gui.wizard.sources import DataSource
 from shapesearch_gui.gui.wizard.widgets import Page, framed, pixmap_of, table
 from shapesearch_gui.gui.wording import name_of, progress_text
 from shapesearch_gui.library.paths import shown, sort_name
 from shapesearch_gui.locations import bundled
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
-from shapesearch_gui.training.data.copies import Verdicts
+from shapesearch_gui.training.data.copies import CopyVerdicts
 from shapesearch_gui.training.data.dataset import Example
-from shapesearch_gui.training.data.vetting import Look, Survey
+from shapesearch_gui.training.data.vetting import FileSummary, VettedExamples
 
 LANE = "classes"
 SIDE = 40  # pixels of a thumbnail
@@ -52,23 +52,23 @@ class DataPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._jobs = session, session.jobs
-        self.source: Source | None = None
-        self.survey: Survey | None = None
+        self.source: DataSource | None = None
+        self.vetted: VettedExamples | None = None
         self._examples: list[Example] = []
-        self._looks: dict[str, Look] = {}
-        self._verdicts: Verdicts = {}
+        self._summaries: dict[str, FileSummary] = {}
+        self._verdicts: CopyVerdicts = {}
         self._undrawn: dict[str, list[str]] = {}
         self._job: Job | None = None
         self.rows: dict[str, QTreeWidgetItem] = {}
         self.sources = Choices(SOURCES)
         self.empty = EmptyState(_WELCOME)
         self.classes = table("Class", "Models", "")
-        self.findings = DataWarnings()
-        self.findings.setFixedWidth(300)
+        self.warnings = WarningList()
+        self.warnings.setFixedWidth(300)
         self.summary, self._bar = label(wrap=True), Bar()
         self._bar.setFixedWidth(140)
         found = QWidget()
-        found.setLayout(row(framed(self.classes), self.findings, spacing=10))
+        found.setLayout(row(framed(self.classes), self.warnings, spacing=10))
         self._body = QStackedWidget()
         self._body.addWidget(framed(self.empty))
         self._body.addWidget(found)
@@ -84,40 +84,40 @@ class DataPage(Page):
 
     @property
     def ready(self) -> bool:
-        return bool(self.survey and not self.survey.obstacle)
+        return bool(self.vetted and not self.vetted.error)
 
     @property
     def whole_folder(self) -> Path | None:
         """The folder, if `shapesearch train` would take the same models from it."""
-        assert self.source and self.survey
+        assert self.source and self.vetted
         return None if len(self._ticked()) < len(self.rows) else self.source.folder
 
     def enter(self) -> None:
-        if self.rows and not self.survey:
+        if self.rows and not self.vetted:
             self._check()
 
     def pause(self) -> None:
         """Stop reading files. `enter` goes on with it."""
         self._jobs.cancel(LANE)
-        if not self.survey:
+        if not self.vetted:
             self._idle("")
         if self.source and not self.rows:
             self.empty.say(_WELCOME)
 
-    def take(self, source: Source) -> None:
-        self.source, self.survey, self._looks, self.rows = source, None, {}, {}
+    def take(self, source: DataSource) -> None:
+        self.source, self.vetted, self._summaries, self.rows = source, None, {}, {}
         self.sources.choose(source.kind)
         self.classes.clear()
         self.empty.say(Message("magnifying-glass", "Looking for models…"))
         self._body.setCurrentIndex(0)
         self._verdicts = {}
-        library, looks, verdicts = self._session.library, self._looks, self._verdicts
+        library, summaries, verdicts = self._session.library, self._summaries, self._verdicts
 
-        def work(progress: Progress) -> Survey:
+        def work(progress: Progress) -> VettedExamples:
             with Workers() as workers:
-                examples = sources.gather(source, library, workers, progress)
+                examples = sources.find_examples(source, library, workers, progress)
                 self._jobs.post(lambda: None if progress.cancelled else self._list(examples))
-                return sources.vet(examples, looks, verdicts, workers, progress)
+                return sources.read_and_vet(examples, summaries, verdicts, workers, progress)
 
         self._start(work)
 
@@ -125,42 +125,42 @@ class DataPage(Page):
         if kind == "folder":
             self.sources.choose(self.source.kind if self.source else "")
             title = "Choose a folder of classes"
-            ask_for_folder(self, title, lambda f: self.take(Source(kind, name_of(f), f)))
+            ask_for_folder(self, title, lambda f: self.take(DataSource(kind, name_of(f), f)))
         elif kind == "samples":
-            self.take(Source(kind, "Samples", (bundled("resources") / "samples").resolve()))
+            self.take(DataSource(kind, "Samples", (bundled("resources") / "samples").resolve()))
         else:
-            self.take(Source(kind, f"My {kind}"))
+            self.take(DataSource(kind, f"My {kind}"))
 
     def _ticked(self) -> set[str]:
         return {name for name, item in self.rows.items() if item.checkState(0) == _ON}
 
     def _check(self) -> None:
-        ticked, looks, verdicts = self._ticked(), self._looks, self._verdicts
+        ticked, summaries, verdicts = self._ticked(), self._summaries, self._verdicts
         examples = [example for example in self._examples if example.label in ticked]
 
-        def work(progress: Progress) -> Survey:
+        def work(progress: Progress) -> VettedExamples:
             with Workers() as workers:
-                return sources.vet(examples, looks, verdicts, workers, progress)
+                return sources.read_and_vet(examples, summaries, verdicts, workers, progress)
 
         self._start(work)
 
-    def _start(self, work: Callable[[Progress], Survey]) -> None:
-        self.survey = None
-        self._job = self._jobs.latest(LANE, work, self._surveyed, self._failed)
+    def _start(self, work: Callable[[Progress], VettedExamples]) -> None:
+        self.vetted = None
+        self._job = self._jobs.latest(LANE, work, self._show_vetted, self._failed)
         self._timer.start()
         self.changed.emit()
 
     def _list(self, examples: list[Example]) -> None:
         self._examples, paths = examples, sources.by_class(examples)
-        self._undrawn = {name: list(sources.pictured(paths[name])) for name in paths}
-        blank = self._strip([])
+        self._undrawn = {name: list(sources.thumbnail_paths(paths[name])) for name in paths}
+        blank = self._thumbnail_strip([])
         for name in sorted(paths, key=sort_name):
             item = self.rows[name] = QTreeWidgetItem([name, f"{len(paths[name]):,}"])
             item.setCheckState(0, _ON)
             item.setToolTip(0, tooltip(name))
             item.setData(2, Qt.ItemDataRole.DecorationRole, blank)
         self.classes.addTopLevelItems(list(self.rows.values()))
-        self.findings.hide()
+        self.warnings.hide()
         self._body.setCurrentIndex(1)
 
     def _show_progress(self) -> None:
@@ -175,12 +175,14 @@ class DataPage(Page):
     def _draw(self) -> None:
         with QSignalBlocker(self.classes):
             for name, paths in list(self._undrawn.items()):
-                if name in self.rows and all(path in self._looks for path in paths):
-                    files = [file for path in paths if (file := self._looks[path].picture)]
-                    self.rows[name].setData(2, Qt.ItemDataRole.DecorationRole, self._strip(files))
+                if name in self.rows and all(path in self._summaries for path in paths):
+                    files = [file for path in paths if (file := self._summaries[path].picture)]
+                    self.rows[name].setData(
+                        2, Qt.ItemDataRole.DecorationRole, self._thumbnail_strip(files)
+                    )
                     del self._undrawn[name]
 
-    def _strip(self, files: list[bytes]) -> QPixmap:
+    def _thumbnail_strip(self, files: list[bytes]) -> QPixmap:
         ratio = self.devicePixelRatioF()
         strip = QPixmap(round(sources.PICTURES * (SIDE + 4) * ratio), round(SIDE * ratio))
         strip.setDevicePixelRatio(ratio)
@@ -190,8 +192,8 @@ class DataPage(Page):
                 draw_picture(painter, QRect(place * (SIDE + 4), 0, SIDE, SIDE), pixmap_of(file))
         return strip
 
-    def _surveyed(self, found: Survey) -> None:
-        self.survey, sizes = found, found.sizes
+    def _show_vetted(self, found: VettedExamples) -> None:
+        self.vetted, sizes = found, found.sizes
         self._draw()
         with QSignalBlocker(self.classes):
             for name, paths in sources.by_class(self._examples).items():
@@ -199,14 +201,14 @@ class DataPage(Page):
                 few = ", too few" if name in found.small else ""
                 self.rows[name].setText(1, f"{used}{len(paths):,}{few}")
                 self.rows[name].setIcon(1, icon("warning", "warning") if few else QIcon())
-        self.findings.set(found)
+        self.warnings.set(found)
         tested = sum(example.part == "test" for example in found.examples)
         text = f"{len(found.examples):,} models in {len(sizes):,} classes. "
         if tested:
             text += f"The {tested:,} in test folders are only used to judge the result."
         else:
             text += "A few of each class are held out, to judge the result."
-        self._idle(found.obstacle or text, "warning" if found.obstacle else "")
+        self._idle(found.error or text, "warning" if found.error else "")
 
     def _failed(self, reason: str) -> None:
         self.empty.say(Message("folder-open", "Nothing to learn from here", shown(reason)))

@@ -13,15 +13,15 @@ from shapesearch_gui.gui.choices import Choices, DeviceBox
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row, styled
-from shapesearch_gui.gui.wizard.advanced import Advanced
+from shapesearch_gui.gui.wizard.advanced import AdvancedSettings
 from shapesearch_gui.gui.wizard.controller import TrainingController
 from shapesearch_gui.gui.wizard.pages.data import DataPage
-from shapesearch_gui.gui.wizard.widgets import Glyph, Page, card
+from shapesearch_gui.gui.wizard.widgets import Icon, Page, card
 from shapesearch_gui.gui.wording import duration
 from shapesearch_gui.library.paths import shown
-from shapesearch_gui.training.estimate import Forecast
+from shapesearch_gui.training.estimate import TimeEstimate
 from shapesearch_gui.training.recipes import choose_recipe
-from shapesearch_gui.training.request import Options, TrainingRequest, command_line
+from shapesearch_gui.training.request import TrainingOptions, TrainingRequest, command_line
 
 SETTLE_MS = 500  # before measuring, since one change often follows another
 METHODS = {
@@ -44,18 +44,18 @@ class MethodPage(Page):
     title = "Choose how to train"
     text = "If you are unsure, leave everything as it is."
 
-    def __init__(self, session: Session, coach: TrainingController, data: DataPage) -> None:
+    def __init__(self, session: Session, controller: TrainingController, data: DataPage) -> None:
         super().__init__()
-        self._session, self._coach, self._data = session, coach, data
-        self.order: TrainingRequest | None = None  # None while a setting is wrong
-        self.forecast: Forecast | None = None
+        self._session, self._controller, self._data = session, controller, data
+        self.request: TrainingRequest | None = None  # None while a setting is wrong
+        self.time_estimate: TimeEstimate | None = None
         self._dataset: Path | None = None
         self._job: Job | None = None
-        self.networks = Choices(METHODS, Options.method)
-        self.recipe = Choices(RECIPES, Options.recipe)
+        self.networks = Choices(METHODS, TrainingOptions.method)
+        self.recipe = Choices(RECIPES, TrainingOptions.recipe)
         self.device = DeviceBox(session.settings.device)
         self.device.setMinimumWidth(200)
-        self.advanced = Advanced()
+        self.advanced = AdvancedSettings()
         basics = column(spacing=14, margins=(0, 14, 0, 0))
         basics.addLayout(column(label("Networks", "caption"), self.networks, spacing=5))
         basics.addLayout(column(label("Recipe", "caption"), self.recipe, spacing=5))
@@ -66,12 +66,12 @@ class MethodPage(Page):
         self.tabs.addTab(self.advanced, "Advanced")
         self.tabs.widget(0).setLayout(basics)  # type: ignore[union-attr]
 
-        self._glyph = Glyph("clock", side=28)
+        self._glyph = Icon("clock", side=28)
         self.estimate, self.detail = label(role="heading"), label(role="muted", wrap=True)
         self._again = button("Try again", self._update, "link")
         words = column(self.estimate, self.detail, spacing=1)
-        forecast = row(self._glyph, words, self._again, spacing=12, margins=(14, 9, 14, 9))
-        forecast.setStretch(1, 1)
+        time_estimate = row(self._glyph, words, self._again, spacing=12, margins=(14, 9, 14, 9))
+        time_estimate.setStretch(1, 1)
         self.command = QLineEdit(readOnly=True)
         self.command.setAccessibleName("The same from a terminal")
         fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
@@ -79,7 +79,7 @@ class MethodPage(Page):
         self.command.setFont(fixed)
         copy = button("Copy", lambda: QApplication.clipboard().setText(self.command.text()))
         terminal = row(label("From a terminal", "muted"), self.command, copy)
-        self.setLayout(column(self.tabs, card(forecast), terminal, spacing=10))
+        self.setLayout(column(self.tabs, card(time_estimate), terminal, spacing=10))
 
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._settle.timeout.connect(self._measure)
@@ -90,11 +90,13 @@ class MethodPage(Page):
         self.advanced.changed.connect(self._update)
 
     def enter(self) -> None:
-        assert self._data.survey
-        jobs, examples = self._session.jobs, self._data.survey.examples
+        assert self._data.vetted
+        jobs, examples = self._session.jobs, self._data.vetted.examples
         self._dataset = self._data.whole_folder
         if not self._dataset:
-            jobs.latest("listing", lambda _: self._coach.desk.list_of(examples), self._listed)
+            jobs.latest(
+                "listing", lambda _: self._controller.run_store.write_list(examples), self._listed
+            )
         else:
             jobs.cancel("listing")
         jobs.start("files", lambda _: list_weights(), self.advanced.offer)
@@ -105,10 +107,10 @@ class MethodPage(Page):
         self._show_command()
 
     def _update(self) -> None:
-        assert self._data.survey and self._data.source
-        advanced, found = self.advanced, self._data.survey
-        advanced.follow(self.recipe.current)
-        options = Options(
+        assert self._data.vetted and self._data.source
+        advanced, found = self.advanced, self._data.vetted
+        advanced.show_recipe(self.recipe.current)
+        options = TrainingOptions(
             self.networks.current,
             self.recipe.current,
             advanced.init.currentData(),
@@ -116,26 +118,28 @@ class MethodPage(Page):
             self.device.currentData(),
             dict(advanced.settings),
         )
-        self._coach.cancel_estimate()
+        self._controller.cancel_estimate()
         self._settle.stop()
-        self.forecast = None
+        self.time_estimate = None
         try:
             choose_recipe(options.recipe, options.settings)
         except TrainingError as error:
-            self.order = None
-            self._say("A setting is wrong", str(error), trouble=True)
+            self.request = None
+            self._show_estimate("A setting is wrong", str(error), problem=True)
         else:
-            self.order = TrainingRequest(
+            self.request = TrainingRequest(
                 self._data.source.title, found.examples, found.repeats, options
             )
-            self._say("Measuring the time…", "With a short trial. You need not wait for it.")
+            self._show_estimate(
+                "Measuring the time…", "With a short trial. You need not wait for it."
+            )
             self._settle.start()
         self._show_command()
         self.changed.emit()
 
     def _measure(self) -> None:
-        if self.order and self.isVisible():
-            self._job = self._coach.estimate(self.order, self._measured, self._failed)
+        if self.request and self.isVisible():
+            self._job = self._controller.estimate(self.request, self._measured, self._failed)
             self._watch.start()
 
     def _show_progress(self) -> None:
@@ -148,23 +152,23 @@ class MethodPage(Page):
                 f"With a short trial, which you need not wait for. {job.title}{count}"
             )
 
-    def _measured(self, forecast: Forecast) -> None:
-        self.forecast = forecast
-        self.device.offer(forecast.devices)
-        where = "CPU" if forecast.device == "cpu" else "GPU"
+    def _measured(self, time_estimate: TimeEstimate) -> None:
+        self.time_estimate = time_estimate
+        self.device.offer(time_estimate.devices)
+        where = "CPU" if time_estimate.device == "cpu" else "GPU"
         text = f"Measured on this computer's {where}. You can go on searching meanwhile."
-        self._say(f"About {duration(forecast.seconds)}", text)
+        self._show_estimate(f"About {duration(time_estimate.seconds)}", text)
 
     def _failed(self, reason: str) -> None:
-        self._say("The trial failed", shown(reason), trouble=True)
+        self._show_estimate("The trial failed", shown(reason), problem=True)
 
-    def _say(self, title: str, text: str, trouble: bool = False) -> None:
-        self._glyph.set(*(("warning", "warning") if trouble else ("clock", "accent")))
+    def _show_estimate(self, title: str, text: str, problem: bool = False) -> None:
+        self._glyph.set(*(("warning", "warning") if problem else ("clock", "accent")))
         self.estimate.setText(title)
-        styled(self.detail, "warning" if trouble else "muted").setText(text)
-        self._again.setVisible(trouble and self.order is not None)
+        styled(self.detail, "warning" if problem else "muted").setText(text)
+        self._again.setVisible(problem and self.request is not None)
 
     def _show_command(self) -> None:
-        known = self.order and self._dataset and command_line(self._dataset, self.order.options)
+        known = self.request and self._dataset and command_line(self._dataset, self.request.options)
         self.command.setText(shown(known or ""))
         self.command.setCursorPosition(0)

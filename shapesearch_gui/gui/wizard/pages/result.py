@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QFrame, QStackedLayout, QTabWidget, QTreeWidgetIte
 from shapesearch_gui.gui.empty_state import EmptyState, Message
 from shapesearch_gui.gui.theme import icon
 from shapesearch_gui.gui.widgets import STRETCH, column, label, row, tooltip
-from shapesearch_gui.gui.wizard.charts import Chart, Line
-from shapesearch_gui.gui.wizard.confusion import Confusion
+from shapesearch_gui.gui.wizard.charts import Chart, Curve
+from shapesearch_gui.gui.wizard.confusion import ConfusionMatrix
 from shapesearch_gui.gui.wizard.controller import TrainingController
-from shapesearch_gui.gui.wizard.searches import Searches
-from shapesearch_gui.gui.wizard.widgets import Glyph, Page, card, framed, table
+from shapesearch_gui.gui.wizard.searches import ExampleSearches
+from shapesearch_gui.gui.wizard.widgets import Icon, Page, card, framed, table
 from shapesearch_gui.gui.wording import counted, name_of, progress_text
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.training.comparison import WeightsComparison
@@ -42,18 +42,18 @@ VERDICTS = {
 }
 
 
-def fairness(comparison: WeightsComparison) -> str:
+def caveats(comparison: WeightsComparison) -> str:
     """Which models the scores come from, and whatever tilts them."""
     held = counted(len(comparison.queries), "model")
     among = f"Each searched among {comparison.models - 1:,} others."
-    if comparison.chose_epoch:
+    if comparison.on_validation:
         text = (
             f"Scored on {held} held out of training. {among} They also chose each step's best "
             "epoch, which flatters the new weights a little."
         )
     else:
         text = f"Scored on {held} from the test folders, which training never saw. {among}"
-    if comparison.old_knew:
+    if comparison.old_trained_on_classes:
         text += " The weights in use were trained on these classes, and may have seen these models."
     return text if comparison.finished else f"{text} Training was stopped early."
 
@@ -78,15 +78,15 @@ class ResultPage(Page):
     title = "Did it help?"
     text = "mAP is 100 when every search lists the models of its own class before all others."
 
-    def __init__(self, coach: TrainingController) -> None:
+    def __init__(self, controller: TrainingController) -> None:
         super().__init__()
-        self._coach = coach
+        self._controller = controller
         self._shown: WeightsComparison | None = None
         self.waiting = EmptyState()
-        self._glyph = Glyph(side=36)
+        self._glyph = Icon(side=36)
         self.verdict, self._advice = label(role="heading"), label(role="muted", wrap=True)
         self.score, self._first = label(role="title"), label(role="muted")
-        self.fairness = label(role="muted", wrap=True)
+        self.caveats = label(role="muted", wrap=True)
         for figure in (self.score, self._first):
             figure.setAlignment(Qt.AlignmentFlag.AlignRight)
         words = column(STRETCH, self.verdict, self._advice, STRETCH, spacing=1)
@@ -96,8 +96,8 @@ class ResultPage(Page):
 
         self.curves = Chart("Precision and recall", "Recall (%)", "Precision (%)")
         self.classes = table("Class", "Before", "After", "Change")
-        self.confusion = Confusion("Confusion before"), Confusion("Confusion after")
-        self.searches = Searches()
+        self.confusion = ConfusionMatrix("Confusion before"), ConfusionMatrix("Confusion after")
+        self.searches = ExampleSearches()
         self.held_out = table("Model", "Class", "Before", "After")
         self.held_out.header().setMinimumSectionSize(110)
         self.tabs = QTabWidget()
@@ -115,26 +115,26 @@ class ResultPage(Page):
         ]
         self.tabs.addTab(_padded(*matrices), "Confusion")
         self.tabs.addTab(_padded(framed(self.held_out)), "Held-out models")
-        layout = column(card(banner), self.tabs, self.fairness, spacing=6)
+        layout = column(card(banner), self.tabs, self.caveats, spacing=6)
         layout.setStretch(1, 1)
         found = QWidget()
         found.setLayout(layout)
         self._stack = QStackedLayout(self)
         self._stack.addWidget(framed(self.waiting))
         self._stack.addWidget(found)
-        coach.changed.connect(self.enter)
-        coach.ticked.connect(self.enter)
+        controller.changed.connect(self.enter)
+        controller.ticked.connect(self.enter)
 
     def enter(self) -> None:
-        coach, progress = self._coach, self._coach.progress
-        self._stack.setCurrentIndex(1 if coach.comparison else 0)
-        if coach.comparison and coach.comparison is not self._shown:
-            self._show(coach.comparison)
-        elif coach.state == "comparing":
+        controller, progress = self._controller, self._controller.progress
+        self._stack.setCurrentIndex(1 if controller.comparison else 0)
+        if controller.comparison and controller.comparison is not self._shown:
+            self._show(controller.comparison)
+        elif controller.state == "comparing":
             text = progress_text(progress.title or "Starting", progress.done, progress.total, None)
             self.waiting.say(Message("scales", "Comparing with the weights in use", text))
-        elif not coach.comparison:
-            text = f"{shown(coach.failure)} The new weights are kept.".strip()
+        elif not controller.comparison:
+            text = f"{shown(controller.failure)} The new weights are kept.".strip()
             self.waiting.say(Message("scales", "They have not been compared", text))
 
     def _show(self, comparison: WeightsComparison) -> None:
@@ -147,11 +147,11 @@ class ResultPage(Page):
         self._advice.setText(f"Compared with “{shown(old.name)}”. {advice}")
         self.score.setText(f"mAP {old.map:.1f} → {new.map:.1f}")
         self._first.setText(f"First hit right: {old.nearest:.0f}% → {new.nearest:.0f}%")
-        self.fairness.setText(fairness(comparison))
+        self.caveats.setText(caveats(comparison))
         recalls = (100 * RECALLS).tolist()
         lines = [
-            Line(recalls, old.precision.tolist(), "muted", dashed=True),
-            Line(recalls, new.precision.tolist()),
+            Curve(recalls, old.precision.tolist(), "muted", dashed=True),
+            Curve(recalls, new.precision.tolist()),
         ]
         lowest = min(old.precision.min(), new.precision.min())
         self.curves.draw(lines, (0, 100), (min(lowest // 20 * 20, 60), 100))

@@ -19,7 +19,7 @@ from shapesearch_gui.gui.widgets import (
     styled,
     tooltip,
 )
-from shapesearch_gui.gui.wizard.charts import Chart, Line
+from shapesearch_gui.gui.wizard.charts import Chart, Curve
 from shapesearch_gui.gui.wizard.controller import TrainingController
 from shapesearch_gui.gui.wizard.widgets import Page
 from shapesearch_gui.gui.wording import duration
@@ -61,8 +61,8 @@ class StepCard(QFrame):
         for _, group in groupby(epochs, lambda epoch: epoch.stage):
             stage = list(group)
             x = [before + epoch.epoch for epoch in stage]
-            losses.append(Line(x[1:], [epoch.loss or 0 for epoch in stage[1:]], "star"))
-            scores.append(Line(x, [epoch.map for epoch in stage]))
+            losses.append(Curve(x[1:], [epoch.loss or 0 for epoch in stage[1:]], "star"))
+            scores.append(Curve(x, [epoch.map for epoch in stage]))
             before += stage[0].epochs
         highest = max((loss for line in losses for loss in line.y), default=1)
         lowest = min((epoch.map for epoch in epochs), default=0)
@@ -84,9 +84,9 @@ class TrainPage(Page):
     title = "Training"
     text = "With each epoch the loss should fall. mAP scores search up to 100, and should rise."
 
-    def __init__(self, coach: TrainingController) -> None:
+    def __init__(self, controller: TrainingController) -> None:
         super().__init__()
-        self._coach = coach
+        self._controller = controller
         self.cards = {key: StepCard(*key) for key in STEPS}
         grid = QGridLayout()
         grid.setSpacing(10)
@@ -102,51 +102,53 @@ class TrainPage(Page):
         self.setLayout(layout)
         self._soon = QTimer(self, singleShot=True, interval=150)  # a resumed run replays its past
         self._soon.timeout.connect(self._draw)
-        coach.learnt.connect(lambda: self._soon.isActive() or self._soon.start())
-        coach.ticked.connect(self._show)
-        coach.changed.connect(self._show)
+        controller.history_changed.connect(lambda: self._soon.isActive() or self._soon.start())
+        controller.ticked.connect(self._show)
+        controller.changed.connect(self._show)
 
     def enter(self) -> None:
-        assert self._coach.order
+        assert self._controller.request
         for (method, _), made in self.cards.items():
-            made.setVisible(self._coach.order.options.method in (method, "combined"))
+            made.setVisible(self._controller.request.options.method in (method, "combined"))
         self._draw()
         self._show()
 
     def _draw(self) -> None:
         for key, made in self.cards.items():
-            epochs = [epoch for epoch in self._coach.history if (epoch.method, epoch.step) == key]
+            epochs = [
+                epoch for epoch in self._controller.history if (epoch.method, epoch.step) == key
+            ]
             if epochs != made.epochs:
                 made.draw(epochs)
 
     def _show(self) -> None:
-        coach, left = self._coach, self._coach.seconds_left
-        training = coach.state == "training"
-        styled(self.status, "warning" if coach.failure else "").setText(shown(self._status()))
+        controller, left = self._controller, self._controller.seconds_left
+        training = controller.state == "training"
+        styled(self.status, "warning" if controller.failure else "").setText(shown(self._status()))
         self.left.setText(f"About {duration(left)} left" if left is not None else "")
         self._bar.setVisible(training)
-        if coach.forecast and left is not None:
-            whole = sum(coach.forecast.phases.values())
+        if controller.time_estimate and left is not None:
+            whole = sum(controller.time_estimate.phases.values())
             if self._bar.maximum() == 0 or (whole - left) / whole > self._bar.value() / 1000:
                 self._bar.fill(whole - left, whole)
-        elif not coach.forecast or not training:
+        elif not controller.time_estimate or not training:
             self._bar.fill(0, None if training else 1)
-        self._note.setVisible(bool(coach.notes))
-        self._note.setText(shown("".join(coach.notes[-1:])))
-        self._note.setToolTip(tooltip(shown("\n".join(dict.fromkeys(coach.notes[-20:])))))
+        self._note.setVisible(bool(controller.notes))
+        self._note.setText(shown("".join(controller.notes[-1:])))
+        self._note.setToolTip(tooltip(shown("\n".join(dict.fromkeys(controller.notes[-20:])))))
 
     def _status(self) -> str:
-        coach = self._coach
-        if coach.state == "training":
-            if coach.progress.cancelled:
+        controller = self._controller
+        if controller.state == "training":
+            if controller.progress.cancelled:
                 return "Stopping, and keeping the best so far…"
-            if not coach.forecast:
+            if not controller.time_estimate:
                 return "Getting ready, with a short trial…"
-            return coach.progress.title
-        if coach.failure:
-            return coach.failure
-        if coach.state == "idle" or coach.desk.finished:
+            return controller.progress.title
+        if controller.failure:
+            return controller.failure
+        if controller.state == "idle" or controller.run_store.finished:
             return "Training has finished. Each step kept its best epoch."
-        if coach.desk.has_weights:
+        if controller.run_store.has_weights:
             return "Stopped. The best weights so far are kept: see how they do, or resume."
         return "This run is not finished, and has no weights to try yet. It can go on where it was."

@@ -11,7 +11,7 @@ from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.widgets import STRETCH, column, label, menu_text, row, styled
 from shapesearch_gui.gui.wizard.controller import TrainingController
 from shapesearch_gui.gui.wizard.naming import free_name
-from shapesearch_gui.gui.wizard.widgets import Glyph, Page, card, framed
+from shapesearch_gui.gui.wizard.widgets import Icon, Page, card, framed
 from shapesearch_gui.gui.wording import name_of, progress_text
 from shapesearch_gui.library.paths import shown
 
@@ -21,22 +21,24 @@ class UsePage(Page):
     title = "Put them to use"
     text = "Saved weights can serve any of your libraries. File ▸ Weights lists them."
 
-    def __init__(self, session: Session, upkeep: LibraryJobs, coach: TrainingController) -> None:
+    def __init__(
+        self, session: Session, library_jobs: LibraryJobs, controller: TrainingController
+    ) -> None:
         super().__init__()
-        self._session, self._upkeep, self._coach = session, upkeep, coach
+        self._session, self._library_jobs, self._controller = session, library_jobs, controller
         self.saved = ""  # their name
         self.saving = False
         self._old = "default"
         self.name = QLineEdit(maxLength=80)
         self.name.setAccessibleName("Name")
         self.name.setMaximumWidth(380)
-        self.trouble = label(role="warning", wrap=True)
+        self.problem = label(role="warning", wrap=True)
         self._facts = [label(wrap=True) for _ in range(3)]
         facts = column(spacing=14, margins=(0, 4, 0, 0))
         glyphs = ("arrows-clockwise", "magnifying-glass", "arrow-counter-clockwise")
         for glyph, fact in zip(glyphs, self._facts, strict=True):
-            facts.addLayout(row(Glyph(glyph), fact, spacing=12))
-        naming = column(label("Name", "caption"), self.name, self.trouble, spacing=5)
+            facts.addLayout(row(Icon(glyph), fact, spacing=12))
+        naming = column(label("Name", "caption"), self.name, self.problem, spacing=5)
         parts = (naming, label("When you use them", "caption"), facts)
         form = QWidget()
         form.setLayout(column(card(column(*parts, margins=(22, 20, 22, 24))), STRETCH))
@@ -54,8 +56,8 @@ class UsePage(Page):
         return bool(self.name.text().strip()) and not self.saving
 
     def enter(self) -> None:
-        order, overview = self._coach.order, self._session.overview
-        assert order and overview
+        request, overview = self._controller.request, self._session.overview
+        assert request and overview
         self.saved, self._old = "", overview.status.weights
         self._stack.setCurrentIndex(0)
         old = name_of(Path(self._old))
@@ -72,7 +74,7 @@ class UsePage(Page):
                 self.name.setText(name)
                 self.name.selectAll()
 
-        self._session.jobs.start("files", lambda _: free_name(order.title), suggest)
+        self._session.jobs.start("files", lambda _: free_name(request.title), suggest)
         self.name.setFocus()
 
     def save(self, use: bool) -> None:
@@ -85,22 +87,22 @@ class UsePage(Page):
             self.name.clear()
             self.name.setModified(False)
             if use:
-                self._upkeep.use_weights(name)
+                self._library_jobs.use_weights(name)
             self._stack.setCurrentIndex(1)
             self._timer.start()
             self._follow()
 
         def failed(reason: str) -> None:
             self.saving = False
-            self.trouble.setText(shown(reason))
+            self.problem.setText(shown(reason))
             self.changed.emit()
 
         self.saving = True
-        self._coach.save(name, done, failed)
+        self._controller.save(name, done, failed)
         self.changed.emit()
 
     def _typed(self) -> None:
-        self.trouble.clear()
+        self.problem.clear()
         self.changed.emit()
 
     def _follow(self) -> None:
@@ -133,7 +135,7 @@ class UsePage(Page):
                 styled(made, "")
 
     def _use(self) -> None:
-        self._upkeep.use_weights(self.saved)
+        self._library_jobs.use_weights(self.saved)
 
     def _go_back(self) -> None:
-        self._upkeep.use_weights(self._old)
+        self._library_jobs.use_weights(self._old)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from shapesearch_gui.rendering.palettes import Scale
+from shapesearch_gui.rendering.palettes import ColourScale
 
 LINE = 17  # the height of a line of text
 SMALL = 11  # the size of a label
@@ -50,13 +50,13 @@ class Text:
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class Bitmap:
     rect: Rect
     pixels: np.ndarray  # uint8: (rows, columns) of grey, or (rows, columns, 3 or 4)
 
 
 @dataclass(frozen=True)
-class Spot:
+class Hotspot:
     """A place that answers the pointer."""
 
     rect: Rect
@@ -64,13 +64,13 @@ class Spot:
     target: tuple[int, int] | None = None  # what a click chooses: a model, and its view or sphere
 
 
-Mark = Box | Text | Picture
+Mark = Box | Text | Bitmap
 
 
 @dataclass
-class Sheet:
+class Diagram:
     marks: list[Mark] = field(default_factory=list)
-    spots: list[Spot] = field(default_factory=list)
+    hotspots: list[Hotspot] = field(default_factory=list)
 
     @property
     def height(self) -> float:
@@ -79,7 +79,7 @@ class Sheet:
     def add(self, *marks: Mark) -> None:
         self.marks += marks
 
-    def legend(self, rect: Rect, scale: Scale, digits: str) -> None:
+    def legend(self, rect: Rect, scale: ColourScale, digits: str) -> None:
         """A bar of colours between its two end values, in the format `digits`."""
         x, y, width, height = rect
         low, high = (signed(value, digits) for value in (scale.low, scale.high))
@@ -87,12 +87,12 @@ class Sheet:
         colours = scale.colours(np.linspace(scale.low, scale.high, 128)[None])
         self.add(
             Text(Rect(x, y, left, height), low, "muted", SMALL),
-            Picture(Rect(x + left, y + height / 2 - 4, width - left - right, 8), colours),
+            Bitmap(Rect(x + left, y + height / 2 - 4, width - left - right, 8), colours),
             Text(Rect(x + width - right, y, right, height), high, "muted", SMALL, align="right"),
         )
 
 
-def fitting(width: float, *wordings: str) -> str:
+def first_fitting(width: float, *wordings: str) -> str:
     """The first that a small label of this width holds even in a wide font, or else the last."""
     return next((text for text in wordings if 5.7 * len(text) <= width), wordings[-1])
 

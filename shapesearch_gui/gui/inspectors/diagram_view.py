@@ -1,4 +1,4 @@
-"""Paints a `Sheet` in the theme's colours, and tells what is clicked on it."""
+"""Paints a `Diagram` in the theme's colours, and tells what is clicked on it."""
 
 from collections.abc import Callable
 
@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from shapesearch_gui.gui.theme import ink
 from shapesearch_gui.gui.widgets import tooltip
-from shapesearch_gui.rendering.sheet import Box, Picture, Rect, Sheet, Spot, Text
+from shapesearch_gui.rendering.diagram import Bitmap, Box, Diagram, Hotspot, Rect, Text
 
 MARGIN = 16  # at each side; the scroll bar lies within it
 _FONT = 13  # the pixel size of the font that sheets are laid out for
@@ -35,14 +35,14 @@ PAGE_STEPS = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 _STEPS = PAGE_STEPS | {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
-class SheetView(QAbstractScrollArea):
-    clicked = Signal(int, int)  # a `Spot.target`
+class DiagramView(QAbstractScrollArea):
+    clicked = Signal(int, int)  # a `Hotspot.target`
     stepped = Signal(int)  # by a key: back or on
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.sheet = Sheet()
-        self._lay_out: Callable[[float, float], Sheet] = lambda *_: Sheet()
+        self.diagram = Diagram()
+        self._lay_out: Callable[[float, float], Diagram] = lambda *_: Diagram()
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -50,7 +50,7 @@ class SheetView(QAbstractScrollArea):
         self.viewport().setMouseTracking(True)
         self.verticalScrollBar().setSingleStep(20)
 
-    def display(self, lay_out: Callable[[float, float], Sheet]) -> None:
+    def display(self, lay_out: Callable[[float, float], Diagram]) -> None:
         """`lay_out` makes the sheet for a width and a height, now and after each resize."""
         self._lay_out = lay_out
         self._fill()
@@ -61,7 +61,7 @@ class SheetView(QAbstractScrollArea):
 
     def reveal(self, target: tuple[int, int]) -> None:
         bar = self.verticalScrollBar()
-        for place in (self.place_of(s.rect) for s in self.sheet.spots if s.target == target):
+        for place in (self.place_of(s.rect) for s in self.diagram.hotspots if s.target == target):
             below = max(place.bottom() + 4 - self.height(), 0)
             bar.setValue(round(bar.value() + min(below, place.top() - 40)))
 
@@ -74,28 +74,31 @@ class SheetView(QAbstractScrollArea):
 
     def _fill(self) -> None:
         zoom, room = self._zoom(), self.height() - 4
-        self.sheet = self._lay_out((self.width() - 2 * MARGIN) / zoom, room / zoom)
-        self.verticalScrollBar().setRange(0, max(int(self.sheet.height * zoom) - room, 0))
+        self.diagram = self._lay_out((self.width() - 2 * MARGIN) / zoom, room / zoom)
+        self.verticalScrollBar().setRange(0, max(int(self.diagram.height * zoom) - room, 0))
         self.verticalScrollBar().setPageStep(room)
-        words = (mark.text for mark in self.sheet.marks if isinstance(mark, Text))
+        words = (mark.text for mark in self.diagram.marks if isinstance(mark, Text))
         self.setAccessibleDescription(". ".join(words))
         self.viewport().update()
 
-    def _spot(self, position: QPointF) -> Spot | None:
+    def _hotspot_at(self, position: QPointF) -> Hotspot | None:
         at = self._transform().inverted()[0].map(position)
-        return next((spot for spot in self.sheet.spots if spot.rect.holds(at.x(), at.y())), None)
+        return next(
+            (hotspot for hotspot in self.diagram.hotspots if hotspot.rect.holds(at.x(), at.y())),
+            None,
+        )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fill()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        spot = self._spot(event.position())
-        if spot and spot.target and event.button() == Qt.MouseButton.LeftButton:
-            self.clicked.emit(*spot.target)
+        hotspot = self._hotspot_at(event.position())
+        if hotspot and hotspot.target and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(*hotspot.target)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        spot, shapes = self._spot(event.position()), Qt.CursorShape
-        hand = spot and spot.target
+        hotspot, shapes = self._hotspot_at(event.position()), Qt.CursorShape
+        hand = hotspot and hotspot.target
         self.viewport().setCursor(shapes.PointingHandCursor if hand else shapes.ArrowCursor)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -106,8 +109,8 @@ class SheetView(QAbstractScrollArea):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
-            spot = self._spot(QPointF(event.pos()))
-            QToolTip.showText(event.globalPos(), tooltip(spot.tip if spot else ""), self)
+            hotspot = self._hotspot_at(QPointF(event.pos()))
+            QToolTip.showText(event.globalPos(), tooltip(hotspot.tip if hotspot else ""), self)
             return True
         return super().viewportEvent(event)
 
@@ -116,7 +119,7 @@ class SheetView(QAbstractScrollArea):
         with QPainter(self.viewport()) as painter:
             painter.setRenderHints(hints.Antialiasing | hints.SmoothPixmapTransform)
             painter.setTransform(self._transform())
-            for mark in self.sheet.marks:
+            for mark in self.diagram.marks:
                 if isinstance(mark, Box):
                     _box(painter, mark)
                 elif isinstance(mark, Text):
@@ -146,7 +149,7 @@ def _text(painter: QPainter, mark: Text, base: QFont) -> None:
     painter.drawText(QRectF(*mark.rect), flags, text)
 
 
-def _picture(painter: QPainter, mark: Picture, density: float) -> None:
+def _picture(painter: QPainter, mark: Bitmap, density: float) -> None:
     pixels = np.ascontiguousarray(mark.pixels)
     kind = QImage.Format.Format_Grayscale8 if pixels.ndim == 2 else QImage.Format.Format_RGB888
     image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], kind)

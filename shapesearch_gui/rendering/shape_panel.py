@@ -8,16 +8,16 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Circle
 
 from shapesearch_gui.rendering import raster
+from shapesearch_gui.rendering.diagram import Bitmap, Rect
+from shapesearch_gui.rendering.figure import ZOOM, PngFigure
 from shapesearch_gui.rendering.palettes import legible_on, rgb
 from shapesearch_gui.rendering.scene import Scene
-from shapesearch_gui.rendering.sheet import Picture, Rect
-from shapesearch_gui.rendering.slide import ZOOM, Slide
 
-CLAY = "#b4c6e0"
+SURFACE_COLOUR = "#b4c6e0"
 _MOST_PIXELS = 1200  # along the shape, however closely a part of it is framed
 
 
-class Portrait:
+class ShapePanel:
     """An orthographic view along `basis`. What is drawn later lies on top.
 
     It is framed to hold the posed points `also` (n, 3) and, if `whole`, the shape.
@@ -25,14 +25,14 @@ class Portrait:
 
     def __init__(
         self,
-        slide: Slide,
+        figure: PngFigure,
         rect: Rect,
         scene: Scene,
         basis: np.ndarray,
         also: np.ndarray,
         whole: bool = True,
     ) -> None:
-        self._slide, self._scene, self._basis = slide, scene, basis
+        self._figure, self._scene, self._basis = figure, scene, basis
         turned = scene.vertices @ basis.T
         self._bounds = np.array([turned.min(0), turned.max(0)])
         framed = np.vstack([*self._bounds[: 2 * whole], *also @ basis.T])[:, :2]
@@ -55,34 +55,34 @@ class Portrait:
         size = int(span) + 4
         light, cover = np.moveaxis(scene.draw(self._basis, size, span), -1, 0)
         seen = cover > 0
-        tones = colours(self._places(size, span, seen)) if colours else rgb(CLAY)
+        tones = colours(self._places(size, span, seen)) if colours else rgb(SURFACE_COLOUR)
         pixels = np.zeros((size, size, 4), np.uint8)
         pixels[seen, :3] = np.minimum(
             tones * (0.3 + 0.85 * light[seen] / cover[seen])[:, None], 255
         )
         pixels[..., 3] = cover * opacity * 255
         x, y = self._flat(middle @ self._basis) - size / zoom / 2
-        image = self._slide.picture(Picture(Rect(x, y, size / zoom, size / zoom), pixels))
+        image = self._figure.picture(Bitmap(Rect(x, y, size / zoom, size / zoom), pixels))
         if lens:
             centre, radius = tuple(self._flat(lens[0])), lens[1] * self._scale
-            image.set_clip_path(Circle(centre, radius, transform=self._slide.axes.transData))
+            image.set_clip_path(Circle(centre, radius, transform=self._figure.axes.transData))
 
     def bubbles(self, centres: np.ndarray, radii: np.ndarray, colour: str) -> None:
         faint = min(0.1, 0.5 / max(len(radii), 1))
         for centre, radius in zip(self._flat(centres), radii * self._scale, strict=True):
             fill, rim = to_rgba(colour, faint), to_rgba(colour, 0.25 + 4 * faint)
-            self._slide.axes.add_artist(Circle(centre, radius, fc=fill, ec=rim, lw=0.8))
+            self._figure.axes.add_artist(Circle(centre, radius, fc=fill, ec=rim, lw=0.8))
 
     def dots(self, points: np.ndarray, colour: str, size: float, opacity: float = 1) -> None:
         x, y = self._flat(points).T
-        self._slide.axes.scatter(x, y, size**2, colour, alpha=opacity, linewidths=0, zorder=1)
+        self._figure.axes.scatter(x, y, size**2, colour, alpha=opacity, linewidths=0, zorder=1)
 
     def lines(self, ends: np.ndarray, colour: str, width: float, opacity: float = 1) -> None:
         """`ends` is (n, 2, 3)."""
         drawn = LineCollection(
             list(self._flat(ends)), colors=colour, linewidths=width, alpha=opacity, zorder=1
         )
-        self._slide.axes.add_artist(drawn)
+        self._figure.axes.add_artist(drawn)
 
     def solids(self, faces: np.ndarray, colours: np.ndarray, opacity: float = 1) -> None:
         """Flat `faces` (n, corners, 3) in `colours` (n, 3) uint8, shaded, farthest first."""
@@ -95,13 +95,13 @@ class Portrait:
             list(self._flat(faces[order])), facecolors=tones, edgecolors=tones * 0.8, zorder=1
         )
         drawn.set(alpha=opacity, linewidth=0.3)
-        self._slide.axes.add_artist(drawn)
+        self._figure.axes.add_artist(drawn)
 
     def badge(self, point: np.ndarray, text: str, colour: str) -> None:
         x, y = self._flat(point)
-        self._slide.axes.add_artist(Circle((x, y), 6.5, fc=colour, ec="white", lw=0.7, zorder=2))
+        self._figure.axes.add_artist(Circle((x, y), 6.5, fc=colour, ec="white", lw=0.7, zorder=2))
         look = {"size": 7.5, "weight": "bold", "ha": "center", "color": legible_on(colour)}
-        self._slide.axes.text(x, y + 2.7, text, look)
+        self._figure.axes.text(x, y + 2.7, text, look)
 
     def _flat(self, points: np.ndarray) -> np.ndarray:
         return self._origin + points @ self._basis[:2].T * (self._scale, -self._scale)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import FancyBboxPatch
 
-from shapesearch_gui.rendering.sheet import Box, Picture, Sheet, Text
+from shapesearch_gui.rendering.diagram import Bitmap, Box, Diagram, Text
 
 ZOOM = 2.5  # the file's pixels to one of a sheet's
 ROLES = {
@@ -20,7 +20,7 @@ ROLES = {
 _NARROWER = 0.92  # matplotlib's own font runs wider than those of desktops
 
 
-class Slide:
+class PngFigure:
     """`axes` has a sheet's coordinates, and one of its units is one of matplotlib's points."""
 
     def __init__(self, width: float, height: float) -> None:
@@ -30,8 +30,8 @@ class Slide:
         self.axes.set_axis_off()
         self.axes.set_autoscale_on(False)
 
-    def paint(self, sheet: Sheet) -> None:
-        for mark in sheet.marks:
+    def paint(self, diagram: Diagram) -> None:
+        for mark in diagram.marks:
             if isinstance(mark, Box):
                 self._box(mark)
             elif isinstance(mark, Text):
@@ -39,7 +39,7 @@ class Slide:
             else:
                 self.picture(mark)
 
-    def picture(self, mark: Picture) -> AxesImage:
+    def picture(self, mark: Bitmap) -> AxesImage:
         x, y, width, height = mark.rect
         extent = (x, x + width, y + height, y)
         return self.axes.imshow(
