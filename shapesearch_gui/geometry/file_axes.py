@@ -1,4 +1,4 @@
-"""Evidence, from a shape's format and coordinates, that it was modelled standing on Y or on Z.
+"""Evidence, from a file's format and coordinates, that its shape stands on Y or on Z.
 
 People build with level faces, rings and floors, and often put the floor at zero or the origin at
 the foot. A shape that was turned at random seldom has any of these.
