@@ -1,6 +1,26 @@
 """Linear blend skinning, for the formats whose skins we pose ourselves."""
 
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
 import numpy as np
+
+from shapesearch_gui.geometry.readers import limits
+
+Joint = TypeVar("Joint")
+
+
+def into_world(
+    joint: Joint, parents: Mapping[Joint, Joint], local: Callable[[Joint], np.ndarray]
+) -> np.ndarray:
+    """A joint's (4, 4) matrix into the world, given each node's `local` one into its parent."""
+    matrix = np.eye(4)
+    for _ in range(limits.SCENE_DEPTH):
+        matrix = local(joint) @ matrix
+        if joint not in parents:
+            return matrix
+        joint = parents[joint]
+    raise limits.too_deep()
 
 
 def posed(

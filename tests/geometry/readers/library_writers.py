@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import struct
 import tempfile
 import zlib
@@ -193,6 +194,26 @@ def e57():
                 cloud.write_scan_raw(side, **pose)
 
     return saved("e57", write)
+
+
+def e57_that_claims(count):
+    """The cloud with another count of points. Each page of 1,024 bytes ends with its CRC-32C."""
+
+    def checksum(page):
+        crc = 0xFFFFFFFF
+        for byte in page:
+            crc ^= byte
+            for _ in range(8):
+                crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+        return (crc ^ 0xFFFFFFFF).to_bytes(4)
+
+    data = e57()
+    content = b"".join(data[start : start + 1020] for start in range(0, len(data), 1024))
+    content = content.replace(b'recordCount="4"', b'recordCount="%d"' % count, 1)
+    # Spaces after that make room.
+    content = re.sub(rb"(?s)(%d.*?) {%d}" % (count, len(str(count)) - 1), rb"\1", content, count=1)
+    pages = (content[start : start + 1020] for start in range(0, len(content), 1020))
+    return b"".join(page + checksum(page) for page in pages)
 
 
 def sevenzip(files, **options):

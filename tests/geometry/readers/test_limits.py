@@ -120,17 +120,16 @@ def test_the_formats_that_libraries_read_refuse_under_a_cap_too(tmp_path):
         "copies.usda": (more.usda(nested), "1,000,000 parts"),
         "copies.3ds": (more.threeds([(0, 1, 2)] * 65000, copies=800), "50,000,000 triangles"),
         "copies.3dm": (more.rhino(rhino_doubling), "1,000,000 parts"),
+        "many.e57": (more.e57_that_claims(200_000_000), "150,000,000 vertices"),
         "many.las": (more.las()[:107] + many + more.las()[111:], "150,000,000 vertices"),
         "many.laz": (more.las(True)[:107] + many + more.las(True)[111:], "150,000,000 vertices"),
     }
     for name, (content, _) in cases.items():
         writers.write(tmp_path / name.partition("/")[0], content)
     expected = {name: limit for name, (_, limit) in cases.items()}
-    for name in ("huge.igs", "huge.e57"):
-        with (tmp_path / name).open("wb") as stream:
-            stream.truncate(limits.FILE_BYTES + 1)
-        expected[name] = "2.5 GB"
-    check_refusals(tmp_path, expected)
+    with (tmp_path / "huge.igs").open("wb") as stream:
+        stream.truncate(limits.FILE_BYTES + 1)
+    check_refusals(tmp_path, expected | {"huge.igs": "2.5 GB"})
 
 
 def rhino_doubling(document):

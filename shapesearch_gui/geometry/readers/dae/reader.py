@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from shapesearch_gui.geometry.readers import limits, refusals, scene, skinning, tokens
+from shapesearch_gui.geometry.readers import refusals, scene, skinning, tokens
 from shapesearch_gui.geometry.readers.dae import meshes as dae_meshes
 from shapesearch_gui.geometry.readers.dae.arrays import Library, inputs, names
 from shapesearch_gui.geometry.readers.dae.materials import Materials
@@ -130,7 +130,7 @@ class _Model:
         counts = library.numbers(table.find("vcount")).astype(int)
         if not joints or set(joints) - known.keys() or len(inverses) != len(joints):
             return vertices, False
-        worlds = np.array([self._world(known[joint]) for joint in joints])
+        worlds = np.array([skinning.into_world(known[j], self._parents, _matrix) for j in joints])
         matrices = np.concatenate([worlds @ inverses.reshape(-1, 4, 4), IDENTITY[None]])
         columns = inputs(table)
         rows = library.numbers(table.find("v")).astype(int).reshape(-1, dae_meshes.step(table))
@@ -141,15 +141,6 @@ class _Model:
         chosen = np.where(chosen < 0, len(joints), chosen)  # -1 stands for the bind shape
         influences = np.column_stack([np.arange(len(counts)).repeat(counts), chosen])
         return skinning.posed(vertices, matrices, influences, weights), True
-
-    def _world(self, node: Element) -> np.ndarray:
-        matrix = IDENTITY
-        for _ in range(limits.SCENE_DEPTH):
-            matrix = _matrix(node) @ matrix
-            if node not in self._parents:
-                return matrix
-            node = self._parents[node]
-        raise limits.too_deep()
 
     @cached_property
     def _parents(self) -> dict[Element, Element]:

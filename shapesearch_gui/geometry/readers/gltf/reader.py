@@ -135,13 +135,7 @@ class _Model:
         return joints @ inverses.reshape(-1, 4, 4).transpose(0, 2, 1)
 
     def _world(self, node: int) -> np.ndarray:
-        matrix = IDENTITY
-        for _ in range(limits.SCENE_DEPTH):
-            matrix = _matrix(self._nodes[node]) @ matrix
-            if node not in self._parents:
-                return matrix
-            node = self._parents[node]
-        raise limits.too_deep()
+        return skinning.into_world(node, self._parents, lambda n: _matrix(self._nodes[n]))
 
     @cached_property
     def _parents(self) -> dict[int, int]:
