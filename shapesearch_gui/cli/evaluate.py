@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from shapesearch_gui.cli.options import DeviceOption, JsonOption, WeightsOption, check_method
+from shapesearch_gui.cli.options import DeviceOption, JsonOption, WeightsOption, check_trainable
 from shapesearch_gui.cli.output import print_json, print_line, print_table, progress_bar
 from shapesearch_gui.errors import WeightsError
 
@@ -16,7 +16,7 @@ def command(
     method: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", callback=check_method, help="Report only this one. Default: all three."
+            metavar="NAME", callback=check_trainable, help="Report only this one. Default: all."
         ),
     ] = None,
     up: Annotated[
@@ -26,12 +26,13 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Score weights on the test folders, or else on the models that they were not trained on."""
+    from shapesearch_gui.descriptors.registry import named
     from shapesearch_gui.training.evaluation import evaluate
 
     with progress_bar() as progress:
         results = evaluate(dataset, weights or "default", up=up, device=device, progress=progress)
     if method and method not in results:
-        raise WeightsError(f"These weights have no {method.upper()} that can be used here.")
+        raise WeightsError(f"These weights have no {named(method).title} that can be used here.")
     chosen = [results[method]] if method else list(results.values())
     if as_json:
         for result in chosen:

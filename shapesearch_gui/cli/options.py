@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.errors import LibraryError, TrainingError
 
 if TYPE_CHECKING:
     from shapesearch_gui.library.library import Library
@@ -17,6 +17,17 @@ def check_method(name: str | None) -> str | None:
 
     if name and name not in methods():
         raise typer.BadParameter(f"choose one of {', '.join(methods())}.")
+    return name
+
+
+def check_trainable(name: str | None) -> str | None:
+    from shapesearch_gui.training.networks import networks_for
+
+    try:
+        if name is not None:
+            networks_for(name)
+    except TrainingError as error:
+        raise typer.BadParameter(str(error)) from None
     return name
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from shapesearch_gui.cli.options import DeviceOption, JsonOption, MethodOption
+from shapesearch_gui.cli.options import DeviceOption, JsonOption, check_trainable
 from shapesearch_gui.cli.output import print_json, print_line, progress_bar
 
 if TYPE_CHECKING:
@@ -27,9 +27,14 @@ def command(
         Path, typer.Argument(help="A folder with a subfolder for each class, or a JSON list.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the weights.")],
-    method: MethodOption = "combined",
+    method: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME", callback=check_trainable, help="combined, or one network, such as dlan."
+        ),
+    ] = "combined",
     recipe: Annotated[
-        RecipeName, typer.Option(help="Ours, ours with more time, or the published sizes.")
+        RecipeName, typer.Option(help="fast, long (trains for longer) or paper (published sizes).")
     ] = RecipeName.FAST,
     init: Annotated[
         str | None,
@@ -58,6 +63,7 @@ def command(
     """Train DLAN and GVCNN on labelled models. Test folders are never read."""
     # Threads that spin while they wait make torch many times slower beside any other work.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    from shapesearch_gui.descriptors.registry import named
     from shapesearch_gui.training.run import train
 
     def report(epoch: "Epoch") -> None:
@@ -65,7 +71,8 @@ def command(
             print_json(asdict(epoch))
         elif epoch.loss is not None:
             print_line(
-                f"{epoch.method.upper():5} {epoch.stage:6} {epoch.epoch:3}/{epoch.epochs:<3}  "
+                f"{named(epoch.method).title:5} {epoch.stage:6} "
+                f"{epoch.epoch:3}/{epoch.epochs:<3}  "
                 f"loss {epoch.loss:6.3f}  validation mAP {epoch.map:5.1f}"
             )
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.geometry.readers import load
@@ -119,7 +120,7 @@ def compare(
     queries, among, validated = split_queries(request, report.held_out)
     device = request.options.device
     before, after = (
-        score(queries, among, open_weights(weights), "auto", device, progress)["combined"]
+        score(queries, among, open_weights(weights), "auto", device, progress)[COMBINED]
         for weights in (old, new)
     )
     if before.examples != after.examples:

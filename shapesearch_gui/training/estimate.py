@@ -18,6 +18,7 @@ from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training import comparison
 from shapesearch_gui.training.data.dataset import Example
+from shapesearch_gui.training.networks import NETWORKS
 from shapesearch_gui.training.recipes import Recipe, Schedule, choose_recipe
 from shapesearch_gui.training.request import TrainingRequest, run_request
 from shapesearch_gui.training.workspace import Epoch
@@ -98,9 +99,10 @@ class _Stopwatch(Progress):
 def estimate_time(request: TrainingRequest, progress: Progress) -> TimeEstimate:
     """Raises what the run itself would: for a lacking backbone, say, or unfit settings."""
     # Loading these takes seconds that a second run in this process does not pay.
-    import shapesearch_gui.descriptors.gvcnn.backbone
     import shapesearch_gui.training.run  # noqa: F401
 
+    for network in NETWORKS.values():
+        network.load_training()
     options = request.options
     recipe, settings = choose_recipe(options.recipe, options.settings), dict(options.settings)
     for name, schedule in vars(recipe).items():
@@ -130,11 +132,11 @@ def extrapolate(
     """The seconds of each phase with the `many` models, from its times with the `few`."""
     from shapesearch_gui.training.loop import epochs_and_batches
 
-    train_part, gallery = _split(many, recipe)
+    trained, gallery = _split(many, recipe)
     seconds: dict[str, float] = {}
     for phase in phases:
         if phase.schedule:
-            size = train_part * (recipe.grids if phase.schedule == "dlan_grids" else 1)
+            size = recipe.epoch_size(phase.schedule, trained)
             epochs, batches = epochs_and_batches(getattr(recipe, phase.schedule), size)
             batch = _typical(phase, phase.steps)
             validating = _typical(phase, phase.validated) * gallery / _split(few, recipe)[1]
@@ -173,8 +175,8 @@ def _trial_examples(examples: Sequence[Example]) -> list[Example]:
 
 def _split(examples: Sequence[Example], recipe: Recipe) -> tuple[int, int]:
     """About how many models are learnt from, and how many each validation embeds."""
-    train_part = gallery = 0
+    trained = gallery = 0
     for size in Counter(example.label for example in examples).values():
         held = max(round(recipe.validation * size), 1)
-        train_part, gallery = train_part + size - held, gallery + min(max(held, _PER_CLASS), size)
-    return train_part, gallery
+        trained, gallery = trained + size - held, gallery + min(max(held, _PER_CLASS), size)
+    return trained, gallery

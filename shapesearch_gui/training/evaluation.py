@@ -10,6 +10,7 @@ import numpy as np
 from shapesearch_gui.descriptors.fusion import fuse, vote
 from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.descriptors.weights.sets import Weights, open_weights
 from shapesearch_gui.errors import ReadError, TrainingError
 from shapesearch_gui.geometry.shape import Shape
@@ -58,7 +59,7 @@ def evaluate(
     device: str = "auto",
     progress: Progress | None = None,
 ) -> dict[str, Evaluation]:
-    """Search with each model for the others, by "combined" and by each descriptor.
+    """Search with each model for the others, by "combined" and by each trained network.
 
     The models are the `test` part of `dataset`, or all of it if it has none, less any that the
     weights were trained on. The models of `among` can be found too, but are not searched with.
@@ -112,9 +113,9 @@ def score(
         raise TrainingError("Evaluation needs two classes or more, and two readable models in one.")
     embeddings = {m: np.array([one[m]["embedding"] for one in outputs]) for m in methods}
     evaluations = {}
-    for method in ("combined", *methods):
+    for method in (COMBINED, *methods):
         vectors, predicted = fuse(weights, embeddings, method), None
-        voters = [m for m in methods if method in (m, "combined") and config.classes.get(m)]
+        voters = [m for m in methods if method in (m, COMBINED) and config.classes.get(m)]
         names = {config.classes[m] for m in voters}
         if len(names) == 1 and set(classes) <= set(known := names.pop()):
             logits = vote(

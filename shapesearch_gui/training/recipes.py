@@ -64,6 +64,10 @@ class Recipe:
     gvcnn_tune: Schedule = Schedule(3, 32, 3e-4)
     gvcnn_metric: Schedule = Schedule(10, 128, 3e-4, least_steps=200, decay=0)
 
+    def epoch_size(self, schedule: str, models: int) -> int:
+        """How many examples an epoch of the named schedule has, given so many training models."""
+        return models * self.grids if schedule == "dlan_grids" else models
+
 
 _FAST = Recipe()
 RECIPES = {

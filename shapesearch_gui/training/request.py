@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.dataset import Example, to_json
@@ -24,7 +25,7 @@ FORMAT = 1
 class TrainingOptions:
     """Keywords of `train`, with its defaults."""
 
-    method: str = "combined"
+    method: str = COMBINED
     recipe: str = "fast"
     init: str | None = None
     seed: int = 0

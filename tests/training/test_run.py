@@ -13,14 +13,17 @@ import trimesh
 from safetensors.torch import load_file
 
 from shapesearch_gui import cli, evaluate, train
+from shapesearch_gui.descriptors import registry
 from shapesearch_gui.descriptors.classifier import Classifier
 from shapesearch_gui.descriptors.weights.saved_sets import save_weights
 from shapesearch_gui.descriptors.weights.sets import open_weights, write_config
 from shapesearch_gui.errors import Cancelled, DescriptorUnavailable, TrainingError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data import features
+from shapesearch_gui.training.networks import NETWORKS
 from shapesearch_gui.training.workspace import read_report
 from tests.conftest import SMALL, TINY, random_backbone, schedule, write_models
+from tests.descriptors.toy import Toy
 from tests.library import mishaps
 from tests.library.kit import Watcher
 
@@ -61,6 +64,30 @@ def test_trained_weights_find_and_name_unseen_models(data, trained):
         "gvcnn.safetensors",
         "training.json",
     ]
+
+
+def test_an_untrained_descriptor_changes_neither_training_nor_evaluation(
+    data, options, trained, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr(registry, "DESCRIPTORS", [*registry.DESCRIPTORS, Toy])
+    start = shutil.copytree(options["init"], tmp_path / "start")
+    write_config(replace(TINY, others=TINY.others | {"toy": {"bins": 6}}), start)
+    weights = train(data, tmp_path / "run", method="dlan", **options | {"init": start})
+    assert weights.fingerprint("dlan") == trained.fingerprint("dlan")
+    assert weights.fingerprint("toy") == open_weights(start).fingerprint("toy")
+    assert list(evaluate(data, weights.folder)) == ["combined", "gvcnn", "dlan"]
+
+    with pytest.raises(TrainingError, match="Toy cannot be trained"):
+        train(data, tmp_path / "toy", method="toy")
+    assert cli.main(["train", str(data), f"--out={tmp_path / 'toy'}", "--method=toy"]) == 2
+    assert "Toy cannot be trained" in capsys.readouterr().err
+    assert not (tmp_path / "toy").exists()
+
+
+def test_every_trained_descriptor_has_a_row_in_the_table_of_networks():
+    trainable = [kind for kind in registry.DESCRIPTORS if kind.trained]
+    assert [row.load_training().descriptor for row in NETWORKS.values()] == trainable
+    assert tuple(NETWORKS) == TINY.methods
 
 
 def test_search_stays_graded_inside_a_class(data, trained):

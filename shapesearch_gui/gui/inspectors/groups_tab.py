@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QButtonGroup
 
 from shapesearch_gui.descriptors.explanation.group_diagram import lay_out_groups
 from shapesearch_gui.descriptors.explanation.groups import RINGS, ViewGroups
+from shapesearch_gui.descriptors.gvcnn.descriptor import GvcnnDescriptor
 from shapesearch_gui.gui.inspectors.inspector import Inspector
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.viewer.opengl import has_opengl
@@ -49,7 +50,7 @@ class GroupsTab(Inspector):
             if drawing:
                 import_module("shapesearch_gui.gui.inspectors.camera_layers")
             key, explain = (
-                (explainer.weights.fingerprints.get("gvcnn"), ring),
+                (explainer.weights.fingerprints.get(GvcnnDescriptor.name), ring),
                 explainer.view_groups,
             )
             return [

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSlider, QSpinBox
 
+from shapesearch_gui.descriptors.dlan.descriptor import DlanDescriptor
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS
 from shapesearch_gui.descriptors.explanation.sphere_diagram import lay_out_spheres
 from shapesearch_gui.descriptors.explanation.sphere_study import SHOWN, SphereStudy, channel_title
@@ -74,7 +75,7 @@ class SpheresTab(Inspector):
         drawing, heat = has_opengl(), self.match.isChecked()
 
         def work(explainer: Explainer, subjects: Sequence[Subject]) -> Answer:
-            key = explainer.weights.fingerprints.get("dlan")
+            key = explainer.weights.fingerprints.get(DlanDescriptor.name)
             models = [
                 self.cached(s, key, partial(explainer.regions, name_of(s.path), s.shape, s.pose))
                 for s in subjects

@@ -1,6 +1,7 @@
 """DLAN's two training steps (the paper's section 3.3): the EE-block, then the whole network."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numba
 import numpy as np
@@ -8,14 +9,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
+from shapesearch_gui.descriptors.config import Config
+from shapesearch_gui.descriptors.dlan.descriptor import DlanDescriptor
 from shapesearch_gui.descriptors.dlan.network import Dlan
 from shapesearch_gui.descriptors.dlan.spheres import sample_spheres
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.features import FeatureStore
-from shapesearch_gui.training.data.training_set import TrainingSet
 from shapesearch_gui.training.loop import Stage, in_chunks
 from shapesearch_gui.training.losses import LargeMargin, drift
-from shapesearch_gui.training.recipes import Recipe
+from shapesearch_gui.training.stages.base import NetworkTraining, Run
 
 _QUICK_SPHERES = 40  # for validation, which runs after every epoch
 _KEEP = 0.3  # of the recipe's: unlike in GVCNN, the classifier has to share every layer
@@ -64,32 +66,22 @@ class SphereSampler:
         self.network.ee_block.context_whitening.fit(context.cpu())
 
 
-class DlanTraining:
-    classifier_stage = "whole"  # before it has had an epoch, the network is not worth keeping
+class DlanTraining(NetworkTraining[Dlan]):
+    """Trains the EE-block on single grids, and then the whole network."""
 
-    def __init__(
-        self,
-        network: Dlan,
-        training_set: TrainingSet,
-        recipe: Recipe,
-        fresh: bool,
-        device: str,
-        progress: Progress,
-    ) -> None:
-        """A `fresh` network is random, and has no embedding worth keeping."""
-        self.network, self.training_set, self.recipe, self.fresh = (
-            network,
-            training_set,
-            recipe,
-            fresh,
-        )
-        self.progress = progress
-        self.sampler = SphereSampler(network, training_set.points, training_set.contents, device)
-        self.labels = torch.from_numpy(training_set.labels).to(device)
+    descriptor, classifier_stage = DlanDescriptor, "whole"
+
+    def __init__(self, network: Dlan, run: Run, config: Config, fresh: bool) -> None:
+        super().__init__(network, run, config, fresh)
+        self.sampler = SphereSampler(network, run.data.points, run.data.contents, self.device)
+
+    @classmethod
+    def configure(cls, config: Config, run: Run) -> Config:
+        return replace(config, dlan=run.recipe.dlan)
 
     def stages(self) -> Iterator[Stage]:
         if self.fresh:
-            self.sampler.fit_whitening(self.training_set.train_indices)
+            self.sampler.fit_whitening(self.data.train_indices)
         else:
             self.progress.stage("DLAN: noting the starting embeddings")
         anchors = None if self.fresh or not self.recipe.keep else self._starting_embeddings()
@@ -104,53 +96,29 @@ class DlanTraining:
 
     def _grids_stage(self) -> Stage:
         """Each grid has its model's label, and a classification layer follows the EE-block."""
-        recipe, training_set, block = self.recipe, self.training_set, self.network.ee_block
-        layer = nn.Linear(self.network.config.layers[-1], len(training_set.classes))
+        recipe, data, block = self.recipe, self.data, self.network.ee_block
+        layer = nn.Linear(self.network.config.layers[-1], len(data.classes))
         per_model = max(recipe.dlan_grids.batch // 64, 1)  # grids of one model in a batch
 
         def loss(random: np.random.Generator) -> Tensor:
-            models = training_set.sample_batch(
-                recipe.dlan_grids.batch // per_model, recipe.balance, random
-            )
+            models = data.sample_batch(recipe.dlan_grids.batch // per_model, recipe.balance, random)
             grids, context = self.sampler.batch(models, per_model, random, recipe.stretch)
             logits = layer(block(grids.flatten(0, 1), context.flatten(0, 1)))
             labels = self.labels[models].repeat_interleave(per_model)
             return cross_entropy(logits, labels, label_smoothing=recipe.smoothing)
 
         def validate() -> float:
-            pooled = self.sampler.run(training_set.gallery, "pooled", _QUICK_SPHERES, self.progress)
-            return training_set.validation_map(
-                normalize(layer(pooled).float().softmax(-1)).cpu().numpy()
-            )
+            pooled = self.sampler.run(data.gallery, "pooled", _QUICK_SPHERES, self.progress)
+            return data.validation_map(normalize(layer(pooled).float().softmax(-1)).cpu().numpy())
 
-        title = "DLAN, step 1: the EE-block on labelled grids"
-        size, trainable = (
-            len(training_set.train_indices) * recipe.grids,
-            [(block, 1.0), (layer, 1.0)],
-        )
-        return Stage(
-            "dlan",
-            1,
-            "grids",
-            title,
-            recipe.dlan_grids,
-            size,
-            self.network,
-            trainable,
-            loss,
-            validate,
-        )
+        subject, trainable = "the EE-block on labelled grids", [(block, 1.0), (layer, 1.0)]
+        return self.make_stage(1, "grids", subject, recipe.dlan_grids, trainable, loss, validate)
 
     def _whole_stage(self, anchors: Tensor | None) -> Stage:
-        recipe, training_set, network, margin = (
-            self.recipe,
-            self.training_set,
-            self.network,
-            LargeMargin(),
-        )
+        recipe, data, network, margin = (self.recipe, self.data, self.network, LargeMargin())
 
         def loss(random: np.random.Generator) -> Tensor:
-            models = training_set.sample_batch(recipe.dlan_whole.batch, recipe.balance, random)
+            models = data.sample_batch(recipe.dlan_whole.batch, recipe.balance, random)
             found = network(*self.sampler.batch(models, recipe.grids, random, recipe.stretch))
             labels = self.labels[models]
             total = cross_entropy(found["logits"], labels, label_smoothing=recipe.smoothing)
@@ -161,29 +129,15 @@ class DlanTraining:
             return total
 
         def validate() -> float:
-            rows = self.sampler.run(
-                training_set.gallery, "embedding", _QUICK_SPHERES, self.progress
-            )
-            return training_set.validation_map(rows.cpu().numpy())
+            rows = self.sampler.run(data.gallery, "embedding", _QUICK_SPHERES, self.progress)
+            return data.validation_map(rows.cpu().numpy())
 
         rest = nn.ModuleList(
             [margin, *(m for m in network.children() if m is not network.ee_block)]
         )
         trainable = [(network.ee_block, recipe.block_rate), (rest, 1.0)]
-        title = "DLAN, step 2: the whole network"
-        size = len(training_set.train_indices)
-        return Stage(
-            "dlan",
-            2,
-            self.classifier_stage,
-            title,
-            recipe.dlan_whole,
-            size,
-            network,
-            trainable,
-            loss,
-            validate,
-        )
+        name, subject = self.classifier_stage, "the whole network"
+        return self.make_stage(2, name, subject, recipe.dlan_whole, trainable, loss, validate)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -5,63 +5,75 @@ last stages with them, and then learns the metric.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
+from shapesearch_gui.descriptors.config import Config
+from shapesearch_gui.descriptors.downloads.hub import sha256
+from shapesearch_gui.descriptors.gvcnn.descriptor import GvcnnDescriptor, draw_views
+from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
 from shapesearch_gui.descriptors.inference.device import mixed_precision
-from shapesearch_gui.progress import Progress
+from shapesearch_gui.errors import DescriptorUnavailable
+from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.training.data.features import FeatureStore
-from shapesearch_gui.training.data.training_set import TrainingSet
+from shapesearch_gui.training.data.view_features import fill_view_store, view_store
 from shapesearch_gui.training.loop import Stage, in_chunks
 from shapesearch_gui.training.losses import LargeMargin, drift, weight_drift
-from shapesearch_gui.training.recipes import Recipe, Schedule
+from shapesearch_gui.training.recipes import Schedule
+from shapesearch_gui.training.stages.base import NetworkTraining, Run
 
 _CHUNK = 8  # models at a time through the tail, outside training
-_METRIC_PENALTY = (
-    30  # of the metric: a few hundred models leave most of its directions free to wander
-)
+_METRIC_PENALTY = 30  # for changing it: a few hundred models constrain few of its directions
 _SCORER_RATE = 0.05  # of the head's; at the full rate the scores swing across all groups each step
 
 
-class GvcnnTraining:
-    classifier_stage = "head"  # before it has had an epoch, the network is not worth keeping
+class GvcnnTraining(NetworkTraining[Gvcnn]):
+    """Trains GVCNN on view features that its frozen trunk computes once."""
 
-    def __init__(
-        self,
-        network: Gvcnn,
-        training_set: TrainingSet,
-        recipe: Recipe,
-        views: FeatureStore,
-        fresh: bool,
-        device: str,
-        progress: Progress,
-    ) -> None:
-        """A `fresh` network has only its backbone pretrained."""
-        self.network, self.training_set, self.recipe, self.views = (
-            network.to(device).eval(),
-            training_set,
-            recipe,
-            views,
-        )
-        self.fresh, self.device, self.progress = fresh, device, progress
-        self.labels = torch.from_numpy(training_set.labels).to(device)
-        all_models = np.arange(len(training_set.labels))
-        self.raw, self.descriptors = (
-            self._read(all_models, "raw"),
-            self._read(all_models, "descriptors"),
-        )
+    descriptor, classifier_stage = GvcnnDescriptor, "head"
+
+    def __init__(self, network: Gvcnn, run: Run, config: Config, fresh: bool) -> None:
+        super().__init__(network, run, config, fresh)
+        self.views = _view_features(network, run, config.backbone_sha256)
+        network.to(self.device).eval()
+        all_models = np.arange(len(self.labels))
+        self.raw = self._read(all_models, "raw")
+        self.descriptors = self._read(all_models, "descriptors")
         self._stale = False  # whether the tail has changed since `descriptors` were made
 
+    @classmethod
+    def configure(cls, config: Config, run: Run) -> Config:
+        """Add the recipe's settings and the hash of the backbone, which may need a download."""
+        settings = run.recipe.gvcnn
+        if run.init and run.init.config.gvcnn:  # The weights keep any stages tuned earlier.
+            settings = replace(settings, tuned=max(settings.tuned, run.init.config.gvcnn.tuned))
+        try:
+            backbone = pretrained_file(settings.backbone, run.trainer.progress)
+        except DescriptorUnavailable as error:
+            advice = "Or train DLAN alone, which needs none."
+            raise DescriptorUnavailable(f"{error} {advice}") from error
+        return replace(config, gvcnn=settings, backbone_sha256=sha256(backbone))
+
+    @classmethod
+    def inherit(cls, config: Config, init: Config) -> Config:
+        return replace(super().inherit(config, init), backbone_sha256=init.backbone_sha256)
+
+    @classmethod
+    def compatible(cls, config: Config, init: Config) -> bool:
+        assert config.gvcnn and init.gvcnn
+        return config.gvcnn.backbone == init.gvcnn.backbone
+
     def stages(self) -> Iterator[Stage]:
-        network, recipe, taught = self.network, self.recipe, self.training_set.train_indices
+        network, recipe, train = self.network, self.recipe, self.data.train_indices
         if self.fresh:
-            network.standardise.fit(self.raw[taught[:: len(taught) // 500 + 1]].float())
+            network.standardise.fit(self.raw[train[:: len(train) // 500 + 1]].float())
             if isinstance(network.metric, nn.Linear):
-                initialise_metric(network.metric, self.descriptors[taught].float())
+                initialise_metric(network.metric, self.descriptors[train].float())
         with torch.no_grad():
             self._start = network.head(self.raw.float(), self.descriptors.float())
         assert network.classifier
@@ -101,13 +113,13 @@ class GvcnnTraining:
         self,
         step: int,
         name: str,
-        what: str,
+        subject: str,
         schedule: Schedule,
         trainable: list,
         loss: Callable[[np.ndarray, dict[str, Tensor]], Tensor],
     ) -> Stage:
         def batch_loss(random: np.random.Generator) -> Tensor:
-            models = self.training_set.sample_batch(schedule.batch, self.recipe.balance, random)
+            models = self.data.sample_batch(schedule.batch, self.recipe.balance, random)
             count = self.raw.shape[1]
             views = random.permuted(np.tile(np.arange(count), (len(models), 1)), axis=1)
             pick = np.arange(len(models))[:, None], views[:, : self.recipe.views or count]
@@ -124,23 +136,9 @@ class GvcnnTraining:
             return loss(models, found) + self.recipe.keep * penalty
 
         def validate() -> float:
-            return self.training_set.validation_map(
-                self._run(self.training_set.gallery)["embedding"].cpu().numpy()
-            )
+            return self.data.validation_map(self._run(self.data.gallery)["embedding"].cpu().numpy())
 
-        title, size = f"GVCNN, step {step}: {what}", len(self.training_set.train_indices)
-        return Stage(
-            "gvcnn",
-            step,
-            name,
-            title,
-            schedule,
-            size,
-            self.network,
-            trainable,
-            batch_loss,
-            validate,
-        )
+        return self.make_stage(step, name, subject, schedule, trainable, batch_loss, validate)
 
     def _classification_loss(self, models: np.ndarray, found: dict[str, Tensor]) -> Tensor:
         return cross_entropy(
@@ -171,15 +169,33 @@ class GvcnnTraining:
 
     def _tail(self, models: np.ndarray, pick: tuple = ()) -> Tensor:
         """The view descriptors by the tail as it is now."""
-        if "features" in self.views.names(self.training_set.contents[0]):
+        if "features" in self.views.names(self.data.contents[0]):
             return self.network.tail(self._read(models, "features")[pick].float())
         with torch.no_grad():
             features = self.network.trunk(self._read(models, "views")[pick])[1]
         return self.network.tail(features)
 
     def _read(self, models: np.ndarray, name: str) -> Tensor:
-        contents = [self.training_set.contents[model] for model in models]
+        contents = [self.data.contents[model] for model in models]
         return torch.from_numpy(self.views.stack(contents, name)).to(self.device)
+
+
+def _view_features(network: Gvcnn, run: Run, backbone_sha256: str) -> FeatureStore:
+    """Run the frozen trunk over the views of each model that the cache lacks."""
+    config, up, inherited = network.config, run.recipe.up, None
+    if run.init and run.init.config.gvcnn and run.init.config.gvcnn.tuned:
+        inherited = run.init.fingerprint(GvcnnDescriptor.name)
+    # The features do not depend on the head's settings, so the cache's key has fixed ones.
+    trunk = replace(config, fusion="groups", metric=True, size=0, hidden=0)
+    views = view_store(
+        network,
+        lambda shape: draw_views(shape, find_pose(shape, up), config),
+        run.cache,
+        (trunk, backbone_sha256, inherited, up),
+        run.trainer.device,
+    )
+    fill_view_store(views, run.data.paths, run.data.contents, run.trainer.progress)
+    return views
 
 
 @torch.no_grad()

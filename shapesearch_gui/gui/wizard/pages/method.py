@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QApplication, QLineEdit, QTabWidget, QWidget
 
-from shapesearch_gui.descriptors import registry
+from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.descriptors.weights.sets import list_weights
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.gui.choices import Choices, DeviceBox
@@ -20,17 +20,14 @@ from shapesearch_gui.gui.wizard.widgets import Icon, Page, card
 from shapesearch_gui.gui.wording import duration
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.training.estimate import TimeEstimate
+from shapesearch_gui.training.networks import NETWORKS
 from shapesearch_gui.training.recipes import choose_recipe
 from shapesearch_gui.training.request import TrainingOptions, TrainingRequest, command_line
 
 SETTLE_MS = 500  # before measuring, since one change often follows another
 METHODS = {
-    "combined": ("Both", "Search uses the two together, so this gains the most."),
-    "gvcnn": (registry.named("gvcnn").label, "Learns how the models look from all around."),
-    "dlan": (
-        registry.named("dlan").label,
-        "Learns from patches of the surface, whatever the pose.",
-    ),
+    COMBINED: ("Both", "Search uses the two together, so this gains the most."),
+    **{name: (network.descriptor.label, network.summary) for name, network in NETWORKS.items()},
 }
 RECIPES = {
     "fast": ("Fast", "Adapts the bundled weights. The right choice for most sets."),

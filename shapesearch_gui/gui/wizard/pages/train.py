@@ -6,8 +6,6 @@ from itertools import groupby
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from shapesearch_gui.descriptors import registry
-from shapesearch_gui.descriptors.config import METHODS
 from shapesearch_gui.gui.theme import scaled_font
 from shapesearch_gui.gui.widgets import (
     STRETCH,
@@ -24,31 +22,25 @@ from shapesearch_gui.gui.wizard.controller import TrainingController
 from shapesearch_gui.gui.wizard.widgets import Page
 from shapesearch_gui.gui.wording import duration
 from shapesearch_gui.library.paths import shown
+from shapesearch_gui.training.networks import NETWORKS, TrainableNetwork, networks_for
 from shapesearch_gui.training.workspace import Epoch
-
-STEPS = {
-    ("gvcnn", 1): "The grouping and head learn which views tell your classes apart.",
-    ("gvcnn", 2): "Tunes the network, then learns a metric that draws each class together.",
-    ("dlan", 1): "The EE-block learns to tell the class from one small patch of surface.",
-    ("dlan", 2): "The whole network learns to judge a model by all its patches together.",
-}
 
 
 class StepCard(QFrame):
-    def __init__(self, method: str, step: int) -> None:
+    def __init__(self, network: TrainableNetwork, step: int) -> None:
         super().__init__()
         self.epochs: list[Epoch] = []
         self.state = label(role="caption")
         self.loss, self.score = Chart("Loss"), Chart("Validation mAP")
         self._loss, self._score = label(role="caption"), label(role="caption")
-        name = label(f"{registry.named(method).label}, step {step}")
+        name = label(f"{network.descriptor.label}, step {step}")
         name.setFont(scaled_font(self.font(), 1, bold=True))
         charts = row(margins=(0, 4, 0, 0))
         for caption, chart in ((self._loss, self.loss), (self._score, self.score)):
             half = column(caption, chart, spacing=0)
             half.setStretch(1, 1)
             charts.addLayout(half, 1)
-        sentence = label(STEPS[method, step], "muted", wrap=True)
+        sentence = label(network.steps[step - 1], "muted", wrap=True)
         layout = column(row(name, STRETCH, self.state), sentence, charts, spacing=2)
         layout.setContentsMargins(12, 10, 12, 6)
         layout.setStretch(2, 1)
@@ -87,12 +79,14 @@ class TrainPage(Page):
     def __init__(self, controller: TrainingController) -> None:
         super().__init__()
         self._controller = controller
-        self.cards = {key: StepCard(*key) for key in STEPS}
+        self.cards: dict[tuple[str, int], StepCard] = {}  # by network and step
         grid = QGridLayout()
         grid.setSpacing(10)
-        for (method, step), made in self.cards.items():
-            grid.addWidget(made, METHODS.index(method), step - 1)
-            grid.setColumnStretch(step - 1, 1)
+        for grid_row, (method, network) in enumerate(NETWORKS.items()):
+            for step in range(1, len(network.steps) + 1):
+                self.cards[method, step] = StepCard(network, step)
+                grid.addWidget(self.cards[method, step], grid_row, step - 1)
+                grid.setColumnStretch(step - 1, 1)
         self.status, self.left, self._bar = label(wrap=True), label(), Bar()
         self._note = ElidedLabel(role="warning")
         line = row(self.status, self.left, spacing=16)
@@ -109,7 +103,7 @@ class TrainPage(Page):
     def enter(self) -> None:
         assert self._controller.request
         for (method, _), made in self.cards.items():
-            made.setVisible(self._controller.request.options.method in (method, "combined"))
+            made.setVisible(method in networks_for(self._controller.request.options.method))
         self._draw()
         self._show()
 
