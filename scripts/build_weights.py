@@ -12,6 +12,7 @@ import numpy as np
 from scripts.make_samples import FAMILIES
 from shapesearch_gui.cli.output import progress_bar
 from shapesearch_gui.descriptors.inference.device import choose_device
+from shapesearch_gui.locations import bundled
 from shapesearch_gui.training.bundle.build import build
 from shapesearch_gui.training.bundle.corpus import CorpusFolder
 
@@ -42,7 +43,8 @@ def main() -> None:
             CorpusFolder(args.data / "freecad" / "stl", None),
             CorpusFolder(generate(scratch / "generated"), "+z"),
         ]
-        build(sources, [args.only] if args.only else NAMES, scratch, choose_device(), progress)
+        names = [args.only] if args.only else NAMES
+        build(sources, names, bundled("models_weights"), scratch, choose_device(), progress)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,6 @@ from shapesearch_gui.descriptors.weights.sets import tensor_file, write_config
 from shapesearch_gui.geometry.pose import UPS
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.geometry.upright import network_file
-from shapesearch_gui.locations import bundled
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import Camera
 from shapesearch_gui.training.bundle import dlan, gvcnn, upright
@@ -45,19 +44,17 @@ _THOROUGH_EVERY, _THOROUGH_VIEWS = 2, 2
 def build(
     sources: Sequence[CorpusFolder],
     names: Sequence[str],
+    out: Path,
     scratch: Path,
     device: str,
     progress: Progress,
 ) -> None:
-    """Replace the named sets of weights. With "default" goes the up network."""
+    """Write the named sets of weights into `out`. "default" includes the upright network."""
     assert DEFAULT.dlan
-    corpus, out = (
-        choose_corpus(sources, DEFAULT.dlan.points, scratch, progress),
-        bundled("models_weights"),
-    )
+    corpus = choose_corpus(sources, DEFAULT.dlan.points, scratch, progress)
     torch.manual_seed(0)
     if "default" in names:
-        _build_upright(corpus, progress)
+        _build_upright(corpus, out / network_file().name, progress)
         features = _build_gvcnn(DEFAULT, corpus, 0, out / "default", scratch, device, progress)
         student = Dlan(DEFAULT.dlan)
         sampler = SphereSampler(student, corpus.points, corpus.contents, device)
@@ -99,7 +96,7 @@ def _build_gvcnn(
     return descriptors
 
 
-def _build_upright(corpus: Corpus, progress: Progress) -> None:
+def _build_upright(corpus: Corpus, file: Path, progress: Progress) -> None:
     standing = {i: UPS.index(up) for i, up in enumerate(corpus.ups) if up}
     progress.stage("Measuring how the models stand", len(standing))
     features = parallel_map(
@@ -110,5 +107,5 @@ def _build_upright(corpus: Corpus, progress: Progress) -> None:
     sizes = Counter(corpus.packs)
     chances = np.array([sizes[corpus.packs[i]] ** _PACK_POWER for i in standing])
     upright.train_upright(
-        np.array(list(features)), list(standing.values()), chances, network_file(), progress
+        np.array(list(features)), list(standing.values()), chances, file, progress
     )
