@@ -14,6 +14,7 @@ _HOMES = {
     "ShapeSearchError": "errors",
     "evaluate": "training.evaluation",
     "load": "geometry.readers",
+    "load_model": "geometry.readers",
     "train": "training.run",
 }
 __all__ = list(_HOMES)

@@ -40,7 +40,7 @@ def command(
     library: LibraryOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add folders, ZIPs or files, or bring them up to date."""
+    """Add folders, archives or files, or bring them up to date."""
     from shapesearch_gui.library.library import Library
 
     with Library(library, device) as opened, progress_bar() as progress:

@@ -1,6 +1,6 @@
 """Turn a 3D file into a `Shape`, or into a `Model` with its parts and colours.
 
-Each format has a module with `read(data, path, detailed) -> Scene`, which may skip names and
+Each format has a module with `read(data, path, detailed) -> SceneGraph`, which may skip names and
 colours unless `detailed`. Importing this package is cheap: a module, and the libraries that it
 needs, are imported when the first file of its format is read.
 """
@@ -20,7 +20,7 @@ from shapesearch_gui.geometry.readers.formats import SUFFIXES
 from shapesearch_gui.geometry.shape import Shape
 
 if TYPE_CHECKING:
-    from shapesearch_gui.geometry.readers.scene import Scene
+    from shapesearch_gui.geometry.readers.scene import SceneGraph
 
 __all__ = ["SUFFIXES", "load", "load_model"]
 
@@ -45,7 +45,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
         return split(_scene(Path(path), detailed=True), Path(path).stem)
 
 
-def _scene(path: Path, detailed: bool) -> "Scene":
+def _scene(path: Path, detailed: bool) -> "SceneGraph":
     suffix = path.suffix.lower()
     # Reading an archive or a folder says what to do with it.
     if suffix not in SUFFIXES and not sources.is_archive(suffix) and not os.path.isdir(path):  # noqa: PTH112

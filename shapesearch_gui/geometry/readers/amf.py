@@ -14,14 +14,14 @@ from shapesearch_gui.geometry.readers import colouring, limits, markup, refusals
 from shapesearch_gui.geometry.readers.archives.zip import unwrapped
 from shapesearch_gui.geometry.readers.colouring import Material, Rgba
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
 from shapesearch_gui.geometry.readers.units import MILLIMETRES
 
 # How Slic3r and PrusaSlicer mark the volumes that do not print
 _HELPER = re.compile(rb'slic3r\.modifier">\s*1|slic3r\.volume_type">(?!\s*ModelPart)')
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     text = narrow(unwrapped(data))
     if b"<amf" not in text[:65536]:
         raise refusals.not_a("AMF")

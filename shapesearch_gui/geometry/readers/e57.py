@@ -6,13 +6,13 @@ import numpy as np
 import pye57
 
 from shapesearch_gui.geometry.readers import colouring, limits, refusals, scene, temporary
-from shapesearch_gui.geometry.readers.scene import Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.scene import Mesh, Node, SceneGraph
 
 _POSITION = ("cartesianX", "cartesianY", "cartesianZ")
 _COLOUR = ("colorRed", "colorGreen", "colorBlue")
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     if not data.startswith(b"ASTM-E57"):
         raise refusals.not_a("E57")
     if len(data) < max(48, int.from_bytes(data[16:24], "little")):  # the header, and the length

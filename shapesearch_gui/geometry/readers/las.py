@@ -9,13 +9,13 @@ import lazrs
 import numpy as np
 
 from shapesearch_gui.geometry.readers import colouring, limits, refusals, scene
-from shapesearch_gui.geometry.readers.scene import Mesh, Scene
+from shapesearch_gui.geometry.readers.scene import Mesh, SceneGraph
 
 _CHUNK = 1_000_000  # points
 _SHORTEST_HEADER, _SHORTEST_RECORD = 227, 54  # bytes
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     if not data.startswith(b"LASF"):
         raise refusals.not_a("a LAS point cloud")  # well logs use the suffix too
     if len(data) < max(_SHORTEST_HEADER, int.from_bytes(data[96:100], "little")):

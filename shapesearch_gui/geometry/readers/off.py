@@ -8,14 +8,14 @@ import numpy as np
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import limits, polygons, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.readers.scene import Mesh, Scene
+from shapesearch_gui.geometry.readers.scene import Mesh, SceneGraph
 from shapesearch_gui.geometry.readers.wrapping import as_records
 
 # The keyword is optional, and ModelNet glues the counts to it.
 _KEYWORD = re.compile(rb"(?i)(?:\s|#[^\r\n]*)*+(?:(?:ST)?C?(N?)C?(4?n?)OFF([ \t]+BINARY)?)?")
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     text = narrow(data)
     keyword = _KEYWORD.match(text)
     assert keyword is not None  # every part of the pattern is optional

@@ -10,7 +10,7 @@ from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.parts import Colours
 from shapesearch_gui.geometry.readers import colouring, limits, refusals, scene
 from shapesearch_gui.geometry.readers.colouring import Rgba
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
 from shapesearch_gui.geometry.readers.units import MILLIMETRES
 
 _SIGNATURE = b"3D Geometry File Format"
@@ -21,7 +21,7 @@ _UNMESHED = (
 )
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     if not data.startswith(_SIGNATURE):
         raise refusals.not_a("a Rhino model")
     if _END not in data[-4096:]:

@@ -44,7 +44,7 @@ class Node(Generic[Key]):
 
 
 @dataclass(frozen=True)
-class Scene:
+class SceneGraph:
     nodes: dict[Any, Node]  # children before their parents
     root: Hashable
     millimetres: float | None  # in its unit, if it has one
@@ -76,13 +76,13 @@ def mesh(
     return Mesh(vertices, faces, colours, name, in_world)
 
 
-def single(whole: Mesh, names: Sequence[str] = (), numbers: np.ndarray | None = None) -> Scene:
+def single(whole: Mesh, names: Sequence[str] = (), numbers: np.ndarray | None = None) -> SceneGraph:
     """The scene of a file that is one mesh without a unit.
 
     If the file divides the mesh into parts, `numbers` gives each face's index into `names`.
     """
     if whole.faces is None or numbers is None or not len(numbers):
-        return Scene({None: Node([whole])}, None, None, whole=whole)
+        return SceneGraph({None: Node([whole])}, None, None, whole=whole)
     order = np.argsort(numbers, kind="stable")
     nodes: dict[int | None, Node] = {}
     for rows in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
@@ -93,7 +93,7 @@ def single(whole: Mesh, names: Sequence[str] = (), numbers: np.ndarray | None = 
         nodes[len(nodes)] = Node([piece], name=names[numbers[rows[0]]])
         limits.check_placements(len(nodes))
     nodes[None] = Node(children=[(key, IDENTITY) for key in nodes])
-    return Scene(nodes, None, None, whole=whole)
+    return SceneGraph(nodes, None, None, whole=whole)
 
 
 def compose(translation: Iterable, rotation: Iterable, scale: Iterable) -> np.ndarray:
@@ -143,7 +143,7 @@ def gather(meshes: Iterable[Mesh]) -> list[Mesh]:
     return listed
 
 
-def build(root: Any, expand: Callable[[Key], Node[Key]], millimetres: float | None) -> Scene:
+def build(root: Any, expand: Callable[[Key], Node[Key]], millimetres: float | None) -> SceneGraph:
     """The scene under `root`, given how many millimetres its unit is.
 
     Each node is expanded once however often it is used, and the copies are counted against the
@@ -153,10 +153,10 @@ def build(root: Any, expand: Callable[[Key], Node[Key]], millimetres: float | No
         raise refusals.damaged("its unit is not a length")
     nodes: dict[Key, Node[Key]] = {}
     _visit(root, expand, nodes, {}, [0, 0])
-    return Scene(nodes, root, millimetres)
+    return SceneGraph(nodes, root, millimetres)
 
 
-def flatten(scene: Scene) -> Shape:
+def flatten(scene: SceneGraph) -> Shape:
     """Every copy of every mesh in its place. Points count only when there is no surface."""
     if whole := scene.whole:
         if whole.faces is None:

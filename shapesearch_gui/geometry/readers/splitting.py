@@ -1,4 +1,4 @@
-"""Turn a `Scene` into a `Model`: its distinct parts, each with all its placements."""
+"""Turn a `SceneGraph` into a `Model`: its distinct parts, each with all its placements."""
 
 import hashlib
 from collections.abc import Hashable, Iterator
@@ -11,7 +11,7 @@ from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.parts import Colours, Model, Part, Placement
 from shapesearch_gui.geometry.readers import cleaning, colouring, scene
 from shapesearch_gui.geometry.readers.colouring import NONE, Rgba
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
 from shapesearch_gui.geometry.shape import Shape
 
 
@@ -25,7 +25,7 @@ class _Use:
     colour: Rgba | None = None
 
 
-def split(whole: Scene, file_name: str) -> Model:
+def split(whole: SceneGraph, file_name: str) -> Model:
     """`file_name` names the part of a file that has only one, and no name for it."""
     # Flattening checks the limits. It may overwrite the one mesh of a simple file, so that waits.
     shape = None if whole.whole else scene.flatten(whole)
@@ -43,7 +43,7 @@ def split(whole: Scene, file_name: str) -> Model:
 
 
 def _uses(
-    whole: Scene, top: Hashable, scale: float, stop_at_parts: bool
+    whole: SceneGraph, top: Hashable, scale: float, stop_at_parts: bool
 ) -> Iterator[tuple[Hashable, _Use]]:
     """Each use of a node with geometry under `top`, in the file's order."""
     pending = [(top, _Use(np.diag([scale, scale, scale, 1.0])[None]))]
@@ -61,7 +61,7 @@ def _uses(
             pending.append((child, _Use(matrices, names, use.plate, use.colour)))
 
 
-def _part(whole: Scene, node: Node, uses: list[_Use], key: Hashable) -> Part | None:
+def _part(whole: SceneGraph, node: Node, uses: list[_Use], key: Hashable) -> Part | None:
     meshes = _meshes_under(whole, key) if node.is_one_part else list(node.meshes)
     meshes = [mesh for mesh in meshes if mesh.faces is not None and len(mesh.faces)] or [
         mesh for mesh in meshes if mesh.faces is None
@@ -94,7 +94,7 @@ def _part(whole: Scene, node: Node, uses: list[_Use], key: Hashable) -> Part | N
     return Part(name, shape, tuple(placements))
 
 
-def _meshes_under(whole: Scene, top: Hashable) -> list[Mesh]:
+def _meshes_under(whole: SceneGraph, top: Hashable) -> list[Mesh]:
     """All that lies under a node, moved into its axes."""
     meshes = []
     for key, use in _uses(whole, top, 1, stop_at_parts=False):

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapesearch_gui.geometry.readers import limits, polygons, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.readers.scene import Mesh, Scene
+from shapesearch_gui.geometry.readers.scene import Mesh, SceneGraph
 
 _HEADER, _FACET = 84, 50  # bytes
 _KEYWORDS = ("vertex", "outer", "endloop", "endfacet", "endsolid", "end")  # "end facet" occurs
@@ -16,7 +16,7 @@ _NEXT_FACET = re.compile(rb"(?i)[\r\n][ \t]*f(?:acet|\w*\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     declared = int.from_bytes(data[80:_HEADER], "little")
     if len(data) != _HEADER + _FACET * declared:
         wide = b"\0" in data[:4096] and re.search(rb"v\0+e\0+r\0+t\0+e\0+x", data[:4096].lower())
@@ -42,7 +42,7 @@ def _joined(data: bytes) -> list[memoryview]:
     return parts
 
 
-def _binary(data: bytes, declared: int) -> Scene:
+def _binary(data: bytes, declared: int) -> SceneGraph:
     if len(data) < _HEADER:
         raise refusals.cut_short()
     present, spare = divmod(len(data) - _HEADER, _FACET)
@@ -78,7 +78,7 @@ def _are_facets(data: bytes, first: int, end: int) -> bool:
         return bool(((lengths == 0) | (np.abs(lengths - 1) < 0.01)).all())
 
 
-def _text(text: bytes, detailed: bool) -> Scene:
+def _text(text: bytes, detailed: bool) -> SceneGraph:
     if re.search(rb"loop[ \t]+vertex", text[:1024].lower()):  # a whole facet on each line
         text = re.sub(rb"(?i)[ \t](?=vertex\s|end(?:loop|facet|solid))", b"\n", text)
     rows = tokens.split(text, _KEYWORDS)

@@ -7,13 +7,13 @@ import numpy as np
 
 from shapesearch_gui.geometry.readers import colouring, refusals, scene, temporary
 from shapesearch_gui.geometry.readers.colouring import Material
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
 
 _SIGNATURES = (b"MM", b"\x3d\xc2")  # of a model and of a project
 _Key = int | tuple[int, ...]  # a node's number, or the meshes that nodes may share
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     if not data.startswith(_SIGNATURES):
         raise refusals.not_a("3DS")
     if int.from_bytes(data[2:6], "little") > len(data):

@@ -46,6 +46,12 @@ def test_text_as_windows_saves_it(read, name, codec):
     assert read(name.partition(".")[2], text.encode(codec)).area == pytest.approx(2200)
 
 
+def test_iges_with_padded_lines_is_read_every_time(read):
+    for _ in range(30):  # The kernel failed on a fifth of them.
+        text = WRITERS["box.igs"]().replace(b"\n", b" \n")
+        assert read("igs", text).area == pytest.approx(2200)
+
+
 def test_usd_shows_only_what_is_visible_and_meant_for_rendering(read):
     hidden = f'def Xform "x" {{\ntoken visibility = "invisible"\n{usd_mesh()}}}\n'
     proxy, guide = (

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from shapesearch_gui.geometry.readers import encoding, limits, refusals
 
 
-class Entry(NamedTuple):
+class ArchiveFile(NamedTuple):
     number: int  # its position in the archive
     size: int  # unpacked, in bytes
     packed: int  # the bytes that it is unpacked from, which a solid archive's members share
@@ -18,7 +18,7 @@ class Entry(NamedTuple):
 class Archive(ABC):
     """The files of an archive, under names that have forward slashes and cannot climb out of it."""
 
-    def __init__(self, entries: Iterable[tuple[str, Entry]]) -> None:
+    def __init__(self, entries: Iterable[tuple[str, ArchiveFile]]) -> None:
         self.files = {path: entry for name, entry in entries if (path := member_path(name))}
         self._folded = {encoding.folded(name): name for name in self.files}
 

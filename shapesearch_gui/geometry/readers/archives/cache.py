@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import limits, refusals
-from shapesearch_gui.geometry.readers.archives.base import Archive, Entry
+from shapesearch_gui.geometry.readers.archives.base import Archive, ArchiveFile
 from shapesearch_gui.geometry.readers.formats import ARCHIVE_SUFFIXES, SUFFIXES
 from shapesearch_gui.locations import cache_folder
 
@@ -35,9 +35,9 @@ class Output:
     def __init__(self, folder: Path) -> None:
         self._folder, self._draft = folder, folder / "draft"
         self._stream: BinaryIO | None = None
-        self._entry = Entry(0, 0, 0, False)
+        self._entry = ArchiveFile(0, 0, 0, False)
 
-    def begin(self, entry: Entry) -> None:
+    def begin(self, entry: ArchiveFile) -> None:
         """Start a member. The one before it has then passed its checksum."""
         self.finish()
         self._stream, self._entry = self._draft.open("wb"), entry
@@ -59,7 +59,7 @@ class CachedArchive(Archive):
     """`version` is a text that changes with the archive's path or content."""
 
     def __init__(
-        self, entries: Iterable[tuple[str, Entry]], size: int, is_solid: bool, version: str
+        self, entries: Iterable[tuple[str, ArchiveFile]], size: int, is_solid: bool, version: str
     ) -> None:
         super().__init__(entries)
         if is_solid:
@@ -67,7 +67,7 @@ class CachedArchive(Archive):
         self._is_solid, self._key = is_solid, hashlib.sha256(ascii(version).encode()).hexdigest()
 
     @abstractmethod
-    def _extract(self, wanted: dict[str, Entry], output: Output) -> None:
+    def _extract(self, wanted: dict[str, ArchiveFile], output: Output) -> None:
         """Unpack some members in one pass. Raises `ReadError` if the archive is at fault."""
 
     def _unpack(self, name: str) -> bytes:
@@ -93,7 +93,7 @@ class CachedArchive(Archive):
                 raise ReadError((folder / _FAULT).read_text("utf-8"))
             raise refusals.damaged(f"{name} cannot be unpacked")
 
-    def _batch(self, name: str, folder: Path) -> dict[str, Entry]:
+    def _batch(self, name: str, folder: Path) -> dict[str, ArchiveFile]:
         """The member, and the others that will probably be asked for."""
         batch, size, present = {name: self.files[name]}, 0, {f.name for f in folder.iterdir()}
         for other, entry in self.files.items():
@@ -107,7 +107,7 @@ class CachedArchive(Archive):
                     batch[other] = entry
         return batch
 
-    def _pass(self, wanted: dict[str, Entry], folder: Path) -> str:
+    def _pass(self, wanted: dict[str, ArchiveFile], folder: Path) -> str:
         """Unpack what can be, and return the cause if that is not all."""
         output = Output(folder)
         try:

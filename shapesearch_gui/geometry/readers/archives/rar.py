@@ -10,7 +10,7 @@ from unrar.cffi.rarfile import RarInfo
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import refusals
-from shapesearch_gui.geometry.readers.archives.base import Entry
+from shapesearch_gui.geometry.readers.archives.base import ArchiveFile
 from shapesearch_gui.geometry.readers.archives.cache import CachedArchive, Output
 
 _CONTINUED, _CONTINUES, _ENCRYPTED, _SOLID = 1, 2, 4, 16  # bits of a member's flags
@@ -32,7 +32,7 @@ class Rar(CachedArchive):
         files = [p for p in pieces if not p.is_dir() and not p.flag_bits & _CONTINUED]
         self._names = [f.filename for f in files]
         entries = {
-            f.filename: Entry(number, f.file_size, size, bool(f.flag_bits & _ENCRYPTED))
+            f.filename: ArchiveFile(number, f.file_size, size, bool(f.flag_bits & _ENCRYPTED))
             for number, f in enumerate(files)
         }
         entries |= {
@@ -40,7 +40,7 @@ class Rar(CachedArchive):
         }
         super().__init__(entries.items(), size, is_solid, version)
 
-    def _extract(self, wanted: dict[str, Entry], output: Output) -> None:
+    def _extract(self, wanted: dict[str, ArchiveFile], output: Output) -> None:
         failures: list[OSError] = []
 
         def write(data: bytes) -> None:

@@ -12,7 +12,7 @@ from py7zr.exceptions import ArchiveError, PasswordRequired, UnsupportedCompress
 from py7zr.io import NullIO, Py7zIO, WriterFactory
 
 from shapesearch_gui.geometry.readers import refusals
-from shapesearch_gui.geometry.readers.archives.base import Entry, member_path
+from shapesearch_gui.geometry.readers.archives.base import ArchiveFile, member_path
 from shapesearch_gui.geometry.readers.archives.cache import CachedArchive, Output
 
 _START = struct.Struct("<6s6xQQ4x")  # the signature, and the place and size of the table at the end
@@ -34,10 +34,10 @@ class SevenZip(CachedArchive):
                 bool(f.folder) for f in files
             )
         self._names = {f.id: f.filename for f in files}
-        entries = ((f.filename, Entry(f.id, f.uncompressed, size, is_locked)) for f in files)
+        entries = ((f.filename, ArchiveFile(f.id, f.uncompressed, size, is_locked)) for f in files)
         super().__init__(entries, size, is_solid, version)
 
-    def _extract(self, wanted: dict[str, Entry], output: Output) -> None:
+    def _extract(self, wanted: dict[str, ArchiveFile], output: Output) -> None:
         with self._opened() as archive:
             targets = [self._names[entry.number] for entry in wanted.values()]
             archive.extract(targets=targets, factory=_Writers(wanted, output))
@@ -64,7 +64,7 @@ class SevenZip(CachedArchive):
 
 
 class _Writers(WriterFactory):
-    def __init__(self, wanted: dict[str, Entry], output: Output) -> None:
+    def __init__(self, wanted: dict[str, ArchiveFile], output: Output) -> None:
         self._wanted, self._output = wanted, output
 
     def create(self, filename: str) -> Py7zIO:

@@ -10,7 +10,7 @@ import zlib
 from typing import IO
 
 from shapesearch_gui.geometry.readers import encoding, limits, refusals
-from shapesearch_gui.geometry.readers.archives.base import Archive, Entry
+from shapesearch_gui.geometry.readers.archives.base import Archive, ArchiveFile
 
 _FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, ValueError, OverflowError)
 _PIECE_BYTES = 1 << 22
@@ -29,7 +29,9 @@ class Zip(Archive):
             raise refusals.cut_short() if begun else refusals.not_a("a ZIP archive") from error
         infos = self._zip.infolist()
         entries = (
-            Entry(number, info.file_size, info.compress_size, bool(info.flag_bits & _ENCRYPTED))
+            ArchiveFile(
+                number, info.file_size, info.compress_size, bool(info.flag_bits & _ENCRYPTED)
+            )
             for number, info in enumerate(infos)
         )
         super().__init__(zip(_decoded(infos), entries, strict=True))

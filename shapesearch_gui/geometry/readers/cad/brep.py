@@ -15,7 +15,7 @@ from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import limits, refusals, scene
 from shapesearch_gui.geometry.readers.cad import bodies, meshing
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.readers.scene import Node, Scene
+from shapesearch_gui.geometry.readers.scene import Node, SceneGraph
 
 _SHAPES = re.compile(rb"\nTShapes (\d+)")
 _SHAPE_END = re.compile(rb"\*[ \t]*\n")
@@ -23,7 +23,7 @@ _ROOT = re.compile(rb"\*\s+[-+ie]\d+ \d+\s*(?:\d+\s*)?\Z")
 _FIRST_MESH = re.compile(rb"\nTriangulations \d+\s+(\d+) (\d+)")
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     with meshing.kernel_errors("BREP"):
         shape = parse(data)
         if shape is None:

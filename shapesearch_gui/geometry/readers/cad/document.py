@@ -23,7 +23,7 @@ from OCP.XCAFDoc import XCAFDoc_ShapeTool as Shapes
 from shapesearch_gui.geometry.readers import colouring, scene
 from shapesearch_gui.geometry.readers.cad import bodies, meshing
 from shapesearch_gui.geometry.readers.colouring import Rgba
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
 
 # What the kernel and its exporters write where the author gave no name
 _NO_NAME = re.compile(
@@ -38,7 +38,7 @@ def empty() -> TDocStd_Document:
     return document
 
 
-def to_scene(document: TDocStd_Document, format_name: str, curves_count: bool) -> Scene:
+def to_scene(document: TDocStd_Document, format_name: str, curves_count: bool) -> SceneGraph:
     """With `curves_count`, a file without faces becomes points along its curves."""
     for shows_hidden in (False, True):  # a file that hides everything is searched all the same
         products = _Products(document, curves_count, shows_hidden)

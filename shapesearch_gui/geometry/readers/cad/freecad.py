@@ -16,7 +16,7 @@ from shapesearch_gui.geometry.readers import limits, refusals, scene
 from shapesearch_gui.geometry.readers.archives.packages import Package
 from shapesearch_gui.geometry.readers.cad import brep, meshing
 from shapesearch_gui.geometry.readers.colouring import Rgba
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
 
 _Properties = dict[str, Element]  # each property's value element, by the property's name
 _Children = list[tuple[str, np.ndarray]]
@@ -27,7 +27,7 @@ _SHOWING = ("Group", "LinkedObject", "ElementList", "Tip", "_Body")
 _MESH_HEADER = 264  # bytes before the counts in a stored mesh
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     if not data.startswith(b"PK"):
         raise refusals.not_a("a FreeCAD document")
     with meshing.kernel_errors("FreeCAD"), refusals.malformed("its FreeCAD document is not valid"):

@@ -24,7 +24,7 @@ from OCP.TopoDS import TopoDS, TopoDS_Face, TopoDS_Shape, TopoDS_Wire
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import colouring, limits, polygons, refusals, scene
 from shapesearch_gui.geometry.readers.colouring import Material, Rgba
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Scene
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, SceneGraph
 
 # Both are relative, which gives a watch screw and a ship the same detail.
 _DEFLECTION = 0.01  # of an edge's size
@@ -36,7 +36,7 @@ _ENDLESS = 1e50  # the kernel's "infinite" is 2e100
 _Placed = tuple[Mesh, np.ndarray]  # with its (1, 4, 4) matrix
 
 
-def require_geometry(built: Scene, format_name: str) -> Scene:
+def require_geometry(built: SceneGraph, format_name: str) -> SceneGraph:
     if not any(len(mesh.vertices) for node in built.nodes.values() for mesh in node.meshes):
         raise ReadError(f"The {format_name} file holds no visible surface that can be built.")
     return built

@@ -13,7 +13,7 @@ from shapesearch_gui.geometry.readers import refusals
 from shapesearch_gui.geometry.readers.archives.zip import unwrapped
 from shapesearch_gui.geometry.readers.cad import document, meshing, step_assemblies
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.readers.scene import Scene
+from shapesearch_gui.geometry.readers.scene import SceneGraph
 
 _END = b"END-ISO-10303-21"
 _USAGE = b"NEXT_ASSEMBLY_USAGE_OCCURRENCE"
@@ -24,7 +24,7 @@ _MOST_CHECKED = 50  # faults, since each takes a search through the text
 _TRIANGLES_WHERE_NO_SOLID = 2
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     text = _checked(narrow(unwrapped(data)).translate(None, b"\r\n"))  # a line may end anywhere
     styled = detailed or b"INVISIBILITY" in text
     with meshing.kernel_errors("STEP"):

@@ -8,7 +8,7 @@ import numpy as np
 from shapesearch_gui.geometry.readers import markup, tokens
 
 
-class Library:
+class DaeLibrary:
     """Exporters reuse an id for a node and its geometry, so each tag has its own ids."""
 
     def __init__(self, data: bytes) -> None:

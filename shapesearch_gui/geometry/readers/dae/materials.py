@@ -6,11 +6,11 @@ from xml.etree.ElementTree import Element
 from shapesearch_gui.geometry.parts import Texture
 from shapesearch_gui.geometry.readers import colouring, tokens
 from shapesearch_gui.geometry.readers.colouring import Material
-from shapesearch_gui.geometry.readers.dae.arrays import Library
+from shapesearch_gui.geometry.readers.dae.arrays import DaeLibrary
 
 
-class Materials:
-    def __init__(self, library: Library, path: Path) -> None:
+class DaeMaterials:
+    def __init__(self, library: DaeLibrary, path: Path) -> None:
         self._library, self._images = library, colouring.Images(path)
 
     def find(self, url: str) -> Material:

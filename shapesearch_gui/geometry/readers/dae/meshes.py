@@ -8,14 +8,14 @@ import numpy as np
 from shapesearch_gui.geometry.parts import Colours
 from shapesearch_gui.geometry.readers import colouring, polygons, scene
 from shapesearch_gui.geometry.readers.colouring import NONE
-from shapesearch_gui.geometry.readers.dae.arrays import Library, inputs
-from shapesearch_gui.geometry.readers.dae.materials import Materials
+from shapesearch_gui.geometry.readers.dae.arrays import DaeLibrary, inputs
+from shapesearch_gui.geometry.readers.dae.materials import DaeMaterials
 from shapesearch_gui.geometry.readers.scene import Mesh
 
 _SURFACES = ("triangles", "polylist", "polygons", "tristrips", "trifans")
 
 
-def positions(library: Library, mesh: Element) -> np.ndarray:
+def positions(library: DaeLibrary, mesh: Element) -> np.ndarray:
     return library.table(library.source(mesh, inputs(mesh.find("vertices"))["POSITION"]), 3)
 
 
@@ -25,10 +25,10 @@ def step(owner: Element) -> int:
 
 
 def read(
-    library: Library,
+    library: DaeLibrary,
     mesh: Element,
     vertices: np.ndarray,
-    materials: Materials | None,
+    materials: DaeMaterials | None,
     bound: dict[str, str],
 ) -> Mesh | None:
     """None for a mesh of lines. `bound` gives the URL of the material behind each symbol."""
@@ -58,7 +58,7 @@ def read(
 
 
 def _triangles(
-    library: Library, surface: Element, vertices: np.ndarray, column: int
+    library: DaeLibrary, surface: Element, vertices: np.ndarray, column: int
 ) -> Iterator[np.ndarray]:
     """(m, 3, step): all the indices of each triangle's corners. `column` has the vertex's."""
     width = step(surface)
@@ -83,7 +83,7 @@ def _triangles(
 
 
 def _colours(
-    library: Library,
+    library: DaeLibrary,
     mesh: Element,
     surface: Element,
     corners: np.ndarray,

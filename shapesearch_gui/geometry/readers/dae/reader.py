@@ -11,10 +11,10 @@ import numpy as np
 
 from shapesearch_gui.geometry.readers import refusals, scene, skinning, tokens
 from shapesearch_gui.geometry.readers.dae import meshes as dae_meshes
-from shapesearch_gui.geometry.readers.dae.arrays import Library, inputs, names
-from shapesearch_gui.geometry.readers.dae.materials import Materials
+from shapesearch_gui.geometry.readers.dae.arrays import DaeLibrary, inputs, names
+from shapesearch_gui.geometry.readers.dae.materials import DaeMaterials
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
 
 _TRANSFORMS = ("matrix", "bind_shape_matrix", "translate", "rotate", "scale", "skew", "lookat")
 _TARGETS = {
@@ -33,12 +33,12 @@ class _Key(NamedTuple):
     skeletons: tuple[str, ...] = ()  # the URLs of the nodes under which a skin's joints lie
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     data = narrow(data)
     if b"COLLADA" not in data[:65536]:
         raise refusals.not_a("COLLADA")
-    library = Library(data)
-    model = _Model(library, Materials(library, path) if detailed else None)
+    library = DaeLibrary(data)
+    model = _Model(library, DaeMaterials(library, path) if detailed else None)
     with refusals.malformed("its COLLADA description is not valid"), np.errstate(all="ignore"):
         unit = library.root.find("asset/unit")
         metres = 1 if unit is None else tokens.numbers(unit.get("meter") or "1")[0]
@@ -46,7 +46,7 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
 
 
 class _Model:
-    def __init__(self, library: Library, materials: Materials | None) -> None:
+    def __init__(self, library: DaeLibrary, materials: DaeMaterials | None) -> None:
         self._library, self._materials = library, materials
 
     def expand(self, key: _Key) -> Node[_Key]:

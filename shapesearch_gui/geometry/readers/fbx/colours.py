@@ -29,7 +29,7 @@ _BASE_MAPS = (
 )
 
 
-class Materials:
+class FbxMaterials:
     def __init__(self, objects: Objects, path: Path) -> None:
         self._objects, self._images = objects, colouring.Images(path)
         self._textures: dict[Id, Texture | None] = {}

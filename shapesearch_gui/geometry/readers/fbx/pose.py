@@ -12,7 +12,7 @@ _ORDERS = ("xyz", "xzy", "yzx", "yxz", "zxy", "zyx", "xyz")  # the first axis tu
 _SCALES_AS_A_MATRIX, _SKIPS_ITS_SCALE = 1, 2  # what a parent does; with 0 it scales after turning
 
 
-class Pose:
+class FbxPose:
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
         self._places: dict[Id, tuple[np.ndarray, np.ndarray]] = {0: (IDENTITY, np.eye(3))}

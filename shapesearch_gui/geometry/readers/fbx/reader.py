@@ -8,10 +8,10 @@ import numpy as np
 from shapesearch_gui.geometry.readers import colouring, polygons, refusals, scene
 from shapesearch_gui.geometry.readers.encoding import decoded
 from shapesearch_gui.geometry.readers.fbx import records as fbx_records
-from shapesearch_gui.geometry.readers.fbx.colours import Materials
+from shapesearch_gui.geometry.readers.fbx.colours import FbxMaterials
 from shapesearch_gui.geometry.readers.fbx.objects import Id, Objects
-from shapesearch_gui.geometry.readers.fbx.pose import Pose
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.fbx.pose import FbxPose
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
 
 # The names by which game engines know collision hulls and coarser levels of detail
 _STAND_IN = re.compile(rb"(?i)U(CX|BX|CP|SP)_.*|.*_LOD0*[1-9]\d*")
@@ -21,11 +21,11 @@ _BONES = (b"LimbNode", b"Limb", b"Root")
 _Key = tuple[Id, Id | None]  # a model, or a geometry and a model that shows it
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     with refusals.malformed("its FBX data is not valid"), np.errstate(all="ignore"):
         objects = Objects(fbx_records.parse(data, with_colours=detailed))
         centimetres = objects.settings.get(b"UnitScaleFactor", [1])[0]
-        model = _Model(objects, Materials(objects, path) if detailed else None)
+        model = _Model(objects, FbxMaterials(objects, path) if detailed else None)
         if not (built := scene.build((0, None), model.expand, 10 * centimetres)).has_faces:
             model.shows_hidden = True  # a file that hides everything is searched all the same
             built = scene.build((0, None), model.expand, 10 * centimetres)
@@ -35,8 +35,8 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
 class _Model:
     """A node may skip its parent's scale, so meshes are placed in the world, not in nodes."""
 
-    def __init__(self, objects: Objects, materials: Materials | None) -> None:
-        self._objects, self._materials, self._pose = objects, materials, Pose(objects)
+    def __init__(self, objects: Objects, materials: FbxMaterials | None) -> None:
+        self._objects, self._materials, self._pose = objects, materials, FbxPose(objects)
         self.shows_hidden = False
         self._first_users: dict[tuple, Id] = {}
         meshes = [n for n in objects.parents if objects[n].values[-1] == b"Mesh"]

@@ -11,7 +11,7 @@ from shapesearch_gui.geometry.readers.gltf.data import Arrays, extension, item
 _IMAGE_EXTENSIONS = ("EXT_texture_webp", "EXT_texture_avif")
 
 
-class Materials:
+class GltfMaterials:
     def __init__(self, document: Json, arrays: Arrays) -> None:
         self._document, self._arrays = document, arrays
         self._textures: dict[int, Texture | None] = {}

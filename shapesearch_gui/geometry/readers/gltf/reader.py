@@ -11,8 +11,8 @@ from shapesearch_gui.geometry.readers import limits, polygons, refusals, scene, 
 from shapesearch_gui.geometry.readers.gltf import container as gltf_container
 from shapesearch_gui.geometry.readers.gltf.container import Json
 from shapesearch_gui.geometry.readers.gltf.data import Arrays, extension, item
-from shapesearch_gui.geometry.readers.gltf.materials import Materials
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.gltf.materials import GltfMaterials
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
 
 _POINTS, _TRIANGLES, _STRIP, _FAN = 0, 4, 5, 6
 _REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
@@ -25,7 +25,7 @@ class _Key(NamedTuple):
     weights: tuple[float, ...] = ()  # of a mesh's morph targets, if its node gives them
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     document, embedded = gltf_container.unpack(data)
     model = _Model(document, Arrays(document, embedded, path), detailed)
     with refusals.malformed("its glTF description is not valid"), np.errstate(all="ignore"):
@@ -34,7 +34,7 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
 
 class _Model:
     def __init__(self, document: Json, arrays: Arrays, detailed: bool) -> None:
-        self._materials = Materials(document, arrays) if detailed else None
+        self._materials = GltfMaterials(document, arrays) if detailed else None
         self._document, self._arrays = document, arrays
         self._nodes: list[Json] = document.get("nodes") or []
         self._joints: dict[int, np.ndarray] = {}  # by skin, which many primitives share

@@ -10,7 +10,7 @@ from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import colouring, polygons, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.obj import details as obj_details
-from shapesearch_gui.geometry.readers.scene import Mesh, Scene
+from shapesearch_gui.geometry.readers.scene import Mesh, SceneGraph
 
 _KEYWORDS = ("v", "f", "fo", "p", "surf", "l", "curv")
 _VERTEX, _FACE, _OUTLINE, _POINT, _SURFACE, _LINE, _CURVE = range(7)
@@ -18,7 +18,7 @@ _VERTEX, _FACE, _OUTLINE, _POINT, _SURFACE, _LINE, _CURVE = range(7)
 _COMPILED = (b"L\x01", b"d\x86", b"d\xaa", b"\0\0\xff\xff", b"\x7fELF", b"\xcf\xfa\xed", b"BC\xc0")
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     if data.startswith(_COMPILED):
         raise ReadError("This is a compiler's object file, not a Wavefront OBJ model.")
     rows = tokens.split(narrow(data), _KEYWORDS)

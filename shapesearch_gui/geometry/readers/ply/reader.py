@@ -18,7 +18,7 @@ from shapesearch_gui.geometry.readers.ply.records import (
     Property,
     TextBody,
 )
-from shapesearch_gui.geometry.readers.scene import Mesh, Scene
+from shapesearch_gui.geometry.readers.scene import Mesh, SceneGraph
 
 _TYPES = {
     "char": "i1",
@@ -46,7 +46,7 @@ _HEADER_BYTES = 1 << 20
 _FAINTEST = -3  # the logit of a Gaussian splat's opacity: about 5%
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     data = narrow(data)
     with refusals.malformed("its PLY header is not valid"):
         elements, body = _header(data)

@@ -14,7 +14,7 @@ from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import colouring, markup, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.archives.packages import Package
 from shapesearch_gui.geometry.readers.colouring import Rgba
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
 from shapesearch_gui.geometry.readers.threemf.colours import Palette
 from shapesearch_gui.geometry.readers.threemf.slicers import Project, is_helper
 from shapesearch_gui.geometry.readers.units import MILLIMETRES
@@ -29,7 +29,7 @@ class _Key(NamedTuple):
     colour: Rgba | None = None
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     package = Package(data)
     with refusals.malformed("its 3MF description is not valid"):
         objects = _Objects(package, detailed)

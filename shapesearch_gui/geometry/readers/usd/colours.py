@@ -10,7 +10,7 @@ from shapesearch_gui.geometry.readers import colouring
 from shapesearch_gui.geometry.readers.colouring import Material
 
 
-class Materials:
+class UsdMaterials:
     """`assets` reads the file behind each asset path."""
 
     def __init__(self, assets: dict[str, Callable[[], bytes]], time: Usd.TimeCode) -> None:

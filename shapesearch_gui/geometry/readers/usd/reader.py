@@ -14,15 +14,15 @@ from shapesearch_gui.geometry.readers import (
     scene,
     sources,
 )
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, Scene
-from shapesearch_gui.geometry.readers.usd.colours import Materials
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph
+from shapesearch_gui.geometry.readers.usd.colours import UsdMaterials
 from shapesearch_gui.geometry.readers.usd.layers import Layers
 
 _ROUND = ("Cylinder", "Cylinder_1", "Cone", "Capsule", "Capsule_1", "Sphere")
 _Key = tuple[Usd.Prim, bool]  # and whether only its content is meant, as for a prototype
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     try:
         with refusals.malformed("its USD data is not valid"):
             layers = Layers(data, path.name, lambda name: sources.read_companion(path, name))
@@ -31,7 +31,7 @@ def read(data: bytes, path: Path, detailed: bool) -> Scene:
         raise refusals.damaged("its USD data is not valid") from error
 
 
-def _scene(layers: Layers, detailed: bool) -> Scene:
+def _scene(layers: Layers, detailed: bool) -> SceneGraph:
     stage = Usd.Stage.Open(layers.root)
     errors = " ".join(map(str, stage.GetCompositionErrors())) if layers.missing else ""
     for identifier, cause in layers.missing.items():
@@ -40,7 +40,7 @@ def _scene(layers: Layers, detailed: bool) -> Scene:
     time = Usd.TimeCode(stage.GetStartTimeCode())
     for root in [prim for prim in stage.Traverse() if prim.IsA(UsdSkel.Root)]:
         UsdSkel.BakeSkinning(UsdSkel.Root(root), Gf.Interval(time.GetValue()))
-    materials = Materials(layers.assets, time) if detailed else None
+    materials = UsdMaterials(layers.assets, time) if detailed else None
     millimetres = 1000 * UsdGeom.GetStageMetersPerUnit(stage)
     for purpose in ("render", "proxy"):  # a proxy stands in for the real thing, if there is none
         expand = _Prims(time, purpose, materials).expand
@@ -51,7 +51,7 @@ def _scene(layers: Layers, detailed: bool) -> Scene:
 
 
 class _Prims:
-    def __init__(self, time: Usd.TimeCode, purpose: str, materials: Materials | None) -> None:
+    def __init__(self, time: Usd.TimeCode, purpose: str, materials: UsdMaterials | None) -> None:
         self._time, self._purposes, self._materials = time, ("default", purpose), materials
 
     def expand(self, key: _Key) -> Node[_Key]:

@@ -15,7 +15,7 @@ from shapesearch_gui.geometry.readers import colouring, limits, refusals, scene
 from shapesearch_gui.geometry.readers.archives.zip import unwrapped
 from shapesearch_gui.geometry.readers.colouring import Material
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, Scene
+from shapesearch_gui.geometry.readers.scene import IDENTITY, Node, SceneGraph
 from shapesearch_gui.geometry.readers.vrml import geometry as vrml_geometry
 from shapesearch_gui.geometry.readers.vrml.lists import LongLists
 
@@ -23,7 +23,7 @@ _NOT_CODE = re.compile(r'#[^\n]*|"(?:[^"\\]|\\.)*+"')
 _parser = cache(buildParser)
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     text = "\n".join(
         narrow(unwrapped(data)).decode(errors="replace").strip("\0\x1a \t\r\n").splitlines()
     )

@@ -8,7 +8,7 @@ import numpy as np
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
-from shapesearch_gui.geometry.readers.scene import Mesh, Scene
+from shapesearch_gui.geometry.readers.scene import Mesh, SceneGraph
 from shapesearch_gui.geometry.readers.xyz import cells as xyz_cells
 
 _ATOM = re.compile(rb"\s*\d+[ \t]*\r?\n.*\n\s*[A-Z][a-z]?\d*(?:[ \t]+[-+.\deE]+){3}")
@@ -16,7 +16,7 @@ _MOST_COLUMNS = 16  # that are searched for coordinates and normals
 _SAMPLE = 200  # rows
 
 
-def read(data: bytes, path: Path, detailed: bool) -> Scene:
+def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
     text = narrow(data)
     if _ATOM.match(text):
         raise ReadError("This is a molecule in chemistry's XYZ format, not a point cloud.")
