@@ -99,8 +99,8 @@ def browse(window: MainWindow, stalls: Stalls) -> None:
     )
     assert session.overview is not None
     asks: dict[str, list[Ask]] = {
-        "A common name": [go(name=e.name[:n]) for e in some[:2] for n in (1, 3, 4)],
-        "A rare name": [go(name=entry.path.stem[-6:]) for entry in some],
+        "A common name": [go(text=e.name[:n]) for e in some[:2] for n in (1, 3, 4)],
+        "A rare name": [go(text=entry.path.stem[-6:]) for entry in some],
         "A size": [go(about=(max(entry.extents),)) for entry in some],
         "A folder": [go(folder=f.path) for f in session.overview.folders[:3]]
         + [go(folder=entry.path.parent) for entry in some[:3]],

@@ -13,6 +13,7 @@ from scripts.scenes.camera import SAMPLES, Scene, dismiss, held, select, settle,
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.session import INDEXING
 from shapesearch_gui.gui.state.browsing import Location
+from shapesearch_gui.gui.state.query_terms import QueryTerms
 from shapesearch_gui.gui.window import MainWindow
 from shapesearch_gui.library.records import Filter
 
@@ -78,10 +79,12 @@ def empty(launcher: Launcher) -> Iterator[Scene]:
         "nothing-removed": Location(where=Filter(removed=True)),
         "no-models-in-folder": Location(where=Filter(folder=bare)),
         "no-such-tag": Location(where=Filter(tag="to print")),
-        "no-match": Location(where=Filter("teapot", chairs, about=(120, 80))),
-        "nothing-to-compare": Location(where=Filter(folder=bare), query=MUG),
+        "no-match": Location(where=Filter(text="teapot", folder=chairs, about=(120, 80))),
+        "nothing-to-compare": Location(where=Filter(folder=bare), query=QueryTerms((MUG,))),
         "no-duplicates": Location("duplicates"),
-        "outside-query": Location(query=Path(shutil.copy(MUG, "from a friend.ply")).absolute()),
+        "outside-query": Location(
+            query=QueryTerms((Path(shutil.copy(MUG, "from a friend.ply")).absolute(),))
+        ),
     }.items():
         session.browsing.go(location)
         yield name, window

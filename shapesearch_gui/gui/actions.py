@@ -23,7 +23,7 @@ LINE = None
 MENUS: dict[str, list[ActionSpec | None]] = {
     "&File": [
         ActionSpec("add_folder", "&Add folder…", "folder-plus", "Ctrl+Shift+O"),
-        ActionSpec("open_model", "&Search with a file…", "magnifying-glass", "Ctrl+O"),
+        ActionSpec("open_model", "&Search with a file…", "file-search", "Ctrl+O"),
         ActionSpec("try_samples", "&Try the samples", "cube"),
         ActionSpec("rescan", "&Look for changes", "arrow-clockwise", "F5; Ctrl+R", "folders"),
         LINE,
@@ -42,13 +42,16 @@ MENUS: dict[str, list[ActionSpec | None]] = {
         ActionSpec("undo", "&Undo", "arrow-counter-clockwise", "Ctrl+Z", "undo"),
         ActionSpec("redo", "&Redo", "arrow-clockwise", "Ctrl+Shift+Z; Ctrl+Y", "redo"),
         LINE,
-        ActionSpec("filter_name", "&Filter by name", "funnel", "Ctrl+F"),
+        ActionSpec("focus_search", "Search by &words", "text-aa", "Ctrl+F"),
+        ActionSpec("paste", "Search with the &clipboard", "clipboard", "Ctrl+V"),
         ActionSpec("filter_size", "Filter by &size…", "ruler", "Ctrl+Shift+F"),
         LINE,
         ActionSpec("preferences", "&Preferences…", "gear", "Ctrl+,"),
     ],
     "&Model": [
         ActionSpec("find_similar", "Find &similar", "magnifying-glass", "Ctrl+Return", "entry"),
+        ActionSpec("more_like", "Mor&e like this", "thumbs-up", "Ctrl+L", "hit"),
+        ActionSpec("less_like", "&Less like this", "thumbs-down", "Ctrl+Shift+L", "hit"),
         ActionSpec("compare", "Co&mpare with the query", "intersect", "Ctrl+K", "pair"),
         LINE,
         ActionSpec("open_file", "&Open", "arrow-square-out", "Ctrl+Shift+Return", "entry"),

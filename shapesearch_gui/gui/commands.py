@@ -22,7 +22,9 @@ from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.theme import icon
 from shapesearch_gui.gui.wording import name_of
+from shapesearch_gui.rendering.pictures import PICTURE_SUFFIXES
 
+MOST_EXAMPLES = 100  # selected models in one query
 _ERASERS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 
 
@@ -65,7 +67,11 @@ class Commands(QObject):
             "quit": window.close,
             "undo": edits.undo,
             "redo": edits.redo,
-            "find_similar": self._find_similar,
+            "find_similar": lambda: self._with_selection(
+                lambda paths: session.browsing.search(*paths)
+            ),
+            "more_like": lambda: self._with_selection(partial(self._refine, wanted=True)),
+            "less_like": lambda: self._with_selection(partial(self._refine, wanted=False)),
             "open_file": programs.launch,
             "reveal": lambda: reveal(session, session.selected.path) if session.selected else None,
             "copy_path": lambda: copy_paths(session, self.ids()),
@@ -112,7 +118,9 @@ class Commands(QObject):
             "query": session.location.query,
             "viewer": session.previewing,
             "entry": entry,
-            "pair": entry and (session.location.query or session.browsing.beside),
+            "hit": entry and session.location.query,
+            "pair": entry
+            and (isinstance(session.browsing.example, Path) or session.browsing.beside),
             "back": session.browsing.can_step(-1),
             "forward": session.browsing.can_step(1),
             "undo": edits.canUndo(),
@@ -141,8 +149,8 @@ class Commands(QObject):
         """Handle Esc: leave the enlarged viewer, else clear the filter, else end the search."""
         if self._actions["enlarge"].isChecked():
             self._actions["enlarge"].trigger()
-        elif self._session.location.where.name:
-            self._session.browsing.set_filter(name="")
+        elif self._session.location.where.text:
+            self._session.browsing.set_filter(text="")
         else:
             self._actions["end_search"].trigger()
 
@@ -180,13 +188,26 @@ class Commands(QObject):
         return False
 
     def _ask_for_query(self) -> None:
-        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(SUFFIXES))
-        kinds = f"3D models ({patterns});;All files (*)"
+        suffixes = sorted({*SUFFIXES, *PICTURE_SUFFIXES})
+        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in suffixes)
+        kinds = f"3D models and pictures ({patterns});;All files (*)"
         ask_for_file(self._window, "Search with a file", self._session.browsing.search, kinds)
 
-    def _find_similar(self) -> None:
-        if self._session.selected:
-            self._session.browsing.search(self._session.selected.path)
+    def _with_selection(self, then: Callable[[list[Path]], object]) -> None:
+        """Call `then` with the paths of the selected models, unless they are too many."""
+        session, ids = self._session, self.ids()
+        if len(ids) > MOST_EXAMPLES:
+            session.warn(f"Select at most {MOST_EXAMPLES} models to search with.")
+        elif len(ids) > 1:
+            session.jobs.latest(
+                "selection", lambda _: list(map(Path, session.library.paths_by_id(ids))), then
+            )
+        elif session.selected:
+            then([session.selected.path])
+
+    def _refine(self, paths: list[Path], wanted: bool) -> None:
+        if query := self._session.location.query:
+            self._session.browsing.refine(query.adding(paths, wanted))
 
     def _favour(self) -> None:
         if self._session.selected:

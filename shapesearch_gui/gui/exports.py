@@ -1,5 +1,6 @@
 """Saving what the window shows to a file of the user's choice."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -44,7 +45,8 @@ def export_hits(parent: QWidget, session: Session) -> None:
         session.library.export_hits([results], file)
         return counted(len(results.hits), "hit")
 
-    like = name_of(Path(results.query.stem)) if results.query else "the query"
+    like = name_of(Path(results.query.stem)) if results.query else results.title
+    like = " ".join(re.findall(r"[\w-]+", like))[:60]  # Typed words may not suit a file's name.
     export(parent, session, "Export hits", f"Like {like}.csv", write)
 
 

@@ -6,7 +6,8 @@ from typing import Any, cast
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from shapesearch_gui.gui.controllers.caches import Entries, Thumbnails
+from shapesearch_gui.descriptors.registry import COMBINED, DESCRIPTORS
+from shapesearch_gui.gui.controllers.caches import Entries, Previews, Thumbnails
 from shapesearch_gui.gui.empty_state import Step
 from shapesearch_gui.gui.jobs import DelayedCancel, Jobs
 from shapesearch_gui.gui.settings import Settings
@@ -14,6 +15,7 @@ from shapesearch_gui.gui.state import grid_rows
 from shapesearch_gui.gui.state.browsing import Browsing, Location
 from shapesearch_gui.gui.state.grid_rows import GridRows
 from shapesearch_gui.gui.state.overview import Overview, read_overview
+from shapesearch_gui.gui.state.query_terms import QueryTerms
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.records import Entry, Results, Sort
 from shapesearch_gui.progress import Progress
@@ -24,6 +26,7 @@ FULL = 50  # rows
 FIRST_ROWS = 120  # shown while the rest of a large library is being listed
 LARGE = 30_000  # models, from which listing them all takes longer than a frame
 INDEXING = "library"  # the lane of every job that indexes
+SECOND_PASS = "second pass"  # the lane of the long job that adds SigLIP, and gives way to those
 
 
 class Session(QObject):
@@ -35,6 +38,7 @@ class Session(QObject):
     results_changed = Signal()
     selection_changed = Signal()
     told = Signal(str, object)  # news for the user, and a `Step` or None
+    announced = Signal(str, object)  # news that stays until it is withdrawn
     warned = Signal(str, object)
     withdrawn = Signal(str)  # a warning that no longer holds
 
@@ -42,15 +46,16 @@ class Session(QObject):
         super().__init__()
         self.library = library
         self.settings = settings or Settings()
-        self.jobs = Jobs(self, low_priority=(INDEXING, "duplicates"))
+        self.jobs = Jobs(self, low_priority=(INDEXING, SECOND_PASS, "duplicates"))
         self.entries = Entries(self.jobs, library)
         self.thumbnails = Thumbnails(self.jobs, library)
+        self.previews = Previews(self.jobs, library)
         self.browsing = Browsing(self._moved, self.selection_changed.emit)
         self.overview: Overview | None = None
         self.expanded = set(map(Path, self.settings.expanded))
         self.rows = GridRows()  # It lags behind `location` while a job is at work.
         self.results: Results | None = None
-        self._query: Path | None = None
+        self._query: QueryTerms | None = None
         self._outdated = False
         self._said: set[str] = set()
         self.jobs.failed.connect(self.warn)
@@ -103,14 +108,24 @@ class Session(QObject):
         )
         return bool(something) and self.location.page != "problems"
 
+    @property
+    def methods(self) -> list[str]:
+        """The methods to offer. One that a second pass adds is offered once the library has it."""
+        have = self.overview.status.methods if self.overview else ()
+        return [COMBINED, *(d.name for d in DESCRIPTORS if not d.second_pass or d.name in have)]
+
+    @property
+    def method(self) -> str:
+        """The method that searches use: the user's choice, if it is offered."""
+        return self.settings.method if self.settings.method in self.methods else COMBINED
+
     def arrange(self, **settings: Any) -> None:
         """Change the `method`, the `sort` or `descending`."""
         for name, value in settings.items():
             setattr(self.settings, name, value)
         self.browsing.visit.scroll = 0
-        self._moved(
-            first_rows_first=self.selected is None
-        )  # The first rows may not hold a selection.
+        # The first rows may not hold a selection.
+        self._moved(first_rows_first=self.selected is None)
 
     # Keeping up with the library
 
@@ -132,12 +147,13 @@ class Session(QObject):
         )
 
     def _look_for_changes(self) -> None:
-        slowly = self.jobs.busy(INDEXING) and len(self.rows.ids) > FULL
+        indexing = self.jobs.busy(INDEXING) or self.jobs.busy(SECOND_PASS)
+        slowly = indexing and len(self.rows.ids) > FULL
         self._poll.setInterval(BUSY_POLL_MS if slowly else POLL_MS)
         if self.overview is None or any(map(self.jobs.busy, ("overview", "list", "first rows"))):
             return
         # Hits that change places under the pointer are a nuisance, so they wait for indexing.
-        waiting = self.results and self.results.hits and self.jobs.busy(INDEXING)
+        waiting = self.results and self.results.hits and indexing
         if self._outdated and not waiting and not self.jobs.busy("search"):
             self._list()
         known, expanded = self.overview.revision, frozenset(self.expanded)
@@ -172,11 +188,12 @@ class Session(QObject):
         if self.location.query != self._query:
             self._query = self.location.query
             self._set_results(None)
+            self.previews.expire()
         self.location_changed.emit()
 
     def _list(self, first_rows_first: bool = False) -> None:
         """Start loading the rows. A large library can deliver its first rows ahead of the rest."""
-        location, library, method = self.location, self.library, self.settings.method
+        location, library, method = self.location, self.library, self.method
         order = cast(Sort, self.settings.sort), self.settings.descending
         self._outdated = False
         # Apart, so that nothing waits for a search that is loading the networks, nor for a long

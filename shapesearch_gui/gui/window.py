@@ -47,7 +47,7 @@ class MainWindow(QMainWindow):
         self.toolbar = Toolbar(session, self.action)
         self.sidebar = Sidebar(session)
         self.notices = Notices()
-        self.grid = GridPane(session, self.action)
+        self.grid = GridPane(session, self.action, self.library_jobs.second_pass)
         self.problems = ProblemsPage(session)
         self.viewports = ViewportPair(session)
         self.details = Details(session, self.viewports, self.action)
@@ -122,16 +122,17 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         session, view, viewports = self.session, self.grid.view, self.viewports
         session.told.connect(self.notices.tell)
+        session.announced.connect(self.notices.announce)
         session.warned.connect(self.notices.warn)
         session.withdrawn.connect(self.notices.withdraw)
         self.libraries.refused.connect(session.warned)
         session.location_changed.connect(self._show_page)
         session.library_changed.connect(self._show_page)
         view.chosen.connect(self.action["find_similar"].trigger)
-        view.typed.connect(self._start_filtering)
+        view.typed.connect(self.toolbar.search_box.type_in)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.customContextMenuRequested.connect(self._show_model_menu)
-        self.toolbar.filter.left.connect(view.setFocus)
+        self.toolbar.search_box.left.connect(view.setFocus)
         self.status.tile_side.valueChanged.connect(view.set_side)
         self.sidebar.folder_menu.connect(self.commands.folder_menu)
         self.problems.retry_asked.connect(lambda: self.library_jobs.rescan(retry=True))
@@ -143,9 +144,9 @@ class MainWindow(QMainWindow):
         )
         self.library_jobs.locate_asked.connect(self.commands.locate)
         self.details.tagged.connect(lambda tag, on: self.edits.tag(self.commands.ids(), tag, on))
-        viewports.query_loader.changed.connect(
-            lambda: self.toolbar.chip.set_picture(viewports.query_loader.picture)
-        )
+        viewports.query_loader.changed.connect(self._show_query_thumbnail)
+        self.drops.tiles_dropped.connect(self.action["find_similar"].trigger)
+        self.drops.text_pasted.connect(self.toolbar.search_box.type_in)
         self.painted.connect(viewports.begin)
         self.painted.connect(self.library_jobs.begin)
         self.painted.connect(self.training.offer)
@@ -157,7 +158,8 @@ class MainWindow(QMainWindow):
             {
                 "train": self.training.open_wizard,
                 "weights": self.training.open_weights,
-                "filter_name": lambda: self.toolbar.filter.setFocus(
+                "paste": self.drops.paste,
+                "focus_search": lambda: self.toolbar.search_box.setFocus(
                     Qt.FocusReason.ShortcutFocusReason
                 ),
                 "filter_size": self.toolbar.size_filter.drop_down,
@@ -186,9 +188,10 @@ class MainWindow(QMainWindow):
         self._centre.setCurrentWidget(self._pages[self.session.location.page])
         self.viewer.setVisible(self.session.previewing)
 
-    def _start_filtering(self, text: str) -> None:
-        self.toolbar.filter.setFocus()
-        self.toolbar.filter.setText(self.toolbar.filter.text() + text)
+    def _show_query_thumbnail(self) -> None:
+        loader = self.viewports.query_loader
+        if loader.facts and loader.picture:
+            self.toolbar.query.set_image(loader.facts.path, loader.picture)
 
     def _show_model_menu(self, point: QPoint) -> None:
         if self.session.selected:

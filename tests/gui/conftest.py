@@ -16,6 +16,7 @@ from shapesearch_gui.library import engine
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.processes.workers import Workers
 from tests.conftest import write_models
+from tests.descriptors.tiny_siglip import with_siglip
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -24,6 +25,7 @@ PLAIN = Qt.KeyboardModifier.NoModifier
 class User:
     def __init__(self, qtbot, launcher):
         self.qtbot, self.launcher = qtbot, launcher
+        self.unawaited = ()  # lanes that `settle` does not wait for
 
     window = property(lambda self: self.launcher.window)
     session = property(lambda self: self.window.session)
@@ -43,7 +45,8 @@ class User:
 
         def idle():
             nonlocal calm
-            calm = 0 if self.session.jobs.active else calm + 1
+            busy = any(job.lane not in self.unawaited for job in self.session.jobs.active)
+            calm = 0 if busy else calm + 1
             return calm > 3
 
         self.until(idle)
@@ -64,6 +67,18 @@ class User:
         model = self.window.grid.model
         tiles = map(model.tile, range(len(model.ids)))
         return sorted(tile.badge for tile in tiles if tile and tile.badge)
+
+    def chips(self):
+        return [chip.description for chip in self.window.toolbar.query.chips]
+
+    def remark(self):
+        remark = self.window.grid.remark
+        return remark.text.text() if remark.isVisible() else None
+
+    def ask(self, words):
+        self.press("Ctrl+F")
+        self.type(words)
+        self.press("Return")
 
     def notices(self):
         return [notice.text.text() for notice in self.window.notices.shown]
@@ -127,9 +142,11 @@ class User:
         QTest.keyClick(field, Qt.Key.Key_Return)
         self.focus()
 
-    def drop(self, *paths, wait=True):
+    def drop(self, *paths, wait=True, image=None):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        if image:
+            data.setImageData(image)
         offered = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
         shift = Qt.KeyboardModifier.ShiftModifier  # which proposes a move
         QApplication.sendEvent(
@@ -200,3 +217,17 @@ def user(visitor, indexed, tmp_path):
     """A user at a library of a dozen models."""
     visitor.start(shutil.copytree(indexed[0], tmp_path / "library"))
     return visitor
+
+
+@pytest.fixture(scope="session")
+def siglip_weights(tmp_path_factory, tiny_weights):
+    return with_siglip(tiny_weights, tmp_path_factory.mktemp("weights") / "with siglip")
+
+
+@pytest.fixture(scope="session")
+def shapes_only(tmp_path_factory, indexed, siglip_weights):
+    """The folder of a library of the dozen models that has yet to add SigLIP."""
+    folder = shutil.copytree(indexed[0], tmp_path_factory.mktemp("shapes") / "library")
+    with Library(folder) as library:
+        library.use_weights(siglip_weights, shapes_only=True)
+    return folder

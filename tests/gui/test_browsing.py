@@ -154,7 +154,12 @@ def test_every_action_is_in_a_menu_with_keys_of_its_own_and_tab_reaches_every_pa
     for _ in range(30):
         QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
         visited.add(QApplication.focusWidget())
-    wanted = {window.sidebar, user.view, window.toolbar.filter, window.viewports.selected.plotter}
+    wanted = {
+        window.sidebar,
+        user.view,
+        window.toolbar.search_box,
+        window.viewports.selected.plotter,
+    }
     assert wanted | {window.details.selected.up, window.status.tile_side} <= visited
 
 
@@ -202,7 +207,7 @@ def test_keys_for_a_word_or_a_folder_remove_no_model(user):
     user.window.sidebar.setFocus()
     user.press("Del")
     assert user.session.overview.removed == 0
-    assert sys.platform == "darwin" or user.window.toolbar.filter.text() == "ring "
+    assert sys.platform == "darwin" or user.window.toolbar.search_box.text() == "ring "
 
 
 def test_a_name_without_its_suffix_replaces_no_file_unasked(user, tmp_path, monkeypatch):

@@ -172,7 +172,10 @@ def test_match_colours_follow_the_hit_and_leave_with_the_tab(user, inference, tm
     assert "Saved the figure in slide.png." in user.notices()
     tab.diagram_view.setFocus()
     user.press("Esc")
-    assert (tab.sphere.text(), user.session.location.query.name) == ("No sphere", "mallet.stl")
+    assert (tab.sphere.text(), user.session.location.query.like[0].name) == (
+        "No sphere",
+        "mallet.stl",
+    )
 
     open_tab(user, "Details")
     assert stage.query.plotter.renderer.GetViewProps().GetNumberOfItems() == bare

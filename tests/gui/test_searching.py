@@ -12,19 +12,19 @@ from shapesearch_gui.gui.viewer import viewport, viewport_pair
 def test_a_double_click_shows_the_librarys_ranking_and_history_steps_through(user, tmp_path):
     everything = user.names()
     user.tile("ring1.obj", double=True)
-    query = user.session.location.query
+    (query,) = user.session.location.query.like
     hits = user.session.library.search(query, 100).hits
     ranking = [hit.entry.name for hit in hits]
     assert user.names() == ranking
     assert len(ranking) == 11
     assert [user.window.grid.model.tile(row).score for row in range(11)] == [h.score for h in hits]
-    assert user.window.toolbar.chip.name.text() == "ring1.obj"
+    assert user.window.toolbar.query.chips[0].name.text() == "ring1.obj"
     assert user.window.viewports.query.subject.path == query
     assert user.window.viewports.selected.subject.path == hits[0].entry.path
 
     user.press("Right")
     user.press("Return")
-    assert user.session.location.query.name == ranking[1]
+    assert user.session.location.query.like[0].name == ranking[1]
     user.press("Alt+Left")
     assert (user.names(), user.session.selected.name) == (ranking, ranking[1])
     user.press("Alt+Left")
@@ -57,7 +57,7 @@ def test_a_dropped_file_searches_and_the_newest_query_wins(user, indexed, tmp_pa
     assert user.names()[0] == "box0.stl"
     assert user.window.viewports.query.subject.path == box
     assert user.window.details.query.cells["Geometry"].text() == "12 faces"
-    assert user.window.toolbar.chip.name.textFormat() == Qt.TextFormat.PlainText
+    assert user.window.toolbar.query.chips[0].name.textFormat() == Qt.TextFormat.PlainText
     assert user.session.overview.status.models == 12
 
     user.pick(user.window.details.query.up, "+X")
@@ -67,7 +67,7 @@ def test_a_dropped_file_searches_and_the_newest_query_wins(user, indexed, tmp_pa
     user.drop(tmp_path / "empty.stl")
     assert user.message() == "Cannot search with this file"
     assert user.window.grid.empty.text.text() == "empty.stl: The file is empty."
-    user.click("Try another model")
+    user.click("Try another file")
     trimesh.PointCloud(np.random.default_rng(0).normal(size=(500, 3))).export(tmp_path / "scan.ply")
     user.choose(tmp_path / "scan.ply")
     assert len(user.names()) == 12

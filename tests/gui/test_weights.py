@@ -68,10 +68,9 @@ def test_preferences_offer_every_bundled_set_and_switch_only_when_told(user, mon
     cards = user.window.findChild(Preferences).weights
     assert not cards.switch.isEnabled()
     told = {card.text(): card.accessibleDescription() for card in cards.findChildren(Choice)}
+    assert list(told) == ["quick", "default", "thorough", "tiny"]
     for weights in list_weights():
-        assert told[weights.name].endswith(
-            f" {len(weights.config.gvcnn.cameras)} views of each model."
-        )
+        assert told[weights.name] == weights.config.description
     user.click("default", cards)
     assert cards.cost.text().startswith("Switching indexes 12 models again") and not asked
     user.click("Switch", cards)

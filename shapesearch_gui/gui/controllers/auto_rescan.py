@@ -65,7 +65,7 @@ class AutoRescan(QObject):
                 pause = max(RESCAN_SECONDS, (time.monotonic() - started) / RESCAN_SHARE)
                 self._again.start(int(pause * 1000))
 
-        self._scan(lambda progress: self._library.index(progress=progress), done)
+        self._scan(lambda progress: self._library.index(progress=progress, shapes_only=True), done)
 
     def close(self) -> None:
         """Stop watching. Call it after the session's jobs have ended."""
@@ -96,7 +96,7 @@ class AutoRescan(QObject):
 
         def work(progress: Progress) -> IndexReport:
             parts = [_common_folder(inside, root) for root, inside in groups.items() if inside]
-            return self._library.index(parts, progress=progress)
+            return self._library.index(parts, progress=progress, shapes_only=True)
 
         if any(groups.values()) and not self.paused:
             self._scan(work, None)

@@ -2,14 +2,19 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.gui.images import preview_of
 from shapesearch_gui.gui.jobs import Jobs
+from shapesearch_gui.gui.state.query_terms import Term
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.records import Entry
+from shapesearch_gui.library.records import Entry, Picture
 
 
 class BackgroundCache(QObject):
@@ -103,3 +108,31 @@ class Thumbnails(BackgroundCache):
     @staticmethod
     def _key(entry: Entry) -> Hashable:
         return entry.content, entry.up
+
+
+class Previews(BackgroundCache):
+    """A cache of images of a query's terms: a whole picture, or a library model's thumbnail."""
+
+    SIDE = 1024  # pixels, at most
+
+    def __init__(self, jobs: Jobs, library: Library) -> None:
+        def read(term: Term) -> QImage | None:
+            if isinstance(term, Picture):
+                with suppress(ReadError):  # The search names the cause.
+                    return preview_of(term, self.SIDE)
+            elif (entry := library.entry_at(term)) and (file := library.thumbnail(entry)):
+                return QImage.fromData(file)
+            return None
+
+        def load(terms: list[Term]) -> dict[Hashable, QImage | None]:
+            return {self._key(term): read(term) for term in terms}
+
+        super().__init__(jobs, "previews", load, batch=8, keep=16)
+
+    def get(self, term: Term) -> QImage | None:
+        return self.fetch(self._key(term), term)
+
+    @staticmethod
+    def _key(term: Term) -> Hashable:
+        source = term.source if isinstance(term, Picture) else term
+        return source if isinstance(source, Path) else id(source)

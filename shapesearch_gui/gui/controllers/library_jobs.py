@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.gui.controllers.auto_rescan import AutoRescan, Done, Work
+from shapesearch_gui.gui.controllers.second_pass import SecondPass
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.state.browsing import Location
@@ -35,6 +36,8 @@ class LibraryJobs(QObject):
         self._begun = self._warm = False
         self._auto_rescan = AutoRescan(session, partial(self._index, "Checking"))
         self._jobs.changed.connect(self._job_ended)
+        self.second_pass = SecondPass(session)
+        self.second_pass.finished.connect(self._warm_up)
         session.library_changed.connect(self.follow)
         session.results_changed.connect(self._note_missing)
         session.location_changed.connect(self._offer_to_locate)
@@ -45,6 +48,8 @@ class LibraryJobs(QObject):
         self._begun = True
         self.follow()
         self._auto_rescan.scan_all()
+        self.second_pass.held = False
+        self.second_pass.check()
 
     def close(self) -> None:
         """Stop watching folders. Call it after the session's jobs have ended."""
@@ -53,7 +58,11 @@ class LibraryJobs(QObject):
     # What the user asks for
 
     def add(self, paths: Sequence[Path]) -> None:
-        self._index("Adding", lambda p: self._library.index(paths, progress=p), self._report)
+        self._index(
+            "Adding",
+            lambda p: self._library.index(paths, progress=p, shapes_only=True),
+            self._report,
+        )
 
     def try_samples(self) -> None:
         samples = (bundled("resources") / "samples").resolve()
@@ -67,13 +76,17 @@ class LibraryJobs(QObject):
                 self._session.browsing.search(samples / SAMPLE_QUERY)
 
         self._index(
-            "Adding the samples", lambda p: self._library.index(samples, progress=p), search
+            "Adding the samples",
+            lambda p: self._library.index(samples, progress=p, shapes_only=True),
+            search,
         )
 
     def rescan(self, folder: Path | None = None, retry: bool = False) -> None:
         paths = [folder] if folder else []
         self._index(
-            "Checking", lambda p: self._library.index(paths, retry=retry, progress=p), self._report
+            "Checking",
+            lambda p: self._library.index(paths, retry=retry, progress=p, shapes_only=True),
+            self._report,
         )
 
     def remove_folder(self, folder: Path) -> None:
@@ -94,12 +107,14 @@ class LibraryJobs(QObject):
             text = f"Search now uses the weights “{name_of(Path(weights))}”."
             self._session.tell(text, ("Go back", self.go_back))
 
-        self._switch(lambda progress: self._library.use_weights(weights, progress), done)
+        self._switch(
+            lambda progress: self._library.use_weights(weights, progress, shapes_only=True), done
+        )
 
     def go_back(self) -> None:
         def work(progress: Progress) -> IndexReport:
             self._library.go_back()
-            return self._library.index(progress=progress)
+            return self._library.index(progress=progress, shapes_only=True)
 
         self._switch(work)
 
@@ -161,11 +176,12 @@ class LibraryJobs(QObject):
         if overview is None or not self._begun:
             return
         if overview.status.models and not self._warm:
-            self._warm = True
-            self._jobs.start(
-                "warm", self._library.warm_up, None, self._warm_up_failed, "Getting ready"
-            )
+            self._warm_up()
         self._auto_rescan.follow()
+
+    def _warm_up(self) -> None:
+        self._warm = True
+        self._jobs.start("warm", self._library.warm_up, None, self._warm_up_failed, "Getting ready")
 
     def _offer_to_locate(self) -> None:
         """Tell a user who browses an absent folder what they can do."""
@@ -184,7 +200,8 @@ class LibraryJobs(QObject):
     def _show_notice(self, notice: str | MissingDescriptor) -> None:
         if isinstance(notice, str):
             self._session.warn_once(notice)
-        elif notice.name not in self._missing:  # The first notice of it has the cause.
+        elif not self.second_pass.note_missing(notice) and notice.name not in self._missing:
+            # The first notice of it has the cause.
             self._missing[notice.name] = str(notice)
             self._session.warn_once(str(notice), ("Try now", self._download))
 
@@ -202,10 +219,12 @@ class LibraryJobs(QObject):
 
     def _download(self) -> None:
         self._withdraw(self._missing)
-        self._index("Checking", lambda progress: self._library.index(progress=progress))
+        self._index(
+            "Checking", lambda progress: self._library.index(progress=progress, shapes_only=True)
+        )
 
     def _index(self, name: str, work: Work, done: Done | None = None) -> None:
-        self._auto_rescan.paused = False
+        self._auto_rescan.paused = self.second_pass.held = False
         self._running.append(self._jobs.start(INDEXING, work, done, name=name))
 
     def _switch(self, work: Work, done: Done | None = None) -> None:
@@ -220,7 +239,7 @@ class LibraryJobs(QObject):
             self._running.remove(job)
             self._session.refresh()
             if job.cancelled:
-                self._auto_rescan.paused = True
+                self._auto_rescan.paused = self.second_pass.held = True
                 text = "Indexing has stopped. What it had done is kept, and can be searched."
                 self._session.warn(text, ("Resume", self.rescan))
 

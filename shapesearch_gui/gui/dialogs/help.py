@@ -10,6 +10,8 @@ from shapesearch_gui.gui.widgets import STRETCH, button, column, label, row
 
 GESTURES = {
     "Find similar, in the grid": "Enter, or a double click",
+    "Search by looks, in the search box": "Enter",
+    "Choose the object in a picture": "Drag, or (Shift and) arrows, then Enter",
     "Clear the filter, or end the search": "Esc",
     "Turn a model": "Drag, or the arrow keys",
     "Zoom": "The wheel, + or \N{MINUS SIGN}",
@@ -54,8 +56,8 @@ def about(parent: QWidget) -> QDialog:
     emblem.setPixmap(parent.windowIcon().pixmap(72))
     words = column(
         label(f"ShapeSearch {release}", "title"),
-        label("Searches your own 3D models by shape, on your own computer."),
-        label("It compares views with GVCNN, and surfaces with DLAN.", "muted"),
+        label("Searches your own 3D models by shape, words and pictures, on your own computer."),
+        label("It compares views with GVCNN, surfaces with DLAN and looks with SigLIP.", "muted"),
         spacing=4,
     )
     return _dialog(parent, "About ShapeSearch", row(emblem, words, spacing=18))

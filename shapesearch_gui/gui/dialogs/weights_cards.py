@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from shapesearch_gui.descriptors.weights.sets import Weights, list_weights
 from shapesearch_gui.gui.choices import Choices
 from shapesearch_gui.gui.controllers.library_jobs import LibraryJobs
+from shapesearch_gui.gui.controllers.second_pass import FEATURE
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.widgets import button, column, label, row
 from shapesearch_gui.gui.wording import counted, name_of
@@ -17,7 +18,11 @@ from shapesearch_gui.library.records import Status
 def purpose(weights: Weights) -> str:
     """Describe a set of weights in a sentence or two."""
     gvcnn, about = weights.config.gvcnn, weights.config.description.strip()
-    reads = f"It reads {counted(len(gvcnn.cameras), 'view')} of each model." if gvcnn else ""
+    reads = (
+        f"It reads {counted(len(gvcnn.cameras), 'view')} of each model."
+        if gvcnn and not weights.bundled
+        else ""
+    )
     return shown(f"{about.rstrip('.')}. {reads}".strip() if about else reads)
 
 
@@ -44,6 +49,7 @@ class WeightsCards(QWidget):
     def __init__(self, session: Session, library_jobs: LibraryJobs) -> None:
         super().__init__()
         self._session, self._library_jobs = session, library_jobs
+        self._sets: dict[str, Weights] = {}
         self.cards: Choices | None = None
         self.cost = label(role="muted", wrap=True)
         self.cost.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
@@ -58,7 +64,9 @@ class WeightsCards(QWidget):
         self.destroyed.connect(lambda: listing.cancel())
 
     def _offer(self, sets: list[Weights]) -> None:
-        options = {w.name: (shown(w.name), purpose(w)) for w in sets if w.bundled}
+        self._sets = {weights.name: weights for weights in sets}
+        bundled = sorted((w for w in sets if w.bundled), key=lambda w: sum(w.sizes.values()))
+        options = {w.name: (shown(w.name), purpose(w)) for w in bundled}
         status = self._session.overview.status if self._session.overview else None
         wanted = (status.next_weights or status.weights) if status else ""
         if wanted and wanted not in options:
@@ -73,8 +81,21 @@ class WeightsCards(QWidget):
     def _show(self) -> None:
         if self.cards and self.cards.current and self._session.overview:
             name, status = self.cards.current, self._session.overview.status
-            self.cost.setText(cost(name, status))
+            self.cost.setText(self._small_change(name, status) or cost(name, status))
             self.switch.setEnabled(name != (status.next_weights or status.weights))
+
+    def _small_change(self, name: str, status: Status) -> str:
+        """Describe a switch that keeps the embeddings of search by shape, or else give ""."""
+        old, new = self._sets.get(status.weights), self._sets.get(name)
+        if not (old and new and status.models) or name in (status.weights, status.next_weights):
+            return ""
+        if new.fingerprints.items() < old.fingerprints.items():
+            return (
+                "Switching is quick, as no model is indexed again. Words and pictures stop working."
+            )
+        if old.fingerprints.items() < new.fingerprints.items():
+            return f"Switching is quick. {FEATURE} is then added in the background."
+        return ""
 
     def _switch(self) -> None:
         assert self.cards is not None

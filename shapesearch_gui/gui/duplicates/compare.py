@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 LANE = "compare"
 HINT = "Select a hit, or a copy under Duplicates, to see how it differs from the query."
+NO_MODEL = "Only two models can be compared. Double-click a hit to make it the query."
 
 
 def scale_top(comparison: Comparison) -> float:
@@ -71,6 +73,7 @@ class CompareTab(QWidget):
         self.match_sizes.clicked.connect(self._choose_size)
         query.changed.connect(self._pair_changed)
         selected.changed.connect(self._pair_changed)
+        session.location_changed.connect(self._location_changed)
         theme().changed.connect(self._draw)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -90,6 +93,10 @@ class CompareTab(QWidget):
         if self.isVisible():
             self._compare()
 
+    def _location_changed(self) -> None:
+        if self._query.subject is None:
+            self._say(self._why_no_pair())
+
     def _choose_size(self, resize: bool) -> None:
         self._resize, self._outdated = resize, True
         self._compare()
@@ -98,7 +105,7 @@ class CompareTab(QWidget):
         query, selected, resize = self._query.subject, self._selected.subject, self._resize
         if query is None or selected is None:
             self._session.jobs.cancel(LANE)
-            self._say(UNREADABLE if self._query.unreadable or self._selected.unreadable else HINT)
+            self._say(self._why_no_pair())
             return
         library, drawing = self._session.library, has_opengl()
 
@@ -120,6 +127,14 @@ class CompareTab(QWidget):
         if self.comparison is None:
             self._say("Aligning…")
         self._session.jobs.latest(LANE, work, self._compared, self._say)
+
+    def _why_no_pair(self) -> str:
+        if self._query.unreadable or self._selected.unreadable:
+            return UNREADABLE
+        browsing = self._session.browsing
+        return (
+            NO_MODEL if browsing.location.query and not isinstance(browsing.example, Path) else HINT
+        )
 
     def _say(self, text: str) -> None:
         self.message.setText(text)

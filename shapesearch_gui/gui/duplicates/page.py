@@ -10,7 +10,7 @@ from shapesearch_gui.gui.duplicates.rows import DuplicateList, DuplicateRow, Row
 from shapesearch_gui.gui.empty_state import EmptyState, Message, Step
 from shapesearch_gui.gui.exports import export
 from shapesearch_gui.gui.jobs import Job
-from shapesearch_gui.gui.session import INDEXING, Session
+from shapesearch_gui.gui.session import INDEXING, SECOND_PASS, Session
 from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.widgets import (
     STRETCH,
@@ -46,6 +46,7 @@ class DuplicatesPage(QWidget):
         self.listing: DuplicateList | None = None
         self._job: Job | None = None
         self._outdated = True
+        self._models: int | None = None
         self._trouble = ""  # why the last check did not end; none starts by itself meanwhile
 
         self.model = RowModel(self)
@@ -75,7 +76,7 @@ class DuplicatesPage(QWidget):
         self.list.selectionModel().selectionChanged.connect(self._preview)
         self.list.activated.connect(self._find_similar)
         session.thumbnails.loaded.connect(self.list.viewport().update)
-        session.library_changed.connect(self._outdate)
+        session.library_changed.connect(self._library_changed)
         session.jobs.changed.connect(self._catch_up)
         session.location_changed.connect(self._preview)
         session.location_changed.connect(self._catch_up)
@@ -95,6 +96,13 @@ class DuplicatesPage(QWidget):
         """Check again, even after a cancel or a failure."""
         self._trouble = ""
         self._outdate()
+
+    def _library_changed(self) -> None:
+        """A second pass changes the library all the time, but not its files."""
+        models = self._session.overview.status.models if self._session.overview else None
+        if models != self._models or not self._session.jobs.busy(SECOND_PASS):
+            self._models = models
+            self._outdate()
 
     def _outdate(self) -> None:
         self._outdated = True

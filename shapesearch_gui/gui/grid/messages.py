@@ -1,16 +1,20 @@
-"""Words for the grid: its title, and why it is empty."""
+"""Words for the grid: its headings, the remark above it, and why it is empty."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtGui import QAction
 
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
+from shapesearch_gui.gui.controllers.second_pass import FEATURE, SecondPass
 from shapesearch_gui.gui.empty_state import Message, Step
 from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.state.browsing import Location
-from shapesearch_gui.gui.wording import name_of
+from shapesearch_gui.gui.state.grid_rows import GridRows
+from shapesearch_gui.gui.state.query_terms import QueryTerms, term_name
+from shapesearch_gui.gui.wording import counted, name_of
 from shapesearch_gui.library.paths import shown
-from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.records import EVERYTHING, Filter
 
 
 def scope(where: Filter) -> str:
@@ -22,13 +26,64 @@ def scope(where: Filter) -> str:
 
 def title(location: Location) -> str:
     """The heading above the grid."""
-    part = scope(location.where)
-    if location.query:
-        return f"Similar models in {part}" if part else "Similar models"
+    part, query = scope(location.where), location.query
+    if query:
+        kind = "Matches" if query.only_words else "Similar models"
+        return f"{kind} in {part}" if part else kind
     return part or "All models"
 
 
-def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
+def section_headings(rows: GridRows) -> tuple[str, ...]:
+    """The headings over the matches by name and those by looks, if there are both."""
+    if not (rows.location and rows.location.query and 0 < rows.named < len(rows.ids)):
+        return ()
+    words, others = rows.location.query.words, len(rows.ids) - rows.named
+    near = "Look like" if rows.results and rows.results.resembles else "Nearest in looks to"
+    return (
+        f"Have “{words}” in their name, folder or tags  ·  {rows.named:,}",
+        f"{near} “{words}”  ·  {others:,}",
+    )
+
+
+def count(rows: GridRows) -> str:
+    """The number of rows, to stand beside the heading."""
+    query, total = rows.location and rows.location.query, len(rows.ids)
+    if query and query.only_words and rows.named in (0, total):
+        return f"{total:,} by {'name' if rows.named else 'looks'}"
+    return "" if rows.partial else counted(total, "hit" if query else "model")
+
+
+def remark(session: Session, second_pass: SecondPass) -> tuple[str, Step | None]:
+    """A line to stand above the rows, with its next step. The text is "" if there is none."""
+    rows, query, words = session.rows, session.location.query, session.location.where.text.strip()
+    if rows.unavailable:
+        if message := second_pass.explain():
+            step = None if message.glyph == "hourglass" else message.steps[0]
+            return f"{message.title}, so these match by name only.", step
+        return f"These match by name only. {shown(rows.failure)}", None
+    if query and rows.results and not rows.results.resembles:
+        asked = [f"“{query.words}”"] * bool(query.words) + ["the picture"] * bool(query.pictures)
+        among = "in the library" if session.location.where == EVERYTHING else "here"
+        text = f"Nothing {among} looks much like {' and '.join(asked)}."
+        return text if rows.named else f"{text} These are the nearest.", None
+    if words and _has_looks(session, second_pass):
+        return f"Press Enter for what looks like “{words}”.", None
+    return "", None
+
+
+def waiting(query: QueryTerms) -> str:
+    """Say what a search that is taking a while is doing."""
+    if len(query.like) == 1:
+        return f"Reading {term_name(query.like[0])} and ranking the library."
+    return "Ranking the library."
+
+
+def _has_looks(session: Session, second_pass: SecondPass) -> bool:
+    """Whether the library can be searched by words, now or later."""
+    return SIGLIP in session.methods or second_pass.pending is not None
+
+
+def why_empty(session: Session, actions: dict[str, QAction], second_pass: SecondPass) -> Message:
     """Explain why the grid has no rows, and offer the next step."""
 
     def step(key: str) -> Step:
@@ -38,8 +93,13 @@ def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
     where = location.where
     steps: Sequence[Step] = [("Try again", session.refresh)]
     if session.rows.bad_query:
-        steps = [("Try another model", actions["open_model"].trigger), step("end_search")]
+        steps = [("Try another file", actions["open_model"].trigger), step("end_search")]
         return Message("warning", "Cannot search with this file", failure, steps)
+    if session.rows.unavailable:
+        steps = [step("preferences"), step("end_search")]
+        return second_pass.explain() or Message(
+            "image", f"{FEATURE} is not available", failure, steps
+        )
     if failure and location.query:  # The weights and the device are the likely causes.
         return Message("warning", "Cannot search", failure, [*steps, step("preferences")])
     if failure:
@@ -47,16 +107,20 @@ def why_empty(session: Session, actions: dict[str, QAction]) -> Message:
     assert overview is not None
     if not overview.status.models and not where.removed:
         return _why_no_models(session, [step("add_folder"), step("try_samples")])
-    if where.name or where.about:
-        asked = [f"“{where.name}” in its name"] * bool(where.name)
+    if where.text or where.about:
+        asked = [f"“{where.text}” in its name, folder or tags"] * bool(where.text)
         asked += ["about that size"] * bool(where.about)
         text = f"No model{' in ' + scope(where) if scope(where) else ''} has {' and '.join(asked)}."
-        steps = [("Clear the filter", lambda: session.browsing.set_filter(name="", about=()))]
+        steps = [("Clear the filter", lambda: session.browsing.set_filter(text="", about=()))]
         if scope(where):
             wider = replace(
-                location, where=Filter(where.name, about=where.about, tolerance=where.tolerance)
+                location,
+                where=Filter(text=where.text, about=where.about, tolerance=where.tolerance),
             )
             steps.append(("Look everywhere", lambda: session.browsing.go(wider)))
+        if where.text.strip() and _has_looks(session, second_pass):
+            steps = [("Search by looks", session.browsing.submit_text), *steps]
+            return Message("magnifying-glass", "Press Enter to search by looks", text, steps)
         return Message("funnel", "Nothing matches", text, steps)
     everything = [
         ("Show all models", lambda: session.browsing.go(replace(location, where=Filter())))
@@ -103,7 +167,7 @@ def _why_no_models(session: Session, steps: list[Step]) -> Message:
         text = "There are model files, but none of them could be read."
         return Message("warning", "No models yet", text, steps, drop=True)
     if overview.folders:
-        text = "ShapeSearch reads STL, OBJ, PLY, glTF and more, in subfolders and ZIP files too."
+        text = "ShapeSearch reads STL, OBJ, PLY, glTF and more, in subfolders and archives too."
         return Message("folder-open", "No models were found", text, steps, drop=True)
     if session.location.query:
         text = "Add the folder that holds your models, and its look-alikes will appear here."

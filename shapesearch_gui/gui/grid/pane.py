@@ -1,15 +1,17 @@
 """The library or the hits: a title, the grid, and what stands in for it when it is empty."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QMimeData, Qt, QTimer, QUrl
-from PySide6.QtGui import QAction, QDrag
-from PySide6.QtWidgets import QComboBox, QStackedLayout, QWidget
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QMimeData, QSize, Qt, QTimer, QUrl
+from PySide6.QtGui import QAction, QDrag, QResizeEvent
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedLayout, QWidget
 
 from shapesearch_gui.gui import desktop
+from shapesearch_gui.gui.controllers.second_pass import SecondPass
 from shapesearch_gui.gui.empty_state import EmptyState, Message
 from shapesearch_gui.gui.grid import messages
 from shapesearch_gui.gui.grid.delegate import TileDelegate
 from shapesearch_gui.gui.grid.model import GridModel
+from shapesearch_gui.gui.grid.remark import Remark
 from shapesearch_gui.gui.grid.view import GridView
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.settings import SORTS
@@ -25,20 +27,22 @@ from shapesearch_gui.gui.widgets import (
     styled,
     tool,
 )
-from shapesearch_gui.gui.wording import counted, name_of
 
 DELAY_MS = 250  # the old tiles stay this long, which nearly every answer beats
 MOST_FILES = 1000  # in one drag
 MOST_RUNS = 1000  # of neighbouring tiles, in a selection that is carried over to a new order
+WIDE_HEAD = 80  # characters, from which the heading's buttons have room for their text
 _Select = QItemSelectionModel.SelectionFlag
 
 
 class GridPane(QWidget):
     """The middle pane, which shows the grid with its heading, or why it is empty."""
 
-    def __init__(self, session: Session, actions: dict[str, QAction]) -> None:
+    def __init__(
+        self, session: Session, actions: dict[str, QAction], second_pass: SecondPass
+    ) -> None:
         super().__init__()
-        self._session, self._actions = session, actions
+        self._session, self._actions, self._second_pass = session, actions, second_pass
         self._shown: Location | None = None
         self._restoring = False
         self.model = GridModel(session)
@@ -57,13 +61,21 @@ class GridPane(QWidget):
             self.sort.addItem(text, key)
         self._reverse, self._export = tool(actions["descending"]), tool(actions["export_hits"])
         self._head = QWidget()
-        parts = (self.title, self.count, self.more, STRETCH, self.sort, self._reverse, self._export)
-        self._head.setLayout(row(*parts, margins=(16, 8, 20, 0)))
+        self._refiners = [tool(actions[key]) for key in ("more_like", "less_like")]
+        for refiner in self._refiners:
+            refiner.setIconSize(QSize(15, 15))
+        ends = row(*self._refiners, self.sort, self._reverse, self._export, spacing=2)
+        self._head.setLayout(
+            row(self.title, self.count, self.more, STRETCH, ends, margins=(16, 8, 20, 0))
+        )
+        self._head.setMinimumWidth(1)  # `resizeEvent` makes it fit.
+        self.remark = Remark()
         self._head.setFixedHeight(self.sort.sizeHint().height() + 10)
         self._stack = QStackedLayout()
         self._stack.addWidget(self.view)
         self._stack.addWidget(self.empty)
-        styled(self, "canvas").setLayout(column(self._head, self._stack, spacing=0))
+        styled(self, "canvas").setLayout(column(self._head, self.remark, self._stack, spacing=0))
+        self.remark.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._head.hide()
         self._delay = QTimer(self, singleShot=True, interval=DELAY_MS)
 
@@ -77,9 +89,18 @@ class GridPane(QWidget):
         session.rows_changed.connect(self._show_listing)
         session.library_changed.connect(self._show_state)
         session.jobs.changed.connect(self._show_state)
+        second_pass.changed.connect(self._show_state)
         session.entries.loaded.connect(self._tell_selection)
         for signal in (session.entries.loaded, session.thumbnails.loaded):
             signal.connect(self.view.viewport().update)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        styles = Qt.ToolButtonStyle
+        roomy = self.width() > WIDE_HEAD * self.fontMetrics().averageCharWidth()
+        for refiner in self._refiners:
+            refiner.setToolButtonStyle(
+                styles.ToolButtonTextBesideIcon if roomy else styles.ToolButtonIconOnly
+            )
 
     def selected_ids(self) -> np.ndarray:
         parts = [self.model.ids[rows.start : rows.stop] for rows in self.view.selected_rows()]
@@ -105,8 +126,9 @@ class GridPane(QWidget):
         chosen = self.selected_ids() if same else ids[:0]
         asked_anew = session.location.query != (self._shown and self._shown.query)
         self._shown, self._restoring = session.location, True
-        if model.take_listing() or not same:
-            view.updateGeometries()
+        changed, headings = model.take_listing(), messages.section_headings(session.rows)
+        view.set_sections(session.rows.named if headings else 0, *headings)
+        if changed or not same:
             moved = model.row_of(ids[top]) if top < len(ids) else -1
             lines = moved // view.columns - top // view.columns if moved >= 0 else 0
             view.verticalScrollBar().setValue(visit.scroll + lines * view.cell.height())
@@ -120,7 +142,7 @@ class GridPane(QWidget):
         self._scrolled()
         self._tell_selection()
         self._show_state()
-        if asked_anew and view.isVisible() and not session.location.where.name:
+        if asked_anew and view.isVisible() and not session.location.where.text:
             view.setFocus()
         view.viewport().update()
 
@@ -157,7 +179,7 @@ class GridPane(QWidget):
     def _show_waiting(self) -> None:
         session = self._session
         if session.location.query and session.results is None and not self._current:
-            text = f"Reading {name_of(session.location.query)} and ranking the library."
+            text = messages.waiting(session.location.query)
             stop = [("Cancel", self._actions["end_search"].trigger)]
             self._show_message(Message("hourglass", "Searching", text, stop))
 
@@ -167,24 +189,27 @@ class GridPane(QWidget):
             return
         searching = session.location.query is not None
         self.title.setText(messages.title(session.location))
-        count = counted(rows, "hit" if searching else "model")
-        self.count.setText("" if session.rows.partial else count)
-        self.more.setVisible(searching and rows == session.location.hits)
-        self._export.setVisible(searching)
+        self.count.setText(messages.count(session.rows))
+        longest = max(session.rows.named, rows - session.rows.named)
+        self.more.setVisible(session.results is not None and longest == session.location.hits)
+        for widget in (*self._refiners, self._export):
+            widget.setVisible(searching)
         self.sort.setCurrentIndex(self.sort.findData(session.settings.sort))
         self._actions["descending"].setIcon(
             icon("arrow-down" if session.settings.descending else "arrow-up", "muted")
         )
-        for widget in (self.sort, self._reverse):
-            widget.setVisible(not searching)
+        for control in (self.sort, self._reverse):
+            control.setVisible(not searching)
         if rows:
             self._head.show()
+            self.remark.say(*messages.remark(session, self._second_pass))
             self._stack.setCurrentWidget(self.view)
         elif session.overview or session.rows.failure:
-            self._show_message(messages.why_empty(session, self._actions))
+            self._show_message(messages.why_empty(session, self._actions, self._second_pass))
 
     def _show_message(self, message: Message) -> None:
         self.empty.say(message)
+        self.remark.say("")
         self._head.hide()
         self._stack.setCurrentWidget(self.empty)
 

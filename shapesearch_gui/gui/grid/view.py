@@ -19,10 +19,13 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QRegion, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QStyle, QStyleOptionViewItem
 
+from shapesearch_gui.gui.theme import ink, scaled_font
+
 Index = QModelIndex | QPersistentModelIndex
 _Move = QAbstractItemView.CursorAction
 _ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 MARGIN = 10  # around the grid; tiles keep their own distance from each other
+HEADING = 26  # the height of a section's heading
 
 
 class GridView(QAbstractItemView):
@@ -36,6 +39,8 @@ class GridView(QAbstractItemView):
         super().__init__()
         self._side = 150
         self._hovered = -1
+        self._split = 0  # the first row of the second section
+        self.headings: tuple[str, ...] = ()
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setDragDropMode(QAbstractItemView.DragDropMode.DragOnly)
@@ -61,11 +66,15 @@ class GridView(QAbstractItemView):
         self._side = side
         self._relayout(first)
 
+    def set_sections(self, split: int = 0, *headings: str) -> None:
+        """Divide the grid before the row `split`, with a heading for each part. 0 undoes that."""
+        self._split, self.headings = split, headings
+        self.updateGeometries()
+
     def rows_in(self, box: QRect) -> range:
         """The model's rows on the lines of tiles that `box` touches."""
-        top, height = box.top() + self.verticalOffset() - MARGIN, self.cell.height()
-        first, last = max(top // height, 0), (top + box.height() - 1) // height
-        return range(first * self.columns, min((last + 1) * self.columns, self._count()))
+        first, last = self._line_at(box.top()), self._line_at(box.bottom())
+        return range(self._rows_on(first).start, self._rows_on(last).stop)
 
     def selected_rows(self) -> list[range]:
         """As ranges, which stay small when everything is selected."""
@@ -83,17 +92,47 @@ class GridView(QAbstractItemView):
     def _count(self) -> int:
         return self.model().rowCount() if self.model() else 0
 
+    @property
+    def _lines_above_split(self) -> int:
+        return -(-self._split // self.columns)
+
+    def _position(self, row: int) -> tuple[int, int]:
+        """A row's line and column."""
+        gap = -self._split % self.columns if row >= self._split else 0
+        return divmod(row + gap, self.columns)
+
+    def _rows_on(self, line: int) -> range:
+        below = line - self._lines_above_split
+        start = line * self.columns if below < 0 else self._split + below * self.columns
+        return range(start, min(start + self.columns, self._split if below < 0 else self._count()))
+
+    def _row_near(self, line: int, column: int) -> int:
+        rows = self._rows_on(line)
+        return min(rows.start + column, rows.stop - 1)
+
+    def _top(self, line: int) -> int:
+        """A line's distance from the top of the whole grid."""
+        headings = 1 + (line >= self._lines_above_split) if self._split else 0
+        return MARGIN + line * self.cell.height() + headings * HEADING
+
+    def _line_at(self, y: int) -> int:
+        """The last line that starts at or above this height in the viewport, or else the first."""
+        y, split, height = y + self.verticalOffset(), self._lines_above_split, self.cell.height()
+        if y >= self._top(split):
+            return split + (y - self._top(split)) // height
+        return max(min((y - self._top(0)) // height, split - 1), 0)
+
     def _relayout(self, first: int) -> None:
         self.updateGeometries()
-        self.verticalScrollBar().setValue(first // self.columns * self.cell.height())
+        self.verticalScrollBar().setValue(self._top(self._position(first)[0]) - self._top(0))
         self.viewport().update()
 
     # What QAbstractItemView asks of a layout.
 
     def updateGeometries(self) -> None:
-        lines = -(-self._count() // self.columns)
+        bottom = self._top(self._position(self._count() - 1)[0]) + self.cell.height() + MARGIN
         bar, seen = self.verticalScrollBar(), self.viewport().height()
-        bar.setRange(0, max(lines * self.cell.height() + 2 * MARGIN - seen, 0))
+        bar.setRange(0, max(bottom - seen, 0) if self._count() else 0)
         bar.setEnabled(bar.maximum() > 0)  # which hides it, but keeps its room
         bar.setPageStep(seen)
         bar.setSingleStep(40)
@@ -101,17 +140,16 @@ class GridView(QAbstractItemView):
     def visualRect(self, index: Index) -> QRect:
         if not index.isValid():
             return QRect()
-        line, column = divmod(index.row(), self.columns)
+        line, column = self._position(index.row())
         cell = self.cell
-        top = MARGIN + line * cell.height() - self.verticalOffset()
+        top = self._top(line) - self.verticalOffset()
         return QRect(QPoint(MARGIN + column * cell.width(), top), cell)
 
     def indexAt(self, point: QPoint) -> QModelIndex:
         column = (point.x() - MARGIN) // self.cell.width()
-        line = (point.y() + self.verticalOffset() - MARGIN) // self.cell.height()
-        if line < 0 or not 0 <= column < self.columns:
-            return QModelIndex()
-        return self.model().index(line * self.columns + column, 0)
+        rows = self._rows_on(self._line_at(point.y()))
+        index = self.model().index(rows[column], 0) if 0 <= column < len(rows) else QModelIndex()
+        return index if self.visualRect(index).contains(point) else QModelIndex()
 
     def scrollTo(
         self,
@@ -121,16 +159,17 @@ class GridView(QAbstractItemView):
         if index.isValid():
             box, bar = self.visualRect(index), self.verticalScrollBar()
             below = max(box.bottom() + MARGIN - self.viewport().height(), 0)
-            bar.setValue(bar.value() + min(box.top() - MARGIN, below))
+            bar.setValue(bar.value() + min(box.top() - MARGIN - HEADING * bool(self._split), below))
 
     def moveCursor(self, action: _Move, modifiers: Qt.KeyboardModifier) -> QModelIndex:
         current, last = self.currentIndex().row(), self._count() - 1
+        line, column = self._position(max(current, 0))
         page = self.columns * max(self.viewport().height() // self.cell.height(), 1)
         step = {
             _Move.MoveLeft: -1,
             _Move.MoveRight: 1,
-            _Move.MoveUp: -self.columns if current >= self.columns else 0,
-            _Move.MoveDown: self.columns,
+            _Move.MoveUp: self._row_near(line - 1, column) - current if line > 0 else 0,
+            _Move.MoveDown: self._row_near(line + 1, column) - current,
             _Move.MovePageUp: -page,
             _Move.MovePageDown: page,
             _Move.MoveHome: -last,
@@ -175,6 +214,7 @@ class GridView(QAbstractItemView):
         option = QStyleOptionViewItem()
         self.initViewItemOption(option)
         with QPainter(self.viewport()) as painter:
+            self._paint_headings(painter)
             for row in self.rows_in(event.rect()):
                 index = self.model().index(row, 0)
                 option.rect = self.visualRect(index)
@@ -189,6 +229,15 @@ class GridView(QAbstractItemView):
                     state |= QStyle.StateFlag.State_HasFocus
                 option.state = state
                 self.itemDelegate().paint(painter, option, index)
+
+    def _paint_headings(self, painter: QPainter) -> None:
+        painter.setFont(scaled_font(self.font(), 0.92, bold=True))
+        painter.setPen(ink("muted"))
+        for line, text in zip((0, self._lines_above_split), self.headings, strict=False):
+            top = self._top(line) - HEADING - self.verticalOffset()
+            box = QRect(MARGIN + 6, top, self.viewport().width() - 2 * MARGIN - 12, HEADING)
+            text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, box.width())
+            painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         before = event.oldSize().width()

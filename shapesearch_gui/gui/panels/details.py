@@ -118,7 +118,9 @@ class Details(QScrollArea):
         commands.insertSpacing(2, 4)
         self._doing.setLayout(column(commands, row(self.tag_row, STRETCH), spacing=6))
         self._hint = label(role="muted", wrap=True)
-        self._hint.setText("To find similar models, double-click one or drop a file here.")
+        self._hint.setText(
+            "To find similar models, double-click one, or drop a model or a picture here."
+        )
         body = QWidget()
         parts = (self._doing, self._facts, self._hint, STRETCH)
         body.setLayout(column(*parts, spacing=12, margins=(16, 12, 16, 8)))
@@ -137,6 +139,9 @@ class Details(QScrollArea):
     def _show(self) -> None:
         query, entry = self._viewports.query_loader.facts, self._session.selected
         self.query.show(query, query.up if isinstance(query, Entry) else self._correction())
+        terms = self._session.location.query
+        # A correction for a file from outside would apply to every model of the query.
+        self.query.up.setEnabled(isinstance(query, Entry) or not terms or len(terms.models) == 1)
         self.selected.show(entry, entry.up if entry else None)
         self.selected.heading.setVisible(bool(query and entry))
         self._facts.setVisible(bool(query or entry))
@@ -184,5 +189,5 @@ class Details(QScrollArea):
     def _correction(self) -> str | None:
         """Of a query from outside. A copy of a library model inherits that one's."""
         results = self._session.results
-        up = self._session.location.up or (results.up if results else None)
+        up = self._session.location.up or (results.up if results and results.hash else None)
         return None if up == self._usual_up() else up

@@ -15,7 +15,7 @@ NEWS_MS = 10_000
 class Notice(QFrame):
     """One message, with a button for the next step and one to dismiss it."""
 
-    def __init__(self, text: str, step: Step | None, alert: bool) -> None:
+    def __init__(self, text: str, step: Step | None, alert: bool = False) -> None:
         super().__init__()
         self.text = label(text, wrap=True)
         dismiss = QAction(icon("x", "muted"), "Dismiss", self)
@@ -29,8 +29,6 @@ class Notice(QFrame):
         line.addWidget(tool(dismiss))
         styled(self, "alert" if alert else "notice")
         self.setLayout(line)
-        if not alert:
-            QTimer.singleShot(NEWS_MS, self, self.dismiss)
 
     def dismiss(self) -> None:
         self.hide()
@@ -51,7 +49,13 @@ class Notices(QWidget):
 
     def tell(self, text: str, step: Step | None = None) -> None:
         """Show a message that disappears by itself."""
-        self._add(Notice(text, step, alert=False))
+        notice = Notice(text, step)
+        QTimer.singleShot(NEWS_MS, notice, notice.dismiss)
+        self._add(notice)
+
+    def announce(self, text: str, step: Step | None = None) -> None:
+        """Show a message that stays until it is dismissed or withdrawn."""
+        self._add(Notice(text, step))
 
     def warn(self, text: str, step: Step | None = None) -> None:
         self._add(Notice(text, step, alert=True))

@@ -57,7 +57,7 @@ class Sidebar(QTreeWidget):
         self._fill()
 
     def item_for(self, location: Location) -> SidebarItem | None:
-        where = replace(location.where, name="", about=(), tolerance=Filter.tolerance)
+        where = replace(location.where, text="", about=(), tolerance=Filter.tolerance)
         return self._items.get(
             Location(where=where) if location.page == "models" else Location(location.page)
         )
@@ -116,7 +116,7 @@ class Sidebar(QTreeWidget):
             return
         assert location is not None
         if location.page == now.page == "models" and not location.where.removed:
-            kept = {key: getattr(now.where, key) for key in ("name", "about", "tolerance")}
+            kept = {key: getattr(now.where, key) for key in ("text", "about", "tolerance")}
             location = replace(now, where=replace(location.where, **kept))
         self._session.browsing.go(location)
 

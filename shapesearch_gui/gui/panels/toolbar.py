@@ -1,16 +1,15 @@
-"""The toolbar: history, adding, the query, the method and the filters."""
+"""The toolbar: history, adding, the search box, the query, the method and the size filter."""
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QImage, QKeyEvent, QPixmap
-from PySide6.QtWidgets import QComboBox, QFrame, QLabel, QLineEdit, QPushButton, QToolBar, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QPushButton, QToolBar, QWidget
 
 from shapesearch_gui.descriptors.registry import COMBINED, DESCRIPTORS
+from shapesearch_gui.gui.panels.query_chips import HEIGHT, QueryChips
+from shapesearch_gui.gui.panels.search_box import SearchBox
 from shapesearch_gui.gui.panels.size_filter import SizeFilter
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.theme import icon
-from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, row, styled, tool, tooltip
-from shapesearch_gui.gui.wording import name_of
-from shapesearch_gui.library.paths import shown
+from shapesearch_gui.gui.widgets import STRETCH, button, row, tool
 
 METHODS = {COMBINED: ("Combined", "All the networks together: the best results")} | {
     kind.name: (kind.label, kind.summary) for kind in DESCRIPTORS
@@ -22,43 +21,6 @@ def action_button(action: QAction) -> QPushButton:
     made = button(action.iconText(), action.trigger, glyph=action.data())
     made.setToolTip(action.toolTip())
     return made
-
-
-class QueryChip(QFrame):
-    """Shows the query's thumbnail and name, with a button that ends the search."""
-
-    SIDE = 26
-
-    def __init__(self, end: QAction) -> None:
-        super().__init__()
-        self.picture, self.name, self.end = QLabel(), ElidedLabel(), tool(end)
-        self.picture.setFixedSize(self.SIDE, self.SIDE)
-        self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.name.setMaximumWidth(200)
-        self.end.setIconSize(QSize(14, 14))
-        parts = row(self.picture, self.name, self.end, spacing=6, margins=(6, 2, 3, 2))
-        styled(self, "chip").setLayout(parts)
-
-    def set_picture(self, picture: QImage | None) -> None:
-        ratio = self.devicePixelRatioF()
-        pixmap = icon("cube", "accent").pixmap(18)
-        if picture:
-            smooth = Qt.TransformationMode.SmoothTransformation
-            pixmap = QPixmap.fromImage(picture.scaledToHeight(round(self.SIDE * ratio), smooth))
-            pixmap.setDevicePixelRatio(ratio)
-        self.picture.setPixmap(pixmap)
-
-
-class NameFilter(QLineEdit):
-    """The text field that filters by name."""
-
-    left = Signal()  # the user is done typing, and wants the grid
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.left.emit()
-        else:
-            super().keyPressEvent(event)
 
 
 class Toolbar(QToolBar):
@@ -73,29 +35,23 @@ class Toolbar(QToolBar):
             step.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.add_folder = action_button(actions["add_folder"])
         self.open_model = action_button(actions["open_model"])
-        self.chip = QueryChip(actions["end_search"])
+        self.search_box = SearchBox(session, actions["paste"])
+        self.query = QueryChips(session)
         self.method = QComboBox()
         self.method.setAccessibleName("Method")
-        for position, (key, (text, tip)) in enumerate(METHODS.items()):
-            self.method.addItem(text, key)
-            self.method.setItemData(position, tip, Qt.ItemDataRole.ToolTipRole)
-        self.filter = NameFilter(placeholderText="Filter by name", clearButtonEnabled=True)
-        self.filter.setAccessibleName("Filter by name")
-        self.filter.addAction(icon("funnel", "muted"), QLineEdit.ActionPosition.LeadingPosition)
-        self.filter.setMinimumWidth(120)
-        self.filter.setMaximumWidth(220)
+        self.method.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.size_filter = SizeFilter(session)
         history = row(self.back, self.forward, spacing=0)
-        left = (history, self.add_folder, self.open_model, self.chip, self.method)
-        self._row = row(*left, STRETCH, self.filter, self.size_filter)
-        self._row.setStretchFactor(self.filter, 4)
+        left = (history, self.add_folder, self.open_model, self.search_box, self.query)
+        self._row = row(*left, STRETCH, self.method, self.size_filter)
+        self._row.setStretchFactor(self.search_box, 100)
         body = QWidget()
         body.setLayout(self._row)
-        body.setFixedHeight(max(self.chip.sizeHint().height(), self.method.sizeHint().height()))
+        body.setFixedHeight(max(HEIGHT, self.method.sizeHint().height()))
         self.addWidget(body)
 
         self.method.activated.connect(lambda: session.arrange(method=self.method.currentData()))
-        self.filter.textChanged.connect(self._typed)
+        session.library_changed.connect(self._show)
         session.location_changed.connect(self._show)
         self._show()
 
@@ -104,17 +60,13 @@ class Toolbar(QToolBar):
         self._row.addWidget(made)
         return made
 
-    def _typed(self, text: str) -> None:
-        if text != self._session.location.where.name:
-            self._session.browsing.set_filter(name=text)
-
     def _show(self) -> None:
-        location = self._session.location
-        self.chip.setVisible(location.query is not None)
-        self.method.setVisible(location.query is not None)
-        if location.query:
-            self.chip.name.setText(name_of(location.query))
-            self.chip.setToolTip(tooltip(shown(location.query)))
-        self.method.setCurrentIndex(self.method.findData(self._session.settings.method))
-        if self.filter.text() != location.where.name:
-            self.filter.setText(location.where.name)
+        session, query = self._session, self._session.location.query
+        if session.methods != [self.method.itemData(i) for i in range(self.method.count())]:
+            self.method.clear()
+            for position, method in enumerate(session.methods):
+                text, tip = METHODS[method]
+                self.method.addItem(text, method)
+                self.method.setItemData(position, tip, Qt.ItemDataRole.ToolTipRole)
+        self.method.setCurrentIndex(self.method.findData(session.method))
+        self.method.setVisible(bool(query and query.models))

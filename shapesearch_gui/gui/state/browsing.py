@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
-from shapesearch_gui.library.records import Entry, Filter
+from shapesearch_gui.gui.state.query_terms import QueryTerms, Term
+from shapesearch_gui.library.records import Entry, Filter, Picture
+from shapesearch_gui.rendering.pictures import Box
 
 FIRST_HITS = 100
 
@@ -16,7 +17,7 @@ class Location:
 
     page: str = "models"  # or "duplicates" or "problems"
     where: Filter = field(default_factory=Filter)
-    query: Path | None = None
+    query: QueryTerms | None = None
     up: str | None = None  # the user's correction for a query from outside the library
     hits: int = FIRST_HITS
 
@@ -41,6 +42,7 @@ class Browsing:
         self._at = 0
         self.selected: Entry | None = None
         self.beside: Entry | None = None  # shown in place of a query, on the Duplicates page
+        self._example: Term | None = None
 
     @property
     def visit(self) -> Visit:
@@ -49,6 +51,17 @@ class Browsing:
     @property
     def location(self) -> Location:
         return self.visit.location
+
+    @property
+    def example(self) -> Term | None:
+        """The query's model or picture that the viewer shows: the chosen one, else the first."""
+        like = self.location.query.like if self.location.query else ()
+        return self._example if self._example in like else next(iter(like), None)
+
+    def show_example(self, example: Term) -> None:
+        """Choose which of the query's models and pictures the viewer shows."""
+        self._example = example
+        self._selection_changed()
 
     def go(self, location: Location) -> None:
         """Move to a location, as a new step of the history unless it is the current one."""
@@ -65,10 +78,42 @@ class Browsing:
             self._at += steps
         self._moved()
 
-    def search(self, path: Path) -> None:
-        """Rank the whole library by likeness to a file. Only a size filter carries over."""
+    def search(self, *terms: Term) -> None:
+        """Start a new search with files or pictures. Only a size filter carries over."""
+        where = Filter(about=self.location.where.about, tolerance=self.location.where.tolerance)
+        if terms:
+            self._example = None
+            self.go(Location(where=where, query=QueryTerms.of(terms)))
+
+    def type_text(self, text: str) -> None:
+        """Filter by names, folder names and tags. Typing ends a search that has only words."""
+        query = self.location.query
+        if text and query and query.only_words:
+            self._push(Visit(Location(where=self.location.where)))
+        self.set_filter(text=text)
+
+    def submit_text(self) -> None:
+        """Turn the typed text into the query's words, in place of any earlier ones."""
         where = self.location.where
-        self.go(Location(where=Filter(about=where.about, tolerance=where.tolerance), query=path))
+        if words := " ".join(where.text.split()):
+            self.visit.location = replace(self.location, where=replace(where, text=""))
+            self.refine(replace(self.location.query or QueryTerms(), words=words))
+
+    def refine(self, query: QueryTerms) -> None:
+        """Go on to a changed query, with the same filters. An empty one ends the search."""
+        old = self.location
+        if query.like or query.words:
+            same_models = old.query and old.query.models == query.models
+            self.go(Location(where=old.where, query=query, up=old.up if same_models else None))
+        else:
+            self.end_search()
+
+    def set_box(self, box: Box | None) -> None:
+        """Search with a part of the picture that the viewer shows, or with None all of it."""
+        query, picture = self.location.query, self.example
+        if query and isinstance(picture, Picture):
+            self._example = replace(picture, box=box)
+            self.refine(query.replacing(picture, self._example))
 
     def end_search(self) -> None:
         """Go on to where the user was browsing before the search."""

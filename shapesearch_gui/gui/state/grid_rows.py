@@ -1,15 +1,23 @@
 """Lists or searches the library for the grid's rows. This runs in a job."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.errors import ReadError
+from shapesearch_gui.descriptors.registry import COMBINED
+from shapesearch_gui.errors import DescriptorUnavailable, ReadError
 from shapesearch_gui.geometry.readers.sources import container
 from shapesearch_gui.gui.state.browsing import Location
+from shapesearch_gui.gui.state.query_terms import Term
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.records import Results, Sort
+from shapesearch_gui.library.records import Entry, Example, Query, Results, Sort
 from shapesearch_gui.progress import Progress
+
+
+def _no_ids() -> np.ndarray:
+    return np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,11 +25,14 @@ class GridRows:
     """The ids that the grid shows for a location, or why there are none."""
 
     location: Location | None = None
-    ids: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    ids: np.ndarray = field(default_factory=_no_ids)
     partial: bool = False  # These are only the first rows, and the rest follow.
     results: Results | None = None
     failure: str = ""
     bad_query: bool = False  # The `failure` lies with the query's file.
+    unavailable: bool = False  # The `failure` is that words and pictures cannot be embedded.
+    named: int = 0  # how many of the first rows have the words in a name, a folder or a tag
+    entries: dict[Path, Entry] = field(default_factory=dict)  # the query's models in the library
 
 
 def browse(
@@ -33,21 +44,42 @@ def browse(
 
 
 def search(library: Library, location: Location, method: str, progress: Progress) -> GridRows:
-    """Search with the query's file as it is now or, if it is out of reach, as it was indexed."""
-    assert location.query is not None
-    entry = library.entry_at(location.query)
-    absent = entry and (entry.offline or not container(entry.path).exists())
-    query = entry if entry and absent else location.query
+    """Rank the library for a location's query. Words alone list their matches by name first."""
+    terms, where = location.query, location.where
+    assert terms is not None
+    entries = {path: entry for path in terms.models if (entry := library.entry_at(path))}
+    like, unlike = (_examples(side, entries) for side in (terms.like, terms.unlike))
+    rank = partial(
+        library.search,
+        Query(like, unlike, terms.words),
+        method=method if terms.models else COMBINED,
+        up=location.up,
+        progress=progress,
+    )
+    by_name = replace(where, text=terms.words)
+    named = library.ids(by_name, limit=location.hits) if terms.only_words else _no_ids()
     try:
-        results = library.search(
-            query,
-            location.hits,
-            method=method,
-            where=location.where,
-            up=location.up,
-            progress=progress,
-        )
+        first = rank(location.hits, where=by_name).hits if len(named) else ()
+        results = rank(location.hits + len(first), where=where)
     except ReadError as error:
         return GridRows(location, failure=str(error), bad_query=True)
+    except DescriptorUnavailable as error:
+        if not (terms.words or terms.pictures):
+            raise
+        named = library.ids(by_name) if len(named) else named
+        return GridRows(location, named, failure=str(error), unavailable=True, named=len(named))
+    listed = {hit.entry.id for hit in first}
+    others = [hit for hit in results.hits if hit.entry.id not in listed][: location.hits]
+    results = replace(results, hits=(*first, *others))
     ids = np.array([hit.entry.id for hit in results.hits], np.int64)
-    return GridRows(location, ids, results=results)
+    return GridRows(location, ids, results=results, named=len(first), entries=entries)
+
+
+def _examples(terms: tuple[Term, ...], entries: dict[Path, Entry]) -> tuple[Example, ...]:
+    """Each model's file as it is now or, if it is out of reach, as it was indexed."""
+
+    def example(path: Path) -> Path | Entry:
+        entry = entries.get(path)
+        return entry if entry and (entry.offline or not container(entry.path).exists()) else path
+
+    return tuple(example(term) if isinstance(term, Path) else term for term in terms)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from shapesearch_gui.geometry.readers import SUFFIXES
+from shapesearch_gui.geometry.readers.formats import ARCHIVE_SUFFIXES, SUFFIXES
 from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.state.overview import Overview
 from shapesearch_gui.gui.wording import name_of
@@ -16,7 +16,7 @@ from shapesearch_gui.library.records import Filter, Folder
 T = TypeVar("T")
 PAGE = 300  # sibling folders or tags listed at a time
 _ABSENT = "\nIts drive or share is absent. Its models can still be searched."
-_GLYPHS = {".zip": "archive"} | dict.fromkeys(SUFFIXES, "cube")
+_GLYPHS = dict.fromkeys(ARCHIVE_SUFFIXES, "archive") | dict.fromkeys(SUFFIXES, "cube")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from shapesearch_gui.gui.jobs import DelayedCancel
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.viewer.loading import load_vtk, preload_libraries
 from shapesearch_gui.gui.viewer.opengl import has_opengl
+from shapesearch_gui.gui.viewer.picture_view import PictureView
 from shapesearch_gui.gui.viewer.subject import FileFacts, Subject, read_subject
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.widgets import column, label, row, styled
@@ -127,7 +128,9 @@ class ViewportPair(QWidget):
         kept: OrderedDict[object, Subject] = OrderedDict()
         self.query_loader = ViewportLoader(session, self.query, kept)
         self.selected_loader = ViewportLoader(session, self.selected, kept)
+        self.picture = PictureView(session)
         both = row(spacing=1)
+        both.addWidget(self.picture, 1)
         for viewport in (self.query, self.selected):
             both.addWidget(viewport, 1)
             viewport.started.connect(self._link)
@@ -174,18 +177,20 @@ class ViewportPair(QWidget):
     def _show(self) -> None:
         session, loader = self._session, self.query_loader
         location, results = session.location, session.results
-        self.query.setVisible(bool(session.browsing.beside or location.query))
-        if session.browsing.beside:
-            loader.show(session.browsing.beside.path, session.browsing.beside)
-        elif location.query is None:
+        beside, model = session.browsing.beside, session.browsing.example
+        self.query.setVisible(bool(beside) or isinstance(model, Path))
+        if beside:
+            loader.show(beside.path, beside)
+        elif not isinstance(model, Path):
             loader.clear("", "")
+        elif results and results.hash:  # The query is this model alone.
+            loader.show(model, results.entry, results.up, results.hash)
         elif results:
-            up = results.up if results.hash else location.up  # An empty library reads no query.
-            loader.show(location.query, results.entry, up, results.hash)
+            loader.show(model, session.rows.entries.get(model), location.up)
         elif session.rows.failure and session.rows.location == location:
-            loader.clear("warning", "", name_of(location.query))
+            loader.clear("warning", "", name_of(model))
         else:  # The search has the processor first.
-            loader.wait(location.query)
+            loader.wait(model)
         if session.selected:
             self.selected_loader.show(session.selected.path, session.selected)
         else:

@@ -1,0 +1,65 @@
+"""What the user is searching with, in the form that the window edits."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from shapesearch_gui.gui.wording import name_of
+from shapesearch_gui.library.records import Picture
+from shapesearch_gui.rendering.pictures import is_picture
+
+Term = Path | Picture  # a path is a model's
+
+
+@dataclass(frozen=True)
+class QueryTerms:
+    """The words, and the models and pictures that the hits should be like or unlike."""
+
+    like: tuple[Term, ...] = ()
+    unlike: tuple[Term, ...] = ()
+    words: str = ""
+
+    @classmethod
+    def of(cls, terms: Iterable[Term]) -> Self:
+        """A query by these files and pictures. A picture's path becomes a `Picture`."""
+        return cls(tuple(Picture(t) if isinstance(t, Path) and is_picture(t) else t for t in terms))
+
+    @property
+    def models(self) -> tuple[Path, ...]:
+        """The models on both sides."""
+        return tuple(term for term in self.like + self.unlike if isinstance(term, Path))
+
+    @property
+    def pictures(self) -> tuple[Picture, ...]:
+        return tuple(term for term in self.like if isinstance(term, Picture))
+
+    @property
+    def only_words(self) -> bool:
+        return not self.like and not self.unlike
+
+    def adding(self, terms: Iterable[Term], wanted: bool) -> Self:
+        """Add terms to `like`, or else to `unlike`, and take them off the other side."""
+        added = tuple(terms)
+        rest = self.without(*added)
+        if wanted:
+            return replace(rest, like=rest.like + added)
+        return replace(rest, unlike=rest.unlike + added)
+
+    def without(self, *terms: Term | str) -> Self:
+        """Take out these models and pictures, or the words."""
+        like, unlike = (
+            tuple(t for t in side if t not in terms) for side in (self.like, self.unlike)
+        )
+        return replace(
+            self, like=like, unlike=unlike, words="" if self.words in terms else self.words
+        )
+
+    def replacing(self, old: Term, new: Term) -> Self:
+        return replace(self, like=tuple(new if term == old else term for term in self.like))
+
+
+def term_name(term: Term) -> str:
+    """The name to show for a model or a picture."""
+    source = term.source if isinstance(term, Picture) else term
+    return name_of(source) if isinstance(source, Path) else "Pasted picture"
