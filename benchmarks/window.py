@@ -23,16 +23,19 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 from window_clock import Ask, Stalls, listed, report, settle, timed, wait
 
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.settings import SORTS, Settings
 from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.window import MainWindow
 from shapesearch_gui.library.records import Filter
 
+WORDS = ("a sword", "pine tree", "chair", "a hex nut", "car", "gear", "barrel", "house", "bolt")
 START = """
 import sys
 from shapesearch_gui.gui import app, window
@@ -115,6 +118,26 @@ def browse(window: MainWindow, stalls: Stalls) -> None:
         with stalls.during("searching with library models"):
             times = [listed(window, partial(session.browsing.search, e.path))[0] for e in entries]
             report("A library model to hits", times)
+
+
+def words_and_photos(window: MainWindow, stalls: Stalls, scratch: Path) -> None:
+    """Time new queries, which no cache answers. The photos are JPEGs of 12 megapixels."""
+    browsing, random = window.session.browsing, np.random.default_rng(0)
+
+    def enter(words: str) -> float:
+        listed(window, partial(browsing.type_text, words))
+        return listed(window, browsing.submit_text)[0]
+
+    photos = [scratch / f"photo {number}.jpg" for number in range(9)]
+    for photo in photos:
+        blots = Image.fromarray(random.integers(256, size=(150, 200, 3), dtype=np.uint8))
+        blots.resize((4000, 3000)).save(photo)
+    listed(window, lambda: browsing.go(Location()))
+    with stalls.during("searching with words"):
+        report("Words to hits", [enter(words) for words in WORDS])
+    with stalls.during("searching with photos"):
+        times = [listed(window, partial(window.drops.take, [photo]))[0] for photo in photos]
+        report("A photo to hits", times)
 
 
 def edit(window: MainWindow, stalls: Stalls) -> None:
@@ -211,6 +234,8 @@ def main() -> None:
             edit(window, stalls)
         else:
             browse(window, stalls)
+            if SIGLIP in window.session.methods:
+                words_and_photos(window, stalls, scratch)
         if kind == "models":
             outside_files(window, stalls, files, huge)
         if not fresh and sys.platform == "linux":

@@ -8,12 +8,16 @@ Set QT_SCALE_FACTOR=2 to see them at 200%.
 """
 
 from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import Image
 
 from scripts.scenes import dialogs, failures, states
 from scripts.scenes.camera import SAMPLES, Scene, main, select
 from shapesearch_gui.gui.app import Launcher
 from shapesearch_gui.gui.state.browsing import Location
-from shapesearch_gui.library.records import Filter
+from shapesearch_gui.gui.state.query_terms import QueryTerms
+from shapesearch_gui.library.records import Filter, Picture
 
 IN_DOCS = {"welcome": "light", "window": "light", "library": "dark"}
 
@@ -34,6 +38,15 @@ def guide(launcher: Launcher) -> Iterator[Scene]:
     session.browsing.go(Location(where=gears))
     select(window, 2)
     yield "library", window
+
+    for name, words in (("names-and-looks", "mug"), ("nothing-resembles", "a giraffe")):
+        session.browsing.go(Location(query=QueryTerms(words=words)))
+        yield name, window
+    Image.radial_gradient("L").save("photo.png")
+    session.browsing.search(Picture(Path("photo.png").absolute(), (0.2, 0.2, 0.8, 0.8)))
+    select(window, 2)
+    window.action["less_like"].trigger()
+    yield "picture", window
 
     session.browsing.go(Location("duplicates"))
     yield "duplicates", window

@@ -104,7 +104,7 @@ def main(argv: Sequence[str] = ()) -> int:
     """Run the window until it is closed. `argv` does not hold the program's name."""
     parser = argparse.ArgumentParser("shapesearch", description="Open the ShapeSearch window.")
     parser.add_argument(
-        "paths", nargs="*", type=Path, help="a model to search with, or folders to add"
+        "paths", nargs="*", type=Path, help="models or pictures to search with, or folders to add"
     )
     parser.add_argument("--library", type=Path, help="the library's folder")
     arguments = parser.parse_args(argv)

@@ -41,7 +41,7 @@ def test_a_double_click_shows_the_librarys_ranking_and_history_steps_through(use
     user.view.setFocus()
     user.type("cone")
     assert sorted(user.names()) == ["cone0.stl", "cone1.obj", "cone2.ply", "cone3.off"]
-    user.type("s")
+    user.type("x")
     assert user.message() == "Nothing matches"
     user.press("Esc")
     assert len(user.names()) == 11

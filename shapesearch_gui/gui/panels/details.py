@@ -118,9 +118,7 @@ class Details(QScrollArea):
         commands.insertSpacing(2, 4)
         self._doing.setLayout(column(commands, row(self.tag_row, STRETCH), spacing=6))
         self._hint = label(role="muted", wrap=True)
-        self._hint.setText(
-            "To find similar models, double-click one, or drop a model or a picture here."
-        )
+        self._hint.setText("Double-click a model to find similar ones, or drop a file here.")
         body = QWidget()
         parts = (self._doing, self._facts, self._hint, STRETCH)
         body.setLayout(column(*parts, spacing=12, margins=(16, 12, 16, 8)))
