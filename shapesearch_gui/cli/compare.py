@@ -13,7 +13,7 @@ from shapesearch_gui.errors import ReadError
 
 def command(
     reference: Annotated[Path, typer.Argument(metavar="A", help="The model to measure from.")],
-    other: Annotated[Path, typer.Argument(metavar="B", help="The model to lay on it.")],
+    other: Annotated[Path, typer.Argument(metavar="B", help="The model to align with it.")],
     resize: Annotated[
         bool | None,
         typer.Option(

@@ -19,7 +19,7 @@ def command(
         list[Path] | None,
         typer.Option(metavar="FILE", help="Remember that this file is not a duplicate."),
     ] = None,
-    restore: Annotated[bool, typer.Option("--restore", help="Take back every --dismiss.")] = False,
+    restore: Annotated[bool, typer.Option("--restore", help="Undo every --dismiss.")] = False,
 ) -> None:
     """List the models that are saved more than once, even if moved, scaled or remeshed."""
     from shapesearch_gui.library.duplicates import Duplicates
@@ -68,7 +68,7 @@ def command(
         print_table(("Group", "Relation", "Spare", "Size", "Path"), rows)
     if findings.groups:
         counts = f"Groups: {len(findings.groups):,}. Spare copies: {findings.copies:,}"
-        variants = f" Other sizes or hands: {findings.variants:,}." if findings.variants else ""
+        variants = f" Scaled or mirrored: {findings.variants:,}." if findings.variants else ""
         say(f"{counts}, taking {decimal(findings.spare)}.{variants} Nothing was deleted.")
     else:
         say("No duplicates.")

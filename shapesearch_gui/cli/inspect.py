@@ -25,9 +25,9 @@ LISTED = 5  # spheres in the table
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The model to look into.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The model to inspect.")],
     hit: Annotated[
-        Path | None, typer.Argument(metavar="[HIT]", help="A model to explain its match with.")
+        Path | None, typer.Argument(metavar="[HIT]", help="A second model, to explain their match.")
     ] = None,
     out: Annotated[
         Path | None,
@@ -36,9 +36,9 @@ def command(
     ring: Annotated[
         int, typer.Option(metavar="N", min=0, max=24, help="A ring of N views, such as 8 or 12.")
     ] = 0,
-    spheres: Annotated[int, typer.Option(metavar="N", min=0, help="How many to draw.")] = 8,
+    spheres: Annotated[int, typer.Option(metavar="N", min=0, help="Spheres to draw.")] = 8,
     sphere: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="The one to open; 1 is the smallest.")
+        int | None, typer.Option(metavar="N", min=1, help="The sphere to show; 1 is the smallest.")
     ] = None,
     channel: Annotated[
         str, typer.Option(metavar="NAME", help="density, offset-1, normals-11, normals-12...")

@@ -6,11 +6,11 @@ from torch.nn.functional import normalize
 
 EXEMPLARS = 256
 NORM_MOMENTUM = 0.04  # a batch holds only a few classes, so its statistics must be well averaged
-_GATE_WIDTH = 0.03  # of the boundary between familiar and foreign shapes, in cosine
+_GATE_WIDTH = 0.03  # in cosine: how gradually the evidence fades at the novelty threshold
 
 
 class _BatchNorm(nn.BatchNorm1d):
-    """Written out for inference: ONNX cannot export the layer behind a reshape of free size."""
+    """Batch norm with inference written out, as ONNX cannot export it after a dynamic reshape."""
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training or self.running_mean is None or self.running_var is None:
@@ -21,7 +21,7 @@ class _BatchNorm(nn.BatchNorm1d):
 
 
 class Classifier(nn.Module):
-    """Names a shape's class, and knows when a shape is like nothing that it was trained on."""
+    """Predicts a shape's class, and detects shapes that are unlike the training data."""
 
     exemplars: Tensor
     familiar: Tensor
@@ -34,17 +34,17 @@ class Classifier(nn.Module):
             self.hidden.extend([nn.Linear(width, hidden), nn.GELU(), nn.Dropout(0.2)])
         self.output = nn.Linear(hidden or width, classes)
         self.register_buffer("exemplars", torch.zeros(EXEMPLARS, size))  # training embeddings
-        self.register_buffer("familiar", torch.tensor(-1.0))  # how close to one a member comes
+        self.register_buffer("familiar", torch.tensor(-1.0))  # the novelty threshold, a cosine
 
     def encode(self, features: Tensor) -> Tensor:
-        """The hidden layer, if any, along the last axis. `output` turns it into logits."""
+        """Apply the hidden layer, if any, along the last axis. `output` turns that into logits."""
         return self.hidden(features.reshape(-1, self.width)).reshape(*features.shape[:-1], -1)
 
     def evidence(self, logits: Tensor, embedding: Tensor) -> Tensor:
-        """(batch, classes): unit length for a familiar shape, zero for a foreign one.
+        """Class probabilities (batch, classes) at unit length, or zero for a novel shape.
 
-        Without this gate every stranger would be filed under some class, and pulled towards
-        the other strangers there.
+        A shape is novel if its cosine with every exemplar is below `familiar`. Without this gate it
+        would be given some class, and move towards the other novel shapes that got the same one.
         """
         nearest = (embedding @ self.exemplars.T).amax(-1, keepdim=True)
         gate = torch.sigmoid((nearest - self.familiar) / _GATE_WIDTH)

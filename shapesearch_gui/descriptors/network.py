@@ -8,7 +8,7 @@ from shapesearch_gui.descriptors.classifier import Classifier
 
 
 class Network(nn.Module):
-    """A descriptor. `forward` gives named tensors whose first axis is the batch.
+    """The base of the trained networks. `forward` returns named tensors, batch axis first.
 
     Among them are always `pooled`, the aggregated feature; `shape`, the unit vector that the
     paper ranks by; `embedding`, which is `shape` followed by any class evidence, at unit length;
@@ -23,6 +23,7 @@ class Network(nn.Module):
         return features if self.classifier is None else self.classifier.encode(features)
 
     def outputs(self, pooled: Tensor, compressed: Tensor, encoded: Tensor) -> dict[str, Tensor]:
+        """Assemble the outputs that every network has."""
         shape = normalize(compressed.float(), dim=-1)
         found = {"pooled": pooled, "shape": shape, "embedding": shape}
         if self.classifier is not None:

@@ -26,13 +26,14 @@ _FOR_LEVEL_EDGES, _FOR_FLOOR = 5.0, 4.0
 
 @dataclass(frozen=True, eq=False)
 class FileAxes:
-    """Each array holds a number for Y and one for Z."""
+    """How strongly a file suggests Y and Z as up. Each array has a number for Y and one for Z."""
 
     trust: np.ndarray  # from 0 to 1: how evidently the shape was built along that axis
     head_starts: np.ndarray  # logits in favour of the axis as up
 
 
 def file_axes(shape: Shape) -> FileAxes:
+    """Weigh the level edges, the floor, the origin and the format as evidence for each axis."""
     low, sides = np.array([column.min() for column in shape.vertices.T]), shape.extents
     lowest = np.abs(low[1:]) / sides.max()
     x, y, z = np.abs(low + sides / 2) <= _CENTRED * sides

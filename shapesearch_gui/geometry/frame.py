@@ -16,7 +16,7 @@ _TRUST_BONUS = 1.5  # for each trusted axis; flat faces and a mirror plane give 
 def natural_frame(
     points: np.ndarray, normals: np.ndarray, covariance: np.ndarray, trust: np.ndarray
 ) -> tuple[np.ndarray, bool]:
-    """Three axes as rows, in no order, and whether the file's own axes follow the shape.
+    """Find three axes, as rows in no order, and say whether the file's axes follow the shape.
 
     People model along the file's axes, so those win a close call, provided that something in
     the geometry agrees with one of them. A frame gains further by holding the file's Y and its
@@ -87,7 +87,7 @@ def frames_around(axis: np.ndarray, normals: np.ndarray, covariance: np.ndarray)
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def cross(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
-    """numba takes seconds to compile its own."""
+    """Write the cross product into `out`. numba takes seconds to compile `np.cross`."""
     for k in range(3):
         m, n = (k + 1) % 3, (k + 2) % 3
         out[k] = a[m] * b[n] - a[n] * b[m]

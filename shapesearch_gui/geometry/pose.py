@@ -13,12 +13,14 @@ _SAMPLES = 2000
 
 @dataclass(frozen=True, eq=False)
 class Pose:
+    """The rotation, centre and radius that stand a shape upright in the unit sphere."""
+
     rotation: np.ndarray  # (3, 3); its rows are the posed X, Y and Z in the file's coordinates
     centre: np.ndarray
     radius: float
 
     def apply(self, points: np.ndarray) -> np.ndarray:
-        """The file's points (n, 3), with Z up. All but stray ones end in the unit sphere."""
+        """Pose the file's points (n, 3), with Z up. All but stray ones end in the unit sphere."""
         return (points - self.centre) @ (self.rotation.T / self.radius)
 
 
@@ -58,7 +60,7 @@ def _both_ways(frame: np.ndarray) -> np.ndarray:
 
 
 def _facing(points: np.ndarray, vertical: np.ndarray, level: np.ndarray) -> np.ndarray:
-    """Of the four turns about the vertical, one that the geometry alone decides.
+    """Choose among the four rotations about the vertical, by the geometry alone.
 
     The longer side lies along X, and the tall part, such as a chair's back, goes away from the
     viewer, who stands towards +X and -Y.

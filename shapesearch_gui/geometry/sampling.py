@@ -9,7 +9,7 @@ NEIGHBOURS = 10  # the patch to which a cloud's normal is fitted
 
 
 def sample_points(shape: Shape, count: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Points (n, 3) and unit normals (n, 3), whose signs mean nothing.
+    """Sample points (n, 3) and unit normals (n, 3). The normals' signs are arbitrary.
 
     A mesh gives `count` points, evenly by area (Osada et al., 2002). A cloud gives its own
     points, at most `count` of them.

@@ -1,4 +1,4 @@
-"""A few numbers that all copies of a shape share, however they lie."""
+"""A few moments that all copies of a shape share, whatever their pose."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ TOLERANCE = 1e-3  # in each element; well above the rounding of float32 and of t
 
 
 def signature(shape: Shape) -> np.ndarray:
-    """Numbers that turning, moving, scaling, mirroring and retriangulating leave alone."""
+    """Six numbers that rotating, moving, scaling, mirroring and retriangulating do not change."""
     from shapesearch_gui.geometry.moments import higher_moments  # `same` must not cost numba
 
     _, covariance, third, fourth, radius = higher_moments(shape)

@@ -1,4 +1,4 @@
-"""Which of a frame's six directions is up, by a small network over how the shape would stand."""
+"""Predicts which of a frame's six directions is up, with a small network."""
 
 from functools import cache
 from pathlib import Path
@@ -27,7 +27,7 @@ def up_scores(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
 
 
 def orientation_features(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    """(6, features): the shape as it stands each way up, whichever way it then faces."""
+    """Features (6, n) of the shape with each direction as up, whichever way it then faces."""
     grid = occupancy(points)
     mirrors = np.array([overlap(points, np.diag(1 - 2 * axis), grid) for axis in np.eye(3)])
     low, high = points.min(0), points.max(0)

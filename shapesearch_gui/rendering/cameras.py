@@ -8,7 +8,7 @@ import numpy as np
 
 ELEVATION = 30.0  # degrees; the usual choice for GVCNN and MVCNN
 
-# Turns that bring each posed axis to the top.
+# Rotations that bring each posed axis to the top.
 _TO_TOP = {
     "z": np.eye(3),
     "y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
@@ -40,4 +40,5 @@ def ring(count: int, start: float = 0.0) -> tuple[Camera, ...]:
 
 
 def bases(cameras: Sequence[Camera]) -> np.ndarray:
+    """Each camera's `basis`, as (n, 3, 3)."""
     return np.array([camera.basis for camera in cameras])

@@ -30,6 +30,8 @@ class Rect(NamedTuple):
 
 @dataclass(frozen=True)
 class Box:
+    """A rectangle, with corners of this `radius` and an outline `line` wide."""
+
     rect: Rect
     fill: str | None = None
     stroke: str | None = None
@@ -39,7 +41,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Text:
-    """One line of plain text, which gives up its middle if it is wider than `rect`."""
+    """One line of plain text. Its middle is elided if it is wider than `rect`."""
 
     rect: Rect
     text: str
@@ -51,13 +53,15 @@ class Text:
 
 @dataclass(frozen=True, eq=False)
 class Bitmap:
+    """An image that is scaled to fill `rect`."""
+
     rect: Rect
     pixels: np.ndarray  # uint8: (rows, columns) of grey, or (rows, columns, 3 or 4)
 
 
 @dataclass(frozen=True)
 class Hotspot:
-    """A place that answers the pointer."""
+    """An area with a tooltip, which may also be clicked."""
 
     rect: Rect
     tip: str
@@ -69,6 +73,8 @@ Mark = Box | Text | Bitmap
 
 @dataclass
 class Diagram:
+    """Marks in the order in which they are painted, and the hotspots over them."""
+
     marks: list[Mark] = field(default_factory=list)
     hotspots: list[Hotspot] = field(default_factory=list)
 
@@ -80,7 +86,7 @@ class Diagram:
         self.marks += marks
 
     def legend(self, rect: Rect, scale: ColourScale, digits: str) -> None:
-        """A bar of colours between its two end values, in the format `digits`."""
+        """Add a colour bar between its two end values, which have the format `digits`."""
         x, y, width, height = rect
         low, high = (signed(value, digits) for value in (scale.low, scale.high))
         left, right = (7.2 * len(text) + 6 for text in (low, high))
@@ -93,10 +99,10 @@ class Diagram:
 
 
 def first_fitting(width: float, *wordings: str) -> str:
-    """The first that a small label of this width holds even in a wide font, or else the last."""
+    """The first wording that fits a small label of this width, or else the last."""
     return next((text for text in wordings if 5.7 * len(text) <= width), wordings[-1])
 
 
 def signed(value: float, digits: str) -> str:
-    """With a true minus sign, and none before a zero."""
+    """Format a number with a true minus sign, and with none before a zero."""
     return format(value, digits.replace(".", "z.")).replace("-", "\N{MINUS SIGN}")

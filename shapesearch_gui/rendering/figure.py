@@ -1,4 +1,4 @@
-"""A picture for a slide or a paper: dark on white, and drawn with no display."""
+"""A figure for a slide or a paper: dark on white, and drawn with no display."""
 
 import io
 
@@ -9,7 +9,7 @@ from matplotlib.patches import FancyBboxPatch
 
 from shapesearch_gui.rendering.diagram import Bitmap, Box, Diagram, Text
 
-ZOOM = 2.5  # the file's pixels to one of a sheet's
+ZOOM = 2.5  # the file's pixels to one of a diagram's
 ROLES = {
     "text": "#1c2330",
     "muted": "#5f6b7d",
@@ -21,7 +21,7 @@ _NARROWER = 0.92  # matplotlib's own font runs wider than those of desktops
 
 
 class PngFigure:
-    """`axes` has a sheet's coordinates, and one of its units is one of matplotlib's points."""
+    """A matplotlib canvas. `axes` has a diagram's coordinates, at one point to a unit."""
 
     def __init__(self, width: float, height: float) -> None:
         self._figure = Figure((width / 72, height / 72), dpi=72 * ZOOM, facecolor="white")

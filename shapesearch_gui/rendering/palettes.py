@@ -21,12 +21,14 @@ AXES = ("#d55e00", "#009e73", "#0072b2")
 
 @dataclass(frozen=True)
 class ColourScale:
+    """Maps the values from `low` to `high` onto a ramp of colours."""
+
     ramp: tuple[str, ...]
     low: float
     high: float
 
     def colours(self, values: np.ndarray) -> np.ndarray:
-        """(..., 3) uint8. Values beyond an end take its colour, and NaN is grey."""
+        """Colour values, as (..., 3) uint8. Those beyond an end take its colour; NaN is grey."""
         stops = np.linspace(self.low, max(self.high, self.low + 1e-9), len(self.ramp))
         tones = np.array([rgb(colour) for colour in self.ramp])
         mixed = np.stack([np.interp(values, stops, tone) for tone in tones.T], -1)
@@ -34,10 +36,12 @@ class ColourScale:
 
 
 def rgb(colour: str) -> np.ndarray:
+    """Convert "#rrggbb" to three uint8."""
     return np.frombuffer(bytes.fromhex(colour[1:]), np.uint8)
 
 
 def as_hex(colour: np.ndarray) -> str:
+    """Convert three uint8 to "#rrggbb"."""
     return "#" + colour.tobytes().hex()
 
 

@@ -13,7 +13,7 @@ EMPTY = -1  # in an id buffer: the background
 def project(
     vertices: np.ndarray, basis: np.ndarray, size: int, span: float, margin: float
 ) -> tuple[np.ndarray, float]:
-    """(n, 3) screen coordinates, centred, and the pixels to a unit.
+    """Project vertices to centred screen coordinates (n, 3). Also returns the pixels to a unit.
 
     The picture's longer side, with `margin` units at each end, is `span` pixels long.
     """

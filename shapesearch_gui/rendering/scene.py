@@ -19,6 +19,8 @@ _STEP = 0.03  # and likewise the jump in depth, as a share of the picture's span
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """The posed vertices, faces and normals that the rasteriser draws."""
+
     vertices: np.ndarray  # (n, 3), posed
     faces: np.ndarray  # (m, 3); none for a cloud
     normals: np.ndarray  # one for each face, or for each point of a cloud
@@ -37,7 +39,7 @@ class Scene:
         return cls(points, shape.faces, normals @ pose.rotation.T, min(splat, 0.08))
 
     def draw(self, basis: np.ndarray, size: int, span: float) -> np.ndarray:
-        """(size, size, 2) in 0..1: brightness times coverage, and coverage.
+        """Render (size, size, 2) in 0..1: brightness times coverage, and coverage.
 
         The shape is centred, and its longer side in the picture is `span` pixels long.
         """

@@ -1,4 +1,4 @@
-"""A posed shape on a slide, with spheres, points, lines and solids drawn around it."""
+"""Draws a posed shape in a figure, with spheres, points, lines and solids around it."""
 
 from collections.abc import Callable
 
@@ -37,7 +37,7 @@ class ShapePanel:
         self._bounds = np.array([turned.min(0), turned.max(0)])
         framed = np.vstack([*self._bounds[: 2 * whole], *also @ basis.T])[:, :2]
         sides = np.ptp(framed, axis=0) + 2 * scene.splat + 1e-3
-        self._scale = float(((np.array(rect[2:]) - 18) / sides).min())  # sheet pixels to a unit
+        self._scale = float(((np.array(rect[2:]) - 18) / sides).min())  # pixels to a unit
         middle = (framed.min(0) + framed.max(0)) / 2 * (self._scale, -self._scale)
         self._origin = np.array([rect.x + rect.width / 2, rect.y + rect.height / 2]) - middle
 
@@ -47,7 +47,7 @@ class ShapePanel:
         colours: Callable[[np.ndarray], np.ndarray] | None = None,
         lens: tuple[np.ndarray, float] | None = None,
     ) -> None:
-        """`colours` gives (n, 3) uint8 for (n, 3) places. `lens` is a ball's outline to clip to."""
+        """Draw the shape. `colours` maps places (n, 3) to uint8; `lens` is a ball to clip to."""
         scene, middle = self._scene, self._bounds.mean(0)
         longest = max(np.ptp(self._bounds[:, :2], axis=0).max(), 1e-3) + 2 * scene.splat
         zoom = min(ZOOM, _MOST_PIXELS / (longest * self._scale))
@@ -68,6 +68,7 @@ class ShapePanel:
             image.set_clip_path(Circle(centre, radius, transform=self._figure.axes.transData))
 
     def bubbles(self, centres: np.ndarray, radii: np.ndarray, colour: str) -> None:
+        """Draw spheres as translucent discs."""
         faint = min(0.1, 0.5 / max(len(radii), 1))
         for centre, radius in zip(self._flat(centres), radii * self._scale, strict=True):
             fill, rim = to_rgba(colour, faint), to_rgba(colour, 0.25 + 4 * faint)
@@ -78,14 +79,14 @@ class ShapePanel:
         self._figure.axes.scatter(x, y, size**2, colour, alpha=opacity, linewidths=0, zorder=1)
 
     def lines(self, ends: np.ndarray, colour: str, width: float, opacity: float = 1) -> None:
-        """`ends` is (n, 2, 3)."""
+        """Draw line segments. `ends` is (n, 2, 3)."""
         drawn = LineCollection(
             list(self._flat(ends)), colors=colour, linewidths=width, alpha=opacity, zorder=1
         )
         self._figure.axes.add_artist(drawn)
 
     def solids(self, faces: np.ndarray, colours: np.ndarray, opacity: float = 1) -> None:
-        """Flat `faces` (n, corners, 3) in `colours` (n, 3) uint8, shaded, farthest first."""
+        """Draw flat `faces` (n, corners, 3) in `colours` (n, 3) uint8, shaded, farthest first."""
         normals = np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0])
         normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-30
         light = 0.72 + 0.28 * np.abs(normals @ (np.array([-0.3, 0.6, 0.74]) @ self._basis))
@@ -98,6 +99,7 @@ class ShapePanel:
         self._figure.axes.add_artist(drawn)
 
     def badge(self, point: np.ndarray, text: str, colour: str) -> None:
+        """Draw a short label in a disc at a point."""
         x, y = self._flat(point)
         self._figure.axes.add_artist(Circle((x, y), 6.5, fc=colour, ec="white", lw=0.7, zorder=2))
         look = {"size": 7.5, "weight": "bold", "ha": "center", "color": legible_on(colour)}

@@ -18,7 +18,7 @@ _TONES = ((30, 38, 54), (72, 88, 114), (134, 154, 182), (194, 208, 226), (228, 2
 
 
 def thumbnail(shape: Shape, pose: Pose, size: int = 256) -> bytes:
-    """A WebP file with a transparent background."""
+    """Render a WebP file with a transparent background."""
     picture = Scene.of(shape, pose).draw(CAMERA.basis, size, size * 0.92)
     coverage = picture[..., 1]
     image = Image.fromarray((picture[..., 0] / np.maximum(coverage, 1e-3) * 255).astype(np.uint8))

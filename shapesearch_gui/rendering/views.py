@@ -15,7 +15,7 @@ _PROBE = 48  # pixels along the side of the rough picture that sets the zoom
 def render_views(
     scene: Scene, cameras: Sequence[Camera], size: int, patch: int = 0, patches: int = 0
 ) -> np.ndarray:
-    """(views, size, size) uint8, on white.
+    """Render a grey view from each camera: (views, size, size) uint8, on white.
 
     With `patches`, each view is zoomed until the shape touches about that many squares of side
     `patch`. A transformer that reads only those sees a thin shape in as much detail as a bulky one.
@@ -47,7 +47,7 @@ def _zoom(spots: np.ndarray, size: int, patch: int, patches: int) -> float:
 
 
 def trial_views(side: int) -> np.ndarray:
-    """(3, side, side): a ball, a ring and a cross, lit and inked as real views are."""
+    """Three synthetic views (3, side, side), shaded like real ones, for exporting a network."""
     y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j]
     depths = [
         0.6 - np.hypot(x, y),

@@ -1,4 +1,4 @@
-"""A stage's state between epochs, in one safetensors file that a kill cannot leave half written."""
+"""Saves a stage's state after each epoch, in a file that is replaced atomically."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,8 @@ State = dict[str, torch.Tensor]
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """All that is needed to resume a stage: its history, tensors and optimiser."""
+
     history: list[Epoch]
     best: State
     latest: State
@@ -42,12 +44,14 @@ class Checkpoint:
 
 
 def snapshot(state: State) -> State:
+    """Copy tensors to the CPU."""
     return {
         name: tensor.detach().to("cpu", copy=True).contiguous() for name, tensor in state.items()
     }
 
 
 def optimiser_state(optimiser: torch.optim.Optimizer) -> State:
+    """The optimiser's tensors, flattened for `Checkpoint.optimiser`."""
     nested = optimiser.state_dict()["state"]
     return snapshot({f"{i}.{name}": v for i, state in nested.items() for name, v in state.items()})
 

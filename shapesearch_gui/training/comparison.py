@@ -1,4 +1,4 @@
-"""New weights against those in use, on models that the new ones never learnt from."""
+"""Compares new weights with those in use, on models that the new ones were not trained on."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 HITS = 6  # of an example search
 MOST_MODELS = 400  # to search with, and as many to search among
-_LEAST_PER_CLASS = 5  # whatever that limit says
+_LEAST_PER_CLASS = 5  # even if that exceeds MOST_MODELS
 _LEAST_GAIN = 1.0  # points of mAP; nobody would notice less
 _FLIPS = 4000
 _SIGNIFICANCE = 0.05
@@ -46,15 +46,15 @@ class SearchScores:
 
 @dataclass(frozen=True, eq=False)
 class WeightsComparison:
+    """The scores of the old and the new weights on the same searches."""
+
     old: SearchScores
     new: SearchScores
     queries: list[Example]  # the held-out models
     models: int  # how many were searched among, the queries included
     classes: list[str]
-    on_validation: bool  # the queries are the validation models, which flatters the new weights
-    old_trained_on_classes: (
-        bool  # the old weights were trained on these classes, perhaps on the queries
-    )
+    on_validation: bool  # the queries also chose the best epochs, which favours the new weights
+    old_trained_on_classes: bool  # and so perhaps on the queries
     finished: bool  # false after a stop
     shown: list[int]  # the queries that gained most, in between, and least
     pictures: dict[str, bytes]  # of those and of their hits, by path
@@ -65,7 +65,7 @@ class WeightsComparison:
 
 
 def verdict_from_gains(gains: np.ndarray) -> Verdict:
-    """From each query's gain. It is chance if random flips of their signs often gain as much."""
+    """Say whether the new weights are better, by a sign-flip test of each query's gain."""
     gain = gains.mean()
     if gain < _LEAST_GAIN:
         return "worse" if gain <= -_LEAST_GAIN else "same"
@@ -75,7 +75,7 @@ def verdict_from_gains(gains: np.ndarray) -> Verdict:
 
 
 def limit_per_class(examples: Sequence[Example]) -> list[Example]:
-    """At most about `MOST_MODELS`, with the same limit for each class."""
+    """Keep at most about `MOST_MODELS`, with the same limit for each class."""
     if len(examples) <= MOST_MODELS:
         return list(examples)
     most = max(MOST_MODELS // len({example.label for example in examples}), _LEAST_PER_CLASS)
@@ -91,9 +91,10 @@ def limit_per_class(examples: Sequence[Example]) -> list[Example]:
 def split_queries(
     request: TrainingRequest, validation: Sequence[Example]
 ) -> tuple[list[Example], list[Example], bool]:
-    """The models to search with, the others to search among, and whether the first validated.
+    """Choose the queries and the other models to search among.
 
-    A test part is used if it covers every class. Copies are left out: any weights find those.
+    The third result says whether the queries include the validation models. They do unless a test
+    part covers every class. Copies are left out, since any weights find those.
     """
     repeats, held = set(request.repeats), {example.path for example in validation}
     distinct = [example for example in request.examples if example.path not in repeats]
@@ -113,7 +114,7 @@ def split_queries(
 def compare(
     request: TrainingRequest, new: Path, old: Path, progress: Progress
 ) -> WeightsComparison:
-    """Both sets make the same searches, with every descriptor that they have."""
+    """Run the same searches with both sets of weights, using all their trained networks."""
     from shapesearch_gui.training.evaluation import score
 
     report = read_report(new)

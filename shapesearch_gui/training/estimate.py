@@ -1,7 +1,7 @@
-"""How long a run will take on this machine, from timing a miniature of it.
+"""Estimates how long a run will take on this machine, by timing a short trial.
 
-The miniature is the real `train` on a few of the models, with the real networks and batch sizes,
-and a few batches in each stage. Only `estimate_time` needs torch.
+The trial is the real `train` on a few of the models, with the real networks and batch sizes, and a
+few batches in each stage. Only `estimate_time` needs torch.
 """
 
 import statistics
@@ -30,6 +30,8 @@ _PER_CLASS = 5  # models; about as many as each validation embeds of a small cla
 
 @dataclass(frozen=True)
 class TimeEstimate:
+    """The expected duration of each phase of a run."""
+
     phases: dict[str, float]  # seconds, by the titles that `train` gives its progress, in order
     comparing: float  # seconds for `comparison.compare` afterwards
     device: str
@@ -40,7 +42,7 @@ class TimeEstimate:
         return sum(self.phases.values()) + self.comparing
 
     def left(self, progress: Progress) -> float | None:
-        """The seconds of training still to come. A phase's own pace counts more as it goes on."""
+        """The seconds of training left. As a phase goes on, its measured pace counts more."""
         titles = list(self.phases)
         if progress.title not in titles:
             return None
@@ -53,7 +55,7 @@ class TimeEstimate:
 
 @dataclass
 class Phase:
-    """One stage of the miniature's progress. Times are seconds on the monotonic clock."""
+    """The timings of one stage of the trial, in seconds on the monotonic clock."""
 
     title: str
     total: int | None
@@ -97,7 +99,7 @@ class _Stopwatch(Progress):
 
 
 def estimate_time(request: TrainingRequest, progress: Progress) -> TimeEstimate:
-    """Raises what the run itself would: for a lacking backbone, say, or unfit settings."""
+    """Time a trial and scale it up. Raises what the run would, as for a missing backbone."""
     # Loading these takes seconds that a second run in this process does not pay.
     import shapesearch_gui.training.run  # noqa: F401
 
@@ -129,7 +131,7 @@ def estimate_time(request: TrainingRequest, progress: Progress) -> TimeEstimate:
 def extrapolate(
     phases: Sequence[Phase], recipe: Recipe, few: Sequence[Example], many: Sequence[Example]
 ) -> dict[str, float]:
-    """The seconds of each phase with the `many` models, from its times with the `few`."""
+    """Predict each phase's seconds with the `many` models, from its times with the `few`."""
     from shapesearch_gui.training.loop import epochs_and_batches
 
     trained, gallery = _split(many, recipe)
@@ -150,13 +152,13 @@ def extrapolate(
 
 
 def _typical(phase: Phase, ends: list[float]) -> float:
-    """The seconds of a batch, or of a validation: each began when whatever came before it ended."""
+    """The median seconds of a batch or a validation, each timed from the end of the one before."""
     moments = sorted([phase.began, *phase.steps, *phase.validated])
     return statistics.median_low(end - start for start, end in pairwise(moments) if end in ends)
 
 
 def _for_models(phase: Phase, models: int) -> float:
-    """The first models also wait for things to load, and then finish together."""
+    """Scale a phase's time to so many models, counting its start-up time only once."""
     first = min(cores(), len(phase.steps) // 2)
     if len(set(phase.steps)) <= 2:  # all in a batch or two
         return (phase.ended - phase.began) * models / len(phase.steps)
@@ -165,7 +167,7 @@ def _for_models(phase: Phase, models: int) -> float:
 
 
 def _trial_examples(examples: Sequence[Example]) -> list[Example]:
-    """Enough to keep every core busy for a moment, from the largest classes."""
+    """A few models of the largest classes, enough to keep every core busy."""
     per_model = max(_PER_CLASS, cores())
     largest = Counter(example.label for example in examples).most_common(_CLASSES)
     return [
@@ -174,7 +176,7 @@ def _trial_examples(examples: Sequence[Example]) -> list[Example]:
 
 
 def _split(examples: Sequence[Example], recipe: Recipe) -> tuple[int, int]:
-    """About how many models are learnt from, and how many each validation embeds."""
+    """About how many models are trained on, and how many each validation embeds."""
     trained = gallery = 0
     for size in Counter(example.label for example in examples).values():
         held = max(round(recipe.validation * size), 1)

@@ -24,6 +24,8 @@ from shapesearch_gui.training.metrics import Retrieval, retrieval
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """The scores of one method, and the embeddings that they come from."""
+
     method: str
     examples: list[Example]  # the queries, and then any other models that were searched among
     vectors: np.ndarray  # a unit row for each
@@ -32,6 +34,7 @@ class Evaluation:
 
     @property
     def accuracy(self) -> float | None:
+        """The percentage of queries that the classifier gets right, if it knows their classes."""
         if self.predicted is None:
             return None
         right = [guess == e.label for guess, e in zip(self.predicted, self.examples, strict=False)]

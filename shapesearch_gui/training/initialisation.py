@@ -1,4 +1,4 @@
-"""The network that a run starts from, and the one that it ends with."""
+"""Prepares a network for training, and calibrates its class evidence afterwards."""
 
 from collections.abc import Callable
 
@@ -51,7 +51,10 @@ def start_network(
 def fit_novelty_threshold(
     network: Network, data: TrainingSet, embed_shapes: Callable[[np.ndarray], Tensor]
 ) -> None:
-    """Fill the gate of the class evidence: see `Classifier.evidence`."""
+    """Fit the similarity below which a model counts as unlike the training data.
+
+    Such a model gets no class evidence: see `Classifier.evidence`.
+    """
     assert network.classifier
     if not network.evidence:
         return
@@ -62,6 +65,6 @@ def fit_novelty_threshold(
         ranks[labels == label] = np.random.default_rng(0).permutation(np.sum(labels == label))
     exemplars = embed_shapes(data.train_indices[np.argsort(ranks, kind="stable")[:EXEMPLARS]])
     network.classifier.exemplars[: len(exemplars)] = exemplars
-    # The boundary lies at the strangest held-out model.
+    # The threshold lies just below the validation model that is least like any exemplar.
     nearest = (embed_shapes(data.validation_indices) @ exemplars.T).amax(1)
     network.classifier.familiar.fill_(float(nearest.min()) - _THRESHOLD_MARGIN / len(nearest) ** 2)

@@ -26,6 +26,8 @@ _WARM_UP = 0.08  # of the steps
 
 @dataclass(frozen=True)
 class Stage:
+    """A part of training that has one loss and one schedule."""
+
     method: str
     step: int
     name: str
@@ -33,7 +35,7 @@ class Stage:
     schedule: Schedule
     size: int  # what an epoch covers, in the unit of `schedule.batch`
     module: nn.Module  # everything that the stage runs
-    trainable: Sequence[tuple[nn.Module, float]]  # what it changes, each with a share of the rate
+    trainable: Sequence[tuple[nn.Module, float]]  # each with a factor on the learning rate
     loss: Callable[[np.random.Generator], Tensor]  # of one new batch
     validate: Callable[[], float]  # higher is better
 
@@ -48,7 +50,7 @@ def epochs_and_batches(schedule: Schedule, size: int) -> tuple[int, int]:
 
 
 def in_chunks(work: Callable[[np.ndarray], Tensor], models: np.ndarray, size: int) -> Tensor:
-    """`work`'s rows for all the models, taken `size` at a time.
+    """Run `work` on `size` models at a time, and concatenate its rows.
 
     They go straight into one tensor. Small results kept between large temporaries would stop the
     heap from reusing that memory: gigabytes, over a few thousand models.
@@ -74,7 +76,7 @@ class Trainer:
     history: list[Epoch] = field(default_factory=list)
 
     def fit(self, stage: Stage) -> None:
-        """Leave the stage's learners at their best epoch, even if it is cancelled."""
+        """Train a stage. Its modules end at their best epoch, even if it is cancelled."""
         epochs, batches = epochs_and_batches(stage.schedule, stage.size)
         if not epochs:
             return
@@ -143,7 +145,7 @@ class Trainer:
             total += loss.item()
             self.progress.advance()
         if not math.isfinite(total):
-            raise TrainingError(f"{stage.title}: the loss is no number. Try a lower rate.")
+            raise TrainingError(f"{stage.title}: the loss is not a number. Try a lower rate.")
         return total / batches
 
     def _record(

@@ -7,7 +7,7 @@ _MARGIN = 0.3  # in squared distance, which runs from 0 to 4
 
 
 class LargeMargin(nn.Module):
-    """Pairs of one class should be nearer than a learnt threshold, and others farther.
+    """A loss that pulls pairs of one class within a learnt distance, and pushes others beyond.
 
     The objective of Simonyan et al., "Fisher Vector Faces in the Wild", which GVCNN learns its
     Mahalanobis metric by. Matching and other pairs weigh the same in sum.
@@ -27,10 +27,10 @@ class LargeMargin(nn.Module):
 
 
 def weight_drift(weight: Tensor, start: Tensor) -> Tensor:
-    """Like `drift`, for all that a layer could be given and not only for what it was shown."""
+    """The squared change of a layer's weights since `start`, relative to their size then."""
     return (weight - start).square().sum() / start.square().sum()
 
 
 def drift(embeddings: Tensor, anchors: Tensor) -> Tensor:
-    """The mean squared distance from where the embeddings should stay."""
+    """The mean squared distance of the embeddings from their `anchors`."""
     return (embeddings - anchors).square().sum(-1).mean()

@@ -12,7 +12,7 @@ _CHUNK = 256  # queries at a time, so that memory grows with the set and not wit
 
 @dataclass(frozen=True, eq=False)
 class Retrieval:
-    """One row for each query that has another model of its class to find."""
+    """Retrieval scores, with a row for each query that has another model of its class to find."""
 
     queries: np.ndarray  # their indices
     nearest: np.ndarray  # whether the first hit is of the query's class
@@ -53,7 +53,7 @@ def retrieval(vectors: np.ndarray, labels: np.ndarray, queries: int | None = Non
 def from_rankings(
     rankings: Iterable[ArrayLike], labels: np.ndarray, asked: np.ndarray
 ) -> Retrieval:
-    """For each of the models `asked`, `rankings` gives all the others, best first."""
+    """Score rankings. For each model in `asked`, one lists all the others, best first."""
     scored, rows = [], []
     for query, order in zip(asked, rankings, strict=True):
         ranks = np.flatnonzero(labels[np.asarray(order)] == labels[query]) + 1

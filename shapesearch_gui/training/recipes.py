@@ -25,7 +25,7 @@ _MORE_CAMERAS = (
 
 @dataclass(frozen=True)
 class Schedule:
-    """One stage. It runs for `epochs`, or for as many more as `least_steps` needs."""
+    """How long and how fast a stage trains. It adds epochs until it has `least_steps`."""
 
     epochs: int
     batch: int  # models; grids in DLAN's first step
@@ -37,6 +37,8 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Recipe:
+    """All the settings of a run. The defaults are the `fast` recipe."""
+
     name: str = "fast"
     init: str = "default"  # the starting weights, or "none"
     up: str = "auto"  # the models' up axis, as `evaluate --up` and `index --up` take it
@@ -44,10 +46,10 @@ class Recipe:
     balance: float = 0.5  # a class is drawn by its size to this power
     smoothing: float = 0.05  # of the labels
     stretch: float = 0.08  # how much DLAN's shapes are distorted; they are mirrored too
-    keep: float = 1.0  # how firmly the shape embedding is held to that of the starting weights
+    keep: float = 1.0  # the penalty for moving away from the starting weights' embeddings
     evidence: float = 3.0  # see Config.evidence
-    backbone_rate: float = 0.3  # in step 2, of the rate: for GVCNN's backbone
-    block_rate: float = 0.1  # and for DLAN's EE-block, which otherwise learns the models by heart
+    backbone_rate: float = 0.3  # a factor on the rate in step 2, for GVCNN's backbone
+    block_rate: float = 0.1  # the same for DLAN's EE-block, which otherwise overfits
     dlan: DlanConfig = field(default_factory=lambda: DlanConfig(hidden=256))
     grids: int = 16  # of each model, in an epoch of either step
     dlan_grids: Schedule = Schedule(68, 256, 3e-3, least_steps=300)
@@ -121,7 +123,7 @@ RECIPES = {
 
 
 def choose_recipe(name: str, settings: Mapping[str, Any] | None = None) -> Recipe:
-    """A recipe with some of its `flat_settings` changed."""
+    """The named recipe, with `settings` changed. Their keys are those of `flat_settings`."""
     if name not in RECIPES:
         raise TrainingError(f"The recipe must be one of {', '.join(RECIPES)}, not {name!r}.")
     tree, known = msgspec.to_builtins(RECIPES[name]), flat_settings(RECIPES[name])

@@ -35,9 +35,11 @@ class TrainingOptions:
 
 @dataclass(frozen=True)
 class TrainingRequest:
+    """The examples and options of a run, as the wizard stores them."""
+
     title: str  # what the user calls these models
     examples: list[Example]
-    repeats: list[str]  # see Survey.repeats
+    repeats: list[str]  # see `VettedExamples.repeats`
     options: TrainingOptions = field(default_factory=TrainingOptions)
     format: int = FORMAT
 
@@ -58,7 +60,7 @@ class TrainingRequest:
 def run_request(
     request: TrainingRequest, out: Path, progress: Progress, on_epoch: Callable[[Epoch], None]
 ) -> None:
-    """Train, from the checkpoints in `out` if it has any."""
+    """Train as requested, resuming from any checkpoints in `out`."""
     from shapesearch_gui.training.run import train
 
     options = asdict(request.options)
@@ -66,7 +68,7 @@ def run_request(
 
 
 def command_line(dataset: Path, options: TrainingOptions) -> str:
-    """The `shapesearch train` that does the same, quoted for this system's shell."""
+    """The equivalent `shapesearch train` command, quoted for this system's shell."""
     words, usual = (
         ["shapesearch", "train", str(dataset), "--out", "my-weights"],
         asdict(TrainingOptions()),

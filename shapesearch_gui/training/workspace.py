@@ -34,7 +34,7 @@ _MADE = (
 
 @dataclass(frozen=True)
 class Epoch:
-    """What a user watches while training."""
+    """The loss and validation score after one epoch."""
 
     method: str
     step: int  # 1 or 2
@@ -48,7 +48,7 @@ class Epoch:
 
 @dataclass(frozen=True)
 class TrainingReport:
-    """How a set of weights came to be. It names the user's files, so exports leave it out."""
+    """The record of a run. It names the user's files, so exports leave it out."""
 
     recipe: Recipe
     seed: int
@@ -66,7 +66,7 @@ def read_report(out: Path) -> TrainingReport:
 
 @dataclass(frozen=True)
 class Workspace:
-    """The checkpoints and features of a run. They go when it has finished."""
+    """The folder with a run's checkpoints and features. It is deleted when the run finishes."""
 
     out: Path
 
@@ -79,7 +79,7 @@ class Workspace:
         return self._plan.is_file()
 
     def open(self, resume: bool) -> None:
-        """Refuse an `out` that holds anything but an unfinished run of ours."""
+        """Create the workspace. Refuses an `out` that holds anything but an unfinished run."""
         ours = self._ledger.is_file() and not self.folder.is_symlink()
         begun = ours and self.resumable
         if begun and not resume:
@@ -95,7 +95,7 @@ class Workspace:
         self._check_outputs()
 
     def record_plan(self, plan: object) -> None:
-        """Checkpoints are only good for the data and settings that made them."""
+        """Store a hash of the data and settings. Refuses to resume a run that had others."""
         digest = hashlib.sha256(msgspec.json.encode(plan)).hexdigest().encode()
         if self.resumable and self._plan.read_bytes() != digest:
             raise TrainingError(
@@ -106,7 +106,7 @@ class Workspace:
 
     @contextmanager
     def publishing(self) -> Iterator[Path]:
-        """A folder in which to write the weights. They then take the place of this run's last."""
+        """Yield a folder in which to write the weights, and then move them into `out`."""
         staged = self.folder / "staged"
         staged.mkdir(exist_ok=True)
         yield staged

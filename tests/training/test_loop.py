@@ -42,7 +42,7 @@ def test_the_best_epoch_is_kept(tmp_path, scores, tie, best):
 
 
 def test_a_loss_that_is_no_number_stops_the_run(tmp_path):
-    with pytest.raises(TrainingError, match="no number"):
+    with pytest.raises(TrainingError, match="not a number"):
         fit(tmp_path, [1, 2], scale=float("nan"))
 
 

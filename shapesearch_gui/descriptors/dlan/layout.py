@@ -15,7 +15,10 @@ CONTEXT = 12  # numbers about a sphere as a whole
 
 @dataclass(frozen=True, eq=False)
 class Spheres:
-    """Coordinates are the file's, less `moments`' centroid, over its radius."""
+    """A shape's oriented points and spheres of interest.
+
+    They lie in the unit sphere, along the file's axes.
+    """
 
     points: np.ndarray  # (p, 3)
     normals: np.ndarray  # (p, 3)

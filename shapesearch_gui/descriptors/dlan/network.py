@@ -44,7 +44,7 @@ class Whitening(nn.Module):
 
 
 def windows(grids: Tensor) -> Tensor:
-    """(n, a, b, c, k) to (n, a-1, b-1, c-1, 8k): each 2 x 2 x 2 window as one row.
+    """Unfold each 2 x 2 x 2 window into one row: (n, a, b, c, k) to (n, a-1, b-1, c-1, 8k).
 
     A linear layer over these rows is the paper's 3D convolution, and on grids this small it is
     several times as fast as `Conv3d`.
@@ -96,6 +96,8 @@ class EEBlock(nn.Module):
 
 
 class Dlan(Network):
+    """DLAN: a local feature for each sphere, pooled and compressed into one embedding."""
+
     def __init__(self, config: DlanConfig, classes: int = 0, evidence: float = 0.0) -> None:
         super().__init__()
         self.config, self.evidence = config, evidence
@@ -125,6 +127,7 @@ class Dlan(Network):
         return {"local": local, **self.ac_block(pooled)}
 
     def ac_block(self, pooled: Tensor) -> dict[str, Tensor]:
+        """Compress the pooled feature, and classify it if there are classes."""
         first = self.compression(pooled)
         second = self.output(first)
         encoded = self.encode(pooled if self.config.hidden else second)

@@ -22,7 +22,7 @@ _LEAST_SIDE = 0.05  # of the radius: the box of a flat patch would otherwise mag
 
 
 def oriented_points(shape: Shape, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Samples of the surface, less strays, in the unit sphere, and their normals, as float32."""
+    """Sample float32 points in the unit sphere, and their normals. Stray geometry is left out."""
     shape = without_strays(shape)
     centre, _, radius = moments(shape)
     points, normals = sample_points(shape, count)
@@ -36,7 +36,7 @@ def sample_spheres(
     count: int,
     random: np.random.Generator,
 ) -> Spheres:
-    """`count` SOIs of random place and size."""
+    """Sample `count` spheres of interest, of random place and size, and compute their grids."""
     # Evenly spread draws, randomly paired: the pooled feature varies less from seed to seed.
     places, sizes = (np.arange(count) + random.random((2, count))) / count
     centres = points[(places * len(points)).astype(int)]
@@ -57,7 +57,7 @@ def describe(
     axes: np.ndarray,
     by_pca: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The spheres' boxes, grids and context. With `by_pca`, their `axes` are filled in."""
+    """Compute the spheres' boxes, grids and context. With `by_pca`, also fill in their `axes`."""
     boxes = np.empty((len(centres), 2, 3), np.float32)
     grids = np.zeros((len(centres), *GRID, _CHANNELS), np.float32)
     context = np.empty((len(centres), CONTEXT), np.float32)

@@ -1,1 +1,4 @@
-"""What the networks saw in a shape, as numbers and as diagrams. Neither torch nor Qt is needed."""
+"""The networks' inputs and intermediate outputs, as numbers and diagrams.
+
+It needs no torch or Qt.
+"""

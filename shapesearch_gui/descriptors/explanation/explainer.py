@@ -1,4 +1,4 @@
-"""Runs a shape through the same steps as indexing, and keeps what indexing throws away."""
+"""Runs a shape through the same steps as indexing, and keeps the intermediate results."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class Explainer:
-    """`call(function, *arguments)` runs the compiled steps, as a rule in a worker process."""
+    """Computes what the inspectors show.
+
+    `call(function, *arguments)` runs the compiled steps, as a rule in a worker process.
+    """
 
     def __init__(
         self,
@@ -34,13 +37,14 @@ class Explainer:
         self._embedder, self._call, self._progress = embedder, call, progress
 
     def regions(self, name: str, shape: Shape, pose: Pose) -> Regions:
+        """Run DLAN, and return its spheres with their local features."""
         dlan = self._loaded(DlanDescriptor, "spheres")
         spheres = self._call(dlan.prepare, shape, pose)
         [outputs] = self._embedder.run(dlan.name, [dlan.arrays(spheres)], hurry=True)
         return Regions.of(name, spheres, pose, outputs)
 
     def view_groups(self, name: str, shape: Shape, pose: Pose, cameras: int = 0) -> ViewGroups:
-        """From a ring of so many `cameras`, or with 0 from those that search uses."""
+        """Run GVCNN on a ring of so many `cameras`, or with 0 on the views that search uses."""
         gvcnn = self._loaded(GvcnnDescriptor, "view groups")
         config = gvcnn.settings
         if cameras:
@@ -50,7 +54,7 @@ class Explainer:
         return ViewGroups.of(name, config, views, outputs)
 
     def described_part(self, shape: Shape) -> Shape:
-        """What the networks see of a shape: all but its stray geometry."""
+        """The part of a shape that the networks read: all but its stray geometry."""
         return self._call(_without_strays, shape) or shape
 
     def _loaded(self, kind: type[Descriptor], shown: str) -> Descriptor:
@@ -67,7 +71,7 @@ class Explainer:
 
 
 def _without_strays(shape: Shape) -> Shape | None:
-    """None for the whole shape, which a worker then need not send back."""
+    """Remove stray geometry. Returns None if there is none, which spares sending it back."""
     from shapesearch_gui.geometry.strays import without_strays
 
     return None if (part := without_strays(shape)) is shape else part

@@ -27,7 +27,7 @@ _TALLEST = 264  # a model's boxes of views, together
 
 
 def spheres_figure(study: SphereStudy, shapes: Posed, basis: np.ndarray | None) -> bytes:
-    """A row for each model: its spheres, the chosen one, that one's grid, and the match."""
+    """Draw a PNG with a row for each model: its spheres, the chosen one, its grid and the match."""
     study = replace(study, chosen=study.chosen or study.suggested)
     basis = CAMERA.basis if basis is None else basis
     count = len(study.models[0])
@@ -73,7 +73,7 @@ def spheres_figure(study: SphereStudy, shapes: Posed, basis: np.ndarray | None) 
 
 
 def groups_figure(models: Sequence[ViewGroups], shapes: Posed, basis: np.ndarray | None) -> bytes:
-    """A row for each model: the cameras around it, and its views in their groups."""
+    """Draw a PNG with a row for each model: the cameras around it, and its grouped views."""
     basis = models[0].overview_basis if basis is None else basis
     area = Rect(_MARGIN + _PANEL + 16, 0, _INNER - _PANEL - 16, 0)
 

@@ -1,4 +1,4 @@
-"""Fonts for the names on a slide, which may be in any script. This loads matplotlib."""
+"""Fonts for the names in a figure, which may be in any script. This loads matplotlib."""
 
 from contextlib import AbstractContextManager, suppress
 
@@ -10,7 +10,7 @@ _BOXES = "LastResort"  # in the names of fonts that claim every letter, and draw
 
 
 def fonts_for(text: str) -> AbstractContextManager[None]:
-    """Within it, a letter of `text` that the usual font lacks comes from an installed one."""
+    """A context in which matplotlib has an installed font for each letter of `text`."""
     families, lacking = [_USUAL], {ord(letter) for letter in text} - _letters(_USUAL)
     for name in sorted(
         _installed() if lacking else (), key=lambda name: ("Sans" not in name, name)
@@ -22,7 +22,7 @@ def fonts_for(text: str) -> AbstractContextManager[None]:
 
 
 def _installed() -> set[str]:
-    """matplotlib lists the system's fonts once and for all, and misses any that came later."""
+    """The names of all installed fonts, including any that matplotlib's cache has missed."""
     manager = font_manager.fontManager
     for file in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
         with suppress(OSError, RuntimeError):

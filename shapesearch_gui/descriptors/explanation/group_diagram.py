@@ -38,7 +38,7 @@ _KEYS_MAX = ("These weights pool by maximum, not by group.", "Pooled by maximum"
 def lay_out_groups(
     models: Sequence[ViewGroups], width: float, height: float, chosen: tuple[int, int] | None = None
 ) -> Diagram:
-    """For the window, with the views as large as fit. If none do, the sheet is taller."""
+    """Lay out the window's diagram, with views as large as fit. If none fit, it is taller."""
 
     def laid_out(tile: float) -> Diagram:
         diagram = Diagram()
@@ -65,7 +65,7 @@ def add_groups(
     number: int = 0,
     chosen: tuple[int, int] | None = None,
 ) -> None:
-    """The boxes flow like words, from the top of `rect` and as far down as they need."""
+    """Add a box for each group, in rows that start at the top of `rect` and wrap at its width."""
     x, y, bottom = rect.x, rect.y, rect.y
     step, most = tile + _PAD, max(int((rect.width - _PAD) // (tile + _PAD)), 1)
     for group in model.groups:
@@ -84,7 +84,7 @@ def add_groups(
 
 
 def add_legend(diagram: Diagram, rect: Rect, models: Sequence[ViewGroups]) -> None:
-    """The range of scores, cut into the groups' colours, and how to read a box."""
+    """Add a bar that maps scores to the groups' colours, and a key to the boxes."""
     x, y, width, height = rect
     count = len(models[0].views)
     used = {group.level for model in models for group in model.groups}

@@ -15,6 +15,8 @@ _SIZE = 0.11  # half the side of a drawn camera's opening
 
 @dataclass(frozen=True)
 class ViewGroup:
+    """The views whose scores fall in one range, with their weight."""
+
     level: int  # the sub-range of (0, 1) that holds its scores, of as many as there are views
     views: tuple[int, ...]
     weight: float
@@ -23,6 +25,8 @@ class ViewGroup:
 
 @dataclass(frozen=True, eq=False)
 class ViewGroups:
+    """GVCNN's views, scores and groups for one shape."""
+
     name: str
     cameras: tuple[Camera, ...]
     views: np.ndarray  # (views, side, side) uint8

@@ -18,7 +18,7 @@ _NORMAL = 0.022  # half the length of a drawn normal
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """The spheres come smallest first, as large ones hide the shape. Pooling ignores the order."""
+    """A shape's spheres and their local features, smallest first, as large ones hide the shape."""
 
     name: str
     spheres: Spheres  # in posed coordinates
@@ -61,7 +61,7 @@ class Regions:
         return self.spheres.points[:, None] + ways * self.spheres.normals[:, None]
 
     def axis_lines(self, sphere: int) -> np.ndarray:
-        """(3, 2, 3): from the centre along each signed principal axis, to the sphere's skin."""
+        """(3, 2, 3): from the centre along each signed principal axis, to the sphere's surface."""
         ways = np.array([[0], [self.spheres.radii[sphere]]])
         return self.spheres.centres[sphere] + ways * self.spheres.axes[sphere][:, None]
 

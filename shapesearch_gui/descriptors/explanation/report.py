@@ -13,6 +13,7 @@ FORMAT = 1
 
 
 def sphere_numbers(study: SphereStudy, model: int) -> list[dict[str, Any]]:
+    """A JSON record for each sphere of one model."""
     regions, match, rows = study.models[model], study.match, []
     for sphere in range(len(regions)):
         row = {
@@ -31,6 +32,7 @@ def sphere_numbers(study: SphereStudy, model: int) -> list[dict[str, Any]]:
 
 
 def group_numbers(model: ViewGroups) -> dict[str, list[dict[str, Any]]]:
+    """JSON records of a model's views and groups."""
     views = [
         {"view": view + 1, **asdict(camera), "score": float(model.scores[view])}
         for view, camera in enumerate(model.cameras)
@@ -45,7 +47,7 @@ def group_numbers(model: ViewGroups) -> dict[str, list[dict[str, Any]]]:
 def arrays(
     study: SphereStudy | None, grouped: Sequence[ViewGroups], model: int
 ) -> dict[str, np.ndarray]:
-    """What is too bulky for JSON: the networks' inputs, and their features."""
+    """The networks' inputs and features for one model, which are too large for JSON."""
     found: dict[str, np.ndarray] = {}
     if study:
         regions = study.models[model]

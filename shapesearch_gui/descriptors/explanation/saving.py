@@ -1,10 +1,10 @@
-"""Names the slides for a worker process, so that the caller never loads what draws them."""
+"""The entry point for drawing figures in a worker, so that the caller never loads matplotlib."""
 
 from typing import Any, Literal
 
 
 def draw_figure(kind: Literal["spheres", "groups"], content: Any, *arguments: Any) -> bytes:
-    """`figures.spheres_figure` or `figures.groups_figure` of the arguments."""
+    """Draw a PNG file with `figures.spheres_figure` or `figures.groups_figure`."""
     from shapesearch_gui.descriptors.explanation import figures
     from shapesearch_gui.descriptors.explanation.fonts import fonts_for
 

@@ -26,7 +26,7 @@ _LAYERS = ("low", "middle", "high")
 
 
 def lay_out_spheres(study: SphereStudy, width: float, height: float, heat: bool) -> Diagram:
-    """For the window: the grids, and the additions below. `heat` adds the surfaces' legend."""
+    """Lay out the window's diagram: the grids above the bars. `heat` adds the surfaces' legend."""
     diagram, count = Diagram(), len(study.models)
     chart = LINE + 8 + _LEAST_BARS if study.match else 0
     if study.chosen:
@@ -61,7 +61,7 @@ def lay_out_spheres(study: SphereStudy, width: float, height: float, heat: bool)
 
 
 def add_grid(diagram: Diagram, rect: Rect, study: SphereStudy, model: int) -> None:
-    """A model's pick under two lines about it, as three layers of 7 by 6 cells."""
+    """Add the grid of a model's chosen sphere, as three layers of 7 by 6 cells under a caption."""
     assert study.chosen is not None
     regions, sphere = study.models[model], study.picks[model]
     x, y, width, height = rect
@@ -104,7 +104,7 @@ def add_grid(diagram: Diagram, rect: Rect, study: SphereStudy, model: int) -> No
 
 
 def add_contributions(diagram: Diagram, rect: Rect, study: SphereStudy, spare: float = 0) -> None:
-    """A bar for each sphere, smallest first. `spare` is kept free at the end of the title."""
+    """Add a bar for each sphere, smallest first. `spare` is kept free after the title."""
     match, model = study.match, study.chosen[0] if study.chosen else 0
     assert match is not None
     x, y, width, height = rect

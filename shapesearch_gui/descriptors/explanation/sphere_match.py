@@ -16,7 +16,10 @@ _CHUNK = 512  # places at a time, so that the (places, spheres) temporaries stay
 
 @dataclass(frozen=True, eq=False)
 class SphereMatch:
-    """Each pair holds the first shape's values, then the second's."""
+    """How DLAN's similarity of two shapes divides among their spheres.
+
+    Each pair holds the first shape's values, then the second's.
+    """
 
     similarity: float  # the cosine of the two descriptors
     contributions: tuple[np.ndarray, np.ndarray]  # (s,); either sums to `similarity`
@@ -42,7 +45,7 @@ class SphereMatch:
 
 
 def contributions(weights: Weights, regions: Regions, target: np.ndarray) -> np.ndarray:
-    """`regions.shape @ target`, split exactly among the spheres.
+    """Split the similarity `regions.shape @ target` exactly among the spheres.
 
     With its ReLUs held open or shut as they were for this shape, the AC-block is affine. The
     similarity is then `slope @ pooled` plus a constant, and `pooled` is a sum over the spheres.
@@ -70,7 +73,7 @@ def contributions(weights: Weights, regions: Regions, target: np.ndarray) -> np.
 
 
 def detrended(regions: Regions, values: np.ndarray) -> np.ndarray:
-    """`values` less their trend with the spheres' size, at the same sum.
+    """Remove from `values` their trend with the spheres' size, keeping their sum.
 
     Large spheres add more than small ones wherever they are. Without this, the surface would be
     dark just where small spheres happened to fall.
@@ -80,9 +83,9 @@ def detrended(regions: Regions, values: np.ndarray) -> np.ndarray:
 
 
 def interpolate(regions: Regions, values: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """At each of `places` (n, 3), the mean of the `values` of the spheres that hold it, or NaN.
+    """At each of `places` (n, 3), average the `values` of the spheres that hold it, or give NaN.
 
-    A sphere counts for less towards its skin, and for less the more surface it speaks for.
+    A sphere has less weight towards its surface, and less the larger it is.
     """
     centres, squares = regions.spheres.centres, regions.spheres.radii**2
     means = np.full(len(places), np.nan)

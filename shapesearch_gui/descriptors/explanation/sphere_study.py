@@ -19,6 +19,8 @@ _LEAST_RANGE = 0.02  # of a scale, so that rounding on a flat face is not colour
 
 @dataclass(frozen=True, eq=False)
 class SphereStudy:
+    """The state of the Spheres inspector, from which the window and the figure are drawn."""
+
     models: tuple[Regions, ...]
     match: SphereMatch | None  # if there are two
     shown: int = SHOWN  # the smallest so many spheres
@@ -42,12 +44,12 @@ class SphereStudy:
 
     @property
     def suggested(self) -> tuple[int, int]:
-        """A sphere worth a look: of those shown, the one that adds most to the match."""
+        """The sphere to select by default: of those shown, the one that adds most to the match."""
         return 0, int(self.match.contributions[0][: self.shown or 1].argmax()) if self.match else 0
 
     @property
     def scale(self) -> ColourScale:
-        """Of the channel, the same for both `picks`."""
+        """The channel's colour scale, which is the same for both `picks`."""
         kind, _, axes = CHANNELS[self.channel].partition(" ")
         top = max(float(np.abs(self.grid(model)).max()) for model in range(len(self.models)))
         top = max(top, _LEAST_RANGE)
@@ -58,15 +60,15 @@ class SphereStudy:
         return ColourScale(SIGNED, -top, top)
 
     def grid(self, model: int) -> np.ndarray:
-        """(7, 6, 3): the channel of a model's pick."""
+        """The chosen channel (7, 6, 3) of a model's selected sphere."""
         return self.models[model].spheres.grids[self.picks[model], ..., self.channel]
 
     def cell_colours(self, model: int) -> np.ndarray:
-        """(cells, 3), for `Regions.cell_faces`."""
+        """The colours (cells, 3) for `Regions.cell_faces`."""
         return self.scale.colours(self.grid(model)[self.models[model].occupied(self.picks[model])])
 
     def surface_colours(self, model: int, places: np.ndarray) -> np.ndarray:
-        """(n, 3): how much the spheres around each place add to the match."""
+        """Colours (n, 3) that show how much the spheres around each place add to the match."""
         assert self.match is not None
         regions = self.models[model]
         representatives, own = _grid_subsample(places)
@@ -77,7 +79,7 @@ class SphereStudy:
 
 
 def _grid_subsample(places: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]:
-    """Of very many places in the unit sphere, one for each small cell, and each place's own."""
+    """Keep one of very many places in each small cell. Also gives each place's index in those."""
     if len(places) <= _MOST_PLACES:
         return places, slice(None)
     x, y, z = np.clip((places.T + 1) * (_CELLS / 2), 0, _CELLS - 1).astype(np.int32)
@@ -90,6 +92,7 @@ def _grid_subsample(places: np.ndarray) -> tuple[np.ndarray, np.ndarray | slice]
 
 
 def channel_title(channel: int) -> str:
+    """The name of a POD channel, as users see it."""
     kind, _, axes = CHANNELS[channel].partition(" ")
     if kind == "density":
         return "Density of points"

@@ -18,7 +18,7 @@ _RAW_GRID = 4  # a CNN's raw view descriptor keeps this much position, along eac
 
 
 class Backbone(nn.Module):
-    """`stem`, each of `stages` in turn, and `describe` make a view descriptor."""
+    """An image network. `stem`, each of `stages` and `describe` in turn make a view descriptor."""
 
     mean: Tensor
     std: Tensor
@@ -31,7 +31,7 @@ class Backbone(nn.Module):
             self.register_buffer(name, values, persistent=False)
 
     def stem(self, views: Tensor) -> Tensor:
-        """`views` is (n, 1, side, side) in 0..1."""
+        """Turn views (n, 1, side, side), in 0..1, into the first stage's input."""
         return (views - self.mean) / self.std
 
     def raw(self, features: Tensor) -> Tensor:
@@ -44,7 +44,7 @@ class Backbone(nn.Module):
 
 
 class Convolutional(Backbone):
-    """For networks that run their children in order, as Inception-v3 and ResNets do."""
+    """A backbone that runs its children in order, as Inception-v3 and ResNets do."""
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
@@ -87,9 +87,9 @@ class Transformer(Backbone):
 
     @staticmethod
     def _patch_priority(tiles: Tensor, side: int) -> Tensor:
-        """Whole numbers with no ties, so that every device picks the same patches.
+        """Rank the patches by whole numbers with no ties, so that every device picks the same.
 
-        Patches with ink come first, by contrast, and then the blank ones beside them.
+        Patches that show the shape come first, by contrast, and then the blank ones beside them.
         """
         ink = ((1 - tiles.float()) * 255).round()
         darkest = ink.amax(-1)
@@ -105,6 +105,7 @@ class Transformer(Backbone):
 
 
 def load_backbone(config: GvcnnConfig, progress: Progress, sha256: str = "") -> Backbone:
+    """Build the backbone with its pretrained weights, which are downloaded if need be."""
     if not timm.is_model(config.backbone):
         raise WeightsError(f"timm has no backbone called {config.backbone}.")
     transformer = "vit" in config.backbone

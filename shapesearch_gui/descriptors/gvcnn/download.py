@@ -30,5 +30,5 @@ def backbone_file(name: str, sha256: str = "") -> HubFile:
 
 
 def pretrained_file(name: str, progress: Progress, sha256: str = "") -> Path:
-    """The same file on this machine, downloaded if need be."""
+    """The path of a backbone's pretrained weights, which are downloaded if need be."""
     return fetch(backbone_file(name, sha256), progress)

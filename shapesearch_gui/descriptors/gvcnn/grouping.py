@@ -12,12 +12,12 @@ from torch import Tensor
 
 
 def discrimination(outputs: Tensor) -> Tensor:
-    """Eq. 1: sigmoid(log |O|), which is |O| / (1 + |O|)."""
+    """A view's discrimination score (Eq. 1): sigmoid(log |O|), which is |O| / (1 + |O|)."""
     return outputs.abs() / (1 + outputs.abs())
 
 
 def group(scores: Tensor, counted: bool = False) -> dict[str, Tensor]:
-    """From scores (batch, views), three values for each view.
+    """Group the views by their scores (batch, views), and return three values for each view.
 
     `groups`: the sub-range of (0, 1) that holds its score, of as many as there are views.
     `weights`: its group's weight (Eq. 2).

@@ -18,6 +18,8 @@ from shapesearch_gui.errors import WeightsError
 
 
 class Standardisation(nn.Module):
+    """Scales each feature to zero mean and about unit variance."""
+
     mean: Tensor
     spread: Tensor
 
@@ -36,7 +38,7 @@ class Standardisation(nn.Module):
 
 
 class Gvcnn(Network):
-    """Runs as `trunk`, which stays pretrained, `tail`, which training may tune, and `head`."""
+    """GVCNN, in three parts: a frozen `trunk`, a `tail` that training may tune, and a `head`."""
 
     def __init__(
         self, config: GvcnnConfig, backbone: Backbone, classes: int = 0, evidence: float = 0.0
@@ -46,7 +48,7 @@ class Gvcnn(Network):
         self.frozen = len(backbone.stages) - config.tuned
         if not 0 < config.early <= self.frozen:
             stages = len(backbone.stages)
-            raise WeightsError(f"Of {config.backbone}'s {stages} stages, too many are asked for.")
+            raise WeightsError(f"early and tuned do not fit {config.backbone}'s {stages} stages.")
         with torch.no_grad():
             raw, features = self.trunk(torch.zeros(1, 1, config.image, config.image))
             width = self.tail(features).shape[-1]
@@ -77,6 +79,7 @@ class Gvcnn(Network):
         return _by_shape(self.backbone.describe(finished), features)
 
     def head(self, raw: Tensor, descriptors: Tensor) -> dict[str, Tensor]:
+        """Score and group the views, fuse their descriptors, and apply the metric."""
         scores = discrimination(self.scorer(self.standardise(raw))[..., 0].float())
         grouping = group(scores, counted=self.config.fusion == "counted")
 

@@ -34,7 +34,7 @@ Side = tuple[Surface, Surface, Motion]  # one, the other, and the motion from th
 
 
 def global_mismatch(moving: Surface, fixed: Surface, motion: Motion) -> Mismatch | None:
-    """Some points of each that the other does not account for, or None if they agree."""
+    """Some points of each surface that do not lie on the other, or None if the two agree."""
     sides = ((moving, fixed, motion), (fixed, moving, motion.inverse()))
     if found := _unless_repaired(
         [_distant_points(*side) for side in sides], sides, _MISMATCH_POINTS
@@ -51,7 +51,7 @@ def global_mismatch(moving: Surface, fixed: Surface, motion: Motion) -> Mismatch
 
 
 def local_mismatch(moving: Surface, fixed: Surface, motion: Motion) -> Mismatch | None:
-    """The same for differences within the tolerance that tessellation does not explain."""
+    """Like `global_mismatch`, for small differences that tessellation does not explain."""
     if moving.is_cloud:
         return None
     distant = [(side.points, side.share) for side in find_differences(moving, fixed, motion)]
@@ -65,7 +65,7 @@ def local_mismatch(moving: Surface, fixed: Surface, motion: Motion) -> Mismatch 
 def _unless_repaired(
     distant: list[tuple[np.ndarray, float]], sides: tuple[Side, Side], count: int
 ) -> Mismatch | None:
-    """Some of each side's stray points, unless there are none or they only fill holes."""
+    """Some of each side's distant points, unless there are none or they only fill holes."""
     unmatched = [points for points, _ in distant]
     # A repair only adds surface, so one of the two must lie wholly on the other.
     if any(map(len, unmatched)) and not any(

@@ -1,4 +1,4 @@
-"""Any two shapes laid on each other, and the distances that remain."""
+"""Aligns any two shapes, and measures the distances that remain."""
 
 from dataclasses import replace
 

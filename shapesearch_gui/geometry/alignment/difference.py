@@ -1,4 +1,4 @@
-"""What comparing two shapes gives."""
+"""The result of comparing two shapes."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from shapesearch_gui.geometry.alignment.relation import Match
 
 @dataclass(frozen=True, eq=False)
 class AlignedShape:
-    """One of the two, in the reference's coordinates, cut finely enough to be coloured."""
+    """One of the two shapes, in the reference's coordinates and subdivided for colouring."""
 
     vertices: np.ndarray
     faces: np.ndarray
@@ -21,7 +21,7 @@ class AlignedShape:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Lengths are in the reference's units."""
+    """Two aligned shapes and how far they differ. Lengths are in the reference's units."""
 
     match: Match | None  # when the other is a copy or a revision
     motion: Motion  # from the other's file to the reference's

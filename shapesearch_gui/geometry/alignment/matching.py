@@ -26,28 +26,30 @@ from shapesearch_gui.geometry.alignment.tessellation import find_differences, kn
 PROPORTION = 0.04  # how much a principal spread may differ, as a share of itself
 _NEAR = 0.04  # of the size: a start's distances count up to this
 _MAX_START_RESIDUAL = 0.008  # a mean distance that refining does not make good
-_ROUNDS = 5  # starts refined for each hand
-_GAIN = 0.6  # the next start must leave less than this share of what was amiss
+_ROUNDS = 5  # starts refined, both with and without mirroring
+_GAIN = 0.6  # the next start must leave less than this share of the mismatch
 _VERTEX_ROUNDS = 12
 _COARSER = 4  # times fewer faces
-_SAME_ROTATION = 0.02  # turns whose elements differ by less have been tried together
+_SAME_ROTATION = 0.02  # rotations whose elements differ by less have been tried together
 _SAME_SIZE = 0.05  # how much a revision's spread may differ, as a share of itself
 _REVISED = 0.25  # of either area: the most that a revision changes
 
 
 @dataclass(frozen=True)
 class Fit:
+    """How a shape relates to an original, and the motion that aligns it."""
+
     match: Match
     motion: Motion  # from the copy's own frame to the original's
 
 
 def fit_pair(original: Surface, other: Surface) -> Fit | None:
-    """A copy, else a revision, else None."""
+    """Fit `other` as a copy of `original`, or else as a revision. None if it is neither."""
     return fit_copy(original, other) or _fit_revision(original, other)
 
 
 def fit_copy(original: Surface, copy: Surface) -> Fit | None:
-    """The simplest relation that explains the pair, or None if their shapes differ at all."""
+    """Find the simplest relation that explains the pair, or None if their shapes differ at all."""
     if original.is_cloud != copy.is_cloud or not _in_proportion(original, copy):
         return None
     rotations = (
@@ -80,7 +82,7 @@ def fit_copy(original: Surface, copy: Surface) -> Fit | None:
 
 
 def _fit_revision(original: Surface, other: Surface) -> Fit | None:
-    """The same design at the same size, changed in some places."""
+    """Fit `other` as the same design at the same size, changed in some places."""
     if original.is_cloud or other.is_cloud or not _in_proportion(original, other):
         return None
     spreads = [np.linalg.norm(surface.spreads) * surface.size for surface in (original, other)]
@@ -109,7 +111,7 @@ def _in_proportion(a: Surface, b: Surface) -> bool:
 
 
 def _alike_counts(a: Surface, b: Surface) -> bool:
-    """Rounding may merge a few vertices, so counts need not be equal."""
+    """Whether the numbers of vertices and faces are close. Rounding may merge a few vertices."""
     pairs = ((len(a.vertices), len(b.vertices)), (len(a.faces), len(b.faces)))
     return all(min(pair) >= 0.9 * max(pair) for pair in pairs)
 
@@ -160,7 +162,7 @@ def _vertex_fits(
     rotations = starts.with_handedness(rotations, mirrors)
     some, test_points = subsample(moving.vertices, 200), subsample(moving.vertices, 8)
     for _ in range(_VERTEX_ROUNDS):
-        # A vertex that refuted one turn, such as a gear's keyway, refutes most of the others.
+        # A vertex that ruled out one rotation, as at a gear's keyway, rules out most others.
         for test_point in test_points:
             rotations = rotations[~fixed.vertex_tree.misses(rotations @ test_point, 3 * ROUNDING)]
         if not len(rotations):
@@ -178,10 +180,10 @@ def _vertex_fits(
 
 
 def _surface_fit(moving: Surface, fixed: Surface, rotations: np.ndarray) -> Motion | None:
-    """Refine the most promising turns until one passes.
+    """Refine the most promising rotations until one passes.
 
-    Where a turn fails, as at the one hole of an otherwise round part, is where the remaining
-    turns are judged next.
+    The points at which a rotation fails, as at the one hole of an otherwise round part, are used to
+    rank the remaining rotations.
     """
     scale = float(np.linalg.norm(fixed.spreads) / np.linalg.norm(moving.spreads))
     for count, keep in ((8, 160), (40, 160)):
@@ -201,9 +203,9 @@ def _surface_fit(moving: Surface, fixed: Surface, rotations: np.ndarray) -> Moti
             motion = fine_align(moving, fixed, motion)
             if (found := local_mismatch(moving, fixed, motion)) is None:
                 return motion
-            if not all(map(len, found)):  # No other turn gives one of them a feature that it lacks.
+            if not all(map(len, found)):  # No rotation can supply a feature that one lacks.
                 return _fit_coarse_vertices(moving, fixed, motion)
-            # A shallow mark is near the other surface in any turn, so it is held against the mark.
+            # A shallow mark is near the other surface in any rotation, so compare mark with mark.
             targets.insert(
                 0, (TriangleTree.of_points(found[1]), TriangleTree.of_points(found[0]), 1.0)
             )
@@ -226,7 +228,7 @@ def _surface_fit(moving: Surface, fixed: Surface, rotations: np.ndarray) -> Moti
 def _refined(
     moving: Surface, fixed: Surface, start: Motion, points: tuple[np.ndarray, np.ndarray]
 ) -> Motion:
-    """Chords make a coarse mesh seem a little small, so a scale near a round one is taken as it."""
+    """Refine a start, and snap its scale to a near round one: coarse meshes seem a little small."""
     motion, _ = refine(moving, fixed, start, points, 8, rescale=True)
     ratio = moving.size / fixed.size
     if factor := round_scale(ratio / motion.scale, 2 * TOLERANCE):
@@ -235,7 +237,7 @@ def _refined(
 
 
 def _fit_coarse_vertices(moving: Surface, fixed: Surface, motion: Motion) -> Motion | None:
-    """A last try by a far coarser mesh's vertices, which unlike its chords lie on the surface.
+    """Try a last fit by a far coarser mesh's vertices, which lie on the true surface.
 
     They must then really lie on it: a crooked fit would hide an offset from `global_mismatch`.
     """

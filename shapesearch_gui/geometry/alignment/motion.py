@@ -1,4 +1,4 @@
-"""Turning, mirroring, scaling and moving, as one map."""
+"""Similarity transforms: rotating, mirroring, scaling and moving."""
 
 from dataclasses import dataclass, field
 
@@ -7,6 +7,8 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Motion:
+    """The map from x to `scale * rotation @ x + translation`."""
+
     rotation: np.ndarray  # (3, 3), orthogonal; it mirrors when its determinant is negative
     translation: np.ndarray = field(default_factory=lambda: np.zeros(3))
     scale: float = 1.0
@@ -17,7 +19,7 @@ class Motion:
 
     @property
     def matrix(self) -> np.ndarray:
-        """(4, 4), for column vectors."""
+        """The homogeneous (4, 4) matrix, for column vectors."""
         return np.vstack(
             [np.column_stack([self.scale * self.rotation, self.translation]), [0, 0, 0, 1]]
         )
@@ -31,6 +33,7 @@ class Motion:
         )
 
     def then(self, other: "Motion") -> "Motion":
+        """This motion, followed by `other`."""
         return Motion(
             other.rotation @ self.rotation, other.apply(self.translation), other.scale * self.scale
         )

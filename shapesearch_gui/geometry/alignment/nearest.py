@@ -15,19 +15,23 @@ _ANY_WAY = np.empty((0, 3))
 
 @dataclass(frozen=True)
 class Nearest:
+    """For each query point, the closest point on the triangles."""
+
     distances: np.ndarray  # (n,); the limit where nothing is nearer
-    feet: np.ndarray  # (n, 3), on the triangles
+    feet: np.ndarray  # (n, 3): the closest points
     normals: np.ndarray  # (n, 3), of those triangles; zero where there is none
     triangles: np.ndarray  # (n,), their indices; meaningless where nothing is within the limit
 
 
 def unit_normals(triangles: np.ndarray) -> np.ndarray:
-    """Of (m, 3, 3) triangles; zero for one that has no area."""
+    """The unit normals of (m, 3, 3) triangles. One with no area gets zero."""
     across = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     return across / np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-300)
 
 
 class TriangleTree:
+    """A bounding volume hierarchy for closest-point queries."""
+
     def __init__(self, triangles: np.ndarray, normals: np.ndarray) -> None:
         """`triangles` is (m, 3, 3); `normals` (m, 3) are of unit length, or zero."""
         order, boxes, spans = _build(triangles.reshape(-1, 9))

@@ -15,7 +15,7 @@ _LINK = 1.5  # times its distance to the other mesh: a difference has its counte
 
 @dataclass(frozen=True, eq=False)
 class Differences:
-    """What one mesh has that the other lacks, as masks."""
+    """Masks of what one mesh has and the other lacks."""
 
     surface: Surface
     vertices: np.ndarray
@@ -25,17 +25,17 @@ class Differences:
 
     @property
     def points(self) -> np.ndarray:
-        """In the surface's own frame."""
+        """The differing points, in the surface's own frame."""
         return self.surface.probes[np.concatenate([self.vertices, self.faces, self.samples])]
 
     @property
     def share(self) -> float:
-        """Of the area."""
+        """The share of the area that differs."""
         return float(self.samples.mean())
 
 
 def count_places(own: Differences, other: Differences, motion: Motion) -> int:
-    """`motion` lays `own` on `other`.
+    """Count the separate places at which two meshes differ. `motion` aligns `own` with `other`.
 
     Faces that are off the other mesh and share a corner are one place. So are points that lie
     close together, and a point of one mesh and the face of the other that it stands beside.

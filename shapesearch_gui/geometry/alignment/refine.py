@@ -29,9 +29,10 @@ def refine(
     slack: float = 0.0,
     errors: np.ndarray | None = None,
 ) -> tuple[Motion, float]:
-    """A better motion, and about the mean distance left. `points` lie on `moving` and `fixed`.
+    """Improve a motion, and return it with about the mean distance left.
 
-    With `errors`, a length for each of the points, those much farther off than that lose all say.
+    `points` lie on `moving` and on `fixed`. With `errors`, a length for each point, those that are
+    much farther off than that get almost no weight.
     """
     unknowns = 7 if rescale else 6
     for step in range(steps):
@@ -66,7 +67,7 @@ def refine(
 
 
 def best_alignment(moving: Surface, fixed: Surface, scale: float, rescale: bool) -> Motion:
-    """The motion that lays any two surfaces closest together, starting from this scale."""
+    """Find the motion that brings any two surfaces closest together, starting from this scale."""
     rotations = starts.with_handedness(starts.axis_rotations(fixed, any_order=True), False)
     costs = starts.residuals(rotations, scale * _probes(moving, 60), fixed.tree, 0.2).mean(axis=1)
     motions = [Motion(rotations[i], scale=scale) for i in np.argsort(costs)[:_STARTS]]
@@ -77,7 +78,7 @@ def best_alignment(moving: Surface, fixed: Surface, scale: float, rescale: bool)
         results = [refine(moving, fixed, one, points, steps, rescale, SLACK) for one in motions]
         results.sort(key=lambda result: round(result[1], 5))
         motions = [motion for motion, _ in results[:keep]]
-    # Small faces choose among turns, but they crowd on small features, which may be what changed.
+    # Small faces help to choose a rotation, but they gather on details that may have changed.
     points = subsample(moving.samples, _SETTLING), subsample(fixed.samples, _SETTLING)
     best = refine(moving, fixed, motions[0], points, 8, rescale, SLACK)[0]
     best = fine_align(moving, fixed, best)

@@ -20,6 +20,8 @@ PLAIN_FACTORS = (1.0, 25.4, 1 / 25.4, 1000.0, 1 / 1000.0)
 
 @dataclass(frozen=True)
 class Match:
+    """How a model relates to an original: its kind of copy or revision, scale and mirroring."""
+
     relation: Relation
     scale: float = 1.0  # the copy's size over the original's
     mirrored: bool = False
@@ -28,16 +30,16 @@ class Match:
 
     @property
     def same_shape(self) -> bool:
-        """Whether it has the original's shape, at any size and in either hand."""
+        """Whether it has the original's shape, at any size, mirrored or not."""
         return self.relation != "revision"
 
     @property
     def is_copy(self) -> bool:
-        """Whether it can replace the original: the same shape, hand and size, but for units."""
+        """Whether it can replace the original: the same shape and size, units aside, unmirrored."""
         return self.same_shape and not self.mirrored and (self.scale == 1 or bool(self.units))
 
     def reversed(self) -> "Match":
-        """The original as a copy of the copy."""
+        """The same match with the original and the copy swapped."""
         return replace(self, scale=round_scale(1 / self.scale, 1e-9) or 1 / self.scale)
 
     @property
@@ -54,15 +56,15 @@ class Match:
 
     @property
     def badge(self) -> str:
-        """A word or two, such as "Mirrored"."""
+        """A label of a word or two, such as "Mirrored"."""
         name = self.relation.replace("-", " ").capitalize()
-        if self.relation == "remeshed" and not self.is_copy:  # What keeps it from being one leads.
+        if self.relation == "remeshed" and not self.is_copy:  # Show why it is not a copy.
             name = "Mirrored" if self.mirrored else "Scaled"
         return f"{name} {self.factor}" if name == "Scaled" else name
 
     @property
     def changes(self) -> str:
-        """Of a revision, such as "differs at 4 places"."""
+        """Where a revision differs, such as "differs at 4 places"."""
         return f"differs at {self.places} place{'s' * (self.places > 1)}"
 
     @property

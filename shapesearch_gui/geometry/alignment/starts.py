@@ -1,4 +1,4 @@
-"""Rotations from which to start laying one surface on another, as (k, 3, 3) arrays.
+"""Rotations from which to start aligning two surfaces, as (k, 3, 3) arrays.
 
 Principal axes serve for most shapes. A symmetric part has no definite axes, but it still has
 farthest points: two of them fix a frame, and a copy has the same two somewhere.
@@ -21,11 +21,12 @@ _SIGNED = np.array(
 
 
 def with_handedness(rotations: np.ndarray, mirrors: bool) -> np.ndarray:
+    """Those of the orthogonal matrices that mirror, or those that do not."""
     return rotations[(np.linalg.det(rotations) < 0) == mirrors]
 
 
 def axis_rotations(fixed: Surface, any_order: bool = False) -> np.ndarray:
-    """Principal axes onto principal axes, and all the way round where two are interchangeable."""
+    """Rotations that match principal axes, with a full sweep where two are interchangeable."""
     alike = np.abs(fixed.spreads[:, None] - fixed.spreads) <= _ALIKE * fixed.spreads
     rotations = [_SIGNED if any_order else _SIGNED[((_SIGNED != 0) <= alike).all(axis=(1, 2))]]
     angles = np.arange(1, _SWEEP // 2) * 2 * np.pi / _SWEEP
@@ -41,7 +42,7 @@ def axis_rotations(fixed: Surface, any_order: bool = False) -> np.ndarray:
 def anchor_rotations(
     moving: Surface, fixed: Surface, slack: float, spacing: float = 0
 ) -> np.ndarray:
-    """Two outlying vertices onto each pair that lies likewise, give or take `slack`.
+    """Rotations that take two outlying vertices onto each like pair, to within `slack`.
 
     The likeliest come first. Of the vertices in one cell of width `spacing`, one is tried.
     """
@@ -83,7 +84,7 @@ def anchor_rotations(
 def residuals(
     rotations: np.ndarray, probes: np.ndarray, tree: TriangleTree, limit: float
 ) -> np.ndarray:
-    """(k, p): how far each turn leaves each of `probes` (p, 3) from `tree`, up to `limit`."""
+    """(k, p): how far each rotation leaves each of `probes` (p, 3) from `tree`, up to `limit`."""
     placed = (probes @ rotations.transpose(0, 2, 1)).transpose(1, 0, 2).reshape(-1, 3)
     return (
         tree.nearest(placed, limit, min(limit / 100, 4e-4))
@@ -93,7 +94,7 @@ def residuals(
 
 
 def probes(surface: Surface, count: int) -> np.ndarray:
-    """Half by area, and half vertices, which gather where the detail is."""
+    """Choose `count` test points: half by area, and half vertices, which gather at details."""
     return np.vstack(
         [subsample(surface.samples, count // 2), subsample(surface.vertices, count // 2)]
     )

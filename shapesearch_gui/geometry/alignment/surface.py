@@ -111,7 +111,7 @@ class Surface:
 
 
 def subsample(rows: np.ndarray, count: int) -> np.ndarray:
-    """At most `count` rows from all over. Golden steps cannot fall in with a mesh's own rhythm."""
+    """Take at most `count` evenly spread rows. Golden-ratio steps avoid a mesh's own periods."""
     if len(rows) <= count:
         return rows
     return rows[np.sort((np.arange(count) * 0.6180339887498949 % 1 * len(rows)).astype(int))]

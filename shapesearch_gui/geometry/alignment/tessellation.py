@@ -36,7 +36,7 @@ FACE_POINTS = np.vstack([np.eye(3), (1 - np.eye(3)) / 2, np.full(3, 1 / 3)])
 def find_differences(
     moving: Surface, fixed: Surface, motion: Motion
 ) -> tuple[Differences, Differences]:
-    """What differs, of `moving` and of `fixed`."""
+    """Find what differs beyond rounding and tessellation, in `moving` and in `fixed`."""
     noise = _noise(moving, fixed, motion)
     sides = _Side(moving, fixed, motion, noise), _Side(fixed, moving, motion.inverse(), noise)
     differs = [side.gaps > noise for side in sides]
@@ -60,7 +60,7 @@ def signed_gaps(
     cosine: float,
     face_points: np.ndarray = FACE_POINTS,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """From the `face_points` of some faces to like-facing ones of `other`, each (faces, spots).
+    """Measure from `face_points` of some faces to like-facing ones of `other`, as (faces, points).
 
     The distances, and their parts along the faces' normals: 0 where nothing is in reach.
     """
@@ -85,7 +85,7 @@ class _Side:
         return np.split(values, np.cumsum([len(self.one.vertices), len(self.one.faces)]))
 
     def record(self, differs: np.ndarray) -> Differences:
-        """From a mask of the probes."""
+        """Turn a mask of the probes into `Differences`."""
         vertices, faces, samples = self.split(differs)
         off = np.zeros_like(faces)
         # A face in the other's plane only has another outline, which the faces beside it show.

@@ -1,1 +1,1 @@
-"""The tabs that show what the two networks saw. The numbers come from descriptors/explanation."""
+"""The tabs that show the networks' inputs and outputs, from descriptors/explanation."""

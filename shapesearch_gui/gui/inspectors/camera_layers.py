@@ -1,4 +1,4 @@
-"""GVCNN's cameras in a viewport, and the flight to one. Importing this loads VTK."""
+"""Draws GVCNN's cameras in a viewport, and animates moving to one. This loads VTK."""
 
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QPointF, QVariantAnimation
@@ -18,11 +18,13 @@ _REACH = 0.35  # of a click, around a camera
 
 
 def zoom_out(plotter: VtkScene) -> None:
-    """Undo a flight's zoom at once, for when the model gets its full size back."""
+    """Reset the viewport's zoom at once, without animation."""
     plotter.camera.SetViewAngle(_ANGLE)
 
 
 class CameraLayers(ViewportLayers):
+    """The cameras around a model, each in the colour of its group."""
+
     def __init__(self, viewport: Viewport) -> None:
         super().__init__(viewport, _SCALE)
         self._positions = np.empty((0, 3))
@@ -46,12 +48,13 @@ class CameraLayers(ViewportLayers):
         self.plotter.update()
 
     def pick(self, position: QPointF) -> int | None:
+        """The view whose camera is at this place on the screen, if any."""
         seen = np.flatnonzero([badge.GetVisibility() for badge in self.badges])
         found = self.nearest(position, self._positions[seen], np.full(len(seen), _REACH))
         return None if found is None else int(seen[found])
 
     def fly(self, basis: np.ndarray, close: bool) -> None:
-        """To a `Camera.basis`: `close` until the model fills the viewport, or else out."""
+        """Animate the viewport to a `Camera.basis`. With `close`, zoom in on the model."""
         camera = self.plotter.camera
         self.flight.stop()
         self._turn = Slerp((0, 1), Rotation.from_matrix([self.basis(), basis]))
@@ -77,7 +80,7 @@ class CameraLayers(ViewportLayers):
         self.plotter.update()
 
     def _hide_blocking_cameras(self, *_: object) -> None:
-        """Before each frame. Through the chosen camera, the model is seen alone, as in its view."""
+        """Hide any camera in front of the model, or all when looking through the chosen one."""
         ahead = self._positions @ self.basis()[2] / DISTANCE > _BLOCKING
         alone = self._chosen is not None and bool(ahead[self._chosen])
         self.actors["sight"].SetVisibility(not alone)

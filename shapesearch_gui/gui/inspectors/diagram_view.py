@@ -1,4 +1,4 @@
-"""Paints a `Diagram` in the theme's colours, and tells what is clicked on it."""
+"""Paints a `Diagram` in the theme's colours, and reports clicks on it."""
 
 from collections.abc import Callable
 
@@ -25,7 +25,7 @@ from shapesearch_gui.gui.widgets import tooltip
 from shapesearch_gui.rendering.diagram import Bitmap, Box, Diagram, Hotspot, Rect, Text
 
 MARGIN = 16  # at each side; the scroll bar lies within it
-_FONT = 13  # the pixel size of the font that sheets are laid out for
+_FONT = 13  # the pixel size of the font that diagrams are laid out for
 _ALIGN = {
     "left": Qt.AlignmentFlag.AlignLeft,
     "center": Qt.AlignmentFlag.AlignHCenter,
@@ -36,6 +36,8 @@ _STEPS = PAGE_STEPS | {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
 class DiagramView(QAbstractScrollArea):
+    """A scrolling widget that shows one diagram."""
+
     clicked = Signal(int, int)  # a `Hotspot.target`
     stepped = Signal(int)  # by a key: back or on
 
@@ -51,15 +53,16 @@ class DiagramView(QAbstractScrollArea):
         self.verticalScrollBar().setSingleStep(20)
 
     def display(self, lay_out: Callable[[float, float], Diagram]) -> None:
-        """`lay_out` makes the sheet for a width and a height, now and after each resize."""
+        """Show the diagram that `lay_out(width, height)` makes, now and after each resize."""
         self._lay_out = lay_out
         self._fill()
 
     def place_of(self, rect: Rect) -> QRectF:
-        """Where a part of the sheet is in the viewport."""
+        """Map a rectangle of the diagram to the viewport."""
         return self._transform().mapRect(QRectF(*rect))
 
     def reveal(self, target: tuple[int, int]) -> None:
+        """Scroll until the hotspot with this target is visible."""
         bar = self.verticalScrollBar()
         for place in (self.place_of(s.rect) for s in self.diagram.hotspots if s.target == target):
             below = max(place.bottom() + 4 - self.height(), 0)

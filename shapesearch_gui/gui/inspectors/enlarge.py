@@ -12,7 +12,10 @@ from shapesearch_gui.gui.widgets import row, tool
 
 
 class Enlarge(QObject):
-    """`viewer` splits the viewports from the `tabs`, and `others` are the panes beside it."""
+    """The toggle that hides the other panes.
+
+    `viewer` splits the viewports from the `tabs`, and `others` are the panes beside it.
+    """
 
     def __init__(
         self,

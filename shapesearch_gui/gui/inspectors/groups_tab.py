@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 
 class GroupsTab(Inspector):
+    """The inspector for GVCNN."""
+
     kind, title = "groups", "View groups"
     hint = "Select a model to see how GVCNN scores its views and groups them."
 
@@ -90,7 +92,7 @@ class GroupsTab(Inspector):
 
     @property
     def camera_layers(self) -> CameraLayers | None:
-        """The viewports share a camera, so either overlay can move it."""
+        """Either viewport's overlay. They share a camera, so either can move it."""
         return next(iter(self.overlays.values()), None)
 
     def figure_content(self) -> list[ViewGroups]:

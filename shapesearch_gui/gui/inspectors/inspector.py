@@ -1,4 +1,4 @@
-"""What the two inspectors share: they follow the viewports, and work only while they are shown."""
+"""The base of the two inspectors. They follow the viewports, and work only while shown."""
 
 from __future__ import annotations
 
@@ -37,7 +37,10 @@ WORKING = "Running the network…"
 
 
 class Inspector(QWidget):
-    """`subjects` and `viewports` are those of the answer on show: the query first, if any."""
+    """A tab that runs a network on the viewports' models, and draws the result.
+
+    `subjects` and `viewports` belong to the result that is shown. The query, if any, is first.
+    """
 
     kind: Literal["spheres", "groups"]
     title: str
@@ -80,18 +83,18 @@ class Inspector(QWidget):
         session.library_changed.connect(self._library_changed)
         theme().changed.connect(self.redraw)
 
-    # For each inspector to fill in
+    # For subclasses to implement
 
     def task(self) -> Callable[[Explainer, Sequence[Subject]], Any]:
-        """The slow part, for a job, with the controls' values as they are now."""
+        """Return the slow work for a job, bound to the controls' current values."""
         raise NotImplementedError
 
     def take(self, answer: Any) -> None:
-        """Keep what the `task` gave."""
+        """Store the result of `task`."""
         raise NotImplementedError
 
     def draw(self) -> None:
-        """Bring the board and the overlays up to date."""
+        """Update the diagram and the overlays."""
         raise NotImplementedError
 
     def count(self) -> int:
@@ -99,46 +102,50 @@ class Inspector(QWidget):
         raise NotImplementedError
 
     def figure_content(self) -> object:
+        """The data from which `draw_figure` draws the saved PNG."""
         raise NotImplementedError
 
     def leave(self) -> None:
-        """Give the viewports back as they were."""
+        """Cancel the work, and remove the overlays from the viewports."""
         self.session.jobs.cancel(self.kind)
         self._working_timer.stop()
         self._erase(*self._all_viewports)
 
-    # For them to use
+    # For subclasses to call
 
     def arrange(self, *controls: QLayout) -> None:
+        """Lay out these controls above the diagram."""
         above = column(*controls, spacing=4, margins=(MARGIN, 6, MARGIN - 6, 0))
         body = column(above, self.diagram_view, spacing=4)
         body.setStretch(1, 1)
         self._answer.setLayout(body)
 
     def cached(self, subject: Subject, key: Hashable, make: Callable[[], Any]) -> Any:
-        """In a job: what `make` gave before, so that the query is not redone for every hit."""
-        cached = self._cached  # The GUI thread may let go of it meanwhile.
+        """Cache the result of `make`, so that the query is not run again for every hit."""
+        cached = self._cached  # The GUI thread may replace it meanwhile.
         if (subject, key) not in cached:
             cached[subject, key] = make()
         return cached[subject, key]
 
     @property
     def chosen(self) -> tuple[int, int] | None:
-        """A model's place in `subjects`, and its sphere or view."""
+        """The chosen model's index in `subjects`, and its chosen sphere or view."""
         if self._chosen and self._chosen[0] in self.subjects and self._chosen[1] < self.count():
             return self.subjects.index(self._chosen[0]), self._chosen[1]
         return None
 
     def choose(self, model: int, index: int | None) -> None:
+        """Select a model's sphere or view, or with None nothing."""
         self._chosen = None if index is None else (self.subjects[model], index)
         self.redraw()
 
     def step(self, steps: int) -> None:
+        """Move the selection by so many spheres or views, wrapping around."""
         model, index = self.chosen or (0, -1 if steps > 0 else 0)
         self.choose(model, (index + steps) % self.count())
 
     def overlay(self, model: int, make: Callable[[Viewport], ViewportLayers]) -> Any:
-        """What is drawn over a model, made if need be."""
+        """The overlay in a model's viewport, created by `make` if there is none."""
         viewport = self.viewports[model]
         if viewport not in self.overlays:
             assert viewport.plotter is not None
@@ -151,6 +158,7 @@ class Inspector(QWidget):
             self.draw()
 
     def refresh(self, retry: bool = False) -> None:
+        """Run the network again in a job. With `retry`, a missing file is downloaded."""
         jobs, library = self.session.jobs, self.session.library
         self._current = False
         self.save.setEnabled(False)
@@ -206,7 +214,7 @@ class Inspector(QWidget):
             event.ignore()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """On the viewports: a press that ends where it began is a click, and not a turn."""
+        """Handle keys and clicks on the viewports. A press that moves is a drag."""
         if not self._current:
             return False
         if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent):
@@ -248,7 +256,7 @@ class Inspector(QWidget):
         self._absent.show()
 
     def _show_working(self) -> None:
-        """In place of the board alone if possible, so that the controls keep the focus."""
+        """Say that the network is running, keeping the controls and their focus if possible."""
         if self.subjects and self._answer.isVisible():
             self.diagram_view.display(
                 lambda width, _: Diagram([Text(Rect(0, 4, width, 20), WORKING, "muted")])

@@ -18,7 +18,10 @@ _BUBBLE = """//VTK::Light::Impl
 
 
 def cells(corners: np.ndarray, colours: np.ndarray | None = None) -> pyvista.PolyData:
-    """From (n, k, 3): points if k is 1, lines if 2, else flat faces. `colours` is (n, 3) uint8."""
+    """Make a mesh of (n, k, 3): points if k is 1, lines if 2, else faces.
+
+    `colours` is (n, 3) uint8.
+    """
     count, size, _ = corners.shape
     if not count:
         return pyvista.PolyData()
@@ -31,6 +34,8 @@ def cells(corners: np.ndarray, colours: np.ndarray | None = None) -> pyvista.Pol
 
 
 class ViewportLayers:
+    """Named actors and labels that are drawn over the model in one viewport."""
+
     def __init__(self, viewport: Viewport, scale: float = 1) -> None:
         """`scale` shrinks the model and all that is drawn, to make room around it."""
         assert viewport.plotter is not None
@@ -48,7 +53,10 @@ class ViewportLayers:
         size: float = 1,
         bubble: bool = False,
     ) -> None:
-        """Without a `colour`, the data's own. `size` is that of points and lines, in pixels."""
+        """Show `data` as the layer `name`.
+
+        Without a `colour`, it has its own colours. `size` is that of points and lines, in pixels.
+        """
         if name not in self.actors:
             self.actors[name] = actor = vtkActor()
             mapper = vtkPolyDataMapper()
@@ -74,7 +82,7 @@ class ViewportLayers:
         style.SetLineWidth(size * self.plotter.devicePixelRatioF())
 
     def badge(self, place: np.ndarray, text: str, colour: str) -> None:
-        """A label that follows a place, and that the model never hides."""
+        """Add a label at a point. The model never hides it."""
         badge = vtkTextActor()
         badge.SetInput(f" {text} ")
         badge.GetPositionCoordinate().SetCoordinateSystemToWorld()
@@ -91,13 +99,14 @@ class ViewportLayers:
         self.badges.append(badge)
 
     def clear(self) -> None:
-        """The actors stay, hidden, so that their shaders are not compiled again."""
+        """Hide all layers. The actors stay, so that their shaders are not compiled again."""
         for actor in self.actors.values():
             actor.VisibilityOff()
         while self.badges:
             self.plotter.renderer.RemoveActor(self.badges.pop())
 
     def remove(self) -> None:
+        """Remove all layers, and restore the model's size and opacity."""
         self.clear()
         for actor in self.actors.values():
             self.plotter.renderer.RemoveActor(actor)
@@ -109,7 +118,7 @@ class ViewportLayers:
         return pyvista.array_from_vtkmatrix(self.plotter.camera.GetViewTransformMatrix())[:3, :3]
 
     def on_screen(self, points: np.ndarray) -> np.ndarray:
-        """Posed (n, 3) to (n, 2), in the widget's pixels."""
+        """Project posed points (n, 3) to the widget's pixels (n, 2)."""
         width, height, camera = self.plotter.width(), self.plotter.height(), self.plotter.camera
         camera.SetUseHorizontalViewAngle(width < height)  # as for drawing this viewport
         matrix = camera.GetCompositeProjectionTransformMatrix(width / height, -1, 1)

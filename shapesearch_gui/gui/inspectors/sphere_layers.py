@@ -22,7 +22,7 @@ _MOST_FACES = 150_000  # that cutting may lead to
 
 
 def subdivided(shape: Shape, pose: Pose) -> pyvista.PolyData:
-    """The posed surface, with vertices inside its large faces to carry colours."""
+    """The posed surface, with vertices added inside its large faces to carry colours."""
     mesh = polydata(pose.apply(shape.vertices), shape.faces)
     if not 0 < len(shape.faces) < _MOST_FACES:
         return mesh
@@ -35,6 +35,7 @@ def subdivided(shape: Shape, pose: Pose) -> pyvista.PolyData:
 
 
 def coloured(mesh: pyvista.PolyData, study: SphereStudy, model: int) -> pyvista.PolyData:
+    """A copy of the mesh, coloured by how much each region adds to the match."""
     made = mesh.copy(deep=False)
     made.point_data.set_scalars(study.surface_colours(model, np.asarray(mesh.points)), "colour")
     made.GetBounds()  # VTK keeps them, which spares the GUI thread the pass.
@@ -59,13 +60,15 @@ def _balls(centres: np.ndarray, radii: np.ndarray) -> pyvista.PolyData:
 
 
 class SphereLayers(ViewportLayers):
+    """DLAN's points, spheres and chosen grid around a model."""
+
     def __init__(self, viewport: Viewport) -> None:
         super().__init__(viewport, _SCALE)
 
     def show(
         self, study: SphereStudy, model: int, points: bool, heat: pyvista.PolyData | None
     ) -> None:
-        """`heat` is a coloured surface that takes the model's place."""
+        """Draw one model of the study. `heat` is a coloured surface that replaces the model."""
         regions, look = study.models[model], colours()
         spheres, picked = regions.spheres, bool(study.picks)
         self._shown = np.union1d(np.arange(study.shown), study.picks[model : model + 1]).astype(int)
@@ -89,6 +92,7 @@ class SphereLayers(ViewportLayers):
         self.viewport.set_opacity(0 if heat is not None else 0.3 if picked else 1)
 
     def pick(self, position: QPointF) -> int | None:
+        """The sphere at this place on the screen, if any."""
         spheres = self._spheres
         found = self.nearest(position, spheres.centres[self._shown], spheres.radii[self._shown])
         return None if found is None else int(self._shown[found])

@@ -29,6 +29,8 @@ Answer = tuple[SphereStudy, list[Any]]  # and the coloured surfaces, if they wer
 
 
 class SpheresTab(Inspector):
+    """The inspector for DLAN."""
+
     kind, title = "spheres", "Spheres"
     hint = "Select a model to see the spheres through which DLAN reads its surface."
 
@@ -132,7 +134,7 @@ class SpheresTab(Inspector):
         self.choose(self.chosen[0] if self.chosen else 0, number - 1 if number else None)
 
     def _choose_channel(self) -> None:
-        """A channel shows only on a sphere."""
+        """Select a sphere if none is, since a channel is shown on a sphere's grid."""
         assert self.study is not None
         self.choose(*(self.chosen or self.study.suggested))
 

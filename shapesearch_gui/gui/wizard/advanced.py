@@ -1,4 +1,4 @@
-"""Every setting of a run, for those who want them."""
+"""The Advanced tab of the Method page."""
 
 import json
 from typing import Any
@@ -21,12 +21,12 @@ MEANINGS = {
     "balance": "A class is drawn by its size to this power",
     "smoothing": "Label smoothing",
     "stretch": "How much DLAN's shapes are distorted",
-    "keep": "How firmly search for other models is preserved",
+    "keep": "The penalty for moving away from the starting embeddings",
     "evidence": "The weight of the predicted class in a search",
     "grids": "Spheres drawn from each model in an epoch",
     "views": "Views of each model in a batch; 0 for all",
-    "backbone_rate": "The backbone's learning rate, as a share of the head's",
-    "block_rate": "The EE-block's learning rate in step 2, as a share of the rest's",
+    "backbone_rate": "A factor on the backbone's learning rate",
+    "block_rate": "A factor on the EE-block's learning rate in step 2",
     "epochs": "Passes over the models; 0 skips the stage",
     "batch": "Examples in each step",
     "rate": "Learning rate",
@@ -38,7 +38,7 @@ MEANINGS = {
     "dlan.points": "Points sampled on the surface",
     "dlan.spheres": "Spheres for each model in a search",
     "dlan.radii": "The least and greatest radius, as shares of the model's",
-    "dlan.rotation": "How a sphere is turned: pca, none or random",
+    "dlan.rotation": "How a sphere is rotated: pca, none or random",
     "dlan.context": "Also give each sphere's size and proportions",
     "dlan.filters": "The widths of the convolutions",
     "dlan.layers": "The widths of the EE-block's dense layers",
@@ -60,6 +60,8 @@ MEANINGS = {
 
 
 class AdvancedSettings(QWidget):
+    """Edits the starting weights, the seed and every setting of the recipe."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -92,7 +94,7 @@ class AdvancedSettings(QWidget):
         self.seed.valueChanged.connect(self.changed)
 
     def offer(self, sets: list[Weights]) -> None:
-        """The sets of weights that a run may start from."""
+        """List these sets of weights as choices to start from."""
         chosen = self.init.currentData()
         while self.init.count() > 2:
             self.init.removeItem(2)
@@ -104,7 +106,7 @@ class AdvancedSettings(QWidget):
             self.changed.emit()
 
     def show_recipe(self, recipe: str) -> None:
-        """Show this recipe's settings, under the user's changes."""
+        """Show this recipe's settings, with the user's changes applied."""
         if recipe == self._recipe:
             return
         self._recipe, self.rows = recipe, {}
@@ -117,6 +119,7 @@ class AdvancedSettings(QWidget):
         self.table.addTopLevelItems(sorted(self.rows.values(), key=lambda i: "." in i.text(0)))
 
     def reset(self) -> None:
+        """Discard all of the user's changes."""
         recipe, self._recipe, self.settings = self._recipe, "", {}
         with QSignalBlocker(self.seed):
             self.seed.setValue(0)

@@ -14,6 +14,8 @@ from shapesearch_gui.gui.widgets import column
 
 @dataclass(frozen=True)
 class Curve:
+    """One line of a chart. `colour` is a role in the theme."""
+
     x: Sequence[float]
     y: Sequence[float]
     colour: str = "accent"
@@ -21,7 +23,7 @@ class Curve:
 
 
 class Chart(QWidget):
-    """Its plot is made by `build`, or when it first shows: making many at once is a stall."""
+    """A line chart. Its plot is created late, as creating many at once stalls the window."""
 
     def __init__(self, name: str, x_axis: str = "", y_axis: str = "") -> None:
         super().__init__()
@@ -37,6 +39,7 @@ class Chart(QWidget):
     def draw(
         self, lines: Sequence[Curve], x_axis: tuple[float, float], y_axis: tuple[float, float]
     ) -> None:
+        """Show these curves, over these ranges of the axes."""
         self.lines, self._ranges = lines, (x_axis, y_axis)
         self._draw_curves()
 
@@ -44,6 +47,7 @@ class Chart(QWidget):
         self.build()
 
     def build(self) -> None:
+        """Create the plot now, if it does not exist yet."""
         if self.plot is not None:
             return
         self.plot = plot = pyqtgraph.PlotWidget(enableMenu=False)

@@ -16,6 +16,8 @@ _Align = Qt.AlignmentFlag
 
 
 class ConfusionMatrix(QWidget):
+    """Paints counts with a row for each query class and a column for each hit class."""
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.classes: Sequence[str] = ()

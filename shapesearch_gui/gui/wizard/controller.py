@@ -25,6 +25,8 @@ State = Literal["idle", "training", "paused", "trained", "comparing", "compared"
 
 
 class TrainingController(QObject):
+    """Starts, stops, compares and saves the wizard's run, in a child process."""
+
     changed = Signal()  # the state
     ticked = Signal()  # a few times a second while it works
     history_changed = Signal()  # `history` has changed
@@ -38,8 +40,8 @@ class TrainingController(QObject):
         self.failure = ""  # why the last training or comparison did not end well
         self.progress = Progress()
         self.history: list[Epoch] = []
-        self.notes: list[str] = []  # what the run had to say
-        self.time_estimate: TimeEstimate | None = None  # the running order's, once measured
+        self.notes: list[str] = []  # the run's messages to the user
+        self.time_estimate: TimeEstimate | None = None  # of the current run, once measured
         self.comparison: WeightsComparison | None = None
         self._estimates: list[tuple[TrainingRequest, TimeEstimate]] = []
         self._estimating: tuple[TrainingRequest, Job] | None = None
@@ -59,7 +61,7 @@ class TrainingController(QObject):
     def estimate(
         self, request: TrainingRequest, done: Callable[[TimeEstimate], object], failed: Failed
     ) -> Job:
-        """In place of any earlier request."""
+        """Estimate the time of a run, and cancel any earlier estimate."""
         self.cancel_estimate()
         job = self._jobs.start(LANE, partial(self._measure, request), done, failed)
         self._estimating = request, job
@@ -71,7 +73,7 @@ class TrainingController(QObject):
         self._estimating = None
 
     def adopt(self, request: TrainingRequest) -> None:
-        """Take up the run that an earlier window left on the desk."""
+        """Restore the run that an earlier window left in the run store."""
 
         def restore_history(report: TrainingReport) -> None:
             if self.request is request and self.state != "training":
@@ -84,22 +86,25 @@ class TrainingController(QObject):
         self._set_state("trained" if self.run_store.finished else "paused")
 
     def start(self, request: TrainingRequest) -> None:
+        """Start a new run, deleting the files of any earlier one."""
         if self._estimating and self._estimating[0] != request:
             self.cancel_estimate()
         self._train(request, fresh=True)
 
     def resume(self, device: str = "") -> None:
+        """Continue the run from its checkpoints, on another `device` if one is given."""
         assert self.request
         options = replace(self.request.options, device=device or self.request.options.device)
         self._train(replace(self.request, options=options), fresh=False)
 
     def stop(self) -> None:
-        """Training then writes its best weights so far."""
+        """Cancel the current work. Training then writes its best weights so far."""
         self.cancel_estimate()
         self.progress.cancel()
         self.changed.emit()
 
     def compare(self) -> None:
+        """Compare the new weights with those that the library uses."""
         request, progress = self.request, self._new_progress()
         before: State = "trained" if self.run_store.finished else "paused"
 
@@ -120,7 +125,7 @@ class TrainingController(QObject):
         self._set_state("comparing")
 
     def save(self, name: str, done: Callable[[], object], failed: Failed) -> None:
-        """Move the weights to the shelf. That ends the run."""
+        """Save the weights under `name`, and end the run."""
 
         def work(_: Progress) -> None:
             save_weights(self.run_store.out, name)
@@ -133,6 +138,7 @@ class TrainingController(QObject):
         self._jobs.start(LANE, work, saved, failed, keep=True)
 
     def discard(self) -> None:
+        """Delete the run and its weights."""
         self._jobs.start(LANE, lambda _: self.run_store.clear(), keep=True)
         self._reset()
 
@@ -143,7 +149,7 @@ class TrainingController(QObject):
             self._jobs.start(LANE, lambda _: self.child.end(), keep=True)
 
     def close(self) -> None:
-        """Call before the session closes. A run's finished epochs stay on the desk."""
+        """End the child, keeping the finished epochs. Call it before the session closes."""
         self._timer.stop()
         self.child.interrupt()
         self._jobs.start(LANE, lambda _: self.child.end(), keep=True)
@@ -196,7 +202,7 @@ class TrainingController(QObject):
         return time_estimate
 
     def _new_progress(self) -> Progress:
-        """Not the job's own: a cancelled job calls nothing back, but a stop has a result."""
+        """Make a progress apart from the job's, so that a stopped run still calls back."""
         self.progress = Job(LANE, "", lambda note: self.notes.append(str(note)))
         return self.progress
 

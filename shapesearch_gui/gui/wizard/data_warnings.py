@@ -1,4 +1,4 @@
-"""The files and classes that need a word before training, and what is done about each."""
+"""Lists the files and classes that have a problem, and what is done about each."""
 
 from pathlib import Path
 
@@ -13,11 +13,13 @@ from shapesearch_gui.library.paths import shown
 from shapesearch_gui.training.data.dataset import LEAST_PER_CLASS
 from shapesearch_gui.training.data.vetting import VettedExamples
 
-MOST_LISTED = 200  # Copies come last, so they are the ones to go unnamed.
+MOST_LISTED = 200  # Copies come last, so a long list leaves those out first.
 _TOO_SMALL = f"Left out. A class needs at least {LEAST_PER_CLASS} different, usable models."
 
 
 class WarningRow(QWidget):
+    """One warning: an icon, the name of a file or class, and an explanation."""
+
     def __init__(self, title: str, text: str, path: str = "", harmless: bool = False) -> None:
         super().__init__()
         self.title, self.text = ElidedLabel(title), label(text, "muted", wrap=True)
@@ -28,6 +30,8 @@ class WarningRow(QWidget):
 
 
 class WarningList(QFrame):
+    """The Worth knowing panel of the Data page. It is hidden while empty."""
+
     def __init__(self) -> None:
         super().__init__()
         self.notes: list[WarningRow] = []

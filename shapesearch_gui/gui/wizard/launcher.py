@@ -1,4 +1,4 @@
-"""How the main window reaches the wizard and the weights manager, which load on first use."""
+"""Opens the wizard and the weights manager, whose modules are imported on first use."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ LANE = "wizard"
 
 
 class WizardLauncher(QObject):
+    """The main window's handle on training. It also shows progress on the Train button."""
+
     def __init__(
         self, window: QWidget, session: Session, library_jobs: LibraryJobs, button: QPushButton
     ) -> None:
@@ -34,7 +36,7 @@ class WizardLauncher(QObject):
         self.wizard: Wizard | None = None
 
     def offer(self) -> None:
-        """Mention a run that a crash or a quit left behind."""
+        """Tell the user about any run that a crash or a quit left behind."""
 
         def check_for_run(_: object) -> bool | None:
             if not (self._session.library.folder / RUN_FOLDER).is_dir():
@@ -44,7 +46,7 @@ class WizardLauncher(QObject):
                 return None
             try:
                 run_store.lock()
-            except TrainingError:  # It is no leftover: another window is at it.
+            except TrainingError:  # Another window is using the run.
                 return None
             run_store.release()
             return run_store.finished
@@ -54,7 +56,7 @@ class WizardLauncher(QObject):
                 text = "The weights that you trained have not been saved yet."
                 self._session.warn(text, ("See the result", self.open_wizard))
             elif finished is not None:
-                text = "A training run was left unfinished. What it had learnt is kept."
+                text = "A training run was left unfinished. Its finished epochs are kept."
                 self._session.warn(text, ("Resume training", lambda: self._open(self._resume)))
 
         self._session.jobs.start(LANE, check_for_run, notify)
@@ -72,7 +74,7 @@ class WizardLauncher(QObject):
         self._session.jobs.start(LANE, lambda _: import_module(module), show)
 
     def close(self) -> None:
-        """Call before the session closes."""
+        """End any training, and unlock the run store. Call it before the session closes."""
         if self.wizard:
             self.wizard.hide()
             self.wizard.controller.close()
@@ -132,7 +134,7 @@ class WizardLauncher(QObject):
         self._button.setText(working if self.wizard.controller.busy else self._caption)
 
     def _announce(self) -> None:
-        """For the user who closed the wizard and went on searching."""
+        """Show a notice if training finishes or fails while the wizard is closed."""
         assert self.wizard
         controller = self.wizard.controller
         if self.wizard.isVisible():

@@ -18,6 +18,8 @@ from shapesearch_gui.training.workspace import Workspace
 
 
 class RunStore:
+    """The files of the wizard's run: its request, its weights and a lock."""
+
     def __init__(self, library: Path) -> None:
         self._run, self._lists = library / RUN_FOLDER, library / "training lists"
         self._request_file = self._run / "order.json"
@@ -30,7 +32,7 @@ class RunStore:
 
     @property
     def has_weights(self) -> bool:
-        """The final ones, or the best at the time of a stop."""
+        """Whether there are weights: the final ones, or the best at the time of a stop."""
         return (self.out / CONFIG_FILE).is_file()
 
     @property
@@ -38,7 +40,7 @@ class RunStore:
         return self.has_weights and not Workspace(self.out).resumable
 
     def lock(self) -> None:
-        """Keep other windows away until `release`, or until this process ends."""
+        """Lock out other windows until `release`, or until this process ends."""
         try:
             if not self._lock.is_locked:
                 with _translated_errors():
@@ -56,7 +58,7 @@ class RunStore:
 
     def write_request(self, request: TrainingRequest) -> None:
         if not self.has_run and os.path.lexists(self.out):
-            raise TrainingError(f"{self.out} is not the wizard's, and is in its way. Move it.")
+            raise TrainingError(f"{self.out} was not made by the wizard. Move it away.")
         with _translated_errors():
             self._run.mkdir(exist_ok=True)
             request.write(self._request_file)
@@ -74,7 +76,7 @@ class RunStore:
                 remove_if_empty(self._run)
 
     def write_list(self, examples: Sequence[Example]) -> Path:
-        """A file that names these models, for the command line. It outlasts the run."""
+        """Write a JSON list of these models for the command line. It outlasts the run."""
         file = self._lists / f"{hashlib.sha256(repr(examples).encode()).hexdigest()[:8]}.json"
         with _translated_errors():
             self._lists.mkdir(exist_ok=True)

@@ -16,10 +16,12 @@ from shapesearch_gui.training.data.dataset import Example
 
 SIDE = 46  # pixels of a hit
 _KINDS = {1: ["The only search"], 2: ["The best change", "The worst change"]}
-_ALL = ["The best change", "A middling change", "The worst change"]
+_ALL = ["The best change", "The median change", "The worst change"]
 
 
 class Thumbnail(QWidget):
+    """A model's picture, marked with a cross if it is a hit of the wrong class."""
+
     def __init__(self, example: Example, file: bytes, side: int, wrong: bool = False) -> None:
         super().__init__()
         self.wrong, self._picture = wrong, pixmap_of(file)
@@ -40,6 +42,8 @@ class Thumbnail(QWidget):
 
 
 class ExampleSearches(QScrollArea):
+    """Shows the searches that gained most, in between and least."""
+
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName("Example searches")

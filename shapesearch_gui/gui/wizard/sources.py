@@ -1,4 +1,4 @@
-"""Where the wizard's labelled models come from, and reading them. This runs in a job."""
+"""Finds and reads the wizard's labelled models. These functions run in a job."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,6 +26,8 @@ PICTURES = 5  # of each class
 
 @dataclass(frozen=True)
 class DataSource:
+    """Where the labelled models come from."""
+
     kind: str  # "folder", "samples", "folders" or "tags"; the last two are the library's
     title: str
     folder: Path | None = None
@@ -34,6 +36,7 @@ class DataSource:
 def find_examples(
     source: DataSource, library: Library, workers: Workers, progress: Progress
 ) -> list[Example]:
+    """List the source's models with their classes."""
     progress.stage("Looking for models")
     if source.folder:  # In a worker, the walk through a huge folder can be cancelled.
         return workers.call(read_dataset, source.folder, progress=progress)
@@ -73,6 +76,7 @@ def _by_folder(library: Library) -> list[Example]:
 
 
 def by_class(examples: Sequence[Example]) -> dict[str, list[str]]:
+    """The examples' paths, by class."""
     paths = defaultdict(list)
     for example in examples:
         paths[example.label].append(example.path)
@@ -80,7 +84,7 @@ def by_class(examples: Sequence[Example]) -> dict[str, list[str]]:
 
 
 def thumbnail_paths(paths: Sequence[str]) -> Sequence[str]:
-    """Those of a class that stand for it."""
+    """The few paths of a class whose thumbnails are shown."""
     return paths[:: max(len(paths) // PICTURES, 1)][:PICTURES]
 
 

@@ -17,6 +17,8 @@ _NICENESS = 3  # Searches in the window come first.
 
 
 class TrainingProcess(ChildProcess):
+    """A child process of low priority, whose crashes become a `TrainingError`."""
+
     def __init__(self) -> None:
         super().__init__(_ENVIRONMENT, _NICENESS)
 

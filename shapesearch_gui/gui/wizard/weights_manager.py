@@ -30,6 +30,8 @@ KINDS = "Exported weights (*.zip);;All files (*)"
 
 
 class WeightsManager(QDialog):
+    """The dialog of File > Weights."""
+
     def __init__(self, session: Session, library_jobs: LibraryJobs, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Weights")
@@ -75,7 +77,7 @@ class WeightsManager(QDialog):
         super().done(result)
 
     def _do(self, change: Callable[[], str], select: str = "") -> None:
-        """Make a change in a job, and list the sets anew. It returns what to tell the user."""
+        """Run `change` in a job, show the message that it returns, and list the sets again."""
 
         def listed(outcome: tuple[str, list[Weights]]) -> None:
             self._session.refresh()

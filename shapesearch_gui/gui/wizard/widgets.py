@@ -15,13 +15,15 @@ from shapesearch_gui.gui.widgets import column, styled
 
 
 class Page(QWidget):
-    changed = Signal()  # whatever decides which of the wizard's buttons apply
+    """The base of the wizard's pages."""
+
+    changed = Signal()  # The wizard's buttons may need to change.
     step = ""  # its name in the wizard's list
     title = ""
     text = ""
 
     def enter(self) -> None:
-        """Called each time that the page comes up."""
+        """Called each time that the page is shown."""
 
 
 class Icon(QWidget):
@@ -42,13 +44,14 @@ class Icon(QWidget):
 
 
 def card(layout: QLayout) -> QFrame:
+    """A frame with a border and a background, around a layout."""
     made = styled(QFrame(), "card")
     made.setLayout(layout)
     return made
 
 
 def table(*headers: str, stretch: int = 0) -> QTreeWidget:
-    """Flat rows. The column `stretch` takes the room that the others leave."""
+    """A table without nested rows. The column `stretch` takes the spare width."""
     made = QTreeWidget()
     made.setHeaderLabels(list(headers))
     made.setRootIsDecorated(False)
@@ -63,6 +66,7 @@ def table(*headers: str, stretch: int = 0) -> QTreeWidget:
 
 
 def framed(widget: QWidget) -> QFrame:
+    """A card around one widget."""
     return card(column(widget, margins=(5, 4, 5, 5)))
 
 

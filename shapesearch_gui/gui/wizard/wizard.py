@@ -1,4 +1,4 @@
-"""The wizard's window: the list of steps, the page, and the buttons that lead on."""
+"""The wizard's window: the list of steps, the current page, and its buttons."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,13 +29,15 @@ CHART_MS = 80  # between the making of two plots, while the user reads the first
 
 @dataclass(frozen=True)
 class ButtonAction:
+    """A button's text and what a click on it does."""
+
     text: str
     do: Callable[[], object]
     enabled: bool = True
 
 
 class StepList(QWidget):
-    """The steps, with a tick for each that is behind."""
+    """Paints the wizard's steps, with a tick for each that is done."""
 
     PITCH, DOT = 46, 24
 
@@ -69,7 +71,7 @@ class StepList(QWidget):
 
 
 class Wizard(QWidget):
-    """Never modal. Closing it only hides it, and a run goes on."""
+    """The training wizard. It is never modal; closing only hides it, and a run goes on."""
 
     def __init__(
         self, session: Session, library_jobs: LibraryJobs, run_store: RunStore, parent: QWidget
@@ -111,6 +113,7 @@ class Wizard(QWidget):
         self.go(self.data)
 
     def go(self, page: Page) -> None:
+        """Show this page."""
         self.page, self._step_list.current = page, self._pages.index(page)
         self._step_list.update()
         self._title.setText(page.title)
@@ -133,7 +136,7 @@ class Wizard(QWidget):
         self._show_buttons()
 
     def _button_actions(self) -> dict[str, ButtonAction | None]:
-        """The buttons for this page, as things stand."""
+        """What each button does on the current page, in the current state."""
         controller, page, use = self.controller, self.page, self.use
         if page is self.data:
             return {"next": ButtonAction("Next", partial(self.go, self.method), self.data.ready)}
@@ -144,7 +147,7 @@ class Wizard(QWidget):
             return {"next": ButtonAction("Done", self.close)}
         if controller.busy:
             return {
-                "link": ButtonAction("Go on in the background", self.close),
+                "link": ButtonAction("Continue in the background", self.close),
                 "other": ButtonAction("Stop", controller.stop, not controller.progress.cancelled),
             }
         discard = ButtonAction("Discard", self._ask_to_discard, not use.saving)
@@ -221,7 +224,7 @@ class Wizard(QWidget):
             self.controller.discard()
             self.go(self.method if self.data.ready else self.data)
 
-        text = "What it has learnt is deleted. Your models and the weights in use stay as they are."
+        text = "The new weights are deleted. Your models and the weights in use stay as they are."
         confirm(self, "Discard this training run?", text, "Discard", discard)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -1,4 +1,4 @@
-"""The same model saved again: finding it, and remembering what was found."""
+"""Finds the models that are saved more than once, and stores the results."""
 
 from shapesearch_gui.library.duplicates.finder import Duplicates
 from shapesearch_gui.library.duplicates.records import Findings, Group, GroupMember

@@ -33,9 +33,10 @@ _MOST_THREADS = 8
 
 
 class Duplicates:
-    """Verdicts are stored, so that only what is new to the library costs time.
+    """Finds, dismisses and exports the groups of duplicates in a library.
 
-    Making one is free. Its methods may be slow, and may be called from any thread.
+    Verdicts are stored, so only what is new to the library costs time. Creating this object is
+    quick. Its methods may be slow, and may be called from any thread.
     """
 
     def __init__(self, library: Library) -> None:
@@ -90,7 +91,7 @@ class Duplicates:
         write_csv(Path(file), header, ((n, *cells(m)) for n, g in numbered for m in g.members))
 
     def _same_shape(self, original: Candidate, copy: Candidate, progress: Progress) -> Match | None:
-        """A revision, which a search may have stored, belongs to no group."""
+        """The pair's match, unless it is a revision: those belong to no group."""
         match = self._verifier.match(original, copy, progress)
         return match if match and match.same_shape else None
 

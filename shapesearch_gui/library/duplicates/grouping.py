@@ -1,4 +1,4 @@
-"""From matching pairs to groups whose members all match their original."""
+"""Joins matching pairs into groups whose members all match their original."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ Matcher = Callable[[Candidate, Candidate], Match | None]
 _EXACT = 1e-4  # a copy this close stands for the original, and needs no check of its own
 _FARTHEST = 3  # remeshed members that a new one must match too, whatever the group's size
 _SAME_SCALE = 1e-4  # members whose scales differ by about this share are of one size
-_TRIES = 8  # originals that a model is held against
+_TRIES = 8  # originals that a model is compared with
 
 
 def connected(
@@ -72,6 +72,7 @@ def cliques(
 
 
 def groups(cliques: Iterable[Clique], entries: Iterable[Entry]) -> Iterator[Group]:
+    """Turn cliques of contents into groups of files, leaving out those with only one file."""
     files: dict[int | None, list[Entry]] = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: seniority(entry.path, entry.modified)):
         files[entry.content].append(entry)
@@ -82,7 +83,7 @@ def groups(cliques: Iterable[Clique], entries: Iterable[Entry]) -> Iterator[Grou
 
 
 def _members(matches: Iterable[tuple[Entry, Match]]) -> Iterator[GroupMember]:
-    """The first file of each size and hand is needed. Later ones, in any units, are spare."""
+    """Mark as spare each file whose size and mirroring, units aside, an earlier one has."""
     kept: set[tuple[bool, int]] = set()
     for entry, match in matches:
         steps = [round(log(match.scale * f) / _SAME_SCALE) for f in (1, *UNIT_FACTORS)]

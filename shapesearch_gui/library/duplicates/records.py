@@ -8,13 +8,17 @@ from shapesearch_gui.library.records import Entry
 
 @dataclass(frozen=True)
 class GroupMember:
+    """A file in a group, and how it relates to the group's original."""
+
     entry: Entry
     match: Match  # to the group's original
-    spare: bool = False  # an earlier member has its size and hand, and could replace it
+    spare: bool = False  # an earlier member has its size and mirroring, and could replace it
 
 
 @dataclass(frozen=True)
 class Group:
+    """Files that have the same shape."""
+
     members: tuple[GroupMember, ...]  # the original first
 
     @property
@@ -29,6 +33,8 @@ class Group:
 
 @dataclass(frozen=True)
 class Findings:
+    """The result of a search for duplicates."""
+
     groups: tuple[Group, ...]  # those that waste the most space first
     unchecked: int  # models that could not be compared, since a file is out of reach or has changed
     dismissed: int  # how often the user has said "not a duplicate"
@@ -40,7 +46,7 @@ class Findings:
 
     @property
     def variants(self) -> int:
-        """How many files are another size or the other hand of an original, and so not spare."""
+        """How many files are scaled or mirrored versions of an original, and so not spare."""
         return sum(len(group.members) - 1 for group in self.groups) - self.copies
 
     @property

@@ -19,6 +19,7 @@ _kept: OrderedDict[str, "Surface"] = OrderedDict()  # by hash; a model meets sev
 
 
 def verify(original: Candidate, copy: Candidate, revisions: bool) -> Match | None:
+    """Align two models. Returns how `copy` relates to `original`, or None if it does not."""
     from shapesearch_gui.geometry.alignment.matching import fit_copy, fit_pair
 
     fit = (fit_pair if revisions else fit_copy)(_surface(original), _surface(copy))
@@ -26,6 +27,7 @@ def verify(original: Candidate, copy: Candidate, revisions: bool) -> Match | Non
 
 
 def compare(reference: Shape, other: Shape, resize: bool | None) -> Comparison:
+    """Run `alignment.comparison.compare`, importing it only in this process."""
     from shapesearch_gui.geometry.alignment import comparison
 
     return comparison.compare(reference, other, resize)
@@ -52,7 +54,7 @@ def _surface(model: Candidate) -> "Surface":
 
 
 def _shape(model: Candidate) -> Shape:
-    """From a file that still holds the bytes that were indexed, as the verdict is kept for them."""
+    """Load a model from a file that still has the indexed bytes, as the verdict is for those."""
     for path in model.paths:
         try:
             shape = load(path)

@@ -1,4 +1,4 @@
-"""Which pairs are worth aligning, judged from what the database holds and without any file."""
+"""Chooses the pairs that are worth aligning, from stored signatures and without reading files."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -15,7 +15,10 @@ _SIZE_SLACK = 0.02
 
 
 class Signatures:
-    """Models sorted by their signatures' first element, so that each meets only a narrow band."""
+    """Finds models with near signatures.
+
+    They are sorted by the first element, to limit the scan.
+    """
 
     def __init__(self, models: Sequence[Candidate]) -> None:
         self.models = sorted(models, key=lambda model: model.signature[0])
@@ -65,5 +68,5 @@ def _is_plain(log_growth: np.ndarray) -> np.ndarray:
 
 
 def _log_sizes(signatures: np.ndarray, areas: np.ndarray) -> np.ndarray:
-    """The last element is log(1 + area / spread squared). A cloud has no area, and gets 0."""
+    """Each model's log size, from its area and its signature's last element. 0 for a cloud."""
     return np.log((areas + 1e-300) / (np.expm1(signatures[:, -1]) + 1e-300)) / 2

@@ -17,7 +17,7 @@ _REMEMBERED = 5000  # verdicts that the database cannot hold
 
 
 class PairVerifier:
-    """With `revisions` it also looks whether a pair that is no copy is one, which takes longer."""
+    """Decides whether pairs are copies. With `revisions` it finds those too, which is slower."""
 
     def __init__(self, database: Database, workers: Workers, revisions: bool) -> None:
         self._database, self._workers, self._revisions = database, workers, revisions
@@ -27,7 +27,7 @@ class PairVerifier:
         self._unstored: dict[tuple[str, str], Match | None] = {}
 
     def match(self, original: Candidate, other: Candidate, progress: Progress) -> Match | None:
-        """A copy, a revision or None. Raises `ReadError` when it cannot tell. Thread-safe."""
+        """How `other` relates to `original`. Raises `ReadError` if it cannot tell. Thread-safe."""
         pair = original.hash, other.hash
         with suppress(KeyError):
             return self._unstored[pair]

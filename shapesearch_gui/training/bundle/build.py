@@ -25,7 +25,7 @@ from shapesearch_gui.training.data.features import parallel_map
 from shapesearch_gui.training.loop import Trainer
 from shapesearch_gui.training.stages.dlan import SphereSampler
 
-_PACK_POWER = -0.6  # a model's chance by its pack's size, so that small packs count
+_PACK_POWER = -0.6  # A model is drawn by its pack's size to this power, to favour small packs.
 DEFAULT = Config(description="Quick to index, and good for most libraries.")
 THOROUGH = Config(
     GvcnnConfig(
@@ -37,7 +37,7 @@ THOROUGH = Config(
     ),
     description="Finds better matches. Indexes about 7 times as slowly, and downloads 350 MB.",
 )
-# Its views are dear, and two of each sighting of every second model teach a metric as well as all.
+# Its views are slow to compute. Two per view set, of every second model, fit as good a metric.
 _THOROUGH_EVERY, _THOROUGH_VIEWS = 2, 2
 
 
@@ -60,7 +60,7 @@ def build(
         sampler = SphereSampler(student, corpus.points, corpus.contents, device)
         all_models = np.arange(len(features))
         sampler.fit_whitening(all_models)
-        # Before the metric: its whitening leaves too little of the broad likenesses to learn.
+        # The teacher is taken before the metric, whose whitening removes most broad similarity.
         teacher = nn.functional.normalize(features.mean(1) - features.mean((0, 1))).to(device)
         Trainer(scratch, device, 0, progress).fit(dlan.distillation(sampler, teacher))
         dlan.centre_embeddings(sampler, all_models[::4])

@@ -18,12 +18,16 @@ _TOO_ALIKE = 0.025  # in every element of the signature; thins out size variants
 
 @dataclass(frozen=True)
 class CorpusFolder:
+    """A folder of models to learn from."""
+
     folder: Path  # with a subfolder for each pack
     up: str | None  # one of `pose.UPS`, if its models are known to stand upright
 
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
+    """The chosen models. The lists have an item for each."""
+
     paths: list[str]
     contents: list[str]
     packs: np.ndarray
@@ -31,6 +35,7 @@ class Corpus:
     points: FeatureStore
 
     def every(self, nth: int) -> "Corpus":
+        """The corpus of every `nth` model."""
         return Corpus(
             self.paths[::nth], self.contents[::nth], self.packs[::nth], self.ups[::nth], self.points
         )
@@ -39,7 +44,7 @@ class Corpus:
 def choose_corpus(
     sources: Sequence[CorpusFolder], points: int, cache: Path, progress: Progress
 ) -> Corpus:
-    """A varied choice: big packs and near copies would otherwise be most of what is learnt."""
+    """Choose varied models, by limiting each pack and leaving out near copies."""
     store, random = point_store(cache, points), np.random.default_rng(0)
     chosen: list[tuple[str, str, str, str | None]] = []
     signatures: list[np.ndarray] = []

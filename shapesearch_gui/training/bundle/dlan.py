@@ -1,4 +1,4 @@
-"""DLAN with no labels: it learns to see the likenesses that GVCNN sees, through distortions."""
+"""Trains DLAN without labels, to reproduce GVCNN's similarities on distorted models."""
 
 import numpy as np
 import torch
@@ -19,7 +19,7 @@ _NEAREST = 5
 
 
 def distillation(sampler: SphereSampler, teacher: Tensor) -> Stage:
-    """`teacher` holds GVCNN's embedding of each of the source's models."""
+    """The training stage. `teacher` holds GVCNN's embedding of each of the sampler's models."""
     network, all_models = sampler.network, np.arange(len(teacher))
     validation_indices, train_indices = (
         all_models[::_VALIDATE_EVERY],
@@ -35,7 +35,7 @@ def distillation(sampler: SphereSampler, teacher: Tensor) -> Stage:
         return (cross_entropy(logits, wanted) + cross_entropy(logits.T, wanted)) / 2
 
     def validate() -> float:
-        """How alike the teacher finds the student's nearest neighbours, in percent."""
+        """The teacher's mean similarity for the student's nearest neighbours, in percent."""
         student = sampler.run(validation_indices, "shape", 2 * _SPHERES, Progress())
         nearest = (student @ student.T).topk(min(_NEAREST + 1, len(validation_indices))).indices
         return 100 * float(

@@ -1,4 +1,4 @@
-"""GVCNN's scorer and metric, learnt with no labels from each model seen twice."""
+"""Fits GVCNN's scorer and metric without labels, from two sets of views of each model."""
 
 import zlib
 from pathlib import Path
@@ -30,9 +30,10 @@ _SCORER_MEAN, _SCORER_STD = (
 def augmented_view_store(
     network: Gvcnn, corpus: Corpus, views: int, cache: Path, device: str, progress: Progress
 ) -> FeatureStore:
-    """Each model's views as it is, and then stretched, turned, and often stood up wrongly.
+    """Compute the features of two sets of views of each model.
 
-    Each time it is seen by `views` of the cameras, drawn at random, or with 0 by all.
+    The first shows the model as it is. The second shows it stretched, rotated, and often with a
+    wrong up direction. Each set has `views` of the cameras, drawn at random, or all for 0.
     """
 
     def view_set(shape: Shape, pose: Pose, random: np.random.Generator) -> np.ndarray:
@@ -55,9 +56,9 @@ def augmented_view_store(
 
 @torch.no_grad()
 def fit_metric(metric: nn.Linear, descriptors: Tensor) -> None:
-    """Shrink the directions in which one model's views differ, and keep those in which models do.
+    """Fit a metric that ignores how one model's views differ, and keeps how models differ.
 
-    `descriptors` is (models, views of both sightings, width).
+    `descriptors` is (models, views of both sets, width).
     """
     rows = descriptors.double()
     models = torch.cat([view_set.mean(1) for view_set in rows.chunk(2, 1)])
@@ -73,7 +74,7 @@ def fit_metric(metric: nn.Linear, descriptors: Tensor) -> None:
 
 @torch.no_grad()
 def fit_scorer(network: Gvcnn, raw: Tensor, descriptors: Tensor) -> None:
-    """Teach the scorer to foresee, from the early layers, how well a view stands for its model.
+    """Fit the scorer to predict, from the early layers, how typical a view is of its model.
 
     That is the view's cosine, in the metric, with the sum of the model's other views.
     """

@@ -19,7 +19,7 @@ _STEPS = 2500
 
 
 def examples(shape: Shape, random: np.random.Generator) -> np.ndarray:
-    """(copies, 6, features) for a shape that lies along its file's axes."""
+    """Features (copies, 6, n) of stretched copies of a shape that lies along its file's axes."""
     rows = []
     for copy in range(_STRETCHES):
         stretch = np.exp(random.normal(0, 0.2 if copy else 0, 3))

@@ -1,4 +1,4 @@
-"""Finds the copies among a data set's models: moments nominate a pair, and alignment decides."""
+"""Finds the copies in a data set. Pairs with equal moments are checked by alignment."""
 
 from bisect import bisect, insort
 from collections.abc import Callable
@@ -40,7 +40,7 @@ def originals(signatures: np.ndarray, is_copy: Callable[[int, int], bool]) -> np
 def copy_checker(
     workers: Workers, progress: Progress, verdicts: CopyVerdicts | None = None
 ) -> Callable[[str, str], bool]:
-    """A function that says whether two files are copies. `verdicts` keeps its answers."""
+    """Make a function that says whether two files are copies. `verdicts` caches its answers."""
     known = {} if verdicts is None else verdicts
 
     def is_copy(original: str, other: str) -> bool:

@@ -1,4 +1,4 @@
-"""Labelled models: finding them, and splitting them without letting a copy cross the line."""
+"""Reads a data set of labelled models, and splits it so that copies stay on one side."""
 
 import json
 import os
@@ -21,13 +21,15 @@ _PARTS: dict[str, Literal["train", "test"]] = {"train": "train", "test": "test"}
 
 @dataclass(frozen=True)
 class Example:
+    """A model's file, its class, and the part of the data set that it is in."""
+
     path: str
     label: str
     part: Literal["train", "test"] = "train"
 
 
 def read_dataset(source: str | Path) -> list[Example]:
-    """A folder with a subfolder for each class, or a JSON list of examples.
+    """Read a folder with a subfolder for each class, or a JSON list of examples.
 
     `train` and `test` folders may stand above or below the classes' folders. In a list, paths
     are taken from the list's own folder.
@@ -53,12 +55,12 @@ def read_dataset(source: str | Path) -> list[Example]:
 
 
 def example_at(path: Path, root: Path) -> Example | None:
-    """A model with the class and part that its folders below `root` name, if they name a class."""
+    """The example whose class and part the folders below `root` name, or None if no class."""
     folders = path.relative_to(root).parts[:-1]
     names = [name for name in folders if name.lower() not in _PARTS]
     parts = [_PARTS[name.lower()] for name in folders if name.lower() in _PARTS]
     if not names and "train" in parts and (len(parts) > 1 or not (root / "test").is_dir()):
-        names = [folders[parts.index("train")]]  # the kind that runs on rails
+        names = [folders[parts.index("train")]]  # a class that is itself called "train"
         parts.remove("train")
     if not names:
         return None
@@ -66,19 +68,19 @@ def example_at(path: Path, root: Path) -> Example | None:
 
 
 def write_dataset(examples: Sequence[Example], file: Path) -> None:
-    """The list that `read_dataset` takes."""
+    """Write a JSON list that `read_dataset` can read."""
     file.write_bytes(to_json(examples))
 
 
 def to_json(value: object) -> bytes:
-    """By the standard library, which unlike msgspec can carry file names that are not UTF-8."""
+    """Encode with the standard library, which unlike msgspec accepts file names not in UTF-8."""
     return json.dumps(msgspec.to_builtins(value), indent=1).encode()
 
 
 def small_classes(
     labels: Sequence[str], copy_groups: np.ndarray, least: int = LEAST_PER_CLASS
 ) -> list[str]:
-    """The classes with too few different models. `copy_groups` come from `copies.originals`."""
+    """The classes with too few different models. `copy_groups` is from `copies.originals`."""
     counts = Counter(label for label, _ in set(zip(labels, copy_groups, strict=True)))
     return sorted(label for label, count in counts.items() if count < least)
 
@@ -86,7 +88,7 @@ def small_classes(
 def hold_out(
     labels: np.ndarray, copy_groups: np.ndarray, share: float, most: int, seed: int
 ) -> np.ndarray:
-    """A mask of about `share` of each class: at least one model, and at most `most`.
+    """Choose the validation models, as a mask: about `share` of each class, from 1 to `most`.
 
     Copies, which must be of one class, stay together. Each class keeps two models not held out.
     """

@@ -1,4 +1,4 @@
-"""Reads each model once, and keeps on disk what the stages need of it."""
+"""Computes each model's features once, in parallel, and caches them on disk."""
 
 import hashlib
 from collections import deque
@@ -27,7 +27,7 @@ Arrays = dict[str, np.ndarray]
 
 
 def parallel_map(work: Callable[[T], R], items: Iterable[T], progress: Progress) -> Iterator[R]:
-    """`map` on all cores, for work that releases the GIL. It runs only a few items ahead."""
+    """Run `map` in threads, for work that releases the GIL. It runs only a few items ahead."""
     with ThreadPoolExecutor(cores()) as pool:
         running: deque[Future[R]] = deque()
         for item in items:
@@ -41,12 +41,12 @@ def parallel_map(work: Callable[[T], R], items: Iterable[T], progress: Progress)
 
 
 def worker_loader(workers: Workers, progress: Progress) -> Callable[[str], Shape]:
-    """`load` in worker processes, for a file's first reading: a crash is then a `ReadError`."""
+    """Make a `load` that runs in worker processes, so that a crash becomes a `ReadError`."""
     return lambda path: workers.call(load, Path(path).absolute(), progress=progress)
 
 
 class FeatureStore:
-    """A file of arrays for each model, named by the model's content and by `settings`."""
+    """A cache with a file of arrays for each model, keyed by its content and by `settings`."""
 
     def __init__(self, folder: Path, settings: object, make: Callable[[Shape], Arrays]) -> None:
         digest = hashlib.sha256(msgspec.json.encode((PREPROCESSING, settings))).hexdigest()
@@ -54,7 +54,7 @@ class FeatureStore:
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def fill(self, path: str, content: str, read: Callable[[str], Shape] = load) -> None:
-        """Raises ReadError for a bad model."""
+        """Compute and store a model's arrays, unless cached. Raises ReadError for a bad model."""
         file = self._folder / content
         try:
             with safe_open(file, "numpy"):
@@ -66,6 +66,7 @@ class FeatureStore:
         replace_file(file, save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))
 
     def names(self, content: str) -> list[str]:
+        """The names of the arrays that are stored for a model."""
         with safe_open(self._folder / content, "numpy") as arrays:
             return list(arrays.keys())
 
@@ -74,4 +75,5 @@ class FeatureStore:
             return arrays.get_tensor(name)
 
     def stack(self, contents: Sequence[str], name: str) -> np.ndarray:
+        """One array of each of these models, stacked along a new first axis."""
         return np.stack([self.read(content, name) for content in contents])

@@ -28,15 +28,15 @@ _RUN_LENGTH = 4  # models of a class that enter a batch together, so that it has
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
+    """The usable models of a run, split into training and validation models."""
+
     paths: list[str]
     contents: list[str]  # their hashes
     labels: np.ndarray  # indices into `classes`
     classes: tuple[str, ...]
-    train_indices: np.ndarray  # indices of the models to learn from
-    validation_indices: np.ndarray  # and of those to validate on
-    gallery: (
-        np.ndarray
-    )  # `validation_indices`, and then enough of `train_indices` to give each something to find
+    train_indices: np.ndarray  # into `paths`
+    validation_indices: np.ndarray
+    gallery: np.ndarray  # the validation models, then enough others to give each a classmate
     points: FeatureStore  # each model's "signature", "points" and "normals"
 
     @property
@@ -45,7 +45,7 @@ class TrainingSet:
         return 10 / len(self.validation_indices) ** 0.5
 
     def sample_batch(self, count: int, balance: float, random: np.random.Generator) -> np.ndarray:
-        """A batch of taught models."""
+        """Draw training models. A class is drawn by its size to the power `balance`."""
         labels = self.labels[self.train_indices]
         chances = np.bincount(labels, minlength=len(self.classes)) ** balance
         classes = random.choice(len(chances), -(-count // _RUN_LENGTH), p=chances / chances.sum())
@@ -62,6 +62,8 @@ class TrainingSet:
 
 
 def point_store(folder: Path, count: int) -> FeatureStore:
+    """A store of each model's signature and `count` oriented points."""
+
     def make(shape: Shape) -> Arrays:
         points, normals = oriented_points(shape, count)
         return {"signature": signature(shape), "points": points, "normals": normals}
@@ -86,6 +88,7 @@ def read_all(
 def make_training_set(
     examples: Sequence[Example], recipe: Recipe, cache: Path, seed: int, progress: Progress
 ) -> TrainingSet:
+    """Read and vet the training part of the examples, and hold out validation models."""
     store = point_store(cache, recipe.dlan.points)
     examples = [example for example in examples if example.part == "train"]
     with Workers() as workers:

@@ -19,7 +19,7 @@ _DIGITS = 12  # that `Config.trained_on` keeps of a content hash
 
 
 def trained_on(contents: Sequence[str], init: Weights | None) -> str:
-    """`Config.trained_on` for weights that began as `init`, and learnt from these contents."""
+    """The value of `Config.trained_on` after training on these contents, starting from `init`."""
     inherited = init.config.trained_on.split() if init else []
     return " ".join(sorted({*inherited, *(content[:_DIGITS] for content in contents)}))
 
@@ -27,10 +27,10 @@ def trained_on(contents: Sequence[str], init: Weights | None) -> str:
 def unseen_examples(
     examples: Sequence[Example], weights: Weights, progress: Progress
 ) -> tuple[list[Example], list[Example]]:
-    """The models to search with, and further models to search among.
+    """Choose the queries, and further models to search among.
 
-    The first are the test part or, without one, all the models, less any that the weights learnt
-    from and their copies. Without a test part, the learnt ones are the further models.
+    The queries are the test part or, without one, all the models, less any that the weights were
+    trained on and their copies. Without a test part, those are the further models.
     """
     tested = any(example.part == "test" for example in examples)
     if tested and not any(weights.config.classes.values()):  # the training part cannot matter
@@ -71,7 +71,7 @@ def _trained_examples(
     tested: bool,
     progress: Progress,
 ) -> list[Example]:
-    """The examples that the weights learnt from."""
+    """The examples that the weights were trained on."""
     if hashes := set(weights.config.trained_on.split()):
         return [e for e in examples if summaries[e.path].content[:_DIGITS] in hashes]
     # Weights from releases up to 0.2.0 record only their classes and, in a report, the held-out.

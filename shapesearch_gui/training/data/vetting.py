@@ -35,6 +35,8 @@ class FileSummary:
 
 @dataclass(frozen=True)
 class DataWarning:
+    """A file that is left out, or that is a copy of another."""
+
     kind: WarningKind
     path: str
     text: str  # what is the matter, and what is done about it
@@ -42,6 +44,8 @@ class DataWarning:
 
 @dataclass(frozen=True)
 class VettedExamples:
+    """The examples that can be used, and what was wrong with the others."""
+
     examples: list[Example]  # those to use, of both parts
     copy_groups: list[int]  # a number for each of them, which its copies share
     repeats: list[str]  # the paths among them that are copies of an earlier one
@@ -64,7 +68,7 @@ class VettedExamples:
         )
 
     def report(self, progress: Progress) -> None:
-        """Name what was left out, one message each."""
+        """Tell the user what was left out, in a message for each file or class."""
         for finding in self.warnings:
             if finding.kind != "copy":
                 progress.say(f"{finding.path}: {finding.text}")
@@ -79,7 +83,7 @@ def draw_thumbnail(shape: Shape) -> bytes:
 
 
 def summarise_file(path: str, draw: bool) -> FileSummary:
-    """Raises ReadError for a bad file."""
+    """Read a file's signature and hash, and with `draw` its thumbnail. May raise ReadError."""
     shape = load(path)
     return FileSummary(
         signature(shape), content_hash(Path(path)), draw_thumbnail(shape) if draw else None
@@ -92,7 +96,7 @@ def read_summaries(
     read: Callable[[str], FileSummary],
     progress: Progress,
 ) -> None:
-    """Add to `summaries` what it lacks. If `read` raises ReadError, that becomes the reason."""
+    """Add the missing paths to `summaries`. A ReadError from `read` is stored as the reason."""
 
     def one(path: str) -> None:
         progress.check()
@@ -113,7 +117,7 @@ def vet_examples(
     is_copy: Callable[[str, str], bool],
     least: int = LEAST_PER_CLASS,
 ) -> VettedExamples:
-    """Leave out whatever would mislead the training, or flatter its result.
+    """Leave out unreadable files, small classes, shapes in two classes, and leaked test models.
 
     `is_copy` decides about two paths whose moments agree. A class needs `least` different models
     in the training part.

@@ -1,4 +1,4 @@
-"""Runs GVCNN's frozen trunk over each model's views once, so that training never has to."""
+"""Runs GVCNN's frozen trunk over each model's views once, and caches the results."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -29,7 +29,7 @@ class _Trunk(nn.Module):
 def view_store(
     network: Gvcnn, draw: Callable[[Shape], np.ndarray], folder: Path, settings: object, device: str
 ) -> FeatureStore:
-    """Holds "raw" and "descriptors" for each view. `settings` name all that these depend on.
+    """Make a store of each view's "raw" and "descriptors". `settings` are the cache's key.
 
     For a tail that will be tuned it also holds "features", or "views" where those are far smaller.
     """
@@ -56,8 +56,9 @@ def view_store(
 def fill_view_store(
     store: FeatureStore, paths: Sequence[str], contents: Sequence[str], progress: Progress
 ) -> None:
+    """Compute the features of each model that the store lacks."""
     distinct = {content: path for path, content in zip(paths, contents, strict=True)}
-    progress.stage("GVCNN: looking at the models", len(distinct))
+    progress.stage("GVCNN: computing the views' features", len(distinct))
     for _ in parallel_map(
         lambda content: store.fill(distinct[content], content), distinct, progress
     ):

@@ -20,12 +20,12 @@ from shapesearch_gui.training.losses import LargeMargin, drift
 from shapesearch_gui.training.stages.base import NetworkTraining, Run
 
 _QUICK_SPHERES = 40  # for validation, which runs after every epoch
-_KEEP = 0.3  # of the recipe's: unlike in GVCNN, the classifier has to share every layer
+_KEEP = 0.3  # a factor on `Recipe.keep`: unlike GVCNN's, this classifier shares every layer
 _CHUNK = 16  # models at a time, outside training
 
 
 class SphereSampler:
-    """Fresh spheres for any of a list of models."""
+    """Samples DLAN's input from the stored points of a list of models."""
 
     def __init__(
         self, network: Dlan, store: FeatureStore, contents: Sequence[str], device: str
@@ -60,6 +60,7 @@ class SphereSampler:
         return in_chunks(work, models, _CHUNK)
 
     def fit_whitening(self, models: np.ndarray) -> None:
+        """Fit the network's input whitening to spheres of these models."""
         random = np.random.default_rng(0)
         grids, context = self.batch(random.choice(models, 300), 8, random)
         self.network.ee_block.whitening.fit(grids.cpu())
@@ -83,7 +84,7 @@ class DlanTraining(NetworkTraining[Dlan]):
         if self.fresh:
             self.sampler.fit_whitening(self.data.train_indices)
         else:
-            self.progress.stage("DLAN: noting the starting embeddings")
+            self.progress.stage("DLAN: computing the starting embeddings")
         anchors = None if self.fresh or not self.recipe.keep else self._starting_embeddings()
         yield self._grids_stage()
         yield self._whole_stage(anchors)
@@ -95,7 +96,7 @@ class DlanTraining(NetworkTraining[Dlan]):
         return self.sampler.run(np.arange(len(self.labels)), "shape", _QUICK_SPHERES, self.progress)
 
     def _grids_stage(self) -> Stage:
-        """Each grid has its model's label, and a classification layer follows the EE-block."""
+        """Step 1: classify single grids by their model's label, through the EE-block."""
         recipe, data, block = self.recipe, self.data, self.network.ee_block
         layer = nn.Linear(self.network.config.layers[-1], len(data.classes))
         per_model = max(recipe.dlan_grids.batch // 64, 1)  # grids of one model in a batch

@@ -93,7 +93,7 @@ class GvcnnTraining(NetworkTraining[Gvcnn]):
             yield self._stage(
                 2, "tune", "fine-tuning", recipe.gvcnn_tune, trainable, self._classification_loss
             )
-            self.progress.stage("GVCNN: looking again", len(self.labels))
+            self.progress.stage("GVCNN: updating the views' features", len(self.labels))
             self.descriptors = self._through_tail(
                 np.arange(len(self.labels)), self.progress.advance
             )
@@ -129,7 +129,7 @@ class GvcnnTraining(NetworkTraining[Gvcnn]):
                 )
                 return loss(models, found)
             descriptors = self._tail(models, pick)
-            # Models of no class are searched by these same descriptors, so they must not stray.
+            # Unlabelled models are searched by these descriptors too, so change is penalised.
             before = self.descriptors[models][pick].float()
             penalty = drift(descriptors, before) / before.square().sum(-1).mean()
             found = self.network.head(self.raw[models][pick].float(), descriptors)

@@ -45,8 +45,10 @@ _ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class DataPage(Page):
+    """Chooses the labelled models, reads them in a job, and lists their classes."""
+
     step = "Data"
-    title = "Show it what belongs together"
+    title = "Choose the classes to train on"
     text = "A class is a group of models that a search should find for each other, such as hinges."
 
     def __init__(self, session: Session) -> None:
@@ -84,6 +86,7 @@ class DataPage(Page):
 
     @property
     def ready(self) -> bool:
+        """Whether the chosen models are enough to train on."""
         return bool(self.vetted and not self.vetted.error)
 
     @property
@@ -105,6 +108,7 @@ class DataPage(Page):
             self.empty.say(_WELCOME)
 
     def take(self, source: DataSource) -> None:
+        """Start reading the models of this source."""
         self.source, self.vetted, self._summaries, self.rows = source, None, {}, {}
         self.sources.choose(source.kind)
         self.classes.clear()
@@ -205,13 +209,13 @@ class DataPage(Page):
         tested = sum(example.part == "test" for example in found.examples)
         text = f"{len(found.examples):,} models in {len(sizes):,} classes. "
         if tested:
-            text += f"The {tested:,} in test folders are only used to judge the result."
+            text += f"The {tested:,} in test folders are only used to score the result."
         else:
-            text += "A few of each class are held out, to judge the result."
+            text += "A few of each class are held out, to score the result."
         self._idle(found.error or text, "warning" if found.error else "")
 
     def _failed(self, reason: str) -> None:
-        self.empty.say(Message("folder-open", "Nothing to learn from here", shown(reason)))
+        self.empty.say(Message("folder-open", "No classes were found", shown(reason)))
         self._body.setCurrentIndex(0)
         self._idle("")
 

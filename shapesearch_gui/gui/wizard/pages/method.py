@@ -37,6 +37,8 @@ RECIPES = {
 
 
 class MethodPage(Page):
+    """Edits the training options, and shows the time estimate and the equivalent command."""
+
     step = "Method"
     title = "Choose how to train"
     text = "If you are unsure, leave everything as it is."

@@ -1,4 +1,4 @@
-"""Page 4: the new weights against those in use."""
+"""Page 4: how the new weights compare with those in use."""
 
 from pathlib import Path
 
@@ -43,13 +43,13 @@ VERDICTS = {
 
 
 def caveats(comparison: WeightsComparison) -> str:
-    """Which models the scores come from, and whatever tilts them."""
+    """Say which models the scores come from, and what may bias them."""
     held = counted(len(comparison.queries), "model")
     among = f"Each searched among {comparison.models - 1:,} others."
     if comparison.on_validation:
         text = (
             f"Scored on {held} held out of training. {among} They also chose each step's best "
-            "epoch, which flatters the new weights a little."
+            "epoch, which favours the new weights a little."
         )
     else:
         text = f"Scored on {held} from the test folders, which training never saw. {among}"
@@ -74,6 +74,8 @@ def _titled(title: str, figure: QWidget, *more: QWidget) -> QFrame:
 
 
 class ResultPage(Page):
+    """Shows the verdict, the scores, example searches and confusion matrices."""
+
     step = "Result"
     title = "Did it help?"
     text = "mAP is 100 when every search lists the models of its own class before all others."

@@ -1,4 +1,4 @@
-"""Page 3: both steps of each network as they learn, and the time left."""
+"""Page 3: the progress of each step of each network, and the time left."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -27,6 +27,8 @@ from shapesearch_gui.training.workspace import Epoch
 
 
 class StepCard(QFrame):
+    """The loss and validation charts of one training step."""
+
     def __init__(self, network: TrainableNetwork, step: int) -> None:
         super().__init__()
         self.epochs: list[Epoch] = []
@@ -48,7 +50,7 @@ class StepCard(QFrame):
         self.draw([])
 
     def draw(self, epochs: Sequence[Epoch]) -> None:
-        """A step may have several stages, each with a loss of its own, one after another."""
+        """Plot a step's epochs. If it has several stages, their curves follow one another."""
         self.epochs, losses, scores, before = list(epochs), [], [], 0
         for _, group in groupby(epochs, lambda epoch: epoch.stage):
             stage = list(group)
@@ -72,6 +74,8 @@ class StepCard(QFrame):
 
 
 class TrainPage(Page):
+    """Shows the run's status and a card for each step."""
+
     step = "Train"
     title = "Training"
     text = "With each epoch the loss should fall. mAP scores search up to 100, and should rise."
@@ -145,4 +149,4 @@ class TrainPage(Page):
             return "Training has finished. Each step kept its best epoch."
         if controller.run_store.has_weights:
             return "Stopped. The best weights so far are kept: see how they do, or resume."
-        return "This run is not finished, and has no weights to try yet. It can go on where it was."
+        return "This run is not finished, and has no weights to try yet. You can resume it."

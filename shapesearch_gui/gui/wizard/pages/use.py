@@ -1,4 +1,4 @@
-"""Page 5: name the weights, save them, and follow the library as it changes over."""
+"""Page 5: names and saves the weights, and shows the library's switch to them."""
 
 from pathlib import Path
 
@@ -17,8 +17,10 @@ from shapesearch_gui.library.paths import shown
 
 
 class UsePage(Page):
+    """Asks for a name, and then shows the progress of indexing with the new weights."""
+
     step = "Use"
-    title = "Put them to use"
+    title = "Save and use the weights"
     text = "Saved weights can serve any of your libraries. File ▸ Weights lists them."
 
     def __init__(
@@ -78,6 +80,7 @@ class UsePage(Page):
         self.name.setFocus()
 
     def save(self, use: bool) -> None:
+        """Save the weights under the typed name. With `use`, switch the library to them."""
         name = self.name.text().strip()
         if not self.ready or self.saved:
             return
@@ -128,10 +131,10 @@ class UsePage(Page):
         if message.title == self.state.title.text() and len(message.steps) == len(
             self.state.buttons
         ):
-            self.state.text.setText(message.text)  # A new button would lose a click half made.
+            self.state.text.setText(message.text)  # Replacing a button could lose a click.
         else:
             self.state.say(message)
-            for made in self.state.buttons:  # Done is the step to suggest.
+            for made in self.state.buttons:  # Only Done should stand out.
                 styled(made, "")
 
     def _use(self) -> None:
