@@ -102,8 +102,8 @@ class ShapePanel:
         """Draw a short label in a disc at a point."""
         x, y = self._flat(point)
         self._figure.axes.add_artist(Circle((x, y), 6.5, fc=colour, ec="white", lw=0.7, zorder=2))
-        look = {"size": 7.5, "weight": "bold", "ha": "center", "color": legible_on(colour)}
-        self._figure.axes.text(x, y + 2.7, text, look)
+        style = {"size": 7.5, "weight": "bold", "ha": "center", "color": legible_on(colour)}
+        self._figure.axes.text(x, y + 2.7, text, style)
 
     def _flat(self, points: np.ndarray) -> np.ndarray:
         return self._origin + points @ self._basis[:2].T * (self._scale, -self._scale)

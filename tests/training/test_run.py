@@ -262,7 +262,7 @@ def test_gvcnn_trains_on_a_convolutional_backbone(data, tmp_path):
     assert evaluate(data, weights.folder)["gvcnn"].summary()["mAP"] > 70
 
 
-def test_a_stranger_gets_no_class_evidence():
+def test_a_novel_shape_gets_no_class_evidence():
     classifier = Classifier(4, 0, 2, size=2)
     classifier.exemplars[0, 0], classifier.familiar = 1, torch.tensor(0.6)
     evidence = classifier.evidence(torch.tensor([[9.0, 0], [9.0, 0]]), torch.eye(2))

@@ -30,13 +30,13 @@ class Regions:
     def of(
         cls, name: str, spheres: Spheres, pose: Pose, outputs: Mapping[str, np.ndarray]
     ) -> "Regions":
-        order, turn = np.argsort(spheres.radii, kind="stable"), pose.rotation.T
+        order, rotation = np.argsort(spheres.radii, kind="stable"), pose.rotation.T
         posed = Spheres(
-            points=spheres.points @ turn,
-            normals=spheres.normals @ turn,
-            centres=spheres.centres[order] @ turn,
+            points=spheres.points @ rotation,
+            normals=spheres.normals @ rotation,
+            centres=spheres.centres[order] @ rotation,
             radii=spheres.radii[order],
-            axes=spheres.axes[order] @ turn,
+            axes=spheres.axes[order] @ rotation,
             boxes=spheres.boxes[order],
             grids=spheres.grids[order],
             context=spheres.context[order],

@@ -167,7 +167,7 @@ def _vertex_fits(
             rotations = rotations[~fixed.vertex_tree.misses(rotations @ test_point, 3 * ROUNDING)]
         if not len(rotations):
             return
-        motion = best_fit(some, fixed.vertex_tree.nearest(some @ rotations[0].T).feet, mirrors)
+        motion = best_fit(some, fixed.vertex_tree.nearest(some @ rotations[0].T).closest, mirrors)
         loose = _loose_vertices(moving, fixed, motion)
         if not len(loose):
             yield motion

@@ -18,7 +18,7 @@ class Nearest:
     """For each query point, the closest point on the triangles."""
 
     distances: np.ndarray  # (n,); the limit where nothing is nearer
-    feet: np.ndarray  # (n, 3): the closest points
+    closest: np.ndarray  # (n, 3): the closest points
     normals: np.ndarray  # (n, 3), of those triangles; zero where there is none
     triangles: np.ndarray  # (n,), their indices; meaningless where nothing is within the limit
 
@@ -135,7 +135,7 @@ def _build(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _foot(
+def _closest_on_triangle(
     rows: np.ndarray, i: int, x: float, y: float, z: float, best: float
 ) -> tuple[float, float, float, float]:
     """The squared distance to triangle `i` and its nearest point, unless `best` is no more."""
@@ -184,7 +184,7 @@ def _nearest(
     enough: float,
     stretch: float,
 ) -> np.ndarray:
-    """A row a point: the distance (infinite beyond the limit), the foot, the normal, the row."""
+    """A row a point: the distance (infinite beyond the limit), closest point, normal, index."""
     found = np.zeros((len(points), 8))
     stack, reach = np.empty(_DEPTH + 40, np.int64), np.empty(_DEPTH + 40)
     last_leaf = 0
@@ -212,7 +212,7 @@ def _nearest(
                         cosine += facing[p, k] * rows[i, 9 + k]
                     if abs(cosine) < least_cosine:
                         continue
-                squared, fx, fy, fz = _foot(rows, i, x, y, z, best)
+                squared, fx, fy, fz = _closest_on_triangle(rows, i, x, y, z, best)
                 if squared < best:
                     best, winner, last_leaf = squared, i, node
                     found[p, 1], found[p, 2], found[p, 3] = fx, fy, fz
@@ -255,6 +255,9 @@ def _largest(
                 top += 2
             for i in range(start, stop):
                 limit = (reach + values[i]) ** 2
-                if values[i] > found[p] and _foot(rows, i, x, y, z, limit)[0] < limit:
+                if (
+                    values[i] > found[p]
+                    and _closest_on_triangle(rows, i, x, y, z, limit)[0] < limit
+                ):
                     found[p] = values[i]
     return found

@@ -39,8 +39,8 @@ def refine(
         placed = motion.apply(points[0])
         there = fixed.tree.nearest(placed, slack=slack)
         back = moving.tree.nearest(motion.inverse().apply(points[1]), slack=slack)
-        sources = np.vstack([placed, motion.apply(back.feet)])
-        gaps = np.vstack([there.feet, points[1]]) - sources
+        sources = np.vstack([placed, motion.apply(back.closest)])
+        gaps = np.vstack([there.closest, points[1]]) - sources
         distances = np.linalg.norm(gaps, axis=1)
         # Distance grows along the gap; where there is hardly a gap, along the surface's normal.
         ways = np.vstack([there.normals, back.normals @ motion.rotation.T])

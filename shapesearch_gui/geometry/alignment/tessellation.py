@@ -22,10 +22,8 @@ _MARGIN = 2.0  # times a chord's estimated error
 # the distance that chords explain elsewhere on the model.
 _POINT_ROUGHNESS, _FACE_ROUGHNESS, _DECIMATED_ROUGHNESS = 3.0, 1.3, 2.5
 _REGION = 0.02  # of the size: a whole face may be off only this near to a curved surface...
-_REGIONAL, _DECIMATED_REGIONAL = (
-    1.5,
-    12.0,
-)  # ...and by this many times what the chords there explain
+# ...and by this many times what the chords there explain
+_REGIONAL, _DECIMATED_REGIONAL = 1.5, 12.0
 _FEWER_FACES, _TILTED = 0.9, 0.04  # shares of faces that tell a decimated mesh
 _MOST_FACES = 20_000  # of each mesh, looked at as wholes
 _FACING = 0.85  # the cosine above which two faces may stand for the same surface
@@ -67,7 +65,7 @@ def signed_gaps(
     placed = motion.apply((face_points @ one.vertices[one.faces[faces]]).reshape(-1, 3))
     normals = np.repeat(one.normals[faces] @ motion.rotation.T, len(face_points), axis=0)
     near = other.tree.nearest(placed, 2 * TOLERANCE, enough, normals, cosine=cosine)
-    heights = ((near.feet - placed) * normals).sum(axis=1) * (near.distances < 2 * TOLERANCE)
+    heights = ((near.closest - placed) * normals).sum(axis=1) * (near.distances < 2 * TOLERANCE)
     return near.distances.reshape(-1, len(face_points)), heights.reshape(-1, len(face_points))
 
 

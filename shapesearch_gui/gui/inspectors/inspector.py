@@ -30,9 +30,8 @@ if TYPE_CHECKING:
     from shapesearch_gui.descriptors.explanation.explainer import Explainer
     from shapesearch_gui.gui.inspectors.layers import ViewportLayers
 
-WORKING_DELAY_MS = (
-    400  # the last answer stays this long, so that stepping through hits does not flash
-)
+# The last result stays this long, so that stepping through hits does not flash.
+WORKING_DELAY_MS = 400
 WORKING = "Running the network…"
 
 

@@ -69,7 +69,7 @@ class SphereLayers(ViewportLayers):
         self, study: SphereStudy, model: int, points: bool, heat: pyvista.PolyData | None
     ) -> None:
         """Draw one model of the study. `heat` is a coloured surface that replaces the model."""
-        regions, look = study.models[model], colours()
+        regions, palette = study.models[model], colours()
         spheres, picked = regions.spheres, bool(study.picks)
         self._shown = np.union1d(np.arange(study.shown), study.picks[model : model + 1]).astype(int)
         self._spheres = spheres
@@ -77,15 +77,17 @@ class SphereLayers(ViewportLayers):
         if heat is not None:
             self.draw("heat", heat, size=2.5)
         if points and not picked:
-            self.draw("normals", cells(regions.normal_lines()), look.muted, 0.45)
+            self.draw("normals", cells(regions.normal_lines()), palette.muted, 0.45)
             dark = LIGHT.text  # Models are pale in either theme.
             self.draw("points", cells(spheres.points[:, None]), dark, size=1.5)
         # The more there are, the fainter each must be for the model to show through.
         strength = min(1.0, 8 / max(study.shown, 1)) ** 0.8 * (0.25 if picked else 0.85)
         centres, radii = spheres.centres[: study.shown], spheres.radii[: study.shown]
-        self.draw("spheres", _balls(centres, radii), look.accent, strength, bubble=True)
+        self.draw("spheres", _balls(centres, radii), palette.accent, strength, bubble=True)
         self.draw(
-            "centres", _balls(centres, np.full_like(radii, 0.016 if picked else 0.028)), look.accent
+            "centres",
+            _balls(centres, np.full_like(radii, 0.016 if picked else 0.028)),
+            palette.accent,
         )
         if picked:
             self._show_pick(study, model, solid=heat is None)
@@ -98,16 +100,16 @@ class SphereLayers(ViewportLayers):
         return None if found is None else int(self._shown[found])
 
     def _show_pick(self, study: SphereStudy, model: int, solid: bool) -> None:
-        regions, sphere, look = study.models[model], study.picks[model], colours()
+        regions, sphere, palette = study.models[model], study.picks[model], colours()
         spheres, axes = regions.spheres, regions.axis_lines(sphere)
         ball = _balls(spheres.centres[[sphere]], spheres.radii[[sphere]])
-        self.draw("chosen", ball, look.accent, 0.99, bubble=True)
-        self.draw("box", cells(regions.box_lines(sphere)), look.muted)
+        self.draw("chosen", ball, palette.accent, 0.99, bubble=True)
+        self.draw("box", cells(regions.box_lines(sphere)), palette.muted)
         self.draw("axes", cells(axes, np.array([rgb(colour) for colour in AXES])), size=2.5)
         for axis, (line, colour) in enumerate(zip(axes, AXES, strict=True)):
             self.badge(line[1], str(axis + 1), colour)
         if solid:
             inside = spheres.points[regions.inside(sphere)]
             faces = regions.cell_faces(sphere).reshape(-1, 4, 3)
-            self.draw("inside", cells(inside[:, None]), look.text, size=2)
+            self.draw("inside", cells(inside[:, None]), palette.text, size=2)
             self.draw("cells", cells(faces, study.cell_colours(model).repeat(6, 0)), opacity=0.5)

@@ -52,9 +52,9 @@ class WeightsManager(QDialog):
         self._rename = button("Rename…", self._ask_for_name, glyph="pencil-simple")
         self._export = button("Export…", self._ask_for_target, glyph="export")
         self._delete = button("Delete", self._ask_to_delete, glyph="trash")
-        bring = button("Import…", self._ask_for_source, glyph="download-simple")
+        import_button = button("Import…", self._ask_for_source, glyph="download-simple")
         text = "Weights are what the networks have learnt. Each library searches with one set."
-        tools = row(self._use, self._rename, self._export, self._delete, STRETCH, bring)
+        tools = row(self._use, self._rename, self._export, self._delete, STRETCH, import_button)
         foot = row(self.message, button("Done", self.accept, "primary"), spacing=16)
         foot.setStretch(0, 1)
         parts = (label(text, "muted"), framed(self.table), chosen, tools, foot)

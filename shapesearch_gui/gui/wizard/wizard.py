@@ -107,8 +107,8 @@ class Wizard(QWidget):
         self.setLayout(row(self._step_list, column(body, line, foot, spacing=0), spacing=0))
         self.resize(*SIZE)
         self.move(parent.screen().availableGeometry().center() - self.rect().center())
-        for turn, chart in enumerate(self.findChildren(Chart), 1):
-            QTimer.singleShot(turn * CHART_MS, chart, chart.build)
+        for number, chart in enumerate(self.findChildren(Chart), 1):
+            QTimer.singleShot(number * CHART_MS, chart, chart.build)
         self.controller.changed.connect(self._follow)
         self.go(self.data)
 

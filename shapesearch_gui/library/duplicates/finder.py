@@ -82,9 +82,9 @@ class Duplicates:
 
         def cells(member: GroupMember) -> tuple[object, ...]:
             entry, match = member.entry, member.match
-            hand, spare = ("yes" if flag else "no" for flag in (match.mirrored, member.spare))
+            mirrored, spare = ("yes" if flag else "no" for flag in (match.mirrored, member.spare))
             scale = f"{match.scale:.5g}"
-            return match.relation, scale, hand, entry.size, entry.name, entry.path, spare
+            return match.relation, scale, mirrored, entry.size, entry.name, entry.path, spare
 
         header = ("group", "relation", "scale", "mirrored", "bytes", "name", "path", "spare")
         numbered = enumerate(findings.groups, 1)

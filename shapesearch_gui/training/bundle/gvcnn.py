@@ -45,8 +45,8 @@ def augmented_view_store(
         pose = find_pose(shape)
         altered = Shape(pose.apply(shape.vertices) * np.exp(random.normal(0, 0.12, 3)), shape.faces)
         other = find_pose(altered, "+z" if random.random() < 0.5 else str(random.choice(UPS)))
-        turn = Camera(random.uniform(0, 360), 90).basis
-        other = Pose(turn @ other.rotation, other.centre, other.radius)
+        spin = Camera(random.uniform(0, 360), 90).basis
+        other = Pose(spin @ other.rotation, other.centre, other.radius)
         return np.concatenate([view_set(shape, pose, random), view_set(altered, other, random)])
 
     store = view_store(network, draw, cache, ("twice", network.config, views), device)

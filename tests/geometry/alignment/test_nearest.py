@@ -9,9 +9,9 @@ def test_distances_agree_with_trying_every_triangle():
     triangles = random.normal(size=(150, 1, 3)) + 0.4 * random.normal(size=(150, 3, 3))
     points = 1.5 * random.normal(size=(80, 3))
     found = TriangleTree(triangles, unit_normals(triangles)).nearest(points)
-    for point, distance, foot in zip(points, found.distances, found.feet, strict=True):
-        feet = trimesh.triangles.closest_point(triangles, np.tile(point, (150, 1)))
-        assert np.isclose(distance, np.linalg.norm(feet - point, axis=1).min())
+    for point, distance, foot in zip(points, found.distances, found.closest, strict=True):
+        closest = trimesh.triangles.closest_point(triangles, np.tile(point, (150, 1)))
+        assert np.isclose(distance, np.linalg.norm(closest - point, axis=1).min())
         assert np.isclose(distance, np.linalg.norm(foot - point))
 
 

@@ -65,11 +65,11 @@ class MethodPage(Page):
         self.tabs.addTab(self.advanced, "Advanced")
         self.tabs.widget(0).setLayout(basics)  # type: ignore[union-attr]
 
-        self._glyph = Icon("clock", side=28)
+        self._icon = Icon("clock", side=28)
         self.estimate, self.detail = label(role="heading"), label(role="muted", wrap=True)
         self._again = button("Try again", self._update, "link")
         words = column(self.estimate, self.detail, spacing=1)
-        time_estimate = row(self._glyph, words, self._again, spacing=12, margins=(14, 9, 14, 9))
+        time_estimate = row(self._icon, words, self._again, spacing=12, margins=(14, 9, 14, 9))
         time_estimate.setStretch(1, 1)
         self.command = QLineEdit(readOnly=True)
         self.command.setAccessibleName("The same from a terminal")
@@ -162,7 +162,7 @@ class MethodPage(Page):
         self._show_estimate("The trial failed", shown(reason), problem=True)
 
     def _show_estimate(self, title: str, text: str, problem: bool = False) -> None:
-        self._glyph.set(*(("warning", "warning") if problem else ("clock", "accent")))
+        self._icon.set(*(("warning", "warning") if problem else ("clock", "accent")))
         self.estimate.setText(title)
         styled(self.detail, "warning" if problem else "muted").setText(text)
         self._again.setVisible(problem and self.request is not None)

@@ -85,7 +85,7 @@ class ResultPage(Page):
         self._controller = controller
         self._shown: WeightsComparison | None = None
         self.waiting = EmptyState()
-        self._glyph = Icon(side=36)
+        self._icon = Icon(side=36)
         self.verdict, self._advice = label(role="heading"), label(role="muted", wrap=True)
         self.score, self._first = label(role="title"), label(role="muted")
         self.caveats = label(role="muted", wrap=True)
@@ -93,7 +93,7 @@ class ResultPage(Page):
             figure.setAlignment(Qt.AlignmentFlag.AlignRight)
         words = column(STRETCH, self.verdict, self._advice, STRETCH, spacing=1)
         figures = column(self.score, self._first, spacing=0)
-        banner = row(self._glyph, words, figures, spacing=12, margins=(14, 8, 16, 8))
+        banner = row(self._icon, words, figures, spacing=12, margins=(14, 8, 16, 8))
         banner.setStretch(1, 1)
 
         self.curves = Chart("Precision and recall", "Recall (%)", "Precision (%)")
@@ -144,7 +144,7 @@ class ResultPage(Page):
         glyph, colour, verdict, advice = VERDICTS[comparison.verdict]
         if comparison.verdict == "same" and old.map >= NEARLY_PERFECT:
             advice = "Those already tell these classes apart."
-        self._glyph.set(glyph, colour)
+        self._icon.set(glyph, colour)
         self.verdict.setText(verdict)
         self._advice.setText(f"Compared with “{shown(old.name)}”. {advice}")
         self.score.setText(f"mAP {old.map:.1f} → {new.map:.1f}")
