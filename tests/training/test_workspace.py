@@ -65,6 +65,6 @@ def test_the_wizard_discards_only_its_own_run(tmp_path):
     assert files(tmp_path) == {"training/gear.stl": "mine"}
     put(run_store.out / "config.json")
     run_store.clear()
-    with pytest.raises(TrainingError, match="not the wizard's"):
+    with pytest.raises(TrainingError, match="not made by the wizard"):
         run_store.write_request(request)
     assert files(run_store.out) == {"config.json": "mine"}
