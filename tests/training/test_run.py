@@ -33,6 +33,9 @@ def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     write_models(folder / "train", 8)
     write_models(folder / "test", 3, seed=5)
+    y_up = trimesh.transformations.rotation_matrix(-np.pi / 2, (1, 0, 0))
+    for file in folder.glob("*/*/*.obj"):  # The pose expects an OBJ file to have Y up.
+        trimesh.load_mesh(file).apply_transform(y_up).export(file)
     return folder
 
 
@@ -242,7 +245,7 @@ def test_the_paper_recipe_trains_with_falling_loss(data, tmp_path):
     weights = train(
         data, tmp_path, method="dlan", recipe="paper", settings=narrow | short, device="cpu"
     )
-    assert (weights.methods, weights.size("dlan")) == (("dlan",), 128)
+    assert (weights.config.methods, weights.size("dlan")) == (("dlan",), 128)
     for stage in ("grids", "whole"):
         losses = [e.loss for e in read_report(tmp_path).history if e.stage == stage and e.epoch]
         assert np.mean(losses[-3:]) < 0.75 * min(losses[0], np.log(3))  # and log(3) is chance
