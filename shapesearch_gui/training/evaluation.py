@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.descriptors.fusion import fuse, vote
+from shapesearch_gui.descriptors.inference.batching import one_at_a_time
 from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.registry import COMBINED
@@ -87,6 +88,7 @@ def score(
     available.report(progress)
     methods = available.ready
     embedder.load(methods, progress)
+    networks = {m: one_at_a_time(partial(embedder.run, m), embedder.device) for m in methods}
 
     def run(
         load: Callable[[str], Shape], example: Example
@@ -95,7 +97,7 @@ def score(
             inputs = prepare(load(example.path), weights.select(methods), up)
         except ReadError as error:
             return error
-        found = {method: embedder.run(method, [inputs.arrays[method]])[0] for method in methods}
+        found = {method: networks[method](inputs.arrays[method]) for method in methods}
         return {m: {k: v[k] for k in ("embedding", "logits") if k in v} for m, v in found.items()}
 
     listed, asked = [*queries, *among], 0
@@ -111,6 +113,7 @@ def score(
             kept.append(listed[i])
             outputs.append(result)
             asked += i < len(queries)
+    embedder.report(progress)
     classes, labels = np.unique([example.label for example in kept], return_inverse=True)
     if len(classes) < 2 or not (np.bincount(labels)[labels[:asked]] > 1).any():
         raise TrainingError("Evaluation needs two classes or more, and two readable models in one.")

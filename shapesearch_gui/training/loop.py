@@ -83,7 +83,7 @@ class Trainer:
         trainable = nn.ModuleList(module for module, _ in stage.trainable)
         stage.module.to(self.device).requires_grad_(False)
         trainable.to(self.device).requires_grad_(True)
-        optimiser = _optimiser(stage)
+        optimiser = _optimiser(stage, self.device)
         file = self.folder / f"{stage.method}-{stage.name}.safetensors"
         if file.exists():
             stored = Checkpoint.read(file)
@@ -97,7 +97,7 @@ class Trainer:
             for record in history:
                 self._publish(record)
             self.progress.stage(stage.title, (epochs - history[-1].epoch) * batches)
-            scaler = torch.amp.GradScaler(self.device, enabled=self.device != "cpu")
+            scaler = torch.amp.GradScaler(self.device, enabled=self.device == "cuda")
             for epoch in range(history[-1].epoch, epochs):
                 started = time.monotonic() - history[-1].seconds
                 loss = self._epoch(stage, optimiser, scaler, epoch, epochs, batches)
@@ -163,7 +163,7 @@ class Trainer:
         self.on_epoch(record)
 
 
-def _optimiser(stage: Stage) -> torch.optim.Optimizer:
+def _optimiser(stage: Stage, device: str) -> torch.optim.Optimizer:
     schedule = stage.schedule
     groups = [
         {
@@ -177,4 +177,5 @@ def _optimiser(stage: Stage) -> torch.optim.Optimizer:
     ]
     if schedule.optimiser == "adagrad":
         return torch.optim.Adagrad(groups, initial_accumulator_value=_ACCUMULATED)
-    return torch.optim.AdamW(groups, fused=True)
+    # Fused Adam and the loss scaler fail on MPS (pytorch#142397, #186360).
+    return torch.optim.AdamW(groups, fused=device != "mps")

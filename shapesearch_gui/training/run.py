@@ -64,7 +64,7 @@ def train(
     init = init or chosen.init
     start = None if init == "none" else open_weights(init)
     examples = read_dataset(dataset) if isinstance(dataset, str | Path) else list(dataset)
-    workspace, device = Workspace(Path(out).expanduser()), choose_device(device)
+    workspace, device = Workspace(Path(out).expanduser()), choose_device(device, progress)
     fingerprints = start and {name: start.fingerprint(name) for name in start.config.methods}
     plan = (PREPROCESSING, methods, replace(chosen, init=""), fingerprints, seed)
     with _translated_errors(), _locked(workspace, resume):

@@ -10,13 +10,15 @@ import numpy as np
 import pytest
 import torch
 
-from shapesearch_gui import Library, load
+from shapesearch_gui import Library, evaluate, load, train
 from shapesearch_gui.descriptors.inference import device, runners
 from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.descriptors.inference.runners import TorchRunner
 from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.errors import ShapeSearchError
+from shapesearch_gui.training.data import features
+from tests.conftest import SMALL, schedule
 from tests.library.kit import Watcher
 
 NO_KERNEL = "CUDA error: no kernel image is available for execution on the device\nFor debugging..."
@@ -130,6 +132,40 @@ def test_threads_take_turns_on_mps(gpu, weights, inputs):
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(embedder.embed_now, inputs))
     assert embedder.device == "mps"
+
+
+def test_evaluation_fills_batches_while_the_gpu_is_busy(gpu, models, tiny_weights, monkeypatch):
+    sizes = []
+
+    def run(results):
+        sizes.append(len(results))
+        time.sleep(0.1)
+        return results
+
+    gpu.run = run
+    monkeypatch.setattr(features, "cores", lambda: 8)
+    found, wanted = (evaluate(models, tiny_weights, device=d)["combined"] for d in ("cuda", "cpu"))
+    assert max(sizes) > 1
+    assert ((found.vectors * wanted.vectors).sum(1) > 0.95).all()
+
+
+def test_training_on_mps_uses_neither_fused_adam_nor_a_scaler(gpu, models, tmp_path, monkeypatch):
+    gpu.name, step, scaler = "mps", torch.optim.AdamW.step, torch.amp.GradScaler
+
+    def unfused_step(optimiser):
+        assert not optimiser.defaults["fused"]
+        return step(optimiser)
+
+    def no_scaler(name, enabled):
+        assert not enabled
+        return scaler(name, enabled=False)
+
+    monkeypatch.setattr(torch.optim.AdamW, "step", unfused_step)
+    monkeypatch.setattr(torch.amp, "GradScaler", no_scaler)
+    epochs, settings = [], SMALL | schedule(1, 0, 8)
+    options = {"method": "dlan", "init": "none", "settings": settings, "on_epoch": epochs.append}
+    train(models, tmp_path / "out", device="mps", **options)
+    assert {epoch.step for epoch in epochs if epoch.loss} == {1, 2}
 
 
 def test_indexing_goes_on_after_the_gpu_has_failed(gpu, models, tiny_weights, tmp_path):

@@ -9,7 +9,8 @@ import numpy as np
 from torch import Tensor, nn
 
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
-from shapesearch_gui.descriptors.inference.runners import Runner, runner_for
+from shapesearch_gui.descriptors.inference.batching import one_at_a_time
+from shapesearch_gui.descriptors.inference.runners import runner_for
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.views import trial_views
@@ -36,14 +37,15 @@ def view_store(
     making = Lock()
 
     @cache
-    def runner() -> Runner:
-        return runner_for(_Trunk(network), [trial_views(network.config.image)], device)
+    def runner() -> Callable[[Sequence[np.ndarray]], Arrays]:
+        example = [trial_views(network.config.image)]
+        return one_at_a_time(runner_for(_Trunk(network), example, device), device)
 
     def make(shape: Shape) -> Arrays:
         views = draw(shape)
         with making:
             run = runner()
-        arrays = {name: array.astype(np.float16) for name, array in run([[views]])[0].items()}
+        arrays = {name: array.astype(np.float16) for name, array in run([views]).items()}
         features = arrays.pop("features")
         if not network.config.tuned:
             return arrays
