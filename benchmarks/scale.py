@@ -8,6 +8,7 @@ Prints one JSON line for each size and part; times are in milliseconds. Needs Li
 """
 
 import argparse
+import io
 import json
 import os
 import shutil
@@ -19,10 +20,10 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from scale_library import FILES, make_up
+from scale_library import FILES, WORDS, make_up
 
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.records import Filter, Query
 from shapesearch_gui.library.search import index_files, ranking
 from shapesearch_gui.library.store import contents, filters, setups
 from shapesearch_gui.progress import Progress
@@ -96,6 +97,36 @@ def search(library: Library) -> Figures:
         for name, where in wheres.items():
             times.setdefault(name, []).append(timed(library.search, query, where=where))
     return {"p95": {name: round(float(np.percentile(t, 95)), 1) for name, t in times.items()}}
+
+
+def words(library: Library) -> Figures:
+    """Search by words, by a JPEG of 12 megapixels, and by words beside a model."""
+    from PIL import Image
+
+    library.warm_up()
+    texts = [f"a {adjective} {word}" for adjective in ("small", "round") for word in WORDS]
+    models, photos = library.entries_by_id(chosen(library)[: len(texts)]), []
+    for model in models:
+        thumbnail = Image.open(io.BytesIO(library.thumbnail(model))).convert("RGB")
+        photos.append(library.folder / f"photo{model.id}.jpg")
+        thumbnail.resize((4000, 3000)).save(photos[-1], quality=92)
+    queries = {
+        "words": [Query(words=text) for text in texts],
+        "a photo": photos,
+        "a model and words": [
+            Query((m,), words=t + "s") for m, t in zip(models, texts, strict=True)
+        ],
+    }
+    times = {name: [timed(library.search, q) for q in some] for name, some in queries.items()}
+    times["words, a tenth by name"] = [
+        timed(library.search, Query(words=f"{text} part"), where=Filter(name=text.split()[-1]))
+        for text in texts
+    ]
+    return {
+        "median": {name: round(float(np.median(t)), 1) for name, t in times.items()},
+        "slowest": {name: max(t) for name, t in times.items()},
+        "search --words": command("search", "--words", "a sword", "--library", library.folder)[0],
+    }
 
 
 def recall(library: Library) -> Figures:
@@ -178,7 +209,7 @@ def prepare(real: Library, folder: Path, size: int) -> Figures:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (commands, share, listing, search, recall)}
+    parts = {part.__name__: part for part in (commands, share, listing, search, words, recall)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

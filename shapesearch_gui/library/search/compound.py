@@ -5,6 +5,7 @@ which finds the models of that kind whose one view happened to be hard to recogn
 """
 
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -20,10 +21,8 @@ from shapesearch_gui.library.store.database import Connection
 _MATCHES = 150  # of the shortlist, that words or a picture nominate; their neighbours fill it
 _SEEDS = 30  # the best matches, whose neighbours those are
 _MOST_EXAMPLES = 32  # that join the shortlist's graph; all count for drawing the shortlist
-_SMOOTHING = 0.7
 _SOFTNESS = 0.05  # A match that is this much worse than the best counts 1/e as an example.
 _SEED_SOFTNESS = 0.3  # the same among the seeds
-_EXPANSION = 1.5  # the weight of likeness to the best matches, beside 1 for the match itself
 _DIFFUSED = 0.7  # the share of similarity to an example that is taken after diffusion
 _UNWANTED, _NEARER_TO_UNWANTED = 0.3, 2.0
 
@@ -35,14 +34,16 @@ class Look:
     vector: np.ndarray
     perfect: float  # about the highest cosine that it can have with a view
     least: float  # the cosine with a view from which the model resembles it
+    smoothing: float  # how far a view's embedding is mixed with those of the model's neighbours
+    expansion: float  # the weight of likeness to the best matches, beside 1 for the match itself
 
     @classmethod
     def of_words(cls, vector: np.ndarray) -> "Look":
-        return cls(vector, 0.16, 0.075)
+        return cls(vector, perfect=0.16, least=0.075, smoothing=0.88, expansion=0.8)
 
     @classmethod
     def of_picture(cls, vector: np.ndarray) -> "Look":
-        return cls(vector, 1.0, 0.57)
+        return cls(vector, perfect=1.0, least=0.55, smoothing=0.7, expansion=2.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,13 +147,15 @@ class CompoundSearch:
     def _by_looks(self, found: _Candidates) -> tuple[np.ndarray, np.ndarray]:
         """The relevance, and the similarity to the best matches."""
         graph = NeighbourGraph(found.fused)
-        match = _relative(self._match(graph.smoothed(found.centred, _SMOOTHING)))
-        if len(found.ids) < _SEEDS:  # too few for a kind of model to have many members
-            match = _relative(self._match(found.views))
+        smoothing = fmean(look.smoothing for look in self._looks)
+        expansion = fmean(look.expansion for look in self._looks)
+        few = len(found.ids) < _SEEDS  # A model's neighbours are then mostly of other kinds.
+        views = found.views if few else graph.smoothed(found.centred, smoothing)
+        match = _relative(self._match(views))
         weights, similar = _emphasis(match, _SOFTNESS), graph.similarities()
         alike = similar @ weights / np.sqrt(max(weights @ similar @ weights, 1e-12))
         seed = weights @ found.fused
-        return (match + _EXPANSION * alike) / (1 + _EXPANSION), found.fused @ seed / lengths(seed)
+        return (match + expansion * alike) / (1 + expansion), found.fused @ seed / lengths(seed)
 
     def _by_examples(
         self, found: _Candidates, examples: np.ndarray

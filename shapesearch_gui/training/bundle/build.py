@@ -26,7 +26,7 @@ from shapesearch_gui.training.loop import Trainer
 from shapesearch_gui.training.stages.dlan import SphereSampler
 
 _PACK_POWER = -0.6  # A model is drawn by its pack's size to this power, to favour small packs.
-DEFAULT = Config(description="Quick to index, and good for most libraries.")
+DEFAULT = Config(description="Good for most libraries. Searches by shape, words and pictures.")
 THOROUGH = Config(
     GvcnnConfig(
         "vit_base_patch14_dinov2.lvd142m",
@@ -35,7 +35,10 @@ THOROUGH = Config(
         patches=72,
         size=384,
     ),
-    description="Finds better matches. Indexes about 7 times as slowly, and downloads 350 MB.",
+    description="Finds better matches. Indexes about 7 times as slowly, and downloads 260 MB more.",
+    others={
+        "siglip": {"cameras": (Camera(305, 25), Camera(220, 25), Camera(100, 10)), "image": 224}
+    },
 )
 # Its views are slow to compute. Two per view set, of every second model, fit as good a metric.
 _THOROUGH_EVERY, _THOROUGH_VIEWS = 2, 2
