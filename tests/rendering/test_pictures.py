@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.rendering import pictures
-from shapesearch_gui.rendering.pictures import cropped, is_picture, opaque, open_picture
+from shapesearch_gui.rendering.pictures import cropped, is_picture, opaque, open_picture, squared
 
 
 def flag():
@@ -95,3 +95,13 @@ def test_bad_files_name_their_cause(tmp_path, monkeypatch):
     monkeypatch.setattr(pictures, "MOST_PIXELS", 6000)
     with pytest.raises(ReadError, match="larger than the limit"):
         open_picture(tmp_path / "whole.png")
+
+
+def test_a_picture_is_squared_without_distortion():
+    wide = Image.new("RGB", (200, 50), "blue")
+    wide.paste("red", (80, 5, 120, 45))
+    colours = np.asarray(squared(wide, 100))
+    red = np.argwhere(colours[..., 0] > 128)
+    assert np.ptp(red, axis=0).tolist() == pytest.approx([19, 19], abs=1)
+    assert colours[0, 0].tolist() == [0, 0, 255]
+    assert squared(Image.new("RGBA", (5000, 1)), 100).size == (100, 100)

@@ -1,14 +1,16 @@
 """Search by words, pictures and several examples, with a tiny random SigLIP."""
 
 import csv
+import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import trimesh
 from PIL import Image
 
-from shapesearch_gui import Filter, Picture, Query
+from shapesearch_gui import Filter, Picture, Query, cli
 from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.errors import DescriptorUnavailable, LibraryError, ReadError
 from shapesearch_gui.geometry.readers import load
@@ -157,3 +159,41 @@ def test_offline_models_are_examples_and_hits(open_library, models, weights, tmp
     found = library.search(Query(rings[:2]), 2)
     assert {hit.entry.id for hit in found.hits} == {entry.id for entry in rings[2:]}
     assert len(library.search(Query(rings[0], words="ring")).hits) == COUNT - 1
+
+
+def test_a_cluster_adds_siglip_too(indexed, open_library, weights):
+    import distributed
+
+    (local, models), remote = indexed, open_library()
+    here = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **here) as cluster:
+        remote.index(models, weights=weights, scheduler=cluster.scheduler_address)
+    query = Query(words="a cone")
+    assert names(remote.search(query)) == names(local.search(query))
+
+
+def test_the_command_takes_words_pictures_and_examples(indexed, tmp_path, capsys, monkeypatch):
+    library, models = indexed
+    monkeypatch.chdir(models)
+
+    def search(*arguments, code=0):
+        line = ["search", *map(str, arguments), "--library", str(library.folder), "--json"]
+        assert cli.main(line) == code
+        answers = map(json.loads, capsys.readouterr().out.splitlines())
+        return {one["query"]: [Path(hit["path"]).name for hit in one["hits"]] for one in answers}
+
+    texts = ("a ring", "thin box")
+    expected = {text: names(library.search(Query(words=text))) for text in texts}
+    assert search("--words", texts[0], "--words", texts[1]) == expected
+
+    cone, ring = (view_of(library, models / n) for n in ("cones/cone2.ply", "rings/ring0.stl"))
+    Image.fromarray(np.hstack([cone, ring])).save(picture := tmp_path / "both.png")
+    assert search(picture, "--box", "0.5,0,1,1") == {str(picture): names(library.search(ring))}
+
+    box, like, unlike = "boxes/box0.stl", "rings/ring0.stl", "cones/cone0.stl"
+    assert search(box, "--like", like, "--unlike", unlike, "--words", "thin") == {
+        f"{box} + {like} + thin": names(library.search(Query((box, like), (unlike,), "thin")))
+    }
+    for wrong in ([], ["--words", " "], [picture, "--box", "0,0,9,9"], [box, "--box", "0,0,1,1"]):
+        search(*wrong, code=2)
+    assert search("gone.png", code=1) == {"gone.png": []}
