@@ -22,9 +22,10 @@ from unittest import mock
 import numpy as np
 from scale_library import FILES, WORDS, make_up
 
+from shapesearch_gui.descriptors import ranking
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.records import Filter, Query
-from shapesearch_gui.library.search import index_files, ranking
+from shapesearch_gui.library.search import index_files
 from shapesearch_gui.library.store import contents, filters, setups
 from shapesearch_gui.progress import Progress
 

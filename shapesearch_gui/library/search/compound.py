@@ -9,12 +9,12 @@ from statistics import fmean
 
 import numpy as np
 
+from shapesearch_gui.descriptors.diffusion import NeighbourGraph
 from shapesearch_gui.descriptors.fusion import Embeddings, lengths, unit
+from shapesearch_gui.descriptors.ranking import SHORTLIST
 from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.library.records import Filter
-from shapesearch_gui.library.search.diffusion import NeighbourGraph
 from shapesearch_gui.library.search.neighbours import NeighbourIndex
-from shapesearch_gui.library.search.ranking import SHORTLIST
 from shapesearch_gui.library.store import contents
 from shapesearch_gui.library.store.database import Connection
 

@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from shapesearch_gui.descriptors import ranking
 from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.errors import LibraryError, ReadError
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.file_tasks import Embeddings
 from shapesearch_gui.library.records import EVERYTHING
-from shapesearch_gui.library.search import ranking, reduced_vectors
+from shapesearch_gui.library.search import reduced_vectors
 from shapesearch_gui.library.store import contents, filters, setups, visible
 from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.setups import Setup

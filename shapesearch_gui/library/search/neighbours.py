@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from shapesearch_gui.descriptors import ranking
 from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.library.file_tasks import Embeddings
 from shapesearch_gui.library.records import EVERYTHING, Filter
-from shapesearch_gui.library.search import index_files, ranking
+from shapesearch_gui.library.search import index_files
 from shapesearch_gui.library.search.index_files import IndexBuild
 from shapesearch_gui.library.search.reduced_vectors import ReducedVectors
 from shapesearch_gui.library.store import contents, filters, visible

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from shapesearch_gui.descriptors import registry
+from shapesearch_gui.descriptors import ranking, registry
 from shapesearch_gui.descriptors.inference import availability
 from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
@@ -19,7 +19,7 @@ from shapesearch_gui.errors import LibraryError, ReadError, WeightsError
 from shapesearch_gui.library import file_tasks
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.records import EVERYTHING, Entry, Example, Filter, Hit, Query, Results
-from shapesearch_gui.library.search import index_files, queries, ranking
+from shapesearch_gui.library.search import index_files, queries
 from shapesearch_gui.library.search.compound import CompoundSearch
 from shapesearch_gui.library.search.copies import LEADING, Verdicts, Verifier
 from shapesearch_gui.library.search.examples import SortedQuery, sorted_query

@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 import trimesh
 
+from shapesearch_gui.descriptors import ranking
 from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.errors import LibraryError, ReadError
 from shapesearch_gui.library.records import Filter
-from shapesearch_gui.library.search import index_files, neighbours, queries, ranking
+from shapesearch_gui.library.search import index_files, neighbours, queries
 from shapesearch_gui.library.search.queries import EmbeddedQuery
 from tests.conftest import write_models
+from tests.descriptors.test_ranking import weights
 from tests.library.kit import Watcher, names
-from tests.library.search.test_ranking import weights
 
 
 @pytest.fixture

@@ -3,12 +3,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from shapesearch_gui.descriptors import ranking
 from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.descriptors.fusion import evidence, fuse, unit
+from shapesearch_gui.descriptors.ranking import SHORTLIST
 from shapesearch_gui.descriptors.registry import descriptors_of
 from shapesearch_gui.descriptors.weights.sets import Weights
-from shapesearch_gui.library.search import ranking
-from shapesearch_gui.library.search.ranking import SHORTLIST
 
 TRAINED = Config(classes={"gvcnn": ("desk", "table"), "dlan": ("desk", "table")}, evidence=3)
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from shapesearch_gui.descriptors.diffusion import NeighbourGraph
 from shapesearch_gui.descriptors.fusion import unit
-from shapesearch_gui.library.search.diffusion import NeighbourGraph
 
 
 def kinds(count, noise):

@@ -9,9 +9,9 @@ from enum import IntEnum
 
 import numpy as np
 
+from shapesearch_gui.descriptors.diffusion import NeighbourGraph
 from shapesearch_gui.descriptors.fusion import Embeddings, fuse, lengths, parts, unfuse, unit
 from shapesearch_gui.descriptors.weights.sets import Weights
-from shapesearch_gui.library.search.diffusion import NeighbourGraph
 
 SHORTLIST = 250  # the nearest candidates, which are re-ranked among themselves
 _PRIOR = 100  # a library of this many models moves the centre half way to its own
