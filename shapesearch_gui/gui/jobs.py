@@ -123,7 +123,7 @@ class Jobs(QObject):
         failed: Failed | None = None,
         name: str = "",
     ) -> Job:
-        """As `start`, in place of whatever the lane holds: the newest request wins."""
+        """Cancel what the lane holds, and start this work: the newest request wins."""
         self.cancel(lane)
         return self.start(lane, work, done, failed, name)
 

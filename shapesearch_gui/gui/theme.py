@@ -113,7 +113,7 @@ class Theme(QObject):
         QApplication.styleHints().colorSchemeChanged.connect(self._apply)
 
     def choose(self, choice: str) -> None:
-        """`choice` is "system", "light" or "dark"."""
+        """Apply a theme: "system", "light" or "dark"."""
         if choice == self._choice:
             return
         self._choice = choice

@@ -82,7 +82,7 @@ class Bar(QProgressBar):
         super().__init__(textVisible=False)
 
     def fill(self, done: float, total: float | None) -> None:
-        """With no total, it only shows that something is happening."""
+        """Show how much is done. With no total, it only shows that something is happening."""
         self.setRange(0, 1000 if total else 0)
         self.setValue(round(1000 * min(max(done / total, 0), 1)) if total else 0)
 

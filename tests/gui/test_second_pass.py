@@ -64,9 +64,9 @@ def test_it_gives_way_to_a_new_folder_and_the_waiting_words_get_their_hits(
     assert "a download of 775 MB" in notice
     user.ask("ring")
     assert len(user.names()) == 4
-    assert user.remark() == f"{FEATURE} is getting ready, so these match by name only."
+    assert user.remark() == f"{FEATURE} is not ready yet, so these match by name only."
     user.ask("thin")
-    assert user.message() == f"{FEATURE} is getting ready"
+    assert user.message() == f"{FEATURE} is not ready yet"
 
     (tmp_path / "more").mkdir()
     trimesh.creation.icosphere(1).export(tmp_path / "more/ball.stl")

@@ -47,7 +47,8 @@ def test_typing_finds_folders_and_tags_and_enter_adds_looks_below_them(user, tmp
     rows = user.names()
     assert sorted(rows[:5]) == named
     assert rows[5:] == [name for name in ranking(user, Query(words="rings")) if name not in named]
-    assert [heading[-1] for heading in user.view.headings] == ["5", "7"]
+    assert user.view.headings[0] == "Have “rings” in their name, folder or tags"
+    assert user.window.grid.count.text() == "5 by name, 7 by looks"
     assert (user.chips(), user.window.toolbar.search_box.text()) == (["Looks like “rings”"], "")
 
     view = user.view
@@ -154,13 +155,14 @@ def test_a_query_is_built_from_a_selection_hits_and_words_and_taken_apart(user, 
     user.click("More like this")
     user.tile(ring.name)
     user.click("Less like this")
+    assert user.chips()[3] == "Not like ring0.stl"
     user.ask("thin")
     likes = [f"Like {model.name}" for model in (one, two, three)]
-    assert user.chips() == ["Looks like “thin”", *likes, "Not like ring0.stl"]
+    assert user.chips() == ["Looks like “thin”", *likes] and chips.more.text() == "+1"
     assert user.names() == ranking(user, Query((one, two, three), (ring,), "thin"))
     user.press("Ctrl+A")
     user.press("Ctrl+Shift+L")
-    assert chips.more.text() == "+8" and user.window.width() == 1280
+    assert chips.more.text() == "+9" and user.window.width() == 1280
     user.press("Alt+Left")
 
     for position in (0, 1, 1, 1):

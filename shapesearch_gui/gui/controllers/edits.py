@@ -14,7 +14,7 @@ Change = Callable[[Ids], object]
 
 
 class _Edit(QUndoCommand):
-    """Undoing touches only the entries that doing changed."""
+    """One step of the undo history. Undoing it touches only the entries that it changed."""
 
     def __init__(
         self, session: Session, text: str, pick: Callable[[], Ids], do: Change, undo: Change

@@ -77,10 +77,10 @@ class SecondPass(QObject):
                 "pause", f"{FEATURE} is paused", text, [("Resume", self.resume), *decline]
             )
         doing = f"downloads {size}, and then looks" if size else "looks"
-        text = f"ShapeSearch {doing} at each model once. The hits will appear here by themselves."
+        text = f"ShapeSearch {doing} at each model once. The hits will then appear here."
         text = ("Search by shape comes first. " if self._jobs.busy(INDEXING) else "") + text
         steps = [("End the search", self._session.browsing.end_search), *decline]
-        return Message("hourglass", f"{FEATURE} is getting ready", text, steps)
+        return Message("hourglass", f"{FEATURE} is not ready yet", text, steps)
 
     def _set_declined(self, declined: bool) -> None:
         def done(_: None) -> None:
@@ -97,6 +97,7 @@ class SecondPass(QObject):
     def _take(self, pending: list[Pending]) -> None:
         self.pending = first = next(iter(pending), None)
         overview, size = self._session.overview, download_size(first) if first else ""
+        self._paused = self._paused and first is not None
         if not first or not (size or self._paused):
             self._show_notice("")
         waiting = self._job or self.held or self._paused or self._jobs.busy(INDEXING)

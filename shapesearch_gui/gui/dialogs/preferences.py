@@ -63,7 +63,7 @@ class Preferences(QDialog):
         done.setDefault(True)
         parts = (fields, column(head, self.weights), STRETCH, row(STRETCH, done))
         self.setLayout(column(*parts, spacing=18, margins=(22, 20, 22, 16)))
-        self.setMinimumSize(680, 460)
+        self.setMinimumSize(680, 420)
 
         self.theme.activated.connect(self._set_theme)
         self.device.activated.connect(self._set_device)

@@ -24,7 +24,7 @@ def ask_for_file(parent: QWidget, title: str, then: Then, kinds: str = "", start
 
 
 def ask_for_target(parent: QWidget, title: str, name: str, kinds: str, then: Then) -> None:
-    """Where to save, suggesting `name`.
+    """Ask where to save a file, suggesting `name`.
 
     Qt's own default suffix is added only after some desktops' dialogs have looked for a file of
     that name, which would then be replaced without a word.

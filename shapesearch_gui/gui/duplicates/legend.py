@@ -15,7 +15,7 @@ _COLOURS = np.array(
 
 
 def colours_of(shares: np.ndarray) -> np.ndarray:
-    """(n, 3) bytes for distances given as shares of the scale."""
+    """The colours, as (n, 3) bytes, of distances given as shares of the scale."""
     channels = [np.interp(shares, _STOPS, channel) for channel in _COLOURS.T]
     return np.column_stack(channels).astype(np.uint8)
 

@@ -25,7 +25,7 @@ class Meshes:
 
 
 def build(comparison: Comparison, pose: Pose, top: float) -> Meshes:
-    """Both models in the query's pose, coloured from 0 to `top`, and shrunk if one sticks out."""
+    """Make both meshes in the query's pose, coloured from 0 to `top`, and fitted to the view."""
     sides = comparison.reference, comparison.other
     posed = [pose.apply(side.vertices) for side in sides]
     reach = max(float(np.linalg.norm(points, axis=1).max()) for points in posed)

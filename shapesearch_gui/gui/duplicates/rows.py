@@ -45,7 +45,7 @@ class DuplicateList:
 
     @classmethod
     def of(cls, findings: Findings, before: "DuplicateList | None") -> "DuplicateList":
-        """If the groups are those of `before`, so are the very `rows`."""
+        """Make the list. If the groups have not changed, it shares the `rows` of `before`."""
         if before and before.findings.groups == findings.groups:
             return replace(before, findings=findings)
         rows = [

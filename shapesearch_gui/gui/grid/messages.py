@@ -37,19 +37,20 @@ def section_headings(rows: GridRows) -> tuple[str, ...]:
     """The headings over the matches by name and those by looks, if there are both."""
     if not (rows.location and rows.location.query and 0 < rows.named < len(rows.ids)):
         return ()
-    words, others = rows.location.query.words, len(rows.ids) - rows.named
+    words = rows.location.query.words
     near = "Look like" if rows.results and rows.results.resembles else "Nearest in looks to"
     return (
-        f"Have “{words}” in their name, folder or tags  ·  {rows.named:,}",
-        f"{near} “{words}”  ·  {others:,}",
+        f"Have “{words}” in their name, folder or tags",
+        f"{near} “{words}”",
     )
 
 
 def count(rows: GridRows) -> str:
     """The number of rows, to stand beside the heading."""
     query, total = rows.location and rows.location.query, len(rows.ids)
-    if query and query.only_words and rows.named in (0, total):
-        return f"{total:,} by {'name' if rows.named else 'looks'}"
+    if query and query.only_words:
+        kinds = {"name": rows.named, "looks": total - rows.named}
+        return ", ".join(f"{number:,} by {kind}" for kind, number in kinds.items() if number)
     return "" if rows.partial else counted(total, "hit" if query else "model")
 
 

@@ -57,7 +57,7 @@ class GridView(QAbstractItemView):
 
     @property
     def cell(self) -> QSize:
-        """Tiles stretch to fill the width."""
+        """The size of a tile, which stretches to fill the width."""
         return self._cell(self.viewport().width())
 
     def set_side(self, side: int) -> None:
@@ -77,7 +77,7 @@ class GridView(QAbstractItemView):
         return range(self._rows_on(first).start, self._rows_on(last).stop)
 
     def selected_rows(self) -> list[range]:
-        """As ranges, which stay small when everything is selected."""
+        """The selected rows as ranges, which stay small when everything is selected."""
         selection = self.selectionModel().selection()
         parts = map(selection.at, range(selection.count()))
         return [range(part.top(), part.bottom() + 1) for part in parts]
@@ -178,7 +178,7 @@ class GridView(QAbstractItemView):
         return self.model().index(min(max(current + step, 0), last), 0)
 
     def setSelection(self, box: QRect, command: QItemSelectionModel.SelectionFlag) -> None:
-        """From one corner's tile to the other's, in reading order."""
+        """Select from one corner's tile to the other's, in reading order."""
         ends = [self.indexAt(corner) for corner in (box.topLeft(), box.bottomRight())]
         ends = sorted((end for end in ends if end.isValid()), key=QModelIndex.row)
         chosen = QItemSelection(ends[0], ends[-1]) if ends else QItemSelection()
@@ -201,7 +201,7 @@ class GridView(QAbstractItemView):
             self.typed.emit(search)
 
     def selectedIndexes(self) -> list[QModelIndex]:
-        """Qt asks only whether there is anything to drag, and would list a million to find out."""
+        """Give one selected index at most: Qt only asks whether there is anything to drag."""
         return [self.model().index(rows.start, 0) for rows in self.selected_rows()[:1]]
 
     def startDrag(self, actions: Qt.DropAction) -> None:

@@ -185,7 +185,7 @@ class Details(QScrollArea):
         return self._session.overview.status.up if self._session.overview else "auto"
 
     def _correction(self) -> str | None:
-        """Of a query from outside. A copy of a library model inherits that one's."""
+        """The up direction chosen for a query from outside, or inherited from its copy."""
         results = self._session.results
         up = self._session.location.up or (results.up if results and results.hash else None)
         return None if up == self._usual_up() else up

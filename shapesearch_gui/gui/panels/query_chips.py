@@ -26,7 +26,7 @@ from shapesearch_gui.library.records import Picture
 
 HEIGHT, SIDE = 32, 24  # pixels, of a chip and of its image
 MOST_NAMED = 2  # With more chips than this, models and pictures show only their images.
-MOST_CHIPS = 5  # The rest are in a menu.
+MOST_CHIPS = 4  # The rest are in a menu.
 
 
 class QueryChip(QFrame):
@@ -52,6 +52,8 @@ class QueryChip(QFrame):
         self.close_button.setIconSize(QSize(12, 12))
         self.name = ElidedLabel(name)
         self.name.setMaximumWidth(170)
+        if words:  # They have no image to be known by.
+            self.name.setMinimumWidth(min(self.name.sizeHint().width(), 90))
         parts = row(self.image, self.name, self.close_button, spacing=3, margins=(5, 0, 2, 0))
         if not wanted:
             parts.insertWidget(0, label("not", "warning"))

@@ -44,7 +44,8 @@ class SearchBox(QLineEdit):
             self._session.browsing.submit_text()
         elif event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.left.emit()
-        elif pasted and holds_query(pasted):
+        # Office programs offer copied text as a picture too.
+        elif pasted and holds_query(pasted) and (pasted.hasUrls() or not pasted.hasText()):
             self._paste.trigger()
         else:
             super().keyPressEvent(event)

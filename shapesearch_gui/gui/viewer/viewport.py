@@ -133,7 +133,7 @@ class Viewport(QWidget):
         self._jobs.latest(self._lane, build, show)
 
     def set_opacity(self, opacity: float) -> None:
-        """Of the model itself: 0 hides it, for an overlay that takes its place."""
+        """Set the model's own opacity. 0 hides it, for an overlay that takes its place."""
         self._opacity = opacity
         self._tint()
 
