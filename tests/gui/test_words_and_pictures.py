@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from shapesearch_gui import Filter, Library, Picture, Query
 from shapesearch_gui.gui import commands
+from shapesearch_gui.gui.viewer.viewport_pair import DELAY_MS
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -50,6 +51,8 @@ def test_typing_finds_folders_and_tags_and_enter_adds_looks_below_them(user, tmp
     assert user.view.headings[0] == "Have “rings” in their name, folder or tags"
     assert user.window.grid.count.text() == "5 by name, 7 by looks"
     assert (user.chips(), user.window.toolbar.search_box.text()) == (["Looks like “rings”"], "")
+
+    assert [user.window.grid.model.tile(row).score is None for row in (4, 5)] == [True, False]
 
     view = user.view
     boxes = [view.visualRect(view.model().index(row)) for row in range(12)]
@@ -160,6 +163,8 @@ def test_a_query_is_built_from_a_selection_hits_and_words_and_taken_apart(user, 
     likes = [f"Like {model.name}" for model in (one, two, three)]
     assert user.chips() == ["Looks like “thin”", *likes] and chips.more.text() == "+1"
     assert user.names() == ranking(user, Query((one, two, three), (ring,), "thin"))
+    user.qtbot.wait(2 * DELAY_MS)
+    assert viewport.subject.path == two.path and not viewport.still.isVisible()
     user.press("Ctrl+A")
     user.press("Ctrl+Shift+L")
     assert chips.more.text() == "+9" and user.window.width() == 1280

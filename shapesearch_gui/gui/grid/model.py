@@ -63,7 +63,8 @@ class GridModel(QAbstractListModel):
             return None
         hit = self.hits[row] if self.hits else None
         badge = "Offline" if entry.offline else _badge(hit.match) if hit and hit.match else ""
-        return Tile(entry, self._session.thumbnails.get(entry), hit.score if hit else None, badge)
+        score = hit.score if hit and row >= self._session.rows.named else None
+        return Tile(entry, self._session.thumbnails.get(entry), score, badge)
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.ids)

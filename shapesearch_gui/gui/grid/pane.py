@@ -31,7 +31,6 @@ from shapesearch_gui.gui.widgets import (
 DELAY_MS = 250  # the old tiles stay this long, which nearly every answer beats
 MOST_FILES = 1000  # in one drag
 MOST_RUNS = 1000  # of neighbouring tiles, in a selection that is carried over to a new order
-WIDE_HEAD = 80  # characters, from which the heading's buttons have room for their text
 _Select = QItemSelectionModel.SelectionFlag
 
 
@@ -64,11 +63,11 @@ class GridPane(QWidget):
         self._refiners = [tool(actions[key]) for key in ("more_like", "less_like")]
         for refiner in self._refiners:
             refiner.setIconSize(QSize(15, 15))
-        ends = row(*self._refiners, self.sort, self._reverse, self._export, spacing=2)
+        self._buttons = row(*self._refiners, self.sort, self._reverse, self._export, spacing=2)
         self._head.setLayout(
-            row(self.title, self.count, self.more, STRETCH, ends, margins=(16, 8, 20, 0))
+            row(self.title, self.count, self.more, STRETCH, self._buttons, margins=(16, 8, 20, 0))
         )
-        self._head.setMinimumWidth(1)  # `resizeEvent` makes it fit.
+        self._head.setMinimumWidth(1)  # `_fit_heading` makes it fit.
         self.remark = Remark()
         self._head.setFixedHeight(self.sort.sizeHint().height() + 10)
         self._stack = QStackedLayout()
@@ -95,12 +94,7 @@ class GridPane(QWidget):
             signal.connect(self.view.viewport().update)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        styles = Qt.ToolButtonStyle
-        roomy = self.width() > WIDE_HEAD * self.fontMetrics().averageCharWidth()
-        for refiner in self._refiners:
-            refiner.setToolButtonStyle(
-                styles.ToolButtonTextBesideIcon if roomy else styles.ToolButtonIconOnly
-            )
+        self._fit_heading()
 
     def selected_ids(self) -> np.ndarray:
         parts = [self.model.ids[rows.start : rows.stop] for rows in self.view.selected_rows()]
@@ -202,10 +196,21 @@ class GridPane(QWidget):
             control.setVisible(not searching)
         if rows:
             self._head.show()
+            self._fit_heading()
             self.remark.say(*messages.remark(session, self._second_pass))
             self._stack.setCurrentWidget(self.view)
         elif session.overview or session.rows.failure:
             self._show_message(messages.why_empty(session, self._actions, self._second_pass))
+
+    def _fit_heading(self) -> None:
+        """Show the text of the heading's buttons only while there is room for it."""
+        styles = Qt.ToolButtonStyle
+        for style in (styles.ToolButtonTextBesideIcon, styles.ToolButtonIconOnly):
+            for refiner in self._refiners:
+                refiner.setToolButtonStyle(style)
+            self._buttons.invalidate()
+            if self._head.sizeHint().width() <= self.width():
+                break
 
     def _show_message(self, message: Message) -> None:
         self.empty.say(message)

@@ -84,6 +84,8 @@ class ViewportLoader(QObject):
                     self._kept.popitem(last=False)
             if not has_opengl() or self._viewport.subject is None:
                 self._show_still()
+            elif self._viewport.subject is subject:  # No `changed` will come to stop the timer.
+                self._delay.stop()
             self._viewport.show_subject(subject)
 
         def failed(reason: str) -> None:
