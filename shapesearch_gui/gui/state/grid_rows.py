@@ -59,7 +59,7 @@ def search(library: Library, location: Location, method: str, progress: Progress
     by_name = replace(where, text=terms.words)
     named = library.ids(by_name, limit=location.hits) if terms.only_words else _no_ids()
     try:
-        first = rank(location.hits, where=by_name).hits if len(named) else ()
+        first = rank(location.hits, where=by_name, rerank=False).hits if len(named) else ()
         results = rank(location.hits + len(first), where=where)
     except ReadError as error:
         return GridRows(location, failure=str(error), bad_query=True)
