@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import trimesh
 
+from shapesearch_gui.descriptors.inference import device
 from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.gui.controllers import library_jobs
 from shapesearch_gui.library.library import Library
@@ -159,3 +160,13 @@ def test_formats_that_cannot_be_read_are_listed_with_what_to_export(newcomer, mo
     newcomer.click("See why")
     (row,) = newcomer.window.problems.model.problems
     assert (row.name, "Export as glTF" in row.reason) == ("2 Blender files", True)
+
+
+def test_an_unused_nvidia_card_is_mentioned_until_the_user_chooses_the_cpu(
+    newcomer, models, monkeypatch
+):
+    monkeypatch.setattr(device, "unused_card", lambda: "Install torch for CUDA.")
+    newcomer.drop(models)
+    assert "Install torch for CUDA." in newcomer.notices()
+    newcomer.click("Stay on the CPU")
+    assert newcomer.session.settings.device == "cpu"

@@ -94,3 +94,11 @@ def test_models_that_are_away_during_a_second_pass_stay_findable(open_library, m
     library.index()
     assert library.pending() == []
     assert len(library.search(models / "boxes/box0.stl").hits) == 7
+
+
+def test_switching_away_and_back_embeds_nothing(open_library, models, late, tiny_weights):
+    library = open_library()
+    library.index(models, weights=late)
+    for weights in (tiny_weights, late):
+        assert library.use_weights(weights, shapes_only=True).embedded == 0
+    assert library.pending() == []

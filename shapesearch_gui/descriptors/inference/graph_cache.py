@@ -22,7 +22,7 @@ _KEPT = 16  # graphs; the default GVCNN's is 25 MB, and each of SigLIP's about 1
 
 
 @dataclass(frozen=True)
-class Recipe:
+class CachedExport:
     """How to make one file of the cache. `make(*arguments, progress)` may run in a child."""
 
     name: str
@@ -38,20 +38,20 @@ class Recipe:
 
 def holds(weights: Weights, method: str) -> bool:
     """Whether the descriptor has been exported, so that its pretrained file is not needed."""
-    return _recipe(weights, method).file.is_file()
+    return _cached_export(weights, method).file.is_file()
 
 
 def graph_of(weights: Weights, method: str, progress: Progress) -> bytes:
     """The descriptor as an ONNX graph."""
-    return cached(_recipe(weights, method), progress)
+    return cached(_cached_export(weights, method), progress)
 
 
-def cached(recipe: Recipe, progress: Progress) -> bytes:
-    """The recipe's result, made now if the cache has no sound copy."""
-    file = recipe.file
+def cached(wanted: CachedExport, progress: Progress) -> bytes:
+    """The export's bytes, made now if the cache has no sound copy."""
+    file = wanted.file
     file.parent.mkdir(parents=True, exist_ok=True)
     while True:
-        with suppress(Timeout), FileLock(file.with_name(f"{recipe.name}.lock"), timeout=0.2):
+        with suppress(Timeout), FileLock(file.with_name(f"{wanted.name}.lock"), timeout=0.2):
             with suppress(OSError):
                 with file.open("rb", buffering=0) as stream:
                     checksum, graph = stream.read(4), stream.read()
@@ -59,7 +59,7 @@ def cached(recipe: Recipe, progress: Progress) -> bytes:
                     file.touch()
                     return graph
                 file.unlink()
-            graph = _export(recipe, progress)
+            graph = _export(wanted, progress)
             with suppress(OSError):  # on a full disk we do without the cache
                 replace_file(file, _checksum(graph) + graph)
                 ours = file.parent.glob(f"*-{'[0-9a-f]' * 16}-*.graph")
@@ -69,27 +69,27 @@ def cached(recipe: Recipe, progress: Progress) -> bytes:
         progress.check()
 
 
-def _recipe(weights: Weights, method: str) -> Recipe:
+def _cached_export(weights: Weights, method: str) -> CachedExport:
     title = weights.descriptors[method].title
-    return Recipe(method, weights.fingerprint(method), title, _exported, (weights, method))
+    return CachedExport(method, weights.fingerprint(method), title, _exported, (weights, method))
 
 
 def _checksum(graph: bytes) -> bytes:
     return zlib.crc32(graph).to_bytes(4)
 
 
-def _export(recipe: Recipe, progress: Progress) -> bytes:
+def _export(wanted: CachedExport, progress: Progress) -> bytes:
     """Export in another process, unless torch is here already.
 
     Importing it would stall a window, and hold a gigabyte for as long as the program runs.
     """
-    title = recipe.title
+    title = wanted.title
     progress.stage(f"Preparing {title} for this machine, once")
     if "torch" in sys.modules:
-        return recipe.make(*recipe.arguments, progress)
+        return wanted.make(*wanted.arguments, progress)
     try:
         with ChildProcess() as child:
-            return child.call(recipe.make, *recipe.arguments, progress=progress, relay={})
+            return child.call(wanted.make, *wanted.arguments, progress=progress, relay={})
     except UnexpectedError as error:
         raise WeightsError(f"{title} could not be prepared. {error.summary}") from error
     except ChildEnded:

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapesearch_gui.descriptors.downloads.hub import fetch, places
 from shapesearch_gui.descriptors.inference.embedder import held
-from shapesearch_gui.descriptors.inference.graph_cache import Recipe, cached
+from shapesearch_gui.descriptors.inference.graph_cache import CachedExport, cached
 from shapesearch_gui.descriptors.inference.runners import OnnxRunner
 from shapesearch_gui.descriptors.siglip.download import TENSORS, TOKENISER, siglip_file
 from shapesearch_gui.progress import Progress
@@ -34,28 +34,28 @@ class QueryEmbedder:
     def __init__(self, network: str) -> None:
         self._tensors = siglip_file(network, TENSORS)
         mark = hashlib.sha256(f"{network} {self._tensors.sha256}".encode()).hexdigest()[:16]
-        self._recipes = {
-            part: Recipe(f"siglip_{part}", mark, f"search by {purpose}", make, (network,))
+        self._exports = {
+            part: CachedExport(f"siglip_{part}", mark, f"search by {purpose}", make, (network,))
             for part, purpose, make in (
                 ("tokeniser", "words", _tokeniser_file),
                 ("text", "words", _text_graph),
                 ("picture", "pictures", _picture_graph),
             )
         }
-        self._locks = {part: threading.Lock() for part in self._recipes}
+        self._locks = {part: threading.Lock() for part in self._exports}
         self._towers: dict[str, Callable[[bytes], np.ndarray]] = {}
         self._tokeniser: CompiledTokenizer | None = None
 
     def prepare(self, progress: Progress) -> None:
         """Export what the cache lacks, if SigLIP is on this machine, so that no search has to."""
-        for recipe in self._recipes.values():
-            if not recipe.file.is_file() and any(places(self._tensors)):
-                cached(recipe, progress)
+        for wanted in self._exports.values():
+            if not wanted.file.is_file() and any(places(self._tensors)):
+                cached(wanted, progress)
 
     def words(self, text: str, progress: Progress) -> np.ndarray:
         """A unit vector for the text, of which about the first 40 words count."""
         if not self._tokeniser:
-            self._tokeniser = _compiled(cached(self._recipes["tokeniser"], progress))
+            self._tokeniser = _compiled(cached(self._exports["tokeniser"], progress))
         ids = _token_ids(self._tokeniser, text)
         return self._tower("text", ids, progress)(ids.tobytes())
 
@@ -70,7 +70,7 @@ class QueryEmbedder:
         """A function of the bytes of an input like `example`, which remembers its last results."""
         with held(self._locks[part], progress):
             if part not in self._towers:
-                runner = OnnxRunner(cached(self._recipes[part], progress), always_hurry=True)
+                runner = OnnxRunner(cached(self._exports[part], progress), always_hurry=True)
 
                 @lru_cache(_REMEMBERED)
                 def run(data: bytes) -> np.ndarray:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from shapesearch_gui.descriptors.inference import device
 from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.gui.controllers.auto_rescan import AutoRescan, Done, Work
 from shapesearch_gui.gui.controllers.second_pass import SecondPass
@@ -118,9 +119,9 @@ class LibraryJobs(QObject):
 
         self._switch(work)
 
-    def use_device(self, device: str) -> None:
+    def use_device(self, name: str) -> None:
         def work(progress: Progress) -> None:
-            self._library.use_device(device)
+            self._library.use_device(name)
             if self._warm:
                 self._library.warm_up(progress)
 
@@ -182,6 +183,15 @@ class LibraryJobs(QObject):
     def _warm_up(self) -> None:
         self._warm = True
         self._jobs.start("warm", self._library.warm_up, None, self._warm_up_failed, "Getting ready")
+        if self._session.settings.device != "cpu":
+            self._jobs.start("warm", lambda _: device.unused_card(), self._mention_card)
+
+    def _mention_card(self, advice: str | None) -> None:
+        def stay() -> None:
+            self._session.settings.device = "cpu"
+
+        if advice:
+            self._session.warn_once(advice, ("Stay on the CPU", stay))
 
     def _offer_to_locate(self) -> None:
         """Tell a user who browses an absent folder what they can do."""

@@ -134,7 +134,10 @@ class IndexingRun:
 
     def _first_methods(self) -> list[str]:
         """A second pass is for a library that lacks the descriptor, and has models or must wait."""
-        have = setups.stored(self._db).current.fingerprints
+        stored = setups.stored(self._db)
+        have = {*stored.current.fingerprints}
+        if stored.previous and stored.previous.spaces == self._chosen.spaces:  # on the way back
+            have.update(stored.previous.fingerprints)
         descriptors = self._executor.weights.descriptors.values()
         methods = [one.name for one in descriptors if not one.second_pass or one.name in have]
         if (later := self._second_pass_methods(methods)) and not filters.last_id(self._db):
