@@ -67,6 +67,10 @@ class Descriptor(ABC, Generic[Settings]):
         """The network's arguments for one prepared shape, with no batch axis."""
         return (prepared,)
 
+    def in_combination(self, rows: np.ndarray) -> np.ndarray:
+        """A linear map of its embeddings (n, size), for comparing models by all descriptors."""
+        return rows
+
     @abstractmethod
     def example(self) -> Sequence[np.ndarray]:
         """Arguments like real ones, with which the network is exported and quantised."""

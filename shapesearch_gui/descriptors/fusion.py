@@ -25,6 +25,7 @@ def fuse(
     for one in used:
         shape, votes[one.name] = parts(weights.config, one.name, embeddings[one.name])
         shape = shape - (centres or {}).get(one.name, 0)
+        shape = one.in_combination(shape) if method == COMBINED else shape
         columns.append(unit(shape) * (one.share / total) ** 0.5)
     return unit(np.hstack([*columns, _agreed(weights, votes)[1]]))
 

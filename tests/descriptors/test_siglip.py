@@ -7,7 +7,9 @@ import torch
 from PIL import Image
 from torch import nn
 
+from shapesearch_gui.descriptors.fusion import fuse, unit
 from shapesearch_gui.descriptors.inference.query_embedder import QueryEmbedder
+from shapesearch_gui.descriptors.siglip import metric
 from shapesearch_gui.descriptors.siglip.network import PictureTower, TextTower
 from shapesearch_gui.descriptors.weights.saved_sets import save_weights
 from shapesearch_gui.descriptors.weights.sets import open_weights, read_config, write_config
@@ -96,3 +98,19 @@ def test_weights_that_do_not_mention_siglip_get_the_default_one(tiny_weights, tm
     older = shutil.copytree(tiny_weights, tmp_path / "older")
     write_config(replace(read_config(older / "config.json"), others={}), older)
     assert open_weights(older).fingerprint("siglip") == open_weights().fingerprint("siglip")
+
+
+def test_the_metric_shrinks_what_varies_among_views(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    views = random.normal(size=(50, 1, 16)) + random.normal(size=(50, 4, 1)) * np.eye(16)[0]
+    (tmp_path / "metric").write_bytes(metric.fit_metric(views))
+    monkeypatch.setattr(metric, "metric_file", lambda name: tmp_path / name)
+    assert metric.apply_metric("metric", np.eye(16)) == pytest.approx(
+        np.diag([1 / 3] + [1] * 15), abs=0.01
+    )
+
+
+def test_the_bundled_metric_serves_the_combination_and_leaves_words_alone():
+    weights, rows = open_weights(), {"siglip": unit(np.random.default_rng(0).normal(size=(3, 768)))}
+    assert fuse(weights, rows, "siglip") == pytest.approx(rows["siglip"], abs=1e-6)
+    assert fuse(weights, rows, "combined") != pytest.approx(rows["siglip"], abs=1e-3)

@@ -9,6 +9,7 @@ import numpy as np
 
 from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.descriptors.descriptor import Descriptor
+from shapesearch_gui.descriptors.siglip.metric import apply_metric
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import Camera
@@ -58,6 +59,10 @@ class SiglipDescriptor(Descriptor[SiglipConfig]):
         from shapesearch_gui.rendering.views import render_views
 
         return render_views(Scene.of(shape, pose), self.settings.cameras, self.settings.image)
+
+    def in_combination(self, rows: np.ndarray) -> np.ndarray:
+        """The stored embeddings cannot have the metric built in, since words match them worse."""
+        return apply_metric(self.settings.network, rows)
 
     def example(self) -> Sequence[np.ndarray]:
         from shapesearch_gui.rendering.views import trial_views

@@ -21,6 +21,8 @@ from shapesearch_gui.library.store.database import Connection
 _MATCHES = 150  # of the shortlist, that words or a picture nominate; their neighbours fill it
 _SEEDS = 30  # the best matches, whose neighbours those are
 _MOST_EXAMPLES = 32  # that join the shortlist's graph; all count for drawing the shortlist
+_SMOOTHING = 0.75  # how far a view's embedding is mixed with those of the model's neighbours
+_OWN_VIEW = 2.0  # beside 1 for the smoothed one, which alone would bury a kind that has few models
 _SOFTNESS = 0.05  # A match that is this much worse than the best counts 1/e as an example.
 _SEED_SOFTNESS = 0.3  # the same among the seeds
 _DIFFUSED = 0.7  # the share of similarity to an example that is taken after diffusion
@@ -34,16 +36,15 @@ class Look:
     vector: np.ndarray
     perfect: float  # about the highest cosine that it can have with a view
     least: float  # the cosine with a view from which the model resembles it
-    smoothing: float  # how far a view's embedding is mixed with those of the model's neighbours
     expansion: float  # the weight of likeness to the best matches, beside 1 for the match itself
 
     @classmethod
     def of_words(cls, vector: np.ndarray) -> "Look":
-        return cls(vector, perfect=0.16, least=0.075, smoothing=0.88, expansion=0.8)
+        return cls(vector, perfect=0.16, least=0.075, expansion=1.0)
 
     @classmethod
     def of_picture(cls, vector: np.ndarray) -> "Look":
-        return cls(vector, perfect=1.0, least=0.55, smoothing=0.7, expansion=2.5)
+        return cls(vector, perfect=1.0, least=0.55, expansion=2.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,11 +148,11 @@ class CompoundSearch:
     def _by_looks(self, found: _Candidates) -> tuple[np.ndarray, np.ndarray]:
         """The relevance, and the similarity to the best matches."""
         graph = NeighbourGraph(found.fused)
-        smoothing = fmean(look.smoothing for look in self._looks)
         expansion = fmean(look.expansion for look in self._looks)
-        few = len(found.ids) < _SEEDS  # A model's neighbours are then mostly of other kinds.
-        views = found.views if few else graph.smoothed(found.centred, smoothing)
-        match = _relative(self._match(views))
+        match = self._match(found.views)
+        if len(found.ids) >= _SEEDS:  # Among fewer, a model's neighbours are of other kinds.
+            match = _OWN_VIEW * match + self._match(graph.smoothed(found.centred, _SMOOTHING))
+        match = _relative(match)
         weights, similar = _emphasis(match, _SOFTNESS), graph.similarities()
         alike = similar @ weights / np.sqrt(max(weights @ similar @ weights, 1e-12))
         seed = weights @ found.fused
