@@ -51,7 +51,8 @@ _ROWS = (  # in the order in which they are trained
         _dlan_training,
         "Learns from patches of the surface, whatever the pose.",
         (
-            "The EE-block learns to tell the class from one small patch of surface.",
+            "The EE-block, which extracts and encodes one patch of surface, learns to tell "
+            "the class from that patch alone.",
             "The whole network learns to classify a model by all its patches together.",
         ),
     ),

@@ -256,6 +256,11 @@ def test_bad_folders_say_what_is_wrong(user, tmp_path):
     assert "two classes or more" in wizard.data.summary.text()
     assert not buttons(wizard)["Next"]
 
+    for text, state in (("None", Qt.CheckState.Unchecked), ("All", Qt.CheckState.Checked)):
+        user.click(text, wizard)
+        assert {item.checkState(0) for item in wizard.data.rows.values()} == {state}
+        assert buttons(wizard)["Next"] == (text == "All")
+
 
 def test_the_librarys_folders_and_tags_are_classes(user, no_trial):
     library = user.session.library

@@ -1,6 +1,7 @@
 """Page 1: which models, in which classes, and what is wrong with any of them."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QRect, QSignalBlocker, Qt, QTimer
@@ -14,7 +15,7 @@ from shapesearch_gui.gui.grid.delegate import draw_picture
 from shapesearch_gui.gui.jobs import Job
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon
-from shapesearch_gui.gui.widgets import Bar, column, label, row, styled, tooltip
+from shapesearch_gui.gui.widgets import STRETCH, Bar, button, column, label, row, styled, tooltip
 from shapesearch_gui.gui.wizard import sources
 from shapesearch_gui.gui.wizard.data_warnings import WarningList
 from shapesearch_gui.gui.wizard.sources import DataSource
@@ -70,7 +71,11 @@ class DataPage(Page):
         self.summary, self._bar = label(wrap=True), Bar()
         self._bar.setFixedWidth(140)
         found = QWidget()
-        found.setLayout(row(framed(self.classes), self.warnings, spacing=10))
+        ticks = [
+            button(text, partial(self._tick_all, s)) for text, s in (("All", _ON), ("None", _OFF))
+        ]
+        listed = column(framed(self.classes), row(*ticks, STRETCH, spacing=6), spacing=6)
+        found.setLayout(row(listed, self.warnings, spacing=10))
         self._body = QStackedWidget()
         self._body.addWidget(framed(self.empty))
         self._body.addWidget(found)
@@ -137,6 +142,12 @@ class DataPage(Page):
 
     def _ticked(self) -> set[str]:
         return {name for name, item in self.rows.items() if item.checkState(0) == _ON}
+
+    def _tick_all(self, state: Qt.CheckState) -> None:
+        with QSignalBlocker(self.classes):  # The models are checked once, not for each class.
+            for item in self.rows.values():
+                item.setCheckState(0, state)
+        self._check()
 
     def _check(self) -> None:
         ticked, summaries, verdicts = self._ticked(), self._summaries, self._verdicts
