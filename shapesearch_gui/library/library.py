@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -42,6 +43,7 @@ from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.explanation.explainer import Explainer
+    from shapesearch_gui.descriptors.explanation.score import ScoreBreakdown
     from shapesearch_gui.descriptors.inference.embedder import Embedder
     from shapesearch_gui.descriptors.weights.sets import Weights
 
@@ -184,6 +186,20 @@ class Library:
         file. `up` overrides the up direction of the query's models.
         """
         return self._searcher.search(query, k, method, rerank, where, up, progress or Progress())
+
+    def explain_score(
+        self, results: Results, model: AnyPath, progress: Progress | None = None
+    ) -> "ScoreBreakdown | None":
+        """Each descriptor's part in a model's score. None unless the query was one model."""
+        if not (results.query and results.hash):
+            return None
+        path = Path(model).absolute()
+        hit = next((hit for hit in results.hits if hit.entry.path == path), None)
+        pair = results.entry or results.query, hit.entry if hit else path
+        found = self._searcher.explain_score(
+            *pair, results.method, results.up, progress or Progress()
+        )
+        return replace(found, score=hit.score, copy=hit.copy) if hit else found
 
     def neighbours(self, content: int, k: int = 10) -> list[tuple[int, float]]:
         """The `k` other contents nearest to one, with their similarities, not re-ranked."""

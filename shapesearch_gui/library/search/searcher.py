@@ -12,6 +12,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from shapesearch_gui.descriptors import ranking, registry
+from shapesearch_gui.descriptors.explanation.score import ScoreBreakdown
 from shapesearch_gui.descriptors.inference import availability
 from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
@@ -185,6 +186,29 @@ class Searcher:
             if not hits or any(weights.sizes.get(m) != rows.shape[1] for m, rows in hits.items()):
                 raise
             return replace(query, embeddings={m: rows[:1] for m, rows in hits.items()})
+
+    def explain_score(
+        self,
+        query: Path | Entry,
+        hit: Path | Entry,
+        method: str,
+        up: str | None,
+        progress: Progress,
+    ) -> ScoreBreakdown:
+        with self._database.read() as db:
+            stored = setups.stored(db)
+        asked, (setup, *_) = self._resolve(query, stored, up, progress)
+        found = queries.resolve(self._database, self._engine, hit, setup, None, progress)
+        both = {
+            name: np.vstack([rows, found.embeddings[name]])
+            for name, rows in asked.embeddings.items()
+            if name in found.embeddings
+        }
+        with self._indexed(setup, progress) as (_db, index):
+            used = _usable(method, index, both)[0]
+            plain, centred = (index.projection(used, plain)(both) for plain in (True, False))
+        fused = [name for name in both if used in (name, COMBINED)]
+        return ScoreBreakdown.of(index.weights, fused, plain, centred)
 
     def neighbours(self, content: int, k: int) -> list[tuple[int, float]]:
         with self._indexed(None, Progress()) as (db, index):
