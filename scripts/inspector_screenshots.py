@@ -44,30 +44,36 @@ def scenes(launcher: Launcher) -> Iterator[Scene]:
     yield "spheres-small", window
 
     window.action["enlarge"].trigger()
+    yield "spheres-leading", window
+    spheres.outlines.click()
+    yield "spheres-outlines", window
+    spheres.outlines.click()
     assert spheres.study is not None
     spheres.choose(*spheres.study.suggested)
     yield "spheres", window
     spheres.choose(0, None)
-    spheres.shown.setValue(0)
     spheres.match.click()
-    window.action["enlarge"].trigger()
     yield "match", window
+    window.action["enlarge"].trigger()
 
     window.tabs.setCurrentWidget(groups)
     land()
     yield "view-groups-small", window
     window.action["enlarge"].trigger()
-    groups.rings.button(8).click()
-    land()
     yield "view-groups", window
+    groups.rings.button(12).click()
+    land()
+    yield "view-ring", window
     groups.choose(0, 1)
     land()
     yield "view-chosen", window
 
     cli.main(["inspect", str(family / QUERY), str(family / HIT), "--out", "."])
     figure, smooth = QLabel(), Qt.TransformationMode.SmoothTransformation
-    figure.setPixmap(QPixmap("spheres.png").scaledToWidth(1280, smooth))
-    yield "spheres-slide", figure
+    for name in ("spheres", "view-groups"):
+        figure.setPixmap(QPixmap(f"{name}.png").scaledToWidth(1280, smooth))
+        figure.resize(figure.pixmap().size())
+        yield f"{name}-slide", figure
 
 
 if __name__ == "__main__":

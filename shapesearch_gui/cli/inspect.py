@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,13 +15,17 @@ from shapesearch_gui.errors import LibraryError, ReadError, WeightsError
 from shapesearch_gui.locations import data_folder
 
 if TYPE_CHECKING:
-    from shapesearch_gui.descriptors.explanation.groups import ViewGroups
+    from shapesearch_gui.descriptors.explanation.groups import GroupStudy
+    from shapesearch_gui.descriptors.explanation.score import ScoreBreakdown
     from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
+    from shapesearch_gui.descriptors.weights.sets import Weights
     from shapesearch_gui.geometry.pose import Pose
     from shapesearch_gui.geometry.shape import Shape
     from shapesearch_gui.library.library import Library
+    from shapesearch_gui.progress import Progress
 
 LISTED = 5  # spheres in the table
+SEARCHED = 200  # hits among which HIT is looked for, to give its score
 
 
 def command(
@@ -36,7 +40,9 @@ def command(
     ring: Annotated[
         int, typer.Option(metavar="N", min=0, max=24, help="A ring of N views, such as 8 or 12.")
     ] = 0,
-    spheres: Annotated[int, typer.Option(metavar="N", min=0, help="Spheres to draw.")] = 8,
+    spheres: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Spheres to draw: those that add most.")
+    ] = 8,
     sphere: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="The sphere to show; 1 is the smallest.")
     ] = None,
@@ -54,6 +60,7 @@ def command(
     """Write pictures and numbers of DLAN's spheres and GVCNN's view groups for a model."""
     from shapesearch_gui.descriptors.dlan.layout import CHANNELS
     from shapesearch_gui.descriptors.explanation.explainer import Explainer
+    from shapesearch_gui.descriptors.explanation.groups import GroupStudy
     from shapesearch_gui.descriptors.explanation.saving import draw_figure
     from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
     from shapesearch_gui.descriptors.weights.sets import open_weights
@@ -72,28 +79,34 @@ def command(
         named = [(shown(path.name), *posed) for path, posed in zip(paths, shapes, strict=True)]
         call = partial(opened.run_in_worker, progress=progress)
         explainer = Explainer(opened.engine.embedder(used), call, progress)
+        score = _score(opened, used, (file, hit), up, progress) if hit else None
         progress.stage("Drawing")
-        study, grouped, files = None, [], {}
+        study, grouped, files = None, None, {}
         try:
             study = SphereStudy.of(used, [explainer.regions(*model) for model in named])
             chosen = (0, sphere - 1) if sphere else None
-            study = replace(study, shown=spheres, chosen=chosen, channel=channels.index(channel))
+            study = replace(
+                study, score=score, shown=spheres, chosen=chosen, channel=channels.index(channel)
+            )
             files["spheres.png"] = call(draw_figure, "spheres", study, shapes, None)
         except WeightsError as absent:
             progress.say(str(absent))
         try:
-            grouped = [explainer.view_groups(*model, ring) for model in named]
+            grouped = GroupStudy(tuple(explainer.view_groups(*m, ring) for m in named), score)
             files["view-groups.png"] = call(draw_figure, "groups", grouped, shapes, None)
         except WeightsError as absent:
             progress.say(str(absent))
-    numbers = _numbers(paths, study, grouped) | {"weights": used.name}
+    numbers = _numbers(paths, study, grouped) | {
+        "weights": used.name,
+        "score": asdict(score) if score else None,
+    }
     files["numbers.json"] = json.dumps(numbers, indent=1).encode()
     files["arrays.npz"] = _arrays(len(paths), study, grouped)
     written = _write(out or data_folder() / "inspections" / file.name, files)
     if as_json:
         print_json(numbers | {"files": written})
     else:
-        _print(numbers, written)
+        _print(numbers, score, written)
 
 
 def _read(library: "Library", path: Path, up: str | None) -> "tuple[Shape, Pose]":
@@ -107,8 +120,26 @@ def _read(library: "Library", path: Path, up: str | None) -> "tuple[Shape, Pose]
     return shape, library.run_in_worker(find_pose, shape, up)
 
 
+def _score(
+    library: "Library",
+    used: "Weights",
+    pair: tuple[Path, Path],
+    up: str | None,
+    progress: "Progress",
+) -> "ScoreBreakdown | None":
+    """How a search for one file scores the other, if the library has models and these weights."""
+    try:
+        if library.weights().fingerprints != used.fingerprints:
+            return None
+        results = library.search(pair[0], SEARCHED, up=up, progress=progress)
+        return library.explain_score(results, pair[1], progress)
+    except WeightsError as absent:
+        progress.say(str(absent))
+        return None
+
+
 def _numbers(
-    paths: list[Path], study: "SphereStudy | None", grouped: "list[ViewGroups]"
+    paths: list[Path], study: "SphereStudy | None", grouped: "GroupStudy | None"
 ) -> dict[str, Any]:
     from shapesearch_gui.descriptors.explanation import report
 
@@ -117,14 +148,14 @@ def _numbers(
         if study:
             model["spheres"] = report.sphere_numbers(study, number)
         if grouped:
-            model |= report.group_numbers(grouped[number])
+            model |= report.group_numbers(grouped, number)
     similarity = {"dlan": study.match.similarity} if study and study.match else {}
-    if len(grouped) == 2:
-        similarity["gvcnn"] = float(grouped[0].shape @ grouped[1].shape)
+    if grouped and len(paths) == 2:
+        similarity["gvcnn"] = float(grouped.models[0].shape @ grouped.models[1].shape)
     return {"format": report.FORMAT, "models": models, "similarity": similarity}
 
 
-def _arrays(count: int, study: "SphereStudy | None", grouped: "list[ViewGroups]") -> bytes:
+def _arrays(count: int, study: "SphereStudy | None", grouped: "GroupStudy | None") -> bytes:
     import numpy as np
 
     from shapesearch_gui.descriptors.explanation.report import arrays
@@ -152,7 +183,9 @@ def _write(folder: Path, files: dict[str, bytes]) -> list[Path]:
     return [folder / name for name in files]
 
 
-def _print(numbers: dict[str, Any], written: list[Path]) -> None:
+def _print(numbers: dict[str, Any], score: "ScoreBreakdown | None", written: list[Path]) -> None:
+    from shapesearch_gui.descriptors.explanation.score_diagram import score_rows
+
     rows = []
     for model in numbers["models"]:
         for group in model.get("groups", ()):
@@ -161,6 +194,13 @@ def _print(numbers: dict[str, Any], written: list[Path]) -> None:
             rows.append((model["path"], f"{group['weight']:.3g}", share, ", ".join(views)))
     if rows:
         print_table(("Model", "Weight", "Share", "Views (score)"), rows)
+        print_line()
+    if "gvcnn" in numbers["similarity"]:
+        pairs = sorted(numbers["models"][0]["views"], key=lambda view: -view["likeness"])
+        print_table(
+            ("View", "Counterpart", "Cosine"),
+            [(v["view"], v["counterpart"], f"{v['likeness']:.3f}") for v in pairs],
+        )
         print_line()
     if "dlan" in numbers["similarity"]:
         best = sorted(numbers["models"][0]["spheres"], key=lambda s: -s["adds"])[:LISTED]
@@ -171,6 +211,12 @@ def _print(numbers: dict[str, Any], written: list[Path]) -> None:
                 (s["sphere"], f"{s['radius']:.2f}", f"{s['adds']:+.4f}", s["counterpart"])
                 for s in best
             ],
+        )
+        print_line()
+    if score:
+        print_table(
+            ("Descriptor", "Cosine", "Centred", "Share", "Adds"),
+            [(name, *[""] * (4 - len(cells)), *cells) for name, *cells in score_rows(score)],
         )
         print_line()
     for file in written:

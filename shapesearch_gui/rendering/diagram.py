@@ -4,6 +4,7 @@ Lengths are in pixels at 100%, from the top left. A colour is "#rrggbb", or one 
 the painter fills in from its theme: "text", "muted", "faint", "line" or "accent".
 """
 
+import textwrap
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from shapesearch_gui.rendering.palettes import ColourScale
 
 LINE = 17  # the height of a line of text
 SMALL = 11  # the size of a label
+TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 class Rect(NamedTuple):
@@ -20,6 +22,10 @@ class Rect(NamedTuple):
     y: float
     width: float
     height: float
+
+    @property
+    def right(self) -> float:
+        return self.x + self.width
 
     def grown(self, by: float) -> "Rect":
         return Rect(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
@@ -37,6 +43,20 @@ class Box:
     stroke: str | None = None
     radius: float = 0
     line: float = 1
+
+
+@dataclass(frozen=True)
+class Polygon:
+    """A filled shape with straight sides."""
+
+    corners: tuple[tuple[float, float], ...]
+    fill: str
+    opacity: float = 1
+
+    @property
+    def rect(self) -> Rect:
+        xs, ys = zip(*self.corners, strict=True)
+        return Rect(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
 
 
 @dataclass(frozen=True)
@@ -68,7 +88,7 @@ class Hotspot:
     target: tuple[int, int] | None = None  # what a click chooses: a model, and its view or sphere
 
 
-Mark = Box | Text | Bitmap
+Mark = Box | Polygon | Text | Bitmap
 
 
 @dataclass
@@ -84,6 +104,21 @@ class Diagram:
 
     def add(self, *marks: Mark) -> None:
         self.marks += marks
+
+    def paragraph(self, rect: Rect, text: str) -> None:
+        """Add small muted text, wrapped at the width of `rect`, from its top down."""
+        lines = textwrap.wrap(text, max(int(rect.width / 6), 1), break_on_hyphens=False)
+        for row, line in enumerate(lines):
+            self.add(Text(Rect(rect.x, rect.y + 14 * row, rect.width, 14), line, "muted", SMALL))
+
+    def arrow(self, rect: Rect, label: str) -> None:
+        """Add an arrow across the middle of `rect`, from left to right, under a label."""
+        y, tip = rect.y + rect.height / 2, rect.right - 4
+        self.add(
+            Box(Rect(rect.x + 4, y - 0.6, rect.width - 12, 1.2), "muted"),
+            Polygon(((tip - 6, y - 3.5), (tip, y), (tip - 6, y + 3.5)), "muted"),
+            Text(Rect(rect.x, y - LINE - 1, rect.width, LINE), label, size=10, align="center"),
+        )
 
     def legend(self, rect: Rect, scale: ColourScale, digits: str) -> None:
         """Add a colour bar between its two end values, which have the format `digits`."""

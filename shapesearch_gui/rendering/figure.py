@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import FancyBboxPatch
 
-from shapesearch_gui.rendering.diagram import Bitmap, Box, Diagram, Text
+from shapesearch_gui.rendering.diagram import Bitmap, Box, Diagram, Polygon, Text
 
 ZOOM = 2.5  # the file's pixels to one of a diagram's
 ROLES = {
@@ -34,6 +34,9 @@ class PngFigure:
         for mark in diagram.marks:
             if isinstance(mark, Box):
                 self._box(mark)
+            elif isinstance(mark, Polygon):
+                fill = ROLES.get(mark.fill, mark.fill)
+                self.axes.fill(*zip(*mark.corners, strict=True), fc=fill, alpha=mark.opacity, lw=0)
             elif isinstance(mark, Text):
                 self._text(mark)
             else:

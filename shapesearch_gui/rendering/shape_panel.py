@@ -69,7 +69,7 @@ class ShapePanel:
 
     def bubbles(self, centres: np.ndarray, radii: np.ndarray, colour: str) -> None:
         """Draw spheres as translucent discs."""
-        faint = min(0.1, 0.5 / max(len(radii), 1))
+        faint = min(0.1, 0.2 / max(len(radii), 1))
         for centre, radius in zip(self._flat(centres), radii * self._scale, strict=True):
             fill, rim = to_rgba(colour, faint), to_rgba(colour, 0.25 + 4 * faint)
             self._figure.axes.add_artist(Circle(centre, radius, fc=fill, ec=rim, lw=0.8))

@@ -30,6 +30,7 @@ def test_with_no_display_it_explains_what_the_library_stores(models, tiny_weight
     with Library(tmp_path / "library", "cpu") as library:
         library.index([cone, hit], weights=tiny_weights)
         library.set_up(library.entry_at(cone), "-x")
+        [tile] = library.search(cone).hits
         library.export_embeddings(tmp_path / "stored.npz")
     cone = shutil.copy(cone, tmp_path / "a copy.stl")  # which inherits the correction
     stored, before = np.load(tmp_path / "stored.npz"), sorted(models.rglob("*"))
@@ -50,6 +51,14 @@ def test_with_no_display_it_explains_what_the_library_stores(models, tiny_weight
         both = [arrays[method], arrays[f"hit_{method}"]]
         np.testing.assert_allclose(both, stored[method], atol=1e-3)
         assert numbers["similarity"][method] == pytest.approx(both[0] @ both[1])
+    score = numbers["score"]
+    cosines = {part["descriptor"]: part["cosine"] for part in score["parts"]}
+    assert cosines == pytest.approx(numbers["similarity"], abs=1e-3)
+    assert sum(part["adds"] for part in score["parts"]) == pytest.approx(score["similarity"], 1e-4)
+    assert score["score"] == pytest.approx(tile.score, abs=1e-4)
+    alike = arrays["view_descriptors"] @ arrays["hit_view_descriptors"].T
+    for model, rows in zip(numbers["models"], (alike, alike.T), strict=True):
+        assert [view["counterpart"] - 1 for view in model["views"]] == rows.argmax(1).tolist()
     picture = np.asarray(Image.open(files["view-groups.png"]).convert("RGB"))
     for model in numbers["models"]:
         adds = [sphere["adds"] for sphere in model["spheres"]]

@@ -72,7 +72,7 @@ def balls(mesh):
 def on_screen(plotter, point):
     """By VTK's own projection."""
     plotter.grab()
-    plotter.renderer.SetWorldPoint(*np.multiply(point, plotter.model_actor.GetScale()), 1)
+    plotter.renderer.SetWorldPoint(plotter.model_actor.GetMatrix().MultiplyPoint((*point, 1)))
     plotter.renderer.WorldToDisplay()
     x, y, _ = np.divide(plotter.renderer.GetDisplayPoint(), plotter.devicePixelRatioF())
     return QPoint(round(x), plotter.height() - round(y))
@@ -108,7 +108,18 @@ def test_spheres_on_screen_are_those_that_dlan_read(user, inference, tmp_path):
     (grids, context), outputs = inference["dlan"]
     order = np.argsort(context[:, 9])  # by radius
     tab, query = open_tab(user, "Spheres"), user.window.viewports.query
-    assert len(balls(drawn(tab, 0, "spheres"))[1]) == 8
+    first = tab.study.match.contributions[0].argmax()
+    assert balls(drawn(tab, 0, "spheres"))[1] == pytest.approx([context[order[first], 9]], abs=1e-4)
+    user.click("Outlines")
+    for model, viewport in enumerate(tab.viewports):
+        best = np.argsort(-tab.study.match.contributions[model])[:8]
+        bubbles = drawn(tab, model, "spheres")
+        np.testing.assert_allclose(
+            balls(bubbles)[1], tab.study.models[model].spheres.radii[best], atol=1e-4
+        )
+        placed = bubbles.transform(viewport.plotter.model_actor.GetMatrix(), inplace=False)
+        reach = np.linalg.norm(placed.points, axis=1).max() / viewport.plotter.camera.distance
+        assert 0.9 < reach / np.sin(np.radians(15)) <= 1, "they fill the view, and none is clipped"
     assert drawn(tab, 0, "points").n_points == TINY.dlan.points
     model = pyvista.wrap(query.plotter.model_actor.GetMapper().GetInput())
     apart = drawn(tab, 0, "points").compute_implicit_distance(model)["implicit_distance"]
@@ -117,13 +128,11 @@ def test_spheres_on_screen_are_those_that_dlan_read(user, inference, tmp_path):
     tab.shown.setFocus()
     user.press("End")
     centres, radii = balls(drawn(tab, 0, "spheres"))
-    assert tab.shown_label.text() == "24 of 24"
+    centres, radii = centres[radii.argsort()], np.sort(radii)
+    assert tab.shown_label.text() == "Top 24"
     np.testing.assert_allclose(radii, context[order, 9], atol=1e-4)
     np.testing.assert_allclose(np.linalg.norm(centres, axis=1), context[order, 11], atol=1e-4)
 
-    user.press("Home")
-    for _ in range(3):
-        user.press("Right")
     QTest.mouseClick(query.plotter, LEFT, pos=on_screen(query.plotter, centres[1]))
     assert tab.sphere.text() == "Sphere 2"
     user.press("PgDown")
@@ -146,7 +155,14 @@ def test_spheres_on_screen_are_those_that_dlan_read(user, inference, tmp_path):
     centre, _ = balls(drawn(tab, 1, "chosen"))
     np.testing.assert_allclose(centre[0], hit.spheres.centres[closest], atol=1e-4)
     similarity = f"{outputs['shape'] @ hit.shape:.2f}".replace("-", "\N{MINUS SIGN}")
-    assert f"What each sphere adds to the {similarity} match" in words(tab)
+    assert f"What each sphere adds to DLAN's cosine, {similarity}" in words(tab)
+    for method, titles in (("combined", ["GVCNN", "DLAN"]), ("dlan", ["DLAN"])):
+        user.session.arrange(method=method)
+        user.settle()
+        user.tile("cone1.obj")
+        [tile] = [h for h in user.session.results.hits if h.entry.name == "cone1.obj"]
+        assert [part.title for part in tab.score.parts] == titles
+        assert words(tab)[words(tab).index("Score, after re-ranking") + 1] == f"{tile.score:.3f}"
 
 
 def test_match_colours_follow_the_hit_and_leave_with_the_tab(user, inference, tmp_path):
@@ -180,7 +196,7 @@ def test_match_colours_follow_the_hit_and_leave_with_the_tab(user, inference, tm
     open_tab(user, "Details")
     assert stage.query.plotter.renderer.GetViewProps().GetNumberOfItems() == bare
     assert stage.query.plotter.model_actor.GetVisibility()
-    assert stage.query.plotter.model_actor.GetScale() == (1, 1, 1)
+    assert stage.query.plotter.model_actor.GetMatrix().IsIdentity()
 
 
 def test_groups_on_screen_are_those_that_gvcnn_made(user, inference, tmp_path):
@@ -192,7 +208,7 @@ def test_groups_on_screen_are_those_that_gvcnn_made(user, inference, tmp_path):
 
     levels, hotspots = (
         outputs["groups"],
-        {s.target: s.rect for s in tab.diagram_view.diagram.hotspots},
+        {s.target: s.rect for s in reversed(tab.diagram_view.diagram.hotspots)},
     )
     assert len(set(levels)) > 1
     assert max(hotspots[0, v].y for v in range(4)) < min(hotspots[1, v].y for v in range(4))
@@ -201,14 +217,16 @@ def test_groups_on_screen_are_those_that_gvcnn_made(user, inference, tmp_path):
         hotspot, colour = hotspots[0, view], group_colour(levels[view])
         [picture] = [p for p in marks(tab, Bitmap) if hotspot.holds(*p.rect[:2])]
         np.testing.assert_array_equal(picture.pixels, views[view])
-        under = [t.text for t in marks(tab, Text) if hotspot.holds(*t.rect[:2])]
+        labelled = hotspot._replace(height=hotspot.height + 9)
+        under = [t.text for t in marks(tab, Text) if labelled.holds(*t.rect[:2])]
         assert under == [str(view + 1), f"{outputs['scores'][view]:.2f}"]
         [box] = [
             b.rect for b in marks(tab, Box) if b.stroke == colour and b.rect.holds(*hotspot[:2])
         ]
-        weight, share = [t.text for t in marks(tab, Text) if box.grown(1).holds(*t.rect[:2])][:2]
+        weight = next(t.text for t in marks(tab, Text) if box.grown(1).holds(*t.rect[:2]))
         assert float(weight.split()[-1]) == outputs["weights"][view]
-        assert share.split()[-1] == f"{outputs['shares'][levels == levels[view]].sum():.0%}"
+        share = f"{outputs['shares'][levels == levels[view]].sum():.0%}"
+        assert any(text.endswith(share) for text in words(tab))
         band = tab.diagram_view.place_of(box)
         at = QPoint(int(band.center().x()), int(band.top()) + 1) * painted.devicePixelRatio()
         assert painted.pixelColor(at).name() == colour
@@ -228,12 +246,15 @@ def test_groups_on_screen_are_those_that_gvcnn_made(user, inference, tmp_path):
 
     click_diagram(user, tab, (0, 2))
     arrives_at(TINY.gvcnn.cameras[2])
+    other, turned = tab.figure_content().picks[1], tab.viewports[1].plotter.model_actor.GetMatrix()
+    way = np.array(turned.MultiplyPoint((*TINY.gvcnn.cameras[other].basis[2], 0))[:3])
+    np.testing.assert_allclose(-way / np.linalg.norm(way), plotter.camera.direction, atol=1e-5)
     user.press("Right")
     arrives_at(TINY.gvcnn.cameras[3])
 
     for count in (8, 12):
         user.click(f"Ring of {count}")
-        assert len(marks(tab, Bitmap)) == 2 * count
+        assert len(marks(tab, Bitmap)) == 4 * count  # in groups, and in pairs
     user.until(lambda: tab.camera_layers.flight.state() == tab.camera_layers.flight.State.Stopped)
     QTest.mouseClick(plotter, LEFT, pos=on_screen(plotter, tab.models[0].positions[5]))
     arrives_at(ring(12)[5])
@@ -261,7 +282,7 @@ def test_empty_states_say_what_is_missing(visitor, models, tiny_weights, tmp_pat
     visitor.window.library_jobs.use_weights(str(tiny_weights))
     visitor.until(spheres.diagram_view.isVisible)
     visitor.settle()
-    assert "DLAN reads 24 spheres of 600 oriented points." in words(spheres)
+    assert "DLAN reads 24 spheres of 600 oriented points." in " ".join(words(spheres))
     assert not spheres.match.isEnabled()
 
     with monkeypatch.context() as offline:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from shapesearch_gui.descriptors.descriptor import Descriptor
 from shapesearch_gui.descriptors.dlan.descriptor import DlanDescriptor
 from shapesearch_gui.descriptors.explanation.groups import ViewGroups
@@ -51,7 +53,9 @@ class Explainer:
             config = replace(config, cameras=ring(cameras))
         views = self._call(draw_views, shape, pose, config)
         [outputs] = self._embedder.run(gvcnn.name, [(views,)], hurry=True)
-        return ViewGroups.of(name, config, views, outputs)
+        # The network gives only the fused descriptor, so each view is also run by itself.
+        each = self._embedder.run(gvcnn.name, [(view[None],) for view in views], hurry=True)
+        return ViewGroups.of(name, config, views, outputs, np.array([one["shape"] for one in each]))
 
     def described_part(self, shape: Shape) -> Shape:
         """The part of a shape that the networks read: all but its stray geometry."""

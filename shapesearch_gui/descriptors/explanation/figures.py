@@ -7,9 +7,13 @@ from itertools import product
 
 import numpy as np
 
+from shapesearch_gui.descriptors.dlan.descriptor import DlanDescriptor
 from shapesearch_gui.descriptors.explanation import group_diagram, sphere_diagram
-from shapesearch_gui.descriptors.explanation.groups import ViewGroups
+from shapesearch_gui.descriptors.explanation.groups import GroupStudy, ViewGroups
+from shapesearch_gui.descriptors.explanation.pooling_diagram import add_pooling
+from shapesearch_gui.descriptors.explanation.score_diagram import add_score
 from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy, channel_title
+from shapesearch_gui.descriptors.gvcnn.descriptor import GvcnnDescriptor
 from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.rendering.diagram import LINE, SMALL, Box, Diagram, Rect, Text
@@ -23,7 +27,8 @@ Posed = Sequence[tuple[Shape, Pose]]
 _WIDTH, _MARGIN, _TOP = 1024, 24, 56
 _INNER = _WIDTH - 2 * _MARGIN
 _PANEL = 212  # the side of a picture of a model
-_TALLEST = 264  # a model's boxes of views, together
+_TILE, _MATCH_TILE = 132, 84  # the most that a view's side is, in a group and in a pair
+_HALF = (_INNER - 40) / 2
 
 
 def spheres_figure(study: SphereStudy, shapes: Posed, basis: np.ndarray | None) -> bytes:
@@ -35,7 +40,9 @@ def spheres_figure(study: SphereStudy, shapes: Posed, basis: np.ndarray | None) 
     gap = (_INNER - grid - (3 if study.match else 2) * side) / (3 if study.match else 2)
     lefts = _MARGIN + np.cumsum([0, side + gap, side + gap, grid + gap])
     headings = (
-        f"The smallest {study.shown} of {count} spheres" if study.shown < count else "All spheres",
+        f"The {study.shown} of {count} spheres that add most"
+        if study.shown < count
+        else "All spheres",
         "Principal axes and grid",
         channel_title(study.channel),
         *(["What each region adds"] if study.match else []),
@@ -54,12 +61,18 @@ def spheres_figure(study: SphereStudy, shapes: Posed, basis: np.ndarray | None) 
                 Rect(lefts[2], diagram.height, grid, LINE), sphere_diagram.AXES_KEY, "muted", SMALL
             )
         )
-    bottom = tops[-1] + side
+    bottom: float = tops[-1] + side
     if study.match:
-        chart = Rect(_MARGIN, bottom + 4, _INNER - side - 24, LINE + 40)
-        sphere_diagram.add_contributions(diagram, chart, study)
         diagram.legend(Rect(lefts[3], bottom + 4, side, LINE), study.match.scale, "+.4f")
-    figure = PngFigure(_WIDTH, max(diagram.height, bottom) + _MARGIN)
+    bottom = max(diagram.height, bottom) + 10
+    left, right = (Rect(x, bottom, _HALF, 0) for x in (_MARGIN, _WIDTH - _MARGIN - _HALF))
+    sphere_diagram.add_contributions(diagram, left._replace(height=110), study)
+    if study.score:
+        add_pooling(diagram, left._replace(y=bottom + 118), study)
+        add_score(diagram, right, study.score, DlanDescriptor.name)
+    else:
+        add_pooling(diagram, right, study)
+    figure = PngFigure(_WIDTH, diagram.height + _MARGIN)
     figure.paint(diagram)
     for model, (top, posed) in enumerate(zip(tops, shapes, strict=True)):
         scene = Scene.of(*posed)
@@ -72,30 +85,30 @@ def spheres_figure(study: SphereStudy, shapes: Posed, basis: np.ndarray | None) 
     return figure.png()
 
 
-def groups_figure(models: Sequence[ViewGroups], shapes: Posed, basis: np.ndarray | None) -> bytes:
-    """Draw a PNG with a row for each model: the cameras around it, and its grouped views."""
+def groups_figure(study: GroupStudy, shapes: Posed, basis: np.ndarray | None) -> bytes:
+    """Draw a PNG with a row of cameras and groups for each model, then the matches and score."""
+    models = study.models
     basis = models[0].overview_basis if basis is None else basis
     area = Rect(_MARGIN + _PANEL + 16, 0, _INNER - _PANEL - 16, 0)
-
-    def tall(model: ViewGroups, tile: float) -> float:
-        group_diagram.add_groups(trial := Diagram(), area, model, tile)
-        return trial.height
-
-    tile = group_diagram.largest_tile(lambda tile: max(tall(m, tile) for m in models) <= _TALLEST)
     diagram, tops, bottom = _titled("GVCNN: view groups"), [], _TOP - 8.0
-    for model in models:
-        _add_name(diagram, bottom + 8, model.name)
-        boxes = tall(model, tile)
-        row = max(boxes, _PANEL)
-        middle = bottom + LINE + 14 + row / 2
-        group_diagram.add_groups(diagram, area._replace(y=middle - boxes / 2), model, tile)
-        tops.append(middle - _PANEL / 2)
-        bottom = middle + row / 2 + 4
-    group_diagram.add_legend(diagram, Rect(_MARGIN, bottom + 6, _INNER, LINE), models)
+    for model, grouped in enumerate(models):
+        _add_name(diagram, bottom + 8, grouped.name)
+        tops.append(bottom + LINE + 14)
+        group_diagram.add_groups(diagram, area._replace(y=tops[-1]), study, model, _TILE)
+        bottom = max(diagram.height, tops[-1] + _PANEL) + 6
+    diagram.paragraph(Rect(_MARGIN, bottom, _INNER, 0), group_diagram.share_rule(models))
+    group_diagram.add_legend(diagram, Rect(_MARGIN, diagram.height + 4, _INNER, LINE), models)
+    below = Rect(_MARGIN, diagram.height + 14, _INNER, 0)
+    if study.score:
+        table = below._replace(x=below.right - 380, width=380)
+        add_score(diagram, table, study.score, GvcnnDescriptor.name)
+        below = below._replace(width=_INNER - table.width - 32)
+    if len(models) == 2:
+        group_diagram.add_matches(diagram, below, study, _MATCH_TILE)
     figure = PngFigure(_WIDTH, diagram.height + _MARGIN - 6)
     figure.paint(diagram)
-    for model, posed, top in zip(models, shapes, tops, strict=True):
-        _draw_cameras(figure, Rect(_MARGIN, top, _PANEL, _PANEL), Scene.of(*posed), basis, model)
+    for grouped, posed, top in zip(models, shapes, tops, strict=True):
+        _draw_cameras(figure, Rect(_MARGIN, top, _PANEL, _PANEL), Scene.of(*posed), basis, grouped)
     return figure.png()
 
 
@@ -120,15 +133,16 @@ def _draw_spheres(
     figure: PngFigure, rect: Rect, scene: Scene, basis: np.ndarray, study: SphereStudy, model: int
 ) -> None:
     regions = study.models[model]
-    centres, radii = regions.spheres.centres[: study.shown], regions.spheres.radii[: study.shown]
+    leading = study.leading(model)
+    centres, radii = regions.spheres.centres[leading], regions.spheres.radii[leading]
     panel = ShapePanel(figure, rect, scene, basis, _around(centres, radii, basis))
     panel.surface(0.55)
     panel.lines(regions.normal_lines(), ROLES["muted"], 0.25, 0.5)
     panel.dots(regions.spheres.points, ROLES["text"], 0.8, 0.7)
     panel.bubbles(centres, radii, ROLES["accent"])
     panel.dots(centres, ROLES["accent"], 4)
-    if (sphere := study.picks[model]) < study.shown:
-        panel.bubbles(centres[[sphere]], radii[[sphere]], ROLES["text"])
+    if (chosen := leading == study.picks[model]).any():
+        panel.bubbles(centres[chosen], radii[chosen], ROLES["text"])
 
 
 def _draw_pick(

@@ -18,7 +18,7 @@ _NORMAL = 0.022  # half the length of a drawn normal
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """A shape's spheres and their local features, smallest first, as large ones hide the shape."""
+    """A shape's spheres and their local features, numbered from the smallest up."""
 
     name: str
     spheres: Spheres  # in posed coordinates

@@ -8,6 +8,7 @@ def draw_figure(kind: Literal["spheres", "groups"], content: Any, *arguments: An
     from shapesearch_gui.descriptors.explanation import figures
     from shapesearch_gui.descriptors.explanation.fonts import fonts_for
 
-    spheres = kind == "spheres"
-    with fonts_for("".join(model.name for model in (content.models if spheres else content))):
-        return (figures.spheres_figure if spheres else figures.groups_figure)(content, *arguments)
+    with fonts_for("".join(model.name for model in content.models)):
+        return (figures.spheres_figure if kind == "spheres" else figures.groups_figure)(
+            content, *arguments
+        )

@@ -7,7 +7,13 @@ import numpy as np
 
 from shapesearch_gui.descriptors.dlan.layout import CHANNELS
 from shapesearch_gui.descriptors.explanation.regions import Regions
-from shapesearch_gui.descriptors.explanation.sphere_match import SphereMatch, detrended, interpolate
+from shapesearch_gui.descriptors.explanation.score import ScoreBreakdown
+from shapesearch_gui.descriptors.explanation.sphere_match import (
+    SphereMatch,
+    contributions,
+    detrended,
+    interpolate,
+)
 from shapesearch_gui.descriptors.weights.sets import Weights
 from shapesearch_gui.rendering.palettes import AMOUNT, SIGNED, ColourScale
 
@@ -23,13 +29,30 @@ class SphereStudy:
 
     models: tuple[Regions, ...]
     match: SphereMatch | None  # if there are two
-    shown: int = SHOWN  # the smallest so many spheres
+    # For each model, what its spheres add to the match, or without one to its own descriptor.
+    adds: tuple[np.ndarray, ...]
+    pooling: str  # as in `DlanConfig`
+    score: ScoreBreakdown | None = None  # if the second model is a hit of the first
+    shown: int = SHOWN  # so many spheres are drawn: those that add most
     chosen: tuple[int, int] | None = None  # a model, and a sphere of it
     channel: int = 0
 
     @classmethod
     def of(cls, weights: Weights, models: Sequence[Regions]) -> "SphereStudy":
-        return cls(tuple(models), SphereMatch.of(weights, models) if len(models) == 2 else None)
+        assert weights.config.dlan is not None
+        match = SphereMatch.of(weights, models) if len(models) == 2 else None
+        first = models[0]
+        adds = match.contributions if match else (contributions(weights, first, first.shape),)
+        return cls(tuple(models), match, adds, weights.config.dlan.pooling)
+
+    def leading(self, model: int) -> np.ndarray:
+        """The spheres that are drawn on a model, the one that adds most first."""
+        return np.argsort(-self.adds[model], kind="stable")[: self.shown]
+
+    @property
+    def charted(self) -> int:
+        """The model whose spheres the charts show."""
+        return self.chosen[0] if self.chosen else 0
 
     @property
     def picks(self) -> tuple[int, ...]:
@@ -44,8 +67,8 @@ class SphereStudy:
 
     @property
     def suggested(self) -> tuple[int, int]:
-        """The sphere to select by default: of those shown, the one that adds most to the match."""
-        return 0, int(self.match.contributions[0][: self.shown or 1].argmax()) if self.match else 0
+        """The sphere to select by default: the one that adds most."""
+        return 0, int(self.adds[0].argmax())
 
     @property
     def scale(self) -> ColourScale:

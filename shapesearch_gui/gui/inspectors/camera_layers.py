@@ -5,13 +5,13 @@ from PySide6.QtCore import QEasingCurve, QPointF, QVariantAnimation
 from scipy.spatial.transform import Rotation, Slerp
 
 from shapesearch_gui.descriptors.explanation.groups import DISTANCE, ViewGroups
-from shapesearch_gui.gui.inspectors.layers import ViewportLayers, cells
+from shapesearch_gui.gui.inspectors.layers import VISIBLE, ViewportLayers, cells
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.viewer.vtk_scene import HOME, VtkScene
 from shapesearch_gui.rendering.palettes import group_colour, rgb
 
 FLIGHT_MS = 450
-_SCALE = 0.58  # of the model, so that the cameras around it are in sight
+_FRAMED = DISTANCE * 1.13  # the radius that holds the cameras and their labels
 _ANGLE = 30  # degrees that the viewport sees at home
 _BLOCKING = 0.98  # the cosine to the line of sight from which a camera would hide the model
 _REACH = 0.35  # of a click, around a camera
@@ -26,8 +26,8 @@ class CameraLayers(ViewportLayers):
     """The cameras around a model, each in the colour of its group."""
 
     def __init__(self, viewport: Viewport) -> None:
-        super().__init__(viewport, _SCALE)
-        self._positions = np.empty((0, 3))
+        super().__init__(viewport)
+        self._positions = self._turned = np.empty((0, 3))
         self._chosen: int | None = None
         self.flight = QVariantAnimation(self.plotter, startValue=0.0, endValue=1.0)
         self.flight.setDuration(FLIGHT_MS)
@@ -37,13 +37,19 @@ class CameraLayers(ViewportLayers):
             "StartEvent", self._hide_blocking_cameras, 1
         )
 
-    def show(self, model: ViewGroups, chosen: int | None) -> None:
+    def show(self, model: ViewGroups, chosen: int | None, flown_to: int | None) -> None:
+        """Draw the cameras. The model is turned to show its view `chosen` to camera `flown_to`."""
         self.clear()
+        turn = np.eye(3)
+        if chosen is not None and flown_to is not None:
+            turn = model.cameras[flown_to].basis.T @ model.cameras[chosen].basis
+        self.frame(_FRAMED, turn=turn)
         self._positions, self._chosen = model.positions, chosen
+        self._turned = self._positions @ turn.T
         colours = [group_colour(level) for level in model.levels]
         for view, (colour, faces) in enumerate(zip(colours, model.pyramids, strict=True)):
             self.draw(f"camera {view}", cells(faces), colour)
-            self.badge(self._positions[view] * 1.08, str(view + 1), colour)
+            self.badge(self._positions[view] * 1.06, str(view + 1), colour)
         self.draw("sight", cells(model.sight_lines, np.array([rgb(c) for c in colours])), "", 0.5)
         self.plotter.update()
 
@@ -58,7 +64,7 @@ class CameraLayers(ViewportLayers):
         camera = self.plotter.camera
         self.flight.stop()
         self._turn = Slerp((0, 1), Rotation.from_matrix([self.basis(), basis]))
-        angle = _ANGLE * _SCALE if close else _ANGLE
+        angle = _ANGLE * VISIBLE / _FRAMED if close else _ANGLE
         start = (*camera.focal_point, camera.distance, camera.view_angle)
         self._ends = np.array([start, (0, 0, 0, np.linalg.norm(HOME), angle)])
         self.flight.start()
@@ -81,7 +87,7 @@ class CameraLayers(ViewportLayers):
 
     def _hide_blocking_cameras(self, *_: object) -> None:
         """Hide any camera in front of the model, or all when looking through the chosen one."""
-        ahead = self._positions @ self.basis()[2] / DISTANCE > _BLOCKING
+        ahead = self._turned @ self.basis()[2] / DISTANCE > _BLOCKING
         alone = self._chosen is not None and bool(ahead[self._chosen])
         self.actors["sight"].SetVisibility(not alone)
         for view, badge in enumerate(self.badges):

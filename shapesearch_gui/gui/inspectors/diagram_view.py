@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from shapesearch_gui.gui.theme import ink
 from shapesearch_gui.gui.widgets import tooltip
-from shapesearch_gui.rendering.diagram import Bitmap, Box, Diagram, Hotspot, Rect, Text
+from shapesearch_gui.rendering.diagram import Bitmap, Box, Diagram, Hotspot, Polygon, Rect, Text
 
 MARGIN = 16  # at each side; the scroll bar lies within it
 _FONT = 13  # the pixel size of the font that diagrams are laid out for
@@ -62,11 +62,11 @@ class DiagramView(QAbstractScrollArea):
         return self._transform().mapRect(QRectF(*rect))
 
     def reveal(self, target: tuple[int, int]) -> None:
-        """Scroll until the hotspot with this target is visible."""
-        bar = self.verticalScrollBar()
-        for place in (self.place_of(s.rect) for s in self.diagram.hotspots if s.target == target):
-            below = max(place.bottom() + 4 - self.height(), 0)
-            bar.setValue(round(bar.value() + min(below, place.top() - 40)))
+        """Scroll to the first hotspot with this target, unless one of them is visible."""
+        places = [self.place_of(s.rect) for s in self.diagram.hotspots if s.target == target]
+        if places and not any(0 <= p.top() <= self.height() - p.height() for p in places):
+            bar, below = self.verticalScrollBar(), max(places[0].bottom() + 20 - self.height(), 0)
+            bar.setValue(round(bar.value() + min(below, places[0].top() - 40)))
 
     def _zoom(self) -> float:
         return max(self.fontInfo().pixelSize() / _FONT, 1)
@@ -125,6 +125,8 @@ class DiagramView(QAbstractScrollArea):
             for mark in self.diagram.marks:
                 if isinstance(mark, Box):
                     _box(painter, mark)
+                elif isinstance(mark, Polygon):
+                    _polygon(painter, mark)
                 elif isinstance(mark, Text):
                     _text(painter, mark, self.font())
                 else:
@@ -139,6 +141,14 @@ def _box(painter: QPainter, box: Box) -> None:
     painter.setPen(QPen(_colour(box.stroke), box.line) if box.stroke else Qt.PenStyle.NoPen)
     painter.setBrush(_colour(box.fill) if box.fill else Qt.BrushStyle.NoBrush)
     painter.drawRoundedRect(QRectF(*box.rect), box.radius, box.radius)
+
+
+def _polygon(painter: QPainter, mark: Polygon) -> None:
+    colour = _colour(mark.fill)
+    colour.setAlphaF(mark.opacity)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawPolygon([QPointF(*corner) for corner in mark.corners])
 
 
 def _text(painter: QPainter, mark: Text, base: QFont) -> None:

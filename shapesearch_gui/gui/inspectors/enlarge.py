@@ -54,6 +54,6 @@ class Enlarge(QObject):
             pane.setVisible(not large)
         if large:
             self._viewer.setOrientation(Qt.Orientation.Horizontal)
-            self._viewer.setSizes([6000, 4000])
+            self._viewer.setSizes([6600, 3400])
         else:
             self._viewer.restoreState(self._before)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QButtonGroup
 
 from shapesearch_gui.descriptors.explanation.group_diagram import lay_out_groups
-from shapesearch_gui.descriptors.explanation.groups import RINGS, ViewGroups
+from shapesearch_gui.descriptors.explanation.groups import RINGS, GroupStudy, ViewGroups
 from shapesearch_gui.descriptors.gvcnn.descriptor import GvcnnDescriptor
 from shapesearch_gui.gui.inspectors.inspector import Inspector
 from shapesearch_gui.gui.session import Session
@@ -69,15 +69,16 @@ class GroupsTab(Inspector):
         return len(self.models[0].views) if self.models else 0
 
     def draw(self) -> None:
-        chosen = self.chosen
-        self.diagram_view.display(partial(lay_out_groups, self.models, chosen=chosen))
+        study, chosen = self.figure_content(), self.chosen
+        self.diagram_view.display(partial(lay_out_groups, study))
         if chosen:
             self.diagram_view.reveal(chosen)
         if has_opengl():
             from shapesearch_gui.gui.inspectors.camera_layers import CameraLayers
 
             for number, model in enumerate(self.models):
-                self.overlay(number, CameraLayers).show(model, chosen and chosen[1])
+                view = study.picks[number] if chosen else None
+                self.overlay(number, CameraLayers).show(model, view, chosen and chosen[1])
             # The user's camera is left alone until there is something else to see.
             aim = (cameras := self.models[0].cameras), chosen and chosen[1]
             if aim != self._target and self.camera_layers:
@@ -95,8 +96,8 @@ class GroupsTab(Inspector):
         """Either viewport's overlay. They share a camera, so either can move it."""
         return next(iter(self.overlays.values()), None)
 
-    def figure_content(self) -> list[ViewGroups]:
-        return self.models
+    def figure_content(self) -> GroupStudy:
+        return GroupStudy(tuple(self.models), self.score, self.chosen)
 
     def leave(self) -> None:
         self._chosen = self._target = None

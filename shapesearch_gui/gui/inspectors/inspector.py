@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -12,7 +13,7 @@ from PySide6.QtGui import QAction, QHideEvent, QKeyEvent, QKeySequence, QMouseEv
 from PySide6.QtWidgets import QApplication, QLayout, QWidget
 
 from shapesearch_gui.descriptors.explanation.saving import draw_figure
-from shapesearch_gui.errors import DescriptorUnavailable
+from shapesearch_gui.errors import DescriptorUnavailable, LibraryError, ReadError, WeightsError
 from shapesearch_gui.gui.exports import export
 from shapesearch_gui.gui.inspectors.diagram_view import MARGIN, PAGE_STEPS, DiagramView
 from shapesearch_gui.gui.jobs import DelayedCancel
@@ -28,6 +29,7 @@ from shapesearch_gui.writing import PNG, replacing
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.explanation.explainer import Explainer
+    from shapesearch_gui.descriptors.explanation.score import ScoreBreakdown
     from shapesearch_gui.gui.inspectors.layers import ViewportLayers
 
 # The last result stays this long, so that stepping through hits does not flash.
@@ -51,6 +53,7 @@ class Inspector(QWidget):
         self.subjects: tuple[Subject, ...] = ()
         self.viewports: tuple[Viewport, ...] = ()
         self.overlays: dict[Viewport, Any] = {}  # `ViewportLayers` of the inspector's own kind
+        self.score: ScoreBreakdown | None = None  # if the second subject is a hit of the first
         self._chosen: tuple[Subject, int] | None = None
         self._cached: dict[tuple[Subject, Hashable], Any] = {}
         self._current = False  # the answer is that of the viewports and the weights
@@ -80,6 +83,7 @@ class Inspector(QWidget):
         for viewport in self._all_viewports:
             viewport.changed.connect(partial(self._subject_changed, viewport))
         session.library_changed.connect(self._library_changed)
+        session.results_changed.connect(self.refresh)
         theme().changed.connect(self.redraw)
 
     # For subclasses to implement
@@ -172,14 +176,22 @@ class Inspector(QWidget):
                 UNREADABLE if any(port.unreadable for port in self._all_viewports) else self.hint
             )
             return
-        task = self.task()
+        task, results = self.task(), self.session.results
+        if not (results and [results.query] == [subject.path for subject in subjects[:-1]]):
+            results = None
 
         def work(progress: Progress) -> Any:
             self._cached = {key: value for key, value in self._cached.items() if key[0] in subjects}
+            delayed = DelayedCancel(progress)
             try:
-                return task(library.explainer(DelayedCancel(progress), download=retry), subjects)
+                answer = task(library.explainer(delayed, download=retry), subjects)
             except DescriptorUnavailable as absent:
                 return absent
+            if results:
+                # The query's file or the weights may have changed since the search.
+                with suppress(ReadError, WeightsError, LibraryError):
+                    return answer, library.explain_score(results, subjects[1].path, delayed)
+            return answer, None
 
         def done(answer: Any) -> None:
             if isinstance(answer, DescriptorUnavailable):
@@ -187,7 +199,8 @@ class Inspector(QWidget):
                 return
             self._working_timer.stop()
             self.subjects, self.viewports, self._current = subjects, viewports, True
-            self.take(answer)
+            self.score = answer[1]
+            self.take(answer[0])
             self._absent.hide()
             self._answer.show()
             self.save.setEnabled(True)

@@ -10,6 +10,8 @@ from vtkmodules.vtkRenderingCore import vtkActor, vtkPolyDataMapper, vtkTextActo
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.rendering.palettes import legible_on, rgb
 
+VISIBLE = 1.02  # the radius of the ball that a viewport shows whole, from any side, until zoomed
+
 # A soap bubble: clear where it faces the eye, so that the model shows, and strong at its rim.
 _BUBBLE = """//VTK::Light::Impl
   float rim = 1.0 - abs(dot(normalize(normalVCVSOutput), normalize(vertexVC.xyz)));
@@ -36,13 +38,25 @@ def cells(corners: np.ndarray, colours: np.ndarray | None = None) -> pyvista.Pol
 class ViewportLayers:
     """Named actors and labels that are drawn over the model in one viewport."""
 
-    def __init__(self, viewport: Viewport, scale: float = 1) -> None:
-        """`scale` shrinks the model and all that is drawn, to make room around it."""
+    def __init__(self, viewport: Viewport) -> None:
         assert viewport.plotter is not None
-        self.viewport, self.plotter, self.scale = viewport, viewport.plotter, scale
+        self.viewport, self.plotter = viewport, viewport.plotter
         self.actors: dict[str, vtkActor] = {}
         self.badges: list[vtkTextActor] = []
-        self._shrink(scale)
+        self._matrix = np.eye(4)  # from posed coordinates to the viewport's
+
+    def frame(
+        self, radius: float, centre: np.ndarray | None = None, turn: np.ndarray | None = None
+    ) -> None:
+        """Move and scale the model and its layers so that a ball just fills the viewport.
+
+        `turn` (3, 3) also rotates them. The two viewports share a camera, so that stays put.
+        Call this before adding badges.
+        """
+        self._matrix[:3, :3] = VISIBLE / radius * (np.eye(3) if turn is None else turn)
+        self._matrix[:3, 3] = 0 if centre is None else -self._matrix[:3, :3] @ centre
+        for actor in (self.plotter.model_actor, self.plotter.crease_actor, *self.actors.values()):
+            actor.SetUserMatrix(pyvista.vtkmatrix_from_array(self._matrix))
 
     def draw(
         self,
@@ -62,7 +76,7 @@ class ViewportLayers:
             mapper = vtkPolyDataMapper()
             mapper.SetColorModeToDirectScalars()
             actor.SetMapper(mapper)
-            actor.SetScale(self.scale)
+            actor.SetUserMatrix(pyvista.vtkmatrix_from_array(self._matrix))
             if bubble:
                 shader = actor.GetShaderProperty()
                 shader.AddFragmentShaderReplacement("//VTK::Light::Impl", True, _BUBBLE, False)
@@ -86,7 +100,7 @@ class ViewportLayers:
         badge = vtkTextActor()
         badge.SetInput(f" {text} ")
         badge.GetPositionCoordinate().SetCoordinateSystemToWorld()
-        badge.GetPositionCoordinate().SetValue(*place * self.scale)
+        badge.GetPositionCoordinate().SetValue(*self._matrix[:3] @ (*place, 1))
         letters = badge.GetTextProperty()
         letters.SetFontSize(11)
         letters.BoldOn()
@@ -110,7 +124,7 @@ class ViewportLayers:
         self.clear()
         for actor in self.actors.values():
             self.plotter.renderer.RemoveActor(actor)
-        self._shrink(1)
+        self.frame(VISIBLE)
         self.viewport.set_opacity(1)
 
     def basis(self) -> np.ndarray:
@@ -122,18 +136,15 @@ class ViewportLayers:
         width, height, camera = self.plotter.width(), self.plotter.height(), self.plotter.camera
         camera.SetUseHorizontalViewAngle(width < height)  # as for drawing this viewport
         matrix = camera.GetCompositeProjectionTransformMatrix(width / height, -1, 1)
-        rows = pyvista.array_from_vtkmatrix(matrix)
-        x, y, _, w = rows[:, :3] @ points.T * self.scale + rows[:, 3:]
+        rows = np.dot(pyvista.array_from_vtkmatrix(matrix), self._matrix)
+        x, y, _, w = rows[:, :3] @ points.T + rows[:, 3:]
         return np.column_stack([(1 + x / w) * width / 2, (1 - y / w) * height / 2])
 
     def nearest(self, position: QPointF, centres: np.ndarray, radii: np.ndarray) -> int | None:
         """Of the balls under a place on the screen, the one whose centre is closest to it."""
         flat = self.on_screen(centres)
-        rims = self.on_screen(centres + radii[:, None] * self.basis()[0])
+        across = self.basis()[0] @ self._matrix[:3, :3]
+        rims = self.on_screen(centres + radii[:, None] * across / np.linalg.norm(across))
         apart = np.linalg.norm(flat - (position.x(), position.y()), axis=1)
         under = np.flatnonzero(apart <= np.linalg.norm(rims - flat, axis=1))
         return int(under[apart[under].argmin()]) if len(under) else None
-
-    def _shrink(self, scale: float) -> None:
-        for actor in (self.plotter.model_actor, self.plotter.crease_actor):
-            actor.SetScale(scale)

@@ -12,11 +12,11 @@ from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.gui.inspectors.layers import ViewportLayers, cells
 from shapesearch_gui.gui.theme import LIGHT, colours
-from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.viewer.vtk_mesh import polydata
 from shapesearch_gui.rendering.palettes import AXES, rgb
 
-_SCALE = 0.84  # of the model, so that the small spheres on its outskirts stay in sight
+_NUMBERED = 8  # spheres that get a label
+_MARGIN = 1.02  # around what is framed, for the labels of the axes
 _EDGE = 0.09  # the longest edge of a mesh that is to be coloured at its vertices
 _MOST_FACES = 150_000  # that cutting may lead to
 
@@ -59,21 +59,50 @@ def _balls(centres: np.ndarray, radii: np.ndarray) -> pyvista.PolyData:
     return made
 
 
+def _enclosing(centres: np.ndarray, radii: np.ndarray) -> tuple[float, np.ndarray]:
+    """The radius and centre of nearly the least ball around these balls (Badoiu and Clarkson)."""
+    centre = np.zeros(3)
+    for step in range(2, 100):
+        apart = np.linalg.norm(centres - centre, axis=1) + 1e-9
+        far = (apart + radii).argmax()
+        centre += (centres[far] - centre) * (1 + radii[far] / apart[far]) / (4 * step)
+    return float((np.linalg.norm(centres - centre, axis=1) + radii).max()), centre
+
+
 class SphereLayers(ViewportLayers):
     """DLAN's points, spheres and chosen grid around a model."""
 
-    def __init__(self, viewport: Viewport) -> None:
-        super().__init__(viewport, _SCALE)
-
     def show(
-        self, study: SphereStudy, model: int, points: bool, heat: pyvista.PolyData | None
+        self,
+        study: SphereStudy,
+        model: int,
+        points: bool,
+        outlines: bool,
+        heat: pyvista.PolyData | None,
     ) -> None:
-        """Draw one model of the study. `heat` is a coloured surface that replaces the model."""
+        """Draw one model of the study, framed so that all that is drawn is in sight.
+
+        The spheres that add most are as a rule larger than the model, and together they leave it
+        small. So without `outlines` only one is drawn whole, and the rest are marked at their
+        centres. `heat` is a coloured surface that replaces the model.
+        """
         regions, palette = study.models[model], colours()
         spheres, picked = regions.spheres, bool(study.picks)
-        self._shown = np.union1d(np.arange(study.shown), study.picks[model : model + 1]).astype(int)
+        leading = study.leading(model)
+        self._shown = np.union1d(leading, study.picks[model : model + 1]).astype(int)
         self._spheres = spheres
+        busy = picked or heat is not None
+        bubbles = leading if outlines else leading[: 0 if busy else 1]
+        whole = [*bubbles, *study.picks[model : model + 1]]
+        corners = (
+            regions.box_lines(study.picks[model]).reshape(-1, 3) if picked else spheres.points[:0]
+        )
+        places = np.vstack([spheres.centres[whole], spheres.points, corners])
+        radii = np.full(len(places), 0.04)  # The model reaches a little beyond its samples.
+        radii[: len(whole)] = spheres.radii[whole]
+        radius, centre = _enclosing(places, radii)
         self.clear()
+        self.frame(radius * _MARGIN, centre)
         if heat is not None:
             self.draw("heat", heat, size=2.5)
         if points and not picked:
@@ -81,14 +110,14 @@ class SphereLayers(ViewportLayers):
             dark = LIGHT.text  # Models are pale in either theme.
             self.draw("points", cells(spheres.points[:, None]), dark, size=1.5)
         # The more there are, the fainter each must be for the model to show through.
-        strength = min(1.0, 8 / max(study.shown, 1)) ** 0.8 * (0.25 if picked else 0.85)
-        centres, radii = spheres.centres[: study.shown], spheres.radii[: study.shown]
-        self.draw("spheres", _balls(centres, radii), palette.accent, strength, bubble=True)
+        strength = (0.25 if picked else 0.85) * min(1.0, 4 / max(len(bubbles), 1)) ** 0.8
+        balls = _balls(spheres.centres[bubbles], spheres.radii[bubbles])
+        self.draw("spheres", balls, palette.accent, strength, bubble=True)
         self.draw(
-            "centres",
-            _balls(centres, np.full_like(radii, 0.016 if picked else 0.028)),
-            palette.accent,
+            "centres", _balls(spheres.centres[leading], np.full(len(leading), 0.02)), palette.accent
         )
+        for sphere in () if busy else leading[:_NUMBERED][::-1]:
+            self.badge(spheres.centres[sphere], str(sphere + 1), LIGHT.accent)
         if picked:
             self._show_pick(study, model, solid=heat is None)
         self.viewport.set_opacity(0 if heat is not None else 0.3 if picked else 1)

@@ -41,14 +41,16 @@ class SpheresTab(Inspector):
         self.shown = QSlider(Qt.Orientation.Horizontal)
         self.shown.setValue(SHOWN)
         self.shown.setAccessibleName("Spheres shown")
-        self.shown.setToolTip("How many spheres to show, smallest first")
+        self.shown.setToolTip("How many spheres to mark: those that add most")
         self.shown_label = label(role="muted")
-        self.shown_label.setMinimumWidth(self.fontMetrics().horizontalAdvance("100 of 100"))
+        self.shown_label.setMinimumWidth(self.fontMetrics().horizontalAdvance("Top 100"))
         self.points = button("Points", self._choose_points)
         self.points.setToolTip("Show the oriented points that DLAN samples")
         self.match = button("Match", self._choose_match)
         self.match.setToolTip("Colour both surfaces by how much each region adds to the match")
-        for toggle in (self.points, self.match):
+        self.outlines = button("Outlines", self.redraw)
+        self.outlines.setToolTip("Draw all the marked spheres whole, not only the first")
+        for toggle in (self.outlines, self.points, self.match):
             toggle.setCheckable(True)
         self.points.setChecked(True)
         self.sphere = QSpinBox(prefix="Sphere ")
@@ -63,7 +65,7 @@ class SpheresTab(Inspector):
         )
         self.channel.setAccessibleName("POD channel")
         self.channel.setToolTip("The POD channel that colours the grid")
-        above = row(self.shown, self.shown_label, self.points, self.match, spacing=6)
+        above = row(self.shown, self.shown_label, self.outlines, self.points, self.match, spacing=4)
         below = row(self.sphere, self.channel, self.save_button, spacing=6)
         above.setStretch(0, 1)
         below.setStretch(1, 1)
@@ -103,6 +105,7 @@ class SpheresTab(Inspector):
             control.blockSignals(True)
             control.setMaximum(self.count())
             control.blockSignals(False)
+        self.outlines.setEnabled(has_opengl())
         self.points.setEnabled(has_opengl())
         self.match.setEnabled(has_opengl() and self.study.match is not None)
 
@@ -112,8 +115,10 @@ class SpheresTab(Inspector):
     def draw(self) -> None:
         assert self.study is not None
         channel, chosen = self.channel.currentIndex(), self.chosen
-        self.study = replace(self.study, shown=self.shown.value(), chosen=chosen, channel=channel)
-        self.shown_label.setText(f"{self.shown.value()} of {self.count()}")
+        self.study = replace(
+            self.study, score=self.score, shown=self.shown.value(), chosen=chosen, channel=channel
+        )
+        self.shown_label.setText(f"Top {self.shown.value()}")
         self.sphere.blockSignals(True)
         self.sphere.setValue(chosen[1] + 1 if chosen else 0)
         self.sphere.blockSignals(False)
@@ -125,7 +130,21 @@ class SpheresTab(Inspector):
             for model in range(len(self.subjects)):
                 heat = self._heats[model] if heated else None
                 layers = self.overlay(model, SphereLayers)
-                layers.show(self.study, model, self.points.isChecked(), heat)
+                layers.show(
+                    self.study, model, self.points.isChecked(), self.outlines.isChecked(), heat
+                )
+
+    def choose(self, model: int, index: int | None) -> None:
+        if self.chosen is None:  # The grid opens at the top.
+            self.diagram_view.verticalScrollBar().setValue(0)
+        super().choose(model, index)
+
+    def step(self, steps: int) -> None:
+        """Begin at the sphere that adds most."""
+        if self.study and self.chosen is None and steps > 0:
+            self.choose(*self.study.suggested)
+        else:
+            super().step(steps)
 
     def figure_content(self) -> SphereStudy | None:
         return self.study

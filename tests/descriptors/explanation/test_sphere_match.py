@@ -83,6 +83,16 @@ def test_a_spheres_counterpart_on_the_same_model_is_itself(tmp_path):
     assert [match.counterpart(0, sphere) for sphere in order] == list(range(len(cone)))
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_spheres_that_add_most_are_drawn(tmp_path, count):
+    weights, _, models = explained(tmp_path)
+    study = sphere_study.SphereStudy.of(weights, models[:count])
+    for model, adds in enumerate(study.adds):
+        assert adds.sum() == pytest.approx(models[0].shape @ models[count - 1].shape, abs=1e-5)
+        assert adds[study.leading(model)].tolist() == sorted(adds, reverse=True)[:8]
+    assert study.suggested == (0, study.leading(0)[0])
+
+
 def test_a_value_colours_only_the_inside_of_its_sphere(tmp_path):
     box = explained(tmp_path)[2][0]
     values = interpolate(box, np.eye(len(box))[0], np.vstack([box.spheres.points, (9, 9, 9)]))
