@@ -108,7 +108,7 @@ def test_spheres_on_screen_are_those_that_dlan_read(user, inference, tmp_path):
     (grids, context), outputs = inference["dlan"]
     order = np.argsort(context[:, 9])  # by radius
     tab, query = open_tab(user, "Spheres"), user.window.viewports.query
-    first = tab.study.match.contributions[0].argmax()
+    first = np.argsort(-tab.study.match.contributions[0])[:8].min()
     assert balls(drawn(tab, 0, "spheres"))[1] == pytest.approx([context[order[first], 9]], abs=1e-4)
     user.click("Outlines")
     for model, viewport in enumerate(tab.viewports):

@@ -7,7 +7,7 @@ import pyvista
 from PySide6.QtCore import QPointF
 from vtkmodules.vtkFiltersModeling import vtkAdaptiveSubdivisionFilter
 
-from shapesearch_gui.descriptors.explanation.sphere_study import SphereStudy
+from shapesearch_gui.descriptors.explanation.sphere_study import SHOWN, SphereStudy
 from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.gui.inspectors.layers import ViewportLayers, cells
@@ -15,7 +15,6 @@ from shapesearch_gui.gui.theme import LIGHT, colours
 from shapesearch_gui.gui.viewer.vtk_mesh import polydata
 from shapesearch_gui.rendering.palettes import AXES, rgb
 
-_NUMBERED = 8  # spheres that get a label
 _MARGIN = 1.02  # around what is framed, for the labels of the axes
 _EDGE = 0.09  # the longest edge of a mesh that is to be coloured at its vertices
 _MOST_FACES = 150_000  # that cutting may lead to
@@ -83,8 +82,8 @@ class SphereLayers(ViewportLayers):
         """Draw one model of the study, framed so that all that is drawn is in sight.
 
         The spheres that add most are as a rule larger than the model, and together they leave it
-        small. So without `outlines` only one is drawn whole, and the rest are marked at their
-        centres. `heat` is a coloured surface that replaces the model.
+        small. So without `outlines` only the smallest of the best few is drawn whole, and the rest
+        are marked at their centres. `heat` is a coloured surface that replaces the model.
         """
         regions, palette = study.models[model], colours()
         spheres, picked = regions.spheres, bool(study.picks)
@@ -92,7 +91,7 @@ class SphereLayers(ViewportLayers):
         self._shown = np.union1d(leading, study.picks[model : model + 1]).astype(int)
         self._spheres = spheres
         busy = picked or heat is not None
-        bubbles = leading if outlines else leading[: 0 if busy else 1]
+        bubbles = leading if outlines else np.sort(leading[:SHOWN])[: 0 if busy else 1]
         whole = [*bubbles, *study.picks[model : model + 1]]
         corners = (
             regions.box_lines(study.picks[model]).reshape(-1, 3) if picked else spheres.points[:0]
@@ -114,9 +113,11 @@ class SphereLayers(ViewportLayers):
         balls = _balls(spheres.centres[bubbles], spheres.radii[bubbles])
         self.draw("spheres", balls, palette.accent, strength, bubble=True)
         self.draw(
-            "centres", _balls(spheres.centres[leading], np.full(len(leading), 0.02)), palette.accent
+            "centres",
+            _balls(spheres.centres[leading], np.full(len(leading), 0.02 if busy else 0.035)),
+            palette.accent,
         )
-        for sphere in () if busy else leading[:_NUMBERED][::-1]:
+        for sphere in () if outlines else bubbles:
             self.badge(spheres.centres[sphere], str(sphere + 1), LIGHT.accent)
         if picked:
             self._show_pick(study, model, solid=heat is None)

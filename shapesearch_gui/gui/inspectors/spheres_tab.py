@@ -49,7 +49,7 @@ class SpheresTab(Inspector):
         self.match = button("Match", self._choose_match)
         self.match.setToolTip("Colour both surfaces by how much each region adds to the match")
         self.outlines = button("Outlines", self.redraw)
-        self.outlines.setToolTip("Draw all the marked spheres whole, not only the first")
+        self.outlines.setToolTip("Draw all the marked spheres whole. They leave the model smaller.")
         for toggle in (self.outlines, self.points, self.match):
             toggle.setCheckable(True)
         self.points.setChecked(True)
