@@ -49,7 +49,7 @@ def scenes(launcher: Launcher) -> Iterator[Scene]:
     yield "spheres-outlines", window
     spheres.outlines.click()
     assert spheres.study is not None
-    spheres.choose(*spheres.study.suggested)
+    spheres.choose(0, int(spheres.study.leading(0).min()))
     yield "spheres", window
     spheres.choose(0, None)
     spheres.match.click()
