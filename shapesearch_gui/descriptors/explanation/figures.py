@@ -91,10 +91,11 @@ def groups_figure(study: GroupStudy, shapes: Posed, basis: np.ndarray | None) ->
     basis = models[0].overview_basis if basis is None else basis
     area = Rect(_MARGIN + _PANEL + 16, 0, _INNER - _PANEL - 16, 0)
     diagram, tops, bottom = _titled("GVCNN: view groups"), [], _TOP - 8.0
+    tile = float(np.clip(_INNER / len(models[0].views), 56, _TILE))
     for model, grouped in enumerate(models):
         _add_name(diagram, bottom + 8, grouped.name)
         tops.append(bottom + LINE + 14)
-        group_diagram.add_groups(diagram, area._replace(y=tops[-1]), study, model, _TILE)
+        group_diagram.add_groups(diagram, area._replace(y=tops[-1]), study, model, tile)
         bottom = max(diagram.height, tops[-1] + _PANEL) + 6
     diagram.paragraph(Rect(_MARGIN, bottom, _INNER, 0), group_diagram.share_rule(models))
     group_diagram.add_legend(diagram, Rect(_MARGIN, diagram.height + 4, _INNER, LINE), models)
@@ -104,7 +105,7 @@ def groups_figure(study: GroupStudy, shapes: Posed, basis: np.ndarray | None) ->
         add_score(diagram, table, study.score, GvcnnDescriptor.name)
         below = below._replace(width=_INNER - table.width - 32)
     if len(models) == 2:
-        group_diagram.add_matches(diagram, below, study, _MATCH_TILE)
+        group_diagram.add_matches(diagram, below, study, min(tile, _MATCH_TILE))
     figure = PngFigure(_WIDTH, diagram.height + _MARGIN - 6)
     figure.paint(diagram)
     for grouped, posed, top in zip(models, shapes, tops, strict=True):
