@@ -15,7 +15,7 @@ class ScorePart:
 
     descriptor: str
     title: str
-    cosine: float  # of the two models' descriptors, as the network gave them
+    cosine: float  # of the two models' descriptors, with nothing taken from the library
     centred: float  # the same, after the library's centre is taken off both
     share: float
     adds: float  # `centred` times `share`
