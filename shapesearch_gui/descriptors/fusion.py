@@ -1,33 +1,53 @@
 """Joins the descriptors' embeddings into the one vector that a search compares."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
+from shapesearch_gui.descriptors import novelty
 from shapesearch_gui.descriptors.config import Config
-from shapesearch_gui.descriptors.registry import COMBINED
+from shapesearch_gui.descriptors.registry import COMBINED, descriptors_of
 from shapesearch_gui.descriptors.weights.sets import Weights
 
 Embeddings = Mapping[str, np.ndarray]  # by descriptor, (n, size)
+_Parts = dict[str, tuple[np.ndarray, np.ndarray]]  # by descriptor, the result of `parts`
+
+_MOST_NOVEL = 0.03  # the share of the classes' own members that may fail the networks' gates
+_AMONG_STRANGERS = 0.15  # a factor on class evidence, which then reorders only similar models
+_LEAST_EVIDENCE = 0.25  # to name a class, of the most that a class can have
+_LEAST_MEMBERSHIP, _LEAST_AMONG_STRANGERS = 0.02, 0.5  # also to name a class
 
 
 def fuse(
-    weights: Weights, embeddings: Embeddings, method: str, centres: Embeddings | None = None
+    weights: Weights,
+    embeddings: Embeddings,
+    method: str,
+    centres: Embeddings | None = None,
+    strangers: bool = False,
 ) -> np.ndarray:
     """(n, d) unit rows, whose dot products are similarities.
 
     A row holds each descriptor's shape part, and then any class evidence. "combined" uses
-    whichever descriptors `embeddings` holds. `centres` are taken off the shape parts.
+    whichever descriptors `embeddings` holds. `centres` are taken off the shape parts. Among
+    `strangers`, evidence counts less, and the descriptors' shares are those of untrained weights.
     """
-    used = weights.select(m for m in embeddings if method in (m, COMBINED))
+    config = weights.config
+    kinds = descriptors_of(replace(config, classes={})) if strangers else weights.descriptors
+    used = [one for m, one in kinds.items() if m in embeddings and method in (m, COMBINED)]
     total = sum(one.share for one in used)
-    columns, votes = [], {}
+    split, columns = {one.name: parts(config, one.name, embeddings[one.name]) for one in used}, []
     for one in used:
-        shape, votes[one.name] = parts(weights.config, one.name, embeddings[one.name])
-        shape = shape - (centres or {}).get(one.name, 0)
+        shape = split[one.name][0] - (centres or {}).get(one.name, 0)
         shape = one.in_combination(shape) if method == COMBINED else shape
         columns.append(unit(shape) * (one.share / total) ** 0.5)
-    return unit(np.hstack([*columns, _agreed(weights, votes)[1]]))
+    for opinion in _opinions(weights, split):
+        length = opinion.length
+        if strangers:
+            length = config.evidence * _AMONG_STRANGERS * opinion.membership
+        columns.append(opinion.votes * length)
+    return unit(np.hstack(columns))
 
 
 def unfuse(
@@ -44,20 +64,57 @@ def unfuse(
     return dict(zip(names, map(unit, shapes), strict=True)), votes / scale
 
 
-def evidence(weights: Weights, embeddings: Embeddings) -> tuple[tuple[str, ...], np.ndarray]:
-    """The classes, and (n, classes) of evidence for them, up to `config.evidence` long."""
-    votes = {m: parts(weights.config, m, rows)[1] for m, rows in embeddings.items()}
-    return _agreed(weights, votes)
+def has_strangers(weights: Weights, embeddings: Embeddings) -> bool:
+    """Whether more than a few of these models are of none of the trained classes."""
+    novel = [one.length < weights.config.evidence / 2 for one in _opinions_on(weights, embeddings)]
+    return any(flags.sum() > _MOST_NOVEL * len(flags) for flags in novel)
 
 
-def _agreed(weights: Weights, votes: Embeddings) -> tuple[tuple[str, ...], np.ndarray]:
-    """Descriptors that know the same classes vote. The result is as strong as the weakest one."""
-    known = {m: weights.config.classes[m] for m in votes if weights.config.evidence_size(m)}
-    if len(known) < 2 or len(set(known.values())) > 1:
-        return sum(known.values(), ()), np.hstack(list(votes.values()))
-    agreed = np.exp(vote(weights, {m: np.log(unit(votes[m]) + 1e-9) for m in known}))
-    weakest = np.min([lengths(votes[m]) for m in known], 0)
-    return next(iter(known.values())), unit(agreed) * weakest
+def predicted_classes(
+    weights: Weights, embeddings: Embeddings, strangers: bool = False
+) -> list[str | None]:
+    """Each model's class with most evidence, or None where that is in doubt."""
+    found: list[str | None] = [None] * len(next(iter(embeddings.values())))
+    least = _LEAST_AMONG_STRANGERS if strangers else _LEAST_MEMBERSHIP
+    for one in reversed(_opinions_on(weights, embeddings)):
+        strong = one.votes * one.length > _LEAST_EVIDENCE * weights.config.evidence
+        for row in np.flatnonzero((strong & (one.membership > least)).any(1)):
+            found[row] = one.classes[one.votes[row].argmax()]
+    return found
+
+
+class _Opinion:
+    """The joint class evidence of the descriptors that know the same classes."""
+
+    def __init__(self, weights: Weights, split: _Parts) -> None:
+        self._weights, self._first = weights, next(iter(split))
+        self._shapes, self.classes = split[self._first][0], weights.config.classes[self._first]
+        votes = {m: unit(rows) for m, (_, rows) in split.items()}
+        if len(votes) > 1:
+            self.votes = unit(
+                np.exp(vote(weights, {m: np.log(v + 1e-9) for m, v in votes.items()}))
+            )
+        else:
+            self.votes = votes[self._first]
+        self.length = np.min([lengths(rows) for _, rows in split.values()], 0)  # the weakest's
+
+    @property
+    def membership(self) -> np.ndarray:
+        return novelty.membership(self._weights, self._first, self._shapes, self.votes)
+
+
+def _opinions(weights: Weights, split: _Parts) -> list[_Opinion]:
+    config, groups = weights.config, defaultdict[tuple[str, ...], _Parts](dict)
+    for one in weights.select(split):
+        if config.evidence_size(one.name):
+            groups[config.classes[one.name]][one.name] = split[one.name]
+    return [_Opinion(weights, group) for group in groups.values()]
+
+
+def _opinions_on(weights: Weights, embeddings: Embeddings) -> list[_Opinion]:
+    config = weights.config
+    known = {m: parts(config, m, rows) for m, rows in embeddings.items() if config.evidence_size(m)}
+    return _opinions(weights, known)
 
 
 def vote(weights: Weights, logits: Embeddings) -> np.ndarray:

@@ -1,16 +1,29 @@
 """From stored embeddings to ranked hits: centring and re-ranking.
 
 Stored embeddings never depend on the library. What does depend on it is here: the centre of its
-embeddings, refitted with each Annoy index, and the neighbourhood of each query.
+embeddings and whether it holds models of no trained class, both refitted with each Annoy index,
+and the neighbourhood of each query.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 
 import numpy as np
 
 from shapesearch_gui.descriptors.diffusion import NeighbourGraph
-from shapesearch_gui.descriptors.fusion import Embeddings, fuse, lengths, parts, unfuse, unit
+from shapesearch_gui.descriptors.fusion import (
+    Embeddings,
+    fuse,
+    has_strangers,
+    lengths,
+    parts,
+    predicted_classes,
+    unfuse,
+    unit,
+)
+from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.descriptors.weights.sets import Weights
 
 SHORTLIST = 250  # the nearest candidates, which are re-ranked among themselves
@@ -23,6 +36,7 @@ class Space:
 
     weights: Weights
     centres: dict[str, np.ndarray]
+    strangers: bool = False  # whether the library holds models of none of the trained classes
 
     @classmethod
     def fit(cls, weights: Weights, embeddings: Embeddings) -> "Space":
@@ -31,11 +45,24 @@ class Space:
             for method, rows in embeddings.items()
             if len(rows)
         }
-        return cls(weights, centres)
+        return cls(weights, centres, has_strangers(weights, embeddings))
+
+    @classmethod
+    def read(cls, weights: Weights, file: Path) -> "Space":
+        with np.load(file) as stored:
+            arrays = dict(stored)
+        strangers = bool(arrays.pop("strangers"))
+        return cls(weights, arrays, strangers)
+
+    def write(self, file: Path) -> None:
+        np.savez(file, allow_pickle=False, strangers=self.strangers, **self.centres)
 
     def project(self, embeddings: Embeddings, method: str) -> np.ndarray:
         """(n, d) unit rows, whose dot products are similarities."""
-        return fuse(self.weights, embeddings, method, self.centres)
+        return fuse(self.weights, embeddings, method, self.centres, self.strangers)
+
+    def predicted_classes(self, embeddings: Embeddings) -> list[str | None]:
+        return predicted_classes(self.weights, embeddings, self.strangers)
 
 
 def plain(weights: Weights, embeddings: Embeddings, method: str) -> np.ndarray:
@@ -79,6 +106,19 @@ def rerank(
     scores[same_moments], tiers[same_moments] = 1, _Tier.SAME_MOMENTS
     order = np.lexsort((-similarity, -scores, tiers))
     return order, np.minimum.accumulate(scores[order]).clip(0, 1)
+
+
+def rankings(
+    weights: Weights, embeddings: Embeddings, queries: Iterable[int]
+) -> Iterator[np.ndarray]:
+    """For each query, the other rows in the order of a combined search in a library of them all."""
+    vectors = Space.fit(weights, embeddings).project(embeddings, COMBINED)
+    no_copies = np.zeros(len(vectors) - 1, bool)
+    for query in queries:
+        others = np.delete(np.arange(len(vectors)), query)
+        yield others[
+            rerank(weights, list(embeddings), vectors[query], vectors[others], no_copies)[0]
+        ]
 
 
 # Step 1: near copies.

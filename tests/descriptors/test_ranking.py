@@ -5,7 +5,7 @@ import pytest
 
 from shapesearch_gui.descriptors import ranking
 from shapesearch_gui.descriptors.config import Config
-from shapesearch_gui.descriptors.fusion import evidence, fuse, unit
+from shapesearch_gui.descriptors.fusion import fuse, unit
 from shapesearch_gui.descriptors.ranking import SHORTLIST
 from shapesearch_gui.descriptors.registry import descriptors_of
 from shapesearch_gui.descriptors.weights.sets import Weights
@@ -100,8 +100,8 @@ def test_among_sure_members_the_shape_decides():
 def test_the_descriptors_vote_by_their_odds():
     shape = vectors(1)
     both = {"gvcnn": with_votes(shape, [0.8]), "dlan": with_votes(shape, [0.1])}
-    classes, ((desk, table),) = evidence(weights(TRAINED, 18), both)
-    assert classes == ("desk", "table")
+    row = fuse(weights(TRAINED, 18), both, "combined")[0]
+    desk, table = row[-2:] / np.linalg.norm(row[:-2])
     assert desk / table == pytest.approx(4**0.7 / 9**0.3, rel=1e-4)
     assert np.hypot(desk, table) == pytest.approx(3, rel=1e-4)
 

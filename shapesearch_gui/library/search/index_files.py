@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
     from shapesearch_gui.descriptors.weights.sets import Weights
 
-FORMAT = 5  # raise it when the files or `ranking.Space` change, and builds are made anew
+FORMAT = 6  # raise it when the files or `ranking.Space` change, and builds are made anew
 SAMPLE = 5000  # contents that the centres and the sketches' axes are fitted on
 MOST_CHANGES = 5000  # that a search compares exactly before a build is due
 _CHECKED_BYTES = 4 << 20  # Larger tables and trees would take longer to check than to search.
@@ -158,7 +158,7 @@ def _write(folder: Path, setup: Setup, weights: "Weights") -> IndexBuild:
         np.save(folder / "sides.npy", visible.sides(db, items))
     for writer in writers.values():
         writer.finish()
-    np.savez(folder / "space.npz", allow_pickle=False, **space.centres)
+    space.write(folder / "space.npz")
     np.save(folder / "contents.npy", items)
     for file in folder.iterdir():
         with file.open("r+b") as stream:

@@ -47,8 +47,7 @@ class NeighbourIndex:
         self._sketches: dict[str, ReducedVectors] = {}
         if build and build.size:
             folder = build.folder(database)
-            with np.load(folder / "space.npz") as arrays:
-                self.space = ranking.Space(weights, dict(arrays))
+            self.space = ranking.Space.read(weights, folder / "space.npz")
             self._items = build.items(database)
             self._by_entry, self._sides = build.items_by_entry(database), build.sides(database)
             self._sketches = {m: ReducedVectors(folder, m) for m in index_files.methods_of(setup)}

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shapesearch_gui.descriptors.fusion import evidence
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.library import file_tasks, paths
@@ -22,10 +21,9 @@ from shapesearch_gui.library.store.setups import Setup
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
-    from shapesearch_gui.descriptors.weights.sets import Weights
+    pass
 
 _REMEMBERED = 32  # queries from outside, since each change of a filter asks again
-_LEAST_EVIDENCE = 0.25  # of the most that a class can have
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +35,6 @@ class EmbeddedQuery:
     up: str = "auto"
     hash: str = ""
     amounts: tuple[int, float] | None = None  # its faces or points and its area, if it was read
-
-    def predicted_class(self, weights: "Weights") -> str | None:
-        """The class with most evidence, unless the shape is like none that was trained on."""
-        classes, (votes,) = evidence(weights, self.embeddings)
-        sure = classes and votes.max() > _LEAST_EVIDENCE * weights.config.evidence
-        return classes[votes.argmax()] if sure else None
 
 
 def resolve(

@@ -149,7 +149,7 @@ class Searcher:
         # Alignment reads files, so it holds neither the lock nor a transaction.
         verdicts = self._verifier.verify(query, path, others, same_moments, k, progress)
         hits = _hits(scores, entries, verdicts)[:k]
-        predicted = query.predicted_class(index.weights)
+        predicted = index.space.predicted_classes(query.embeddings)[0]
         return Results(path, query.entry, hits, used, missing, predicted, query.up, query.hash)
 
     def _resolve(

@@ -6,13 +6,10 @@ import pytest
 import trimesh
 
 from shapesearch_gui.descriptors import ranking
-from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.errors import LibraryError, ReadError
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.library.search import index_files, neighbours, queries
-from shapesearch_gui.library.search.queries import EmbeddedQuery
 from tests.conftest import write_models
-from tests.descriptors.test_ranking import weights
 from tests.library.kit import Watcher, names
 
 
@@ -154,13 +151,3 @@ def test_bad_queries_name_their_cause(library, tmp_path):
         library.search(tmp_path / "absent.stl")
     with pytest.raises(LibraryError, match="combined, gvcnn, dlan"):
         library.search(library.entries()[0], method="best")
-
-
-def test_the_predicted_class_is_the_one_with_evidence():
-    config = Config(classes={"dlan": ("box", "ring")}, evidence=0.5)
-
-    def predicted(*evidence):
-        query = EmbeddedQuery(None, None, {"dlan": np.array([[0.6, 0.8, *evidence]])}, np.zeros(6))
-        return query.predicted_class(weights(config, 4))
-
-    assert [predicted(0.1, 0.49), predicted(0.5, 0), predicted(0.01, 0)] == ["ring", "box", None]
