@@ -22,6 +22,9 @@ from shapesearch_gui.training.stages.base import NetworkTraining, Run
 _QUICK_SPHERES = 40  # for validation, which runs after every epoch
 _KEEP = 0.3  # a factor on `Recipe.keep`: unlike GVCNN's, this classifier shares every layer
 _CHUNK = 16  # models at a time, outside training
+# On fewer training models than this, DLAN would forget all other shapes. Its layers then learn at
+# a share of their rate, and their batch norm keeps the starting statistics.
+_FEW_MODELS, _GENTLE_RATE = 200, 0.01
 
 
 class SphereSampler:
@@ -75,6 +78,8 @@ class DlanTraining(NetworkTraining[Dlan]):
     def __init__(self, network: Dlan, run: Run, config: Config, fresh: bool) -> None:
         super().__init__(network, run, config, fresh)
         self.sampler = SphereSampler(network, run.data.points, run.data.contents, self.device)
+        self._gentle = not fresh and run.recipe.keep and len(run.data.train_indices) < _FEW_MODELS
+        self._rate = _GENTLE_RATE if self._gentle else 1.0
 
     @classmethod
     def configure(cls, config: Config, run: Run) -> Config:
@@ -95,6 +100,14 @@ class DlanTraining(NetworkTraining[Dlan]):
     def _starting_embeddings(self) -> Tensor:
         return self.sampler.run(np.arange(len(self.labels)), "shape", _QUICK_SPHERES, self.progress)
 
+    def _batch(
+        self, models: np.ndarray, count: int, random: np.random.Generator
+    ) -> tuple[Tensor, Tensor]:
+        """Sample the input of a training step, for which the trainer has set training mode."""
+        if self._gentle:
+            self.network.ee_block.eval()
+        return self.sampler.batch(models, count, random, self.recipe.stretch)
+
     def _grids_stage(self) -> Stage:
         """Step 1: classify single grids by their model's label, through the EE-block."""
         recipe, data, block = self.recipe, self.data, self.network.ee_block
@@ -103,7 +116,7 @@ class DlanTraining(NetworkTraining[Dlan]):
 
         def loss(random: np.random.Generator) -> Tensor:
             models = data.sample_batch(recipe.dlan_grids.batch // per_model, recipe.balance, random)
-            grids, context = self.sampler.batch(models, per_model, random, recipe.stretch)
+            grids, context = self._batch(models, per_model, random)
             logits = layer(block(grids.flatten(0, 1), context.flatten(0, 1)))
             labels = self.labels[models].repeat_interleave(per_model)
             return cross_entropy(logits, labels, label_smoothing=recipe.smoothing)
@@ -112,7 +125,7 @@ class DlanTraining(NetworkTraining[Dlan]):
             pooled = self.sampler.run(data.gallery, "pooled", _QUICK_SPHERES, self.progress)
             return data.validation_map(normalize(layer(pooled).float().softmax(-1)).cpu().numpy())
 
-        subject, trainable = "the EE-block on labelled grids", [(block, 1.0), (layer, 1.0)]
+        subject, trainable = "the EE-block on labelled grids", [(block, self._rate), (layer, 1.0)]
         return self.make_stage(1, "grids", subject, recipe.dlan_grids, trainable, loss, validate)
 
     def _whole_stage(self, anchors: Tensor | None) -> Stage:
@@ -120,7 +133,7 @@ class DlanTraining(NetworkTraining[Dlan]):
 
         def loss(random: np.random.Generator) -> Tensor:
             models = data.sample_batch(recipe.dlan_whole.batch, recipe.balance, random)
-            found = network(*self.sampler.batch(models, recipe.grids, random, recipe.stretch))
+            found = network(*self._batch(models, recipe.grids, random))
             labels = self.labels[models]
             total = cross_entropy(found["logits"], labels, label_smoothing=recipe.smoothing)
             if network.config.hidden:  # the classifier then bypasses the AC-block's layers
@@ -133,10 +146,12 @@ class DlanTraining(NetworkTraining[Dlan]):
             rows = self.sampler.run(data.gallery, "embedding", _QUICK_SPHERES, self.progress)
             return data.validation_map(rows.cpu().numpy())
 
-        rest = nn.ModuleList(
-            [margin, *(m for m in network.children() if m is not network.ee_block)]
-        )
-        trainable = [(network.ee_block, recipe.block_rate), (rest, 1.0)]
+        assert network.classifier
+        trainable = [
+            (network.ee_block, recipe.block_rate * self._rate),
+            (nn.ModuleList([network.compression, network.output]), self._rate),
+            (nn.ModuleList([margin, network.classifier]), 1.0),
+        ]
         name, subject = self.classifier_stage, "the whole network"
         return self.make_stage(2, name, subject, recipe.dlan_whole, trainable, loss, validate)
 
