@@ -1,25 +1,27 @@
-"""Compares new weights with those in use, on models that the new ones were not trained on."""
+"""Compares new weights with those in use, by the searches that a library would make."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from shapesearch_gui.descriptors.registry import COMBINED
-from shapesearch_gui.descriptors.weights.sets import open_weights
+from shapesearch_gui.descriptors.fusion import Embeddings
+from shapesearch_gui.descriptors.inference.availability import bytes_to_download
+from shapesearch_gui.descriptors.ranking import Space, rankings
+from shapesearch_gui.descriptors.weights.sets import Weights, open_weights
 from shapesearch_gui.errors import TrainingError
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.dataset import Example
 from shapesearch_gui.training.data.vetting import draw_thumbnail
+from shapesearch_gui.training.metrics import check_scorable, from_rankings
+from shapesearch_gui.training.other_models import OtherModels, measure_others
 from shapesearch_gui.training.request import TrainingRequest
 from shapesearch_gui.training.workspace import read_report
-
-if TYPE_CHECKING:
-    from shapesearch_gui.training.evaluation import Evaluation
 
 HITS = 6  # of an example search
 MOST_MODELS = 400  # to search with, and as many to search among
@@ -27,7 +29,17 @@ _LEAST_PER_CLASS = 5  # even if that exceeds MOST_MODELS
 _LEAST_GAIN = 1.0  # points of mAP; nobody would notice less
 _FLIPS = 4000
 _SIGNIFICANCE = 0.05
-Verdict = Literal["better", "unsure", "same", "worse"]
+Verdict = Literal["better", "unsure", "mixed", "same", "worse"]
+
+
+@dataclass(frozen=True)
+class LibraryInUse:
+    """What the comparison needs to know of the library."""
+
+    weights: Path
+    up: str
+    declined: list[str]  # the descriptors that the user chose to do without
+    others: list[Example]  # see `sample_others`
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +52,7 @@ class SearchScores:
     precision: np.ndarray  # at each of `metrics.RECALLS`
     per_class: dict[str, float]
     per_query: np.ndarray  # average precision
-    confusion: np.ndarray  # counts, by the query's class and by its first hit's
+    confusion: np.ndarray  # counts, by the query's class and by its first hit's; last, of no class
     hits: list[list[Example]]  # the first few of each query
 
 
@@ -58,10 +70,14 @@ class WeightsComparison:
     finished: bool  # false after a stop
     shown: list[int]  # the queries that gained most, in between, and least
     pictures: dict[str, bytes]  # of those and of their hits, by path
+    others: OtherModels | None  # None if the library has no other models
 
     @property
     def verdict(self) -> Verdict:
-        return verdict_from_gains(self.new.per_query - self.old.per_query)
+        """A gain for the classes is "mixed" if it costs the library's other models."""
+        verdict = verdict_from_gains(self.new.per_query - self.old.per_query)
+        harmed = self.others and self.others.harmed
+        return "mixed" if harmed and verdict in ("better", "unsure") else verdict
 
 
 def verdict_from_gains(gains: np.ndarray) -> Verdict:
@@ -112,24 +128,37 @@ def split_queries(
 
 
 def compare(
-    request: TrainingRequest, new: Path, old: Path, progress: Progress
+    request: TrainingRequest, new: Path, library: LibraryInUse, progress: Progress
 ) -> WeightsComparison:
-    """Run the same searches with both sets of weights, using all their trained networks."""
-    from shapesearch_gui.training.evaluation import score
-
-    report = read_report(new)
+    """Run the same re-ranked searches with both sets of weights."""
+    report, in_use, trained = read_report(new), open_weights(library.weights), open_weights(new)
     queries, among, validated = split_queries(request, report.held_out)
-    device = request.options.device
+    listed = [*queries, *among, *library.others]
+    kept, old_rows, new_rows = _embed(listed, in_use, trained, library, request, progress)
+    examples = [listed[i] for i in kept]
+    labels = np.array([example.label for example in examples])
+    is_query, is_other = kept < len(queries), kept >= len(queries) + len(among)
+    check_scorable(labels[~is_other], is_query.sum())
+    classes = sorted({str(label) for label in labels[~is_other]})
+
+    findable = (labels[is_query, None] == labels).sum(1) > 1
+    own, others = np.flatnonzero(is_query)[findable], np.flatnonzero(is_other)
+    progress.stage("Searching", 2 * (len(own) + len(others)))
     before, after = (
-        score(queries, among, open_weights(weights), "auto", device, progress)[COMBINED]
-        for weights in (old, new)
+        _search(weights, rows, np.r_[own, others], progress)
+        for weights, rows in ((in_use, old_rows), (trained, new_rows))
     )
-    if before.examples != after.examples:
-        raise TrainingError("Some of the models changed during the comparison. Try again.")
-    classes = sorted({example.label for example in after.examples})
-    in_use = open_weights(old)
-    scores = _scores(in_use.name, before, classes), _scores("new", after, classes)
-    asked = [after.examples[query] for query in after.retrieval.queries]
+    scores = (
+        _scores(in_use.name, before[: len(own)], examples, own, classes),
+        _scores("new", after[: len(own)], examples, own, classes),
+    )
+    effect = None
+    if len(others):
+        guesses = Space.fit(trained, new_rows).predicted_classes(new_rows)
+        claimed = sum(guesses[other] is not None for other in others)
+        effect = measure_others(labels, others, before[len(own) :], after[len(own) :], claimed)
+
+    asked = [examples[query] for query in own]
     ranked = np.argsort(scores[0].per_query - scores[1].per_query, kind="stable")
     shown = list(dict.fromkeys(ranked[[0, len(ranked) // 2, -1]].tolist()))
     drawn = {e.path for q in shown for e in (asked[q], *scores[0].hits[q], *scores[1].hits[q])}
@@ -142,31 +171,83 @@ def compare(
     return WeightsComparison(
         *scores,
         queries=asked,
-        models=len(after.examples),
+        models=len(examples),
         classes=classes,
         on_validation=validated,
         old_trained_on_classes=same_classes,
         finished=report.finished,
         shown=shown,
         pictures=pictures,
+        others=effect,
     )
 
 
-def _scores(name: str, evaluation: "Evaluation", classes: list[str]) -> SearchScores:
-    found, examples = evaluation.retrieval, evaluation.examples
-    similarity = evaluation.vectors[found.queries] @ evaluation.vectors.T
-    similarity[np.arange(len(found.queries)), found.queries] = -np.inf
-    firsts = np.argsort(-similarity, kind="stable")[:, :-1][:, :HITS]
-    labels = np.array([classes.index(example.label) for example in examples])
-    confusion = np.zeros((len(classes), len(classes)), int)
-    np.add.at(confusion, (labels[found.queries], labels[firsts[:, 0]]), 1)
+def _embed(
+    examples: list[Example],
+    old: Weights,
+    new: Weights,
+    library: LibraryInUse,
+    request: TrainingRequest,
+    progress: Progress,
+) -> tuple[np.ndarray, Embeddings, Embeddings]:
+    """The indices of the readable examples, and their embeddings by the old and the new weights.
+
+    A descriptor that both sets have alike runs once. Of the library's other models, any that has
+    the embedding of an earlier example is a copy of it, and is left out.
+    """
+    from shapesearch_gui.training.embedding import embed_examples, stack_embeddings
+
+    def embed(weights: Weights, skipped: Sequence[str]) -> dict:
+        absent = [
+            d.name for d in weights.descriptors.values() if d.second_pass and bytes_to_download(d)
+        ]
+        methods = [m for m in weights.methods if m not in (*skipped, *absent, *library.declined)]
+        device = request.options.device
+        return embed_examples(examples, weights, methods, library.up, device, progress)
+
+    alike = [m for m in new.methods if old.fingerprints.get(m) == new.fingerprint(m)]
+    before, after = embed(old, []), embed(new, alike)
+    if not before or before.keys() != after.keys():
+        raise TrainingError("Some of the models changed during the comparison. Try again.")
+    old_rows = stack_embeddings(list(before.values()))
+    new_rows = {m: old_rows[m] for m in alike if m in old_rows}
+    new_rows |= stack_embeddings(list(after.values()))
+    read = np.array(list(before))
+    kept = read < len(examples) - len(library.others)
+    kept[np.unique(np.hstack(list(old_rows.values())), axis=0, return_index=True)[1]] = True
+    old_rows, new_rows = (
+        {m: rows[kept] for m, rows in one.items()} for one in (old_rows, new_rows)
+    )
+    return read[kept], old_rows, new_rows
+
+
+def _search(
+    weights: Weights, embeddings: Embeddings, queries: np.ndarray, progress: Progress
+) -> np.ndarray:
+    """(queries, n - 1) rankings."""
+    found = []
+    with threadpool_limits(1, "blas"):  # On products this small, threads only wait for each other.
+        for order in rankings(weights, embeddings, queries):
+            found.append(order)
+            progress.advance()
+    return np.array(found)
+
+
+def _scores(
+    name: str, ranked: np.ndarray, examples: list[Example], queries: np.ndarray, classes: list[str]
+) -> SearchScores:
+    numbers = {label: number for number, label in enumerate(classes)}
+    labels = np.array([numbers.get(example.label, len(classes)) for example in examples])
+    found = from_rankings(ranked, labels, queries)
+    confusion = np.zeros((len(classes) + 1,) * 2, int)
+    np.add.at(confusion, (labels[queries], labels[ranked[:, 0]]), 1)
     return SearchScores(
         name,
         found.mean_average_precision,
         found.summary()["NN"],
         100 * found.precision.mean(0),
-        evaluation.per_class(),
+        found.per_class([example.label for example in examples]),
         100 * found.average_precision,
         confusion,
-        [[examples[hit] for hit in row] for row in firsts],
+        [[examples[hit] for hit in row[:HITS]] for row in ranked],
     )

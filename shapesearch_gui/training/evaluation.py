@@ -1,26 +1,19 @@
 """Scores a set of weights on labelled models, with plain embeddings, as the papers do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from shapesearch_gui.descriptors.fusion import fuse, vote
-from shapesearch_gui.descriptors.inference.batching import one_at_a_time
-from shapesearch_gui.descriptors.inference.embedder import Embedder
-from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.descriptors.weights.sets import Weights, open_weights
-from shapesearch_gui.errors import ReadError, TrainingError
-from shapesearch_gui.geometry.shape import Shape
-from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.dataset import Example, read_dataset
-from shapesearch_gui.training.data.features import parallel_map, worker_loader
 from shapesearch_gui.training.data.unseen import unseen_examples
-from shapesearch_gui.training.metrics import Retrieval, retrieval
+from shapesearch_gui.training.embedding import embed_examples, stack_embeddings
+from shapesearch_gui.training.metrics import Retrieval, check_scorable, retrieval
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +36,7 @@ class Evaluation:
 
     def per_class(self) -> dict[str, float]:
         """Each class's mAP."""
-        labels = np.array([self.examples[query].label for query in self.retrieval.queries])
-        precision = self.retrieval.average_precision
-        return {
-            str(c): round(100 * float(precision[labels == c].mean()), 2) for c in np.unique(labels)
-        }
+        return self.retrieval.per_class([example.label for example in self.examples])
 
     def summary(self) -> dict[str, object]:
         counts = {"method": self.method, "queries": len(self.retrieval.queries)}
@@ -83,41 +72,14 @@ def score(
     progress: Progress,
 ) -> dict[str, Evaluation]:
     """Search with each of `queries` among the other queries and `among`, all already vetted."""
-    embedder, config = Embedder(weights, device), weights.config
-    available = embedder.check(config.methods, progress)
-    available.report(progress)
-    methods = available.ready
-    embedder.load(methods, progress)
-    networks = {m: one_at_a_time(partial(embedder.run, m), embedder.device) for m in methods}
-
-    def run(
-        load: Callable[[str], Shape], example: Example
-    ) -> dict[str, dict[str, np.ndarray]] | ReadError:
-        try:
-            inputs = prepare(load(example.path), weights.select(methods), up)
-        except ReadError as error:
-            return error
-        found = {method: networks[method](inputs.arrays[method]) for method in methods}
-        return {m: {k: v[k] for k in ("embedding", "logits") if k in v} for m, v in found.items()}
-
-    listed, asked = [*queries, *among], 0
-    kept: list[Example] = []
-    outputs: list[dict[str, dict[str, np.ndarray]]] = []
-    progress.stage("Evaluating", len(listed))
-    with Workers() as workers:
-        results = parallel_map(partial(run, worker_loader(workers, progress)), listed, progress)
-        for i, result in enumerate(results):
-            if isinstance(result, ReadError):
-                progress.say(f"Left out {listed[i].path}: {result}")
-                continue
-            kept.append(listed[i])
-            outputs.append(result)
-            asked += i < len(queries)
-    embedder.report(progress)
+    listed, config = [*queries, *among], weights.config
+    found = embed_examples(listed, weights, config.methods, up, device, progress)
+    kept, outputs = [listed[i] for i in found], list(found.values())
+    asked = sum(i < len(queries) for i in found)
     classes, labels = np.unique([example.label for example in kept], return_inverse=True)
-    if len(classes) < 2 or not (np.bincount(labels)[labels[:asked]] > 1).any():
-        raise TrainingError("Evaluation needs two classes or more, and two readable models in one.")
-    embeddings = {m: np.array([one[m]["embedding"] for one in outputs]) for m in methods}
+    check_scorable(labels, asked)
+    embeddings = stack_embeddings(outputs)
+    methods = list(embeddings)
     evaluations = {}
     for method in (COMBINED, *methods):
         vectors, predicted = fuse(weights, embeddings, method), None

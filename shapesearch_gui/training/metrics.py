@@ -1,10 +1,12 @@
 """Retrieval scores as the Princeton Shape Benchmark defines them, in percent."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from shapesearch_gui.errors import TrainingError
 
 RECALLS = np.linspace(0.05, 1, 20)
 _CHUNK = 256  # queries at a time, so that memory grows with the set and not with its square
@@ -31,9 +33,21 @@ class Retrieval:
         columns = {**tiers, "mAP": self.average_precision, "NDCG": self.gain}
         return {name: _percent(values) for name, values in columns.items()}
 
+    def per_class(self, labels: Sequence[str]) -> dict[str, float]:
+        """Each class's mAP, given the labels of all the models."""
+        asked = np.array(labels)[self.queries]
+        return {str(c): _percent(self.average_precision[asked == c]) for c in np.unique(asked)}
+
     def curve(self) -> list[tuple[int, float]]:
         """The precision-recall curve: each recall, and the mean precision there."""
         return [(round(100 * r), _percent(self.precision[:, i])) for i, r in enumerate(RECALLS)]
+
+
+def check_scorable(labels: np.ndarray, queries: int) -> None:
+    """Refuse labels with which a search by the first `queries` models cannot be right or wrong."""
+    classes, members, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if len(classes) < 2 or not (sizes[members[:queries]] > 1).any():
+        raise TrainingError("Evaluation needs two classes or more, and two readable models in one.")
 
 
 def retrieval(vectors: np.ndarray, labels: np.ndarray, queries: int | None = None) -> Retrieval:

@@ -100,6 +100,9 @@ def test_from_a_folder_to_a_search_with_the_new_weights(user, tiny_weights, tmp_
     before = {file: file.read_bytes() for file in folder.glob("*/*")}
     library = user.session.library
     wizard = go_to_method(user, tiny_weights, folder)
+    for name, value in {"rate": "0.02", "least_steps": "120"}.items():
+        # Only a classifier that is sure names a class.
+        wizard.method.advanced.rows[f"gvcnn_head.{name}"].setText(1, value)
     assert rows(wizard.data.classes) == {"boxes": "6", "cones": "6", "rings": "6"}
     user.until(lambda: wizard.method.time_estimate or "failed" in wizard.method.estimate.text())
     assert wizard.method.estimate.text().startswith("About "), wizard.method.detail.text()
@@ -118,6 +121,7 @@ def test_from_a_folder_to_a_search_with_the_new_weights(user, tiny_weights, tmp_
     assert comparison.old.name == "tiny"
     assert f"{comparison.old.map:.1f} → {comparison.new.map:.1f}" in wizard.result.score.text()
     assert "chose each step's best epoch" in wizard.result.caveats.text()
+    assert f"Of {library.count()} other models tried" in wizard.result.others.text()
     held = rows(wizard.result.held_out)
     assert (
         sorted(held.values()) == sorted(rows(wizard.result.classes)) == ["boxes", "cones", "rings"]

@@ -12,6 +12,7 @@ from shapesearch_gui.errors import Cancelled
 from shapesearch_gui.gui.jobs import Failed, Job
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.wizard.run_store import RunStore
+from shapesearch_gui.gui.wizard.sources import library_in_use
 from shapesearch_gui.gui.wizard.training_process import TrainingProcess
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.comparison import WeightsComparison, compare
@@ -109,7 +110,8 @@ class TrainingController(QObject):
         before: State = "trained" if self.run_store.finished else "paused"
 
         def work(_: Progress) -> WeightsComparison | None:
-            old = self._session.library.weights().folder
+            assert request
+            old = library_in_use(self._session.library, request.examples)
             try:
                 return self.child.run(
                     compare, request, self.run_store.out, old, progress=progress, patience=PATIENCE

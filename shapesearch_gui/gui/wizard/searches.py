@@ -26,7 +26,7 @@ class Thumbnail(QWidget):
         super().__init__()
         self.wrong, self._picture = wrong, pixmap_of(file)
         self.setFixedSize(side, side)
-        words = f"{name_of(Path(example.path))}\nClass: {example.label}"
+        words = f"{name_of(Path(example.path))}\nClass: {example.label or 'none'}"
         self.setToolTip(tooltip(words))
         self.setAccessibleName(words)
 

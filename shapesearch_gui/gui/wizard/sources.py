@@ -11,6 +11,7 @@ from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
+from shapesearch_gui.training.comparison import LibraryInUse
 from shapesearch_gui.training.data.copies import CopyVerdicts, copy_checker
 from shapesearch_gui.training.data.dataset import Example, example_at, read_dataset
 from shapesearch_gui.training.data.vetting import (
@@ -20,6 +21,7 @@ from shapesearch_gui.training.data.vetting import (
     summarise_file,
     vet_examples,
 )
+from shapesearch_gui.training.other_models import sample_others
 
 PICTURES = 5  # of each class
 
@@ -40,7 +42,19 @@ def find_examples(
     progress.stage("Looking for models")
     if source.folder:  # In a worker, the walk through a huge folder can be cancelled.
         return workers.call(read_dataset, source.folder, progress=progress)
-    return _by_tag(library) if source.kind == "tags" else _by_folder(library)
+    examples = _by_tag(library) if source.kind == "tags" else _by_folder(library)
+    if not examples:
+        raise TrainingError(
+            "The library has no folders of models yet. Add some in the main window."
+        )
+    return examples
+
+
+def library_in_use(library: Library, trained: Sequence[Example]) -> LibraryInUse:
+    """Describe the library for a comparison, with a sample of its models outside the classes."""
+    declined = [one.descriptor for one in library.pending() if one.declined]
+    others = sample_others(_by_folder(library), trained)
+    return LibraryInUse(library.weights().folder, library.up_of(None), declined, others)
 
 
 def _by_tag(library: Library) -> list[Example]:
@@ -68,10 +82,6 @@ def _by_folder(library: Library) -> list[Example]:
         examples += inside or [
             Example(str(p), shown(top.path.name)) for p in paths if p != top.path
         ]
-    if not examples:
-        raise TrainingError(
-            "The library has no folders of models yet. Add some in the main window."
-        )
     return examples
 
 

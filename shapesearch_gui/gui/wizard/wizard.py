@@ -193,7 +193,7 @@ class Wizard(QWidget):
                 "other": skip,
                 "next": ButtonAction("Compare", self.controller.compare),
             }
-        if comparison.verdict in ("better", "unsure"):
+        if comparison.verdict in ("better", "unsure", "mixed"):
             return actions | {"next": ButtonAction("Next", onward)}
         keep = ButtonAction("Keep the old weights", self._ask_to_discard)
         return actions | {

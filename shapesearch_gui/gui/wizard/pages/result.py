@@ -1,9 +1,17 @@
 """Page 4: how the new weights compare with those in use."""
 
 from pathlib import Path
+from statistics import fmean
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QStackedLayout, QTabWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QStackedLayout,
+    QTabWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from shapesearch_gui.gui.empty_state import EmptyState, Message
 from shapesearch_gui.gui.theme import icon
@@ -17,6 +25,7 @@ from shapesearch_gui.gui.wording import counted, name_of, progress_text
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.training.comparison import WeightsComparison
 from shapesearch_gui.training.metrics import RECALLS
+from shapesearch_gui.training.other_models import OtherModels
 
 NEARLY_PERFECT = 97  # mAP
 VERDICTS = {
@@ -26,6 +35,12 @@ VERDICTS = {
         "accent",
         "The new weights may be better",
         "On so few models, the lead could be chance.",
+    ),
+    "mixed": (
+        "warning",
+        "warning",
+        "Your classes gain, but some other models lose",
+        "Adding those as classes may help.",
     ),
     "same": (
         "minus-circle",
@@ -56,6 +71,28 @@ def caveats(comparison: WeightsComparison) -> str:
     if comparison.old_trained_on_classes:
         text += " The weights in use were trained on these classes, and may have seen these models."
     return text if comparison.finished else f"{text} Training was stopped early."
+
+
+def about_others(others: OtherModels | None) -> str:
+    """Say what the new weights do to the library's other models."""
+    if others is None:
+        return "The library's folders hold no other models to try."
+    text = (
+        f"Of {counted(others.count, 'other model')} tried, {others.claimed:,} would be taken for "
+        f"one of your classes. {others.same_hits:.0f}% of their first hits stay."
+    )
+    if not others.folders:
+        return f"{text} They are not sorted into folders, so their mAP is unknown."
+    old, new = map(fmean, zip(*others.folders.values(), strict=True))
+    text += f" By folder, their mAP goes {old:.1f} → {new:.1f}."
+    if not others.harmed:
+        return f"{text} No folder got noticeably worse."
+    worst, folders = others.harmed[0], counted(len(others.folders), "folder")
+    before, after = others.folders[worst]
+    return (
+        f"{text} Searches got worse in {len(others.harmed)} of {folders}, "
+        f"most in “{shown(worst)}”: mAP {before:.1f} → {after:.1f}."
+    )
 
 
 def _padded(*parts: QWidget) -> QWidget:
@@ -89,6 +126,7 @@ class ResultPage(Page):
         self.verdict, self._advice = label(role="heading"), label(role="muted", wrap=True)
         self.score, self._first = label(role="title"), label(role="muted")
         self.caveats = label(role="muted", wrap=True)
+        self.others = label(wrap=True)
         for figure in (self.score, self._first):
             figure.setAlignment(Qt.AlignmentFlag.AlignRight)
         words = column(STRETCH, self.verdict, self._advice, STRETCH, spacing=1)
@@ -117,8 +155,10 @@ class ResultPage(Page):
         ]
         self.tabs.addTab(_padded(*matrices), "Confusion")
         self.tabs.addTab(_padded(framed(self.held_out)), "Held-out models")
-        layout = column(card(banner), self.tabs, self.caveats, spacing=6)
-        layout.setStretch(1, 1)
+        self.folders = table("Folder", "Before", "After", "Change")
+        self.tabs.addTab(_padded(framed(self.folders)), "Other models")
+        layout = column(card(banner), self.others, self.tabs, self.caveats, spacing=6)
+        layout.setStretch(2, 1)
         found = QWidget()
         found.setLayout(layout)
         self._stack = QStackedLayout(self)
@@ -157,23 +197,33 @@ class ResultPage(Page):
         ]
         lowest = min(old.precision.min(), new.precision.min())
         self.curves.draw(lines, (0, 100), (min(lowest // 20 * 20, 60), 100))
+        names = [*comparison.classes, *(["No class"] if comparison.others else [])]
         for matrix, scores in zip(self.confusion, (old, new), strict=True):
-            matrix.set(comparison.classes, scores.confusion)
+            matrix.set(names, scores.confusion[: len(names), : len(names)])
         self.searches.set(comparison)
-        self.classes.clear()
-        for name, after in new.per_class.items():
-            change = round(after, 1) - round(old.per_class[name], 1)
-            item = _row(name, [f"{old.per_class[name]:.1f}", f"{after:.1f}", f"{change:+.1f}"])
-            if abs(change) >= 1:
-                item.setIcon(
-                    3, icon(*(("arrow-up", "accent") if change > 0 else ("arrow-down", "warning")))
-                )
-            self.classes.addTopLevelItem(item)
+        _fill(self.classes, {c: (old.per_class[c], after) for c, after in new.per_class.items()})
+        folders = comparison.others.folders if comparison.others else {}
+        _fill(self.folders, dict(sorted(folders.items(), key=lambda f: f[1][1] - f[1][0])))
+        self.tabs.setTabVisible(self.tabs.count() - 1, bool(folders))
+        self.others.setText(about_others(comparison.others))
         self.held_out.clear()
         for query, *both in zip(comparison.queries, old.per_query, new.per_query, strict=True):
             item = _row(name_of(Path(query.path)), [query.label, *(f"{ap:.0f}" for ap in both)])
             item.setToolTip(0, tooltip(shown(query.path)))
             self.held_out.addTopLevelItem(item)
+
+
+def _fill(changes: QTreeWidget, scores: dict[str, tuple[float, float]]) -> None:
+    """List each name with its mAP before and after."""
+    changes.clear()
+    for name, (before, after) in scores.items():
+        change = round(after, 1) - round(before, 1)
+        item = _row(name, [f"{before:.1f}", f"{after:.1f}", f"{change:+.1f}"])
+        if abs(change) >= 1:
+            item.setIcon(
+                3, icon(*(("arrow-up", "accent") if change > 0 else ("arrow-down", "warning")))
+            )
+        changes.addTopLevelItem(item)
 
 
 def _row(name: str, cells: list[str]) -> QTreeWidgetItem:

@@ -1,0 +1,61 @@
+"""Embeds labelled models with a set of weights, for evaluation and comparison."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from shapesearch_gui.descriptors.inference.batching import one_at_a_time
+from shapesearch_gui.descriptors.inference.embedder import Embedder
+from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.weights.sets import Weights
+from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.processes.workers import Workers
+from shapesearch_gui.progress import Progress
+from shapesearch_gui.training.data.dataset import Example
+from shapesearch_gui.training.data.features import parallel_map, worker_loader
+
+Outputs = dict[str, dict[str, np.ndarray]]  # by descriptor: the "embedding", and any "logits"
+
+
+def embed_examples(
+    examples: Sequence[Example],
+    weights: Weights,
+    methods: Iterable[str],
+    up: str,
+    device: str,
+    progress: Progress,
+) -> dict[int, Outputs]:
+    """The outputs of those `methods` that can be loaded, by each readable example's index."""
+    embedder = Embedder(weights, device)
+    available = embedder.check(methods, progress)
+    available.report(progress)
+    ready = available.ready
+    embedder.load(ready, progress)
+    networks = {m: one_at_a_time(partial(embedder.run, m), embedder.device) for m in ready}
+
+    def run(load: Callable[[str], Shape], example: Example) -> Outputs | ReadError:
+        try:
+            inputs = prepare(load(example.path), weights.select(ready), up)
+        except ReadError as error:
+            return error
+        found = {method: networks[method](inputs.arrays[method]) for method in ready}
+        return {m: {k: v[k] for k in ("embedding", "logits") if k in v} for m, v in found.items()}
+
+    outputs = {}
+    progress.stage("Evaluating", len(examples))
+    with Workers() as workers:
+        results = parallel_map(partial(run, worker_loader(workers, progress)), examples, progress)
+        for i, result in enumerate(results):
+            if isinstance(result, ReadError):
+                progress.say(f"Left out {examples[i].path}: {result}")
+            else:
+                outputs[i] = result
+    embedder.report(progress)
+    return outputs
+
+
+def stack_embeddings(outputs: Sequence[Outputs]) -> dict[str, np.ndarray]:
+    """The (n, size) embeddings of each descriptor."""
+    return {m: np.array([one[m]["embedding"] for one in outputs]) for m in outputs[0]}
