@@ -35,7 +35,7 @@ THOROUGH = Config(
         patches=72,
         size=384,
     ),
-    description="Finds better matches. Indexes about 7 times as slowly, and downloads 260 MB more.",
+    description="Finds better matches. Indexes about 6 times as slowly, and downloads 260 MB more.",
     others={
         "siglip": {"cameras": (Camera(305, 25), Camera(220, 25), Camera(100, 10)), "image": 224}
     },
