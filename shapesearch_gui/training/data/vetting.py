@@ -64,7 +64,7 @@ class VettedExamples:
             return ""
         return (
             f"Training needs two classes or more, each with at least {LEAST_PER_CLASS} different "
-            f"models. Here {'is only one' if self.sizes else 'is none'}."
+            f"models. There {'is only one' if self.sizes else 'are none'}."
         )
 
     def report(self, progress: Progress) -> None:
