@@ -93,6 +93,10 @@ def command(
                 if as_json:
                     print_json({"query": label, "hits": [], "error": str(error)})
                 continue
+            if results.unsearched:
+                say(
+                    f"Offline models left out until they are indexed again: {results.unsearched:,}."
+                )
             if results.notice and results.notice not in notices:
                 notices.add(results.notice)
                 say(results.notice)

@@ -106,6 +106,7 @@ class Results:
     hash: str = ""  # of the query's bytes
     title: str = ""  # the query in words, whatever its kind
     resembles: bool = True  # False if no model looks like the words or the picture
+    unsearched: int = 0  # offline models that lack the embeddings which this query needs
 
     @property
     def notice(self) -> str | None:

@@ -62,6 +62,9 @@ def remark(session: Session, second_pass: SecondPass) -> tuple[str, Step | None]
             step = None if message.glyph == "hourglass" else message.steps[0]
             return f"{message.title}, so these match by name only.", step
         return f"These match by name only. {shown(rows.failure)}", None
+    if query and rows.results and rows.results.unsearched:
+        models = counted(rows.results.unsearched, "offline model")
+        return f"This leaves out {models}. Plug in the drive to search those too.", None
     if query and rows.results and not rows.results.resembles:
         asked = [f"“{query.words}”"] * bool(query.words) + ["the picture"] * bool(query.pictures)
         among = "in the library" if session.location.where == EVERYTHING else "here"

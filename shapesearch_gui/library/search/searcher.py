@@ -107,13 +107,22 @@ class Searcher:
             raise failures[0]
         with self._lock, self._database.read() as db:
             entries = self._entries_of(db, list(scores), where)
+            unsearched = listing.count_offline_without(db, where, searched) if failures else 0
         hits = [
             Hit(entry, ranking.below_copy(score), False)
             for content, score in sorted(scores.items(), key=lambda item: -item[1])
             for entry in entries[content]
             if entry.id not in own
         ]
-        return Results(None, None, tuple(hits[:k]), method_used, missing, resembles=resembles)
+        return Results(
+            None,
+            None,
+            tuple(hits[:k]),
+            method_used,
+            missing,
+            resembles=resembles,
+            unsearched=unsearched,
+        )
 
     def _by_model(
         self,

@@ -62,6 +62,14 @@ def embedded(db: Connection, where: Filter, setup: setups.Setup) -> list[tuple[i
     return db.execute(f"{sql} ORDER BY path", values).fetchall()
 
 
+def count_offline_without(db: Connection, where: Filter, used: list[setups.Setup]) -> int:
+    """Count the matching offline entries that none of these setups has embedded."""
+    terms, values = filters.condition(db, where, few=True)
+    sql = f"""SELECT count(*) FROM entries e INDEXED BY entries_offline WHERE offline AND {terms}
+        AND NOT ({" OR ".join(map(setups.embedded_with, used))})"""
+    return scalar(db, sql, *values)
+
+
 def thumbnail(db: Connection, content: int) -> bytes | None:
     return scalar(db, "SELECT image FROM thumbnails WHERE content = ?", content)
 

@@ -161,6 +161,28 @@ def test_offline_models_are_examples_and_hits(open_library, models, weights, tmp
     assert len(library.search(Query(rings[0], words="ring")).hits) == COUNT - 1
 
 
+def test_models_that_were_away_when_siglip_came_are_counted(
+    open_library, models, weights, tmp_path
+):
+    library, drive = open_library(), shutil.move(models / "rings", tmp_path / "drive")
+    library.index([models, drive], weights=weights, shapes_only=True)
+    shutil.move(drive, tmp_path / "away")
+    library.index()
+    found = library.search(Query(words="ring"), 99)
+    assert (len(found.hits), found.unsearched) == (
+        COUNT - library.status().offline,
+        library.status().offline,
+    )
+    assert (
+        found.unsearched
+        and not library.search(Query(words="ring"), where=Filter(folder=models)).unsearched
+    )
+    shutil.move(tmp_path / "away", drive)
+    library.index()
+    found = library.search(Query(words="ring"), 99)
+    assert (len(found.hits), found.unsearched) == (COUNT, 0)
+
+
 def test_a_cluster_adds_siglip_too(indexed, open_library, weights):
     import distributed
 
