@@ -133,7 +133,11 @@ class IndexingRun:
         return [one.name for one in descriptors if one.second_pass and one.name not in left_out]
 
     def _first_methods(self) -> list[str]:
-        """A second pass is for a library that lacks the descriptor, and has models or must wait."""
+        """Choose the first pass's descriptors.
+
+        One that is meant for the second pass joins them if the library already has it, or if the
+        library is empty and it needs no download.
+        """
         stored = setups.stored(self._db)
         have = {*stored.current.fingerprints}
         if stored.previous and stored.previous.spaces == self._chosen.spaces:  # on the way back

@@ -56,14 +56,13 @@ class _Holder(NamedTuple):
     id: int
     path: bytes
     modified: float
-    removed: bool
 
 
-def depart(db: Connection, terms: str, *values: object, at: float, deleted: bool) -> int:
-    """Turn the entries `e` that meet the SQL `terms` into departures, and count them."""
+def depart(db: Connection, terms: str, *values: object, at: float, deleted: bool) -> None:
+    """Turn the entries `e` that meet the SQL `terms` into departures."""
     sql = f"INSERT INTO departures {_AS_DEPARTURES} WHERE {terms}"
     db.execute(sql, (at, deleted, "waiting", *values))
-    return db.execute(f"DELETE FROM entries AS e WHERE {terms}", values).rowcount
+    db.execute(f"DELETE FROM entries AS e WHERE {terms}", values)
 
 
 def snapshots(db: Connection, terms: str, *values: object) -> list[Departure]:
@@ -182,7 +181,7 @@ def _pass_to_copies(db: Connection, digest: str, left: list[Departure]) -> list[
             give(db, departure, at_path[departure.path], same_file=not departure.deleted)
         drop(db, departure)
     listed = [row for row in rows if not row[3]]
-    heirs = [_Holder(*row[:4]) for row in [row for row in listed if not row[4]] or listed]
+    heirs = [_Holder(*row[:3]) for row in [row for row in listed if not row[4]] or listed]
     for departure, heir in pair(elsewhere, heirs, share=True):
         give(db, departure, heir.id, same_file=False)
         if departure.state == "edited":
