@@ -17,6 +17,7 @@ class ActionSpec:
     glyph: str = ""
     keys: str = ""  # shortcuts, with "; " between them. Ctrl is Command on macOS.
     needs: str = ""  # what must be so for it to be enabled: see `Commands.update`
+    switch: bool = False  # It is ticked while the setting with its key is on.
 
 
 LINE = None
@@ -81,6 +82,7 @@ MENUS: dict[str, list[ActionSpec | None]] = {
         ActionSpec("descending", "&Reverse the order", "arrow-up"),
         ActionSpec("larger", "&Larger thumbnails", "magnifying-glass-plus", "Ctrl++; Ctrl+="),
         ActionSpec("smaller", "&Smaller thumbnails", "magnifying-glass-minus", "Ctrl+-"),
+        ActionSpec("clay", "Show as cla&y", keys="Ctrl+Shift+C", switch=True),
         ActionSpec("home", "Reset the &camera", "video-camera", "Ctrl+0"),
         LINE,
         ActionSpec("stop", "Cancel the &job", keys="Ctrl+.", needs="job"),
@@ -105,6 +107,7 @@ def make_actions(window: QWidget) -> dict[str, QAction]:
         action = actions[key] = QAction(spec.text, window)
         if spec.keys:
             action.setShortcuts(QKeySequence.listFromString(spec.keys))
+        action.setCheckable(spec.switch)
         action.setMenuRole(_ROLES.get(key, QAction.MenuRole.NoRole))
         action.setIconText(spec.text.replace("&", "").rstrip("…"))
         action.setData(spec.glyph)

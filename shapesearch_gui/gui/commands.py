@@ -84,6 +84,7 @@ class Commands(QObject):
             "duplicates": lambda: session.browsing.go(Location("duplicates")),
             "problems": lambda: session.browsing.go(Location("problems")),
             "descending": lambda: session.arrange(descending=not session.settings.descending),
+            "clay": lambda: session.show_clay(not session.settings.clay),
             "shortcuts": lambda: help.shortcuts(window, actions).show(),
             "about": lambda: help.about(window).show(),
         }
@@ -94,6 +95,7 @@ class Commands(QObject):
             session.library_changed,
             session.results_changed,
             session.selection_changed,
+            session.look_changed,
             session.jobs.changed,
             edits.indexChanged,
         ):
@@ -129,6 +131,8 @@ class Commands(QObject):
         }
         for key, spec in SPECS.items():
             action[key].setEnabled(bool(holds[spec.needs]))
+            if spec.switch:
+                action[key].setChecked(getattr(session.settings, key))
         starred = bool(entry and entry.favourite)
         star = icon("star-fill", "star") if starred else icon("star")
         if star.cacheKey() != action["favourite"].icon().cacheKey():  # Setting it always repaints.

@@ -37,6 +37,7 @@ class Session(QObject):
     rows_changed = Signal()  # `rows` is new
     results_changed = Signal()
     selection_changed = Signal()
+    look_changed = Signal()  # `settings.clay` is new
     told = Signal(str, object)  # news for the user, and a `Step` or None
     announced = Signal(str, object)  # news that stays until it is withdrawn
     warned = Signal(str, object)
@@ -126,6 +127,11 @@ class Session(QObject):
         self.browsing.visit.scroll = 0
         # The first rows may not hold a selection.
         self._moved(first_rows_first=self.selected is None)
+
+    def show_clay(self, clay: bool) -> None:
+        """Show models in one plain colour, or with False in their own."""
+        self.settings.clay = clay
+        self.look_changed.emit()
 
     # Keeping up with the library
 

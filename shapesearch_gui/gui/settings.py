@@ -41,6 +41,7 @@ class Settings:
     method = _Stored(COMBINED, methods())
     sort = _Stored("name", SORTS)
     descending = _Stored(False)
+    clay = _Stored(False)  # models are shown without their own colours
     tile_side = _Stored(144)
     library = _Stored("")  # the one last opened
     libraries = _Stored[list[str]]([])  # those opened from folders of the user's choice
