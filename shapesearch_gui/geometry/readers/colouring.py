@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.parts import Colours, Texture
+from shapesearch_gui.geometry.colours import Colours, Texture
 from shapesearch_gui.geometry.readers import refusals, sources
 
 Rgba = tuple[int, ...]  # four bytes: sRGB and opacity

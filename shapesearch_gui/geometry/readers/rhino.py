@@ -7,7 +7,7 @@ import numpy as np
 import rhino3dm
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.parts import Colours
+from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.readers import colouring, limits, refusals, scene
 from shapesearch_gui.geometry.readers.colouring import Rgba
 from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph

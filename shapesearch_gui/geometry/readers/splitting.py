@@ -8,7 +8,8 @@ from itertools import compress
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.parts import Colours, Model, Part, Placement
+from shapesearch_gui.geometry.colours import Colours
+from shapesearch_gui.geometry.parts import Model, Part, Placement
 from shapesearch_gui.geometry.readers import cleaning, colouring, scene
 from shapesearch_gui.geometry.readers.colouring import NONE, Rgba
 from shapesearch_gui.geometry.readers.scene import IDENTITY, Mesh, Node, SceneGraph

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from shapesearch_gui.geometry.parts import Texture
+from shapesearch_gui.geometry.colours import Texture
 from tests.geometry.readers import writers
 from tests.geometry.readers.writers import (
     CORNERS,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from shapesearch_gui.geometry.parts import Texture
+from shapesearch_gui.geometry.colours import Texture
 from shapesearch_gui.geometry.readers import colouring, tokens
 from shapesearch_gui.geometry.readers.colouring import Material
 from shapesearch_gui.geometry.readers.dae.arrays import DaeLibrary

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from shapesearch_gui.geometry.parts import Colours
+from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.readers import colouring, polygons, scene
 from shapesearch_gui.geometry.readers.colouring import NONE
 from shapesearch_gui.geometry.readers.dae.arrays import DaeLibrary, inputs

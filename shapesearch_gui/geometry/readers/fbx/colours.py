@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pybase64
 
-from shapesearch_gui.geometry.parts import Colours, Texture
+from shapesearch_gui.geometry.colours import Colours, Texture
 from shapesearch_gui.geometry.readers import colouring
 from shapesearch_gui.geometry.readers.colouring import Material
 from shapesearch_gui.geometry.readers.encoding import decoded

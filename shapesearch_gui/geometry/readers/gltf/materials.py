@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapesearch_gui.geometry.parts import Colours, Texture
+from shapesearch_gui.geometry.colours import Colours, Texture
 from shapesearch_gui.geometry.readers import colouring
 from shapesearch_gui.geometry.readers.colouring import Material
 from shapesearch_gui.geometry.readers.gltf.container import Json

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapesearch_gui.geometry.parts import Colours
+from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.readers import limits, polygons, refusals, scene, skinning
 from shapesearch_gui.geometry.readers.gltf import container as gltf_container
 from shapesearch_gui.geometry.readers.gltf.container import Json

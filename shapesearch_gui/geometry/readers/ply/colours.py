@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.geometry.parts import Colours
+from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.readers import colouring, polygons
 from shapesearch_gui.geometry.readers.colouring import Material
 from shapesearch_gui.geometry.readers.encoding import decoded

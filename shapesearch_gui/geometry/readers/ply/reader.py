@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.parts import Colours
+from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.readers import colouring, limits, polygons, refusals, scene
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.ply import colours as ply_colours

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from shapesearch_gui.geometry.parts import Colours, Texture
+from shapesearch_gui.geometry.colours import Colours, Texture
 from shapesearch_gui.geometry.readers import colouring, markup
 from shapesearch_gui.geometry.readers.colouring import NONE, WHITE, Material
 from shapesearch_gui.geometry.readers.tokens import WORD

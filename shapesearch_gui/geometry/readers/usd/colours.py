@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from pxr import Usd, UsdGeom, UsdShade
 
-from shapesearch_gui.geometry.parts import Colours, Texture
+from shapesearch_gui.geometry.colours import Colours, Texture
 from shapesearch_gui.geometry.readers import colouring
 from shapesearch_gui.geometry.readers.colouring import Material
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 from vrml import protofunctions
 
-from shapesearch_gui.geometry.parts import Colours
+from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.readers import (
     colouring,
     limits,
