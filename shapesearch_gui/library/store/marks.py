@@ -1,17 +1,22 @@
-"""What the user says about entries: tags, favourites and removal."""
+"""What the user says about entries: tags, rejected suggestions, favourites and removal."""
 
+import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
+import numpy as np
+
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import paths
+from shapesearch_gui.library.records import Filter
 from shapesearch_gui.library.store.schema import REMOVED
 from shapesearch_gui.library.store.sql import (
     AMONG,
     REVISION,
     Connection,
     id_list,
+    integers,
     put_setting,
     setting,
 )
@@ -31,6 +36,24 @@ def clean_tag(tag: str) -> str:
     return unicodedata.normalize("NFC", " ".join(paths.shown(tag).replace("\0", "").split()))
 
 
+def valid_tag(tag: str) -> str:
+    if not clean_tag(tag):
+        raise LibraryError("A tag cannot be empty.")
+    return clean_tag(tag)
+
+
+def conditions(where: Filter) -> list[tuple[str, list[object]]]:
+    """The SQL terms over `entries` for `untagged` and `candidates_for`, each with its values."""
+    untagged = "NOT EXISTS (SELECT 1 FROM tags WHERE entry = entries.id{})"
+    rejected = "SELECT c.id FROM rejections r CROSS JOIN contents c USING (hash) WHERE tag = ?"
+    terms: list[tuple[str, list[object]]] = [(untagged.format(""), [])] if where.untagged else []
+    if where.candidates_for is not None:
+        lacking = untagged.format(" AND tag = ?")
+        tag = clean_tag(where.candidates_for)
+        terms.append((f"{lacking} AND content NOT IN ({rejected})", [tag, tag]))
+    return terms
+
+
 def tag_counts(db: Connection) -> dict[str, int]:
     """Hidden entries are few, and taking them off spares a visit to each of the others."""
     counts = Counter(dict(db.execute("SELECT tag, count(*) FROM tags GROUP BY tag")))
@@ -40,14 +63,39 @@ def tag_counts(db: Connection) -> dict[str, int]:
 
 
 def add_tag(db: Connection, ids: Iterable[int], tag: str) -> None:
-    if not clean_tag(tag):
-        raise LibraryError("A tag cannot be empty.")
     sql = f"INSERT OR IGNORE INTO tags SELECT id, ? FROM entries WHERE id {AMONG}"
-    _mark(db, sql, clean_tag(tag), ids)
+    _mark(db, sql, valid_tag(tag), ids)
 
 
 def remove_tag(db: Connection, ids: Iterable[int], tag: str) -> None:
     _mark(db, f"DELETE FROM tags WHERE tag = ? AND entry {AMONG}", clean_tag(tag), ids)
+
+
+def reject(db: Connection, ids: Iterable[int], tag: str, rejected: bool) -> None:
+    """Keep the tag from being suggested for these entries' bytes, or allow it again."""
+    held = f"FROM entries e JOIN contents c ON c.id = content WHERE e.id {AMONG}"
+    if rejected:
+        _mark(db, f"INSERT OR IGNORE INTO rejections SELECT ?, hash {held}", valid_tag(tag), ids)
+    else:
+        sql = f"DELETE FROM rejections WHERE tag = ? AND hash IN (SELECT hash {held})"
+        _mark(db, sql, clean_tag(tag), ids)
+
+
+def rejected_entries(db: Connection, tag: str) -> np.ndarray:
+    sql = """SELECT e.id FROM rejections CROSS JOIN contents c USING (hash)
+        CROSS JOIN entries e ON content = c.id WHERE tag = ? AND hidden = 0"""
+    return integers(db, sql, clean_tag(tag))
+
+
+def rejections(db: Connection) -> dict[str, list[str]]:
+    """For each tag, the hashes that it is not to be suggested for."""
+    sql = "SELECT tag, json_group_array(hash) FROM rejections GROUP BY tag"
+    return {tag: json.loads(hashes) for tag, hashes in db.execute(sql)}
+
+
+def add_rejections(db: Connection, tag: str, hashes: Iterable[str]) -> None:
+    rows = ((tag, digest) for digest in hashes)
+    db.executemany("INSERT OR IGNORE INTO rejections VALUES (?, ?)", rows)
 
 
 def set_favourite(db: Connection, ids: Iterable[int], favourite: bool) -> None:
@@ -69,7 +117,12 @@ def restore(db: Connection, ids: Iterable[int]) -> None:
     )
 
 
+def note_marking(db: Connection) -> None:
+    """Keep the `edition` as it is. Call it once, in a transaction that changes only marks."""
+    put_setting(db, _MARKINGS, (setting(db, _MARKINGS) or 0) + 1)
+
+
 def _mark(db: Connection, sql: str, mark: object, ids: Iterable[int]) -> None:
     """It must be all that its transaction does."""
     if db.execute(sql, (mark, id_list(ids))).rowcount:
-        put_setting(db, _MARKINGS, (setting(db, _MARKINGS) or 0) + 1)
+        note_marking(db)
