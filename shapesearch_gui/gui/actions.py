@@ -46,6 +46,9 @@ MENUS: dict[str, list[ActionSpec | None]] = {
         ActionSpec("focus_search", "Search by &words", "text-aa", "Ctrl+F"),
         ActionSpec("paste", "Search with the &clipboard", "clipboard", "Ctrl+V"),
         ActionSpec("filter_size", "Filter by &size…", "ruler", "Ctrl+Shift+F"),
+        ActionSpec(
+            "save_search", "Sa&ve this search…", "bookmark-simple", "Ctrl+Shift+S", "models"
+        ),
         LINE,
         ActionSpec("preferences", "&Preferences…", "gear", "Ctrl+,"),
     ],
@@ -84,6 +87,11 @@ MENUS: dict[str, list[ActionSpec | None]] = {
         ActionSpec("smaller", "&Smaller thumbnails", "magnifying-glass-minus", "Ctrl+-"),
         ActionSpec("clay", "Show as cla&y", keys="Ctrl+Shift+C", switch=True),
         ActionSpec("home", "Reset the &camera", "video-camera", "Ctrl+0"),
+        LINE,
+        ActionSpec("paint", "Pa&int a region", "paint-brush", "Ctrl+B", "viewer"),
+        ActionSpec("measure", "&Measure", "ruler", "Ctrl+Shift+M", "viewer"),
+        ActionSpec("section", "Secti&on", "square-half", "Ctrl+Shift+X", "viewer"),
+        ActionSpec("true_scale", "&True relative scale", "resize", "Ctrl+Shift+T", "viewer"),
         LINE,
         ActionSpec("stop", "Cancel the &job", keys="Ctrl+.", needs="job"),
     ],

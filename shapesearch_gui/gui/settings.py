@@ -42,11 +42,13 @@ class Settings:
     sort = _Stored("name", SORTS)
     descending = _Stored(False)
     clay = _Stored(False)  # models are shown without their own colours
+    true_scale = _Stored(False)  # the two 3D views share one scale
     tile_side = _Stored(144)
     library = _Stored("")  # the one last opened
     libraries = _Stored[list[str]]([])  # those opened from folders of the user's choice
     programs = _Stored[list[str]]([])  # for Open with
     expanded = _Stored[list[str]]([])  # folders open in the sidebar
+    open_sections = _Stored[list[str]]([])  # such as "collections", in the sidebar
     last_folder = _Stored("")  # where file dialogs start
     geometry = _Stored(QByteArray())
     panes = _Stored(QByteArray())
