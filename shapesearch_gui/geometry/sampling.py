@@ -14,18 +14,22 @@ def sample_points(shape: Shape, count: int, seed: int = 0) -> tuple[np.ndarray, 
     A mesh gives `count` points, evenly by area (Osada et al., 2002). A cloud gives its own
     points, at most `count` of them.
     """
-    random = np.random.default_rng(seed)
     if shape.kind == "mesh":
-        return _on_triangles(
-            shape.vertices, shape.faces, shape.face_areas, random.random((count, 3))
-        )
-    chosen = random.choice(len(shape.vertices), min(count, len(shape.vertices)), replace=False)
+        chance = np.random.default_rng(seed).random((count, 3))
+        return _on_triangles(shape.vertices, shape.faces, shape.face_areas, chance)
+    chosen = sampled_rows(shape, count, seed)
     points = shape.vertices[chosen]
     if shape.normals is not None:
         lengths = np.linalg.norm(shape.normals[chosen], axis=1, keepdims=True)
         if (lengths > 0).all():
             return points, shape.normals[chosen] / lengths
     return points, estimate_normals(points)
+
+
+def sampled_rows(cloud: Shape, count: int, seed: int = 0) -> np.ndarray:
+    """Which of a cloud's points `sample_points` takes."""
+    size = len(cloud.vertices)
+    return np.random.default_rng(seed).choice(size, min(count, size), replace=False)
 
 
 def neighbours(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

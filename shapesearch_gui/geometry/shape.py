@@ -6,6 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from shapesearch_gui.geometry.colours import Colours
+
 _CHUNK = 16384  # faces at a time: the temporaries stay in cache, however large the mesh
 
 
@@ -22,6 +24,7 @@ class Shape:
     unit: Literal["mm"] | None = None
     normals: np.ndarray | None = None  # (n, 3) float64, for a cloud whose file stores them
     usual_up: Literal["y", "z"] | None = None  # the axis that files of its format mostly stand on
+    colours: Colours | None = None  # `load_model` reads them, and `load` does not
 
     @property
     def kind(self) -> Literal["mesh", "points"]:

@@ -11,12 +11,13 @@ def select(shape: Shape, kept: np.ndarray) -> Shape:
     """The elements in the mask `kept`, in their order. The shape itself if they have no extent."""
     if kept.all() or not kept.any():
         return shape
+    colours = shape.colours and shape.colours.take(kept)
     if shape.kind == "mesh":
         used = np.zeros(len(shape.vertices), bool)
         used[shape.faces[kept]] = True
         faces = (np.cumsum(used, dtype=np.int32) - 1)[shape.faces[kept]]
-        part = Shape(shape.vertices[used], faces, shape.unit, usual_up=shape.usual_up)
+        part = replace(shape, vertices=shape.vertices[used], faces=faces, colours=colours)
         return part if part.area > 0 else shape
     normals = None if shape.normals is None else shape.normals[kept]
-    part = replace(shape, vertices=shape.vertices[kept], normals=normals)
+    part = replace(shape, vertices=shape.vertices[kept], normals=normals, colours=colours)
     return part if part.extents.any() else shape
