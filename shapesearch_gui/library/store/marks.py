@@ -44,7 +44,7 @@ def valid_tag(tag: str) -> str:
 
 def conditions(where: Filter) -> list[tuple[str, list[object]]]:
     """The SQL terms over `entries` for `untagged` and `candidates_for`, each with its values."""
-    untagged = "NOT EXISTS (SELECT 1 FROM tags WHERE entry = entries.id{})"
+    untagged = "NOT EXISTS (SELECT 1 FROM tags WHERE entry = id{})"
     rejected = "SELECT c.id FROM rejections r CROSS JOIN contents c USING (hash) WHERE tag = ?"
     terms: list[tuple[str, list[object]]] = [(untagged.format(""), [])] if where.untagged else []
     if where.candidates_for is not None:

@@ -46,8 +46,7 @@ class State(NamedTuple):
 
 def conditions(where: Filter, few: bool) -> list[tuple[str, list[object]]]:
     """The SQL terms over `entries` for the filter's collection and class, with their values."""
-    exists = "EXISTS (SELECT 1 FROM placements p WHERE p.content = entries.content AND +{} = ?)"
-    term = exists if few else "content IN (SELECT content FROM placements WHERE {} = ?)"
+    term = "+" * few + "content IN (SELECT content FROM placements WHERE {} = ?)"
     names = {kind: name for kind in KINDS if (name := getattr(where, kind)) is not None}
     return [(term.format(kind), [paths.shown(name)]) for kind, name in names.items()]
 
