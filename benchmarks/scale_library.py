@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.library import paths
+from shapesearch_gui.library.file_tasks import EDITION
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.store import contents, directories, listing, setups
 from shapesearch_gui.library.store.sql import Connection, integers, put_setting, setting
@@ -40,9 +41,10 @@ def make_up(real: Library, library: Library, size: int) -> None:
             parents = random.integers(len(found), size=(len(ids), 3))
             shares = random.dirichlet((6, 2, 1), len(ids)).astype(np.float32)
             blends = np.einsum("np,npd->nd", shares, signatures[parents]).astype(contents.FLOAT)
-            sides = random.lognormal(3.5, 1, (len(ids), 3)).tolist()
+            sides = np.sort(random.lognormal(3.5, 1, (len(ids), 3)))[:, ::-1].tolist()
             db.executemany(
-                "INSERT INTO contents VALUES (?, ?, 'mesh', 1, 1, 1, ?, ?, ?, 'mm', ?, ?, NULL, 0)",
+                f"""INSERT INTO contents VALUES
+                (?, ?, 'mesh', 1, 1, 1, ?, ?, ?, 'mm', ?, ?, NULL, 0, ?3, ?4, ?5, 1, {EDITION})""",
                 [
                     (i, random.bytes(32).hex(), *xyz, float(blend[0]), blend.tobytes())
                     for i, xyz, blend in zip(ids, sides, blends, strict=True)

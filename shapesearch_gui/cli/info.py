@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from shapesearch_gui.geometry.shape import Shape
 
 Facts = dict[str, Any]
+_SIZE_HEADS = ("Area", "Volume", "Extents", "Sides")
 
 
 def command(
@@ -23,7 +24,7 @@ def command(
     pose: Annotated[bool, typer.Option("--pose", help="Also say which way is up.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure models: kind, counts, area and size. Fails if any cannot be read."""
+    """Measure models: kind, counts, area, volume and size. Fails if any cannot be read."""
     rows, part_rows, failed = [], [], False
     for facts in _answers(files, partial(measure_parts if parts else measure, pose=pose)):
         failed |= "error" in facts
@@ -35,11 +36,11 @@ def command(
             rows.append(_row(facts))
             part_rows += [_part_row(facts["path"], part) for part in facts.get("parts", ())]
     if rows:
-        heads = ("Model", "Kind", "Vertices", "Faces", "Area", "Extents", "Unit")
+        heads = ("Model", "Kind", "Vertices", "Faces", *_SIZE_HEADS, "Unit")
         print_table((*heads, "Up") if pose else heads, rows)
     if part_rows:
         print()
-        print_table(("Model", "Part", "Count", "Area", "Extents", "Plates"), part_rows)
+        print_table(("Model", "Part", "Count", *_SIZE_HEADS, "Plates"), part_rows)
     if failed:
         raise typer.Exit(1)
 
@@ -71,7 +72,11 @@ def _whole(shape: "Shape", pose: bool) -> Facts:
 
 
 def _size(shape: "Shape") -> Facts:
-    return {"area": shape.area, "extents": shape.extents.tolist()}
+    from shapesearch_gui.geometry.sides import sides
+    from shapesearch_gui.geometry.volume import volume
+
+    lengths = {"extents": shape.extents.tolist(), "sides": list(sides(shape))}
+    return {"area": shape.area, "volume": volume(shape), **lengths}
 
 
 def models_in(path: Path) -> list[Path]:
@@ -114,6 +119,6 @@ def _part_row(path: Path, part: Facts) -> tuple[object, ...]:
     return path.name, part["name"], f"{part['count']:,}", *_size_cells(part), plates
 
 
-def _size_cells(facts: Facts) -> tuple[str | None, str]:
-    area = f"{facts['area']:,.6g}" if facts["area"] else None
-    return area, " x ".join(f"{side:.6g}" for side in facts["extents"])
+def _size_cells(facts: Facts) -> list[str | None]:
+    amounts = [f"{facts[key]:,.6g}" if facts[key] else None for key in ("area", "volume")]
+    return amounts + [" x ".join(f"{n:.6g}" for n in facts[key]) for key in ("extents", "sides")]

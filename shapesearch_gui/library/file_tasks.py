@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from shapesearch_gui.descriptors.inputs import Inputs
 
 Embeddings = dict[str, np.ndarray]
+EDITION = 1  # of what `describe` finds out. Raise it, and the next indexing reads every file again.
 
 
 class Changed(PassingError):
@@ -67,6 +68,8 @@ class Description:
     faces: int
     area: float
     extents: tuple[float, ...]
+    sides: tuple[float, float, float]
+    volume: float | None
     unit: str | None
     signature: np.ndarray
     thumbnail: bytes | None
@@ -106,7 +109,9 @@ def describe(
 ) -> Description:
     """Read a file, measure it, and make the inputs of these descriptors and perhaps a thumbnail."""
     from shapesearch_gui.descriptors.inputs import prepare
+    from shapesearch_gui.geometry.sides import sides
     from shapesearch_gui.geometry.signature import signature
+    from shapesearch_gui.geometry.volume import volume
     from shapesearch_gui.rendering.thumbnails import thumbnail
 
     with _unchanged({sources.container(identity.path): identity.stamp, **identity.companions}):
@@ -118,6 +123,8 @@ def describe(
         faces=len(shape.faces),
         area=shape.area,
         extents=tuple(shape.extents.tolist()),
+        sides=sides(shape),
+        volume=volume(shape),
         unit=shape.unit,
         signature=signature(shape),
         thumbnail=thumbnail(shape, inputs.pose) if draw else None,

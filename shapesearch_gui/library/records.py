@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
     from trimesh import Trimesh
 
-Sort = Literal["name", "date", "size", "faces"]
+Sort = Literal["name", "date", "size", "faces", "similarity"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +36,30 @@ class Entry:
     favourite: bool
     tags: tuple[str, ...]
     offline: bool  # its drive or share was absent at the last scan
+    sides: tuple[float, float, float]  # longest, middle and shortest, in the model's own frame
+    volume: float | None  # None unless the mesh is closed enough to have one
+
+
+@dataclass(frozen=True, slots=True)
+class IndexedPart:
+    """One of the distinct parts that a file holds."""
+
+    number: int  # from 1, in the file's order
+    name: str
+    count: int  # of its copies in the file
+    content: int  # shared by the same part in any file and any pose, and by no entry
+    area: float
+    sides: tuple[float, float, float]
+    volume: float | None
+    groups: tuple[tuple[str, int], ...] = ()  # each plate or sub-assembly, with its copies there
+
+
+@dataclass(frozen=True)
+class PartOf:
+    """One part of a model, to search with."""
+
+    model: "str | os.PathLike[str] | Entry"
+    number: int  # as in `IndexedPart`
 
 
 @dataclass(frozen=True)
@@ -52,6 +76,10 @@ class Filter:
     tolerance: float = 0.2  # of each side in `about`
     removed: bool = False  # list what the user has removed, in place of the library
     text: str = ""  # words that are each in the file's name, a folder's name or a tag
+    untagged: bool = False
+    collection: str | None = None  # a name from `Library.collections`
+    trained_class: str | None = None  # one from `Library.trained_classes`
+    candidates_for: str | None = None  # a tag that they lack, and that was not rejected for them
 
 
 EVERYTHING = Filter()
@@ -66,7 +94,7 @@ class Picture:
 
 
 # A path may be a model's or a picture's.
-Example: TypeAlias = Union[str, os.PathLike[str], Entry, Picture, "Trimesh", "Image"]
+Example: TypeAlias = Union[str, os.PathLike[str], Entry, PartOf, Picture, "Trimesh", "Image"]
 
 
 @dataclass(frozen=True)
@@ -85,11 +113,25 @@ class Query:
 
 
 @dataclass(frozen=True, slots=True)
+class PieceFit:
+    """Where a piece lies on a model, and how well."""
+
+    matrix: tuple[tuple[float, ...], ...]  # (4, 4), from the piece's file into the model's
+    share: float  # of the piece's surface that lies on the model, from 0 to 1
+    tolerance: float  # how near counts as on it, in the model's units
+    scale: float = 1.0  # not 1 if the piece is in other units
+    verified: bool = True  # False if the file was out of reach, and stored points stood in for it
+    without_table: bool = False  # `share` leaves out a plane that the piece stands on
+
+
+@dataclass(frozen=True, slots=True)
 class Hit:
     entry: Entry
     score: float  # a similarity that falls along the ranking; 1 for a copy, else at most 0.994
     copy: bool  # verified by its bytes or by alignment, and of the query's size and hand
     match: Match | None = None  # the verified relation: also scaled, mirrored, or a revision
+    part: IndexedPart | None = None  # what matched, when it was not the whole file
+    fit: PieceFit | None = None  # in a search with a piece
 
 
 @dataclass(frozen=True)
@@ -107,6 +149,8 @@ class Results:
     title: str = ""  # the query in words, whatever its kind
     resembles: bool = True  # False if no model looks like the words or the picture
     unsearched: int = 0  # offline models that lack the embeddings which this query needs
+    part: IndexedPart | None = None  # the query, when it was a `PartOf` the file at `query`
+    plain: bool = False  # the piece is flat, or a bit of a ball or tube, so its hits tell little
 
     @property
     def notice(self) -> str | None:

@@ -29,7 +29,9 @@ def test_one_json_line_for_each_model_and_nothing_else(tmp_path, capfd):
         "vertices": 3,
         "faces": 1,
         "area": 3,
+        "volume": None,
         "extents": [2, 3, 0],
+        "sides": [3, 2, 0],
         "unit": None,
     }
     assert broken == {

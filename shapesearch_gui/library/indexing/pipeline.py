@@ -169,7 +169,7 @@ class Pipeline:
             self._identified(job)
             return
         self._load(job.methods)
-        if result.inputs:
+        if result.inputs and job.methods:
             self._to_embed.append((job, result))
         else:
             self._save(job, result)

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,9 +19,6 @@ from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.setups import Setup
 from shapesearch_gui.progress import Progress
 
-if TYPE_CHECKING:
-    pass
-
 _REMEMBERED = 32  # queries from outside, since each change of a filter asks again
 
 
@@ -35,6 +31,7 @@ class EmbeddedQuery:
     up: str = "auto"
     hash: str = ""
     amounts: tuple[int, float] | None = None  # its faces or points and its area, if it was read
+    described: Description | None = None  # with its sides, area, volume and unit, if it was read
 
 
 def resolve(
@@ -63,7 +60,9 @@ def resolve(
     fresh = {method: vector[None] for method, vector in described.embeddings.items()}
     content = known.id if known else None
     amounts = max(described.faces, described.vertices), described.area
-    return EmbeddedQuery(entry, content, fresh, described.signature, up, identity.hash, amounts)
+    return EmbeddedQuery(
+        entry, content, fresh, described.signature, up, identity.hash, amounts, described
+    )
 
 
 def up_at(database: Database, engine: Engine, path: Path, progress: Progress) -> str:

@@ -89,7 +89,7 @@ class Searcher:
         for setup in (stored.current, *stored.earlier):
             try:
                 terms = embed_terms(self._database, self._engine, query, setup, up, progress)
-                with self._indexed(setup, progress) as (db, index):
+                with self.indexed(setup, progress) as (db, index):
                     used = _usable(method, index, terms.methods)
                     search = CompoundSearch(db, index, used[0], terms.like, terms.unlike)
                     count = k + len(terms.entries)
@@ -138,13 +138,13 @@ class Searcher:
         path = target.path if isinstance(target, Entry) else target
         query, (setup, *earlier) = self._resolve(target, stored, up, progress)
         progress.check()
-        with self._indexed(setup, progress) as (db, index):
+        with self.indexed(setup, progress) as (db, index):
             used, missing = _usable(method, index, query.embeddings)
             scores, same_moments = self._rank(db, index, query, k, used, rerank, where)
         for number, other in enumerate(earlier):
             with suppress(ReadError, WeightsError, LibraryError):  # The other hits still count.
                 asked = self._query_for(other, target, query, list(scores), up, progress)
-                with self._indexed(other, progress) as (db, old):
+                with self.indexed(other, progress) as (db, old):
                     usable = _usable(method, old, asked.embeddings)[0]
                     more, alike = self._rank(db, old, asked, k, usable, rerank, where)
                     only_here = contents.without_embeddings(db, more, (setup, *earlier[:number]))
@@ -213,14 +213,14 @@ class Searcher:
             for name, rows in asked.embeddings.items()
             if name in found.embeddings
         }
-        with self._indexed(setup, progress) as (_db, index):
+        with self.indexed(setup, progress) as (_db, index):
             used = _usable(method, index, both)[0]
             plain, centred = (index.projection(used, plain)(both) for plain in (True, False))
         fused = [name for name in both if used in (name, COMBINED)]
         return ScoreBreakdown.of(index.weights, fused, plain, centred)
 
     def neighbours(self, content: int, k: int) -> list[tuple[int, float]]:
-        with self._indexed(None, Progress()) as (db, index):
+        with self.indexed(None, Progress()) as (db, index):
             spaces = index.setup.spaces
             query = contents.embeddings(db, np.array([content]), spaces)[1] if spaces else {}
             if not query:
@@ -260,7 +260,7 @@ class Searcher:
             self._indexes = {}
 
     @contextmanager
-    def _indexed(
+    def indexed(
         self, setup: Setup | None, progress: Progress
     ) -> Iterator[tuple[Connection, NeighbourIndex]]:
         database = self._database

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.file_tasks import Description, Embeddings, File
+from shapesearch_gui.library.file_tasks import EDITION, Description, Embeddings, File
 from shapesearch_gui.library.store import setups
 from shapesearch_gui.library.store.setups import Setup
 from shapesearch_gui.library.store.sql import AMONG, REVISION, Connection, id_list, integers, scalar
@@ -14,7 +14,8 @@ from shapesearch_gui.library.store.sql import AMONG, REVISION, Connection, id_li
 FLOAT = np.dtype("<f4")
 _PAGE = 2000
 # Of a row `c` of contents. Takes `_needs(setup)`.
-_COMPLETE = f"""(SELECT count(*) FROM embeddings WHERE content = c.id AND +space {AMONG}) = ?
+_COMPLETE = f"""edition >= {EDITION}
+    AND (SELECT count(*) FROM embeddings WHERE content = c.id AND +space {AMONG}) = ?
     AND EXISTS (SELECT 1 FROM thumbnails t WHERE t.content = c.id AND t.up = coalesce(c.up, ?))"""
 
 
@@ -22,7 +23,7 @@ _COMPLETE = f"""(SELECT count(*) FROM embeddings WHERE content = c.id AND +space
 class Content:
     id: int
     up: str | None
-    complete: bool  # it has the setup's embeddings and thumbnail
+    complete: bool  # it has today's measures, and the setup's embeddings and thumbnail
     signature: np.ndarray
 
 
@@ -82,22 +83,24 @@ def save(
 ) -> int:
     """Store what was computed with the correction `up`, unless the user has changed that since."""
     signature = described.signature.astype(FLOAT)
-    measures = (described.kind, described.vertices, described.faces, described.area)
+    facts = {
+        "kind": described.kind,
+        "vertices": described.vertices,
+        "faces": described.faces,
+        "area": described.area,
+        **dict(zip("xyz", described.extents, strict=True)),
+        **dict(zip(("longest", "middle", "shortest"), described.sides, strict=True)),
+        "volume": described.volume,
+        "unit": described.unit,
+        "signature_key": float(signature[0]),
+        "signature": signature.tobytes(),
+        "edition": EDITION,
+    }
+    columns, values = ", ".join(facts), ", ".join(f":{column}" for column in facts)
     db.execute(
-        """INSERT INTO contents
-        (hash, kind, vertices, faces, area, x, y, z, unit, signature_key, signature, up)
-        VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT (hash) DO UPDATE
-        SET (kind, vertices, faces, area, x, y, z, unit, signature_key, signature)
-        = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)""",
-        (
-            digest,
-            *measures,
-            *described.extents,
-            described.unit,
-            float(signature[0]),
-            signature.tobytes(),
-            up,
-        ),
+        f"""INSERT INTO contents (hash, up, {columns}) VALUES (:hash, :up, {values})
+        ON CONFLICT (hash) DO UPDATE SET ({columns}) = ({values})""",
+        {"hash": digest, "up": up, **facts},
     )
     content, stored_up = db.execute(
         "SELECT id, up FROM contents WHERE hash = ?", (digest,)

@@ -13,7 +13,7 @@ from shapesearch_gui.library.store import filters, setups
 from shapesearch_gui.library.store.sql import AMONG, Connection, id_list, scalar
 
 _ENTRIES = """SELECT e.id, path, content, hash, size, modified, kind, vertices, e.faces, area,
-    x, y, z, unit, up, favourite, offline,
+    x, y, z, longest, middle, shortest, volume, unit, up, favourite, offline,
     (SELECT json_group_array(tag) FROM tags WHERE entry = e.id)
     FROM (SELECT * FROM entries WHERE {}) e JOIN contents c ON c.id = content"""
 
@@ -109,7 +109,7 @@ def _select(db: Connection, terms: str, *values: object) -> list[Entry]:
 
 
 def _entry(number: int, path: bytes, *rest: Any) -> Entry:
-    *plain, x, y, z, unit, up, favourite, offline, tags = rest
+    *plain, x, y, z, longest, middle, shortest, volume, unit, up, favourite, offline, tags = rest
     content, digest, size, modified, kind, vertices, faces, area = plain
     return Entry(
         id=number,
@@ -129,4 +129,6 @@ def _entry(number: int, path: bytes, *rest: Any) -> Entry:
         favourite=bool(favourite),
         tags=tuple(json.loads(tags)) if tags != "[]" else (),
         offline=bool(offline),
+        sides=(longest, middle, shortest),
+        volume=volume,
     )

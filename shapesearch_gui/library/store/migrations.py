@@ -127,6 +127,44 @@ def _index_folder_names(db: Connection) -> None:
     db.execute("CREATE INDEX entries_by_directory ON entries (directory)")
 
 
+def _measure_in_the_own_frame(db: Connection) -> None:
+    """The sorted extents stand in for the sides until the next indexing has read each file."""
+    run_script(
+        db,
+        """
+        DROP INDEX contents_by_longest;
+        ALTER TABLE contents ADD COLUMN longest REAL NOT NULL DEFAULT 0;
+        ALTER TABLE contents ADD COLUMN middle REAL NOT NULL DEFAULT 0;
+        ALTER TABLE contents ADD COLUMN shortest REAL NOT NULL DEFAULT 0;
+        ALTER TABLE contents ADD COLUMN volume REAL;
+        ALTER TABLE contents ADD COLUMN edition INTEGER NOT NULL DEFAULT 0;
+        UPDATE contents SET longest = max(x, y, z), shortest = min(x, y, z),
+            middle = max(min(x, y), min(max(x, y), z));
+        CREATE INDEX contents_by_longest ON contents (longest, middle, shortest);
+        CREATE INDEX contents_by_middle ON contents (middle);
+        CREATE INDEX contents_by_shortest ON contents (shortest);
+        CREATE INDEX contents_by_volume ON contents (volume);
+        CREATE INDEX contents_by_area ON contents (area);
+        """,
+    )
+
+
+def _add_collections_and_saved_searches(db: Connection) -> None:
+    run_script(
+        db,
+        """
+        CREATE TABLE placements (
+            content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+            collection TEXT, trained_class TEXT, place INTEGER NOT NULL);
+        CREATE INDEX placements_by_collection ON placements (collection) WHERE collection NOT NULL;
+        CREATE INDEX placements_by_class ON placements (trained_class) WHERE trained_class NOT NULL;
+        CREATE TABLE rejections (
+            tag TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (tag, hash)) WITHOUT ROWID;
+        CREATE TABLE saved_searches (name TEXT PRIMARY KEY, definition TEXT NOT NULL);
+        """,
+    )
+
+
 # The first leads from format 1 to format 2, and so on.
 MIGRATIONS: tuple[Callable[[Connection], None], ...] = (
     _keep_departures_apart,
@@ -134,6 +172,8 @@ MIGRATIONS: tuple[Callable[[Connection], None], ...] = (
     _read_archives_and_problems_again,
     _count_unreadable_files,
     _index_folder_names,
+    _measure_in_the_own_frame,
+    _add_collections_and_saved_searches,
 )
 VERSION = 1 + len(MIGRATIONS)
 

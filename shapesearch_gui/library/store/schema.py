@@ -52,11 +52,20 @@ CREATE TABLE contents (
     signature_key REAL NOT NULL,  -- the signature's first element
     signature BLOB NOT NULL,      -- little-endian float32
     up TEXT,                      -- the user's correction
-    revision INTEGER NOT NULL DEFAULT 0  -- when it last became searchable or was embedded anew
+    revision INTEGER NOT NULL DEFAULT 0,  -- when it last became searchable or was embedded anew
+    longest REAL NOT NULL DEFAULT 0,      -- the sides in its own frame
+    middle REAL NOT NULL DEFAULT 0,
+    shortest REAL NOT NULL DEFAULT 0,
+    volume REAL,
+    edition INTEGER NOT NULL DEFAULT 0    -- the `file_tasks.EDITION` that described it
 );
 CREATE INDEX contents_by_signature ON contents (signature_key, signature);
 CREATE INDEX contents_by_revision ON contents (revision);
-CREATE INDEX contents_by_longest ON contents (max(x, y, z), x, y, z);
+CREATE INDEX contents_by_longest ON contents (longest, middle, shortest);
+CREATE INDEX contents_by_middle ON contents (middle);
+CREATE INDEX contents_by_shortest ON contents (shortest);
+CREATE INDEX contents_by_volume ON contents (volume);
+CREATE INDEX contents_by_area ON contents (area);
 
 -- The folder or archive that each entry lies in, with the names that a filter on text matches.
 CREATE TABLE directories (
@@ -147,4 +156,21 @@ CREATE TABLE duplicate_dismissed_pairs (
 
 -- The same for a file with the original's own bytes, which only its entry tells from it.
 CREATE TABLE duplicate_dismissed_files (entry INTEGER PRIMARY KEY, hash TEXT NOT NULL);
+
+-- A cache of where each model belongs, by its looks. See `organising/grouping.py`.
+CREATE TABLE placements (
+    content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+    collection TEXT,
+    trained_class TEXT,
+    place INTEGER NOT NULL  -- in the order by similarity
+);
+CREATE INDEX placements_by_collection ON placements (collection) WHERE collection NOT NULL;
+CREATE INDEX placements_by_class ON placements (trained_class) WHERE trained_class NOT NULL;
+
+-- "Do not suggest this tag for these bytes", by hash, so that it outlasts moving the files.
+CREATE TABLE rejections (
+    tag TEXT NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (tag, hash)
+) WITHOUT ROWID;
+
+CREATE TABLE saved_searches (name TEXT PRIMARY KEY, definition TEXT NOT NULL);  -- as JSON
 """

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from shapesearch_gui.errors import Cancelled, LibraryError, WeightsError
+from shapesearch_gui.library.file_tasks import EDITION
 from shapesearch_gui.library.store.database import Database
 from shapesearch_gui.library.store.sql import (
     AMONG,
@@ -190,11 +191,11 @@ def decline(db: Connection, methods: Iterable[str]) -> None:
 
 def is_settled(db: Connection, setup: Setup) -> bool:
     """Whether every model within reach is known to be embedded, so that no rescan need check."""
-    return setting(db, _SETTLED) == setup.key and setup == stored(db).current
+    return setting(db, _SETTLED) == f"{setup.key} {EDITION}" and setup == stored(db).current
 
 
 def settle(db: Connection, setup: Setup) -> None:
-    put_setting(db, _SETTLED, setup.key)
+    put_setting(db, _SETTLED, f"{setup.key} {EDITION}")
 
 
 def unsettle(db: Connection) -> None:
