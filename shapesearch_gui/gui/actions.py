@@ -91,7 +91,7 @@ MENUS: dict[str, list[ActionSpec | None]] = {
         ActionSpec("paint", "Pa&int a region", "paint-brush", "Ctrl+B", "viewer"),
         ActionSpec("measure", "&Measure", "ruler", "Ctrl+Shift+M", "viewer"),
         ActionSpec("section", "Secti&on", "square-half", "Ctrl+Shift+X", "viewer"),
-        ActionSpec("true_scale", "&True relative scale", "resize", "Ctrl+Shift+T", "viewer"),
+        ActionSpec("true_scale", "&True relative scale", "scales", "Ctrl+Shift+T", "viewer"),
         LINE,
         ActionSpec("stop", "Cancel the &job", keys="Ctrl+.", needs="job"),
     ],
