@@ -1,5 +1,6 @@
 """The colours and textures of a shape."""
 
+import hashlib
 import io
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -23,6 +24,10 @@ class Texture:
         return _decoded(self.data, self.opaque, None)
 
     @cached_property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self.data).digest()
+
+    @cached_property
     def reduced(self) -> np.ndarray | None:
         """Like `pixels`, with no more detail than a small picture of the model can show."""
         return _shared(self.data, self.opaque, _SMALL)
@@ -39,6 +44,17 @@ class Colours:
     textures: tuple[Texture, ...] = ()
     texture_numbers: np.ndarray | None = None  # (m,) int32 into `textures`, or -1
     uv: np.ndarray | None = None  # (m, 3, 2) float32 from the image's bottom left; they repeat
+
+    @property
+    def digest(self) -> bytes:
+        """The same for equal colours in the same order. `colour_summary` allows for re-export."""
+        digest = hashlib.sha256(self.corners.tobytes())
+        if self.texture_numbers is not None and self.uv is not None:
+            used, numbers = np.unique(self.texture_numbers, return_inverse=True)
+            digest.update(numbers.tobytes() + self.uv.tobytes())
+            for number in used[used >= 0]:
+                digest.update(self.textures[number].digest)
+        return digest.digest()
 
     def take(self, rows: np.ndarray) -> "Colours":
         """The colours of some faces or points, given as indices or as a mask."""

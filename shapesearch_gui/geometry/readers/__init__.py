@@ -25,16 +25,17 @@ if TYPE_CHECKING:
 __all__ = ["SUFFIXES", "load", "load_model"]
 
 
-def load(path: str | os.PathLike[str]) -> Shape:
+def load(path: str | os.PathLike[str], coloured: bool = False) -> Shape:
     """Read a file, or a model inside an archive (`pack.zip/inner/part.stl`), as one shape.
 
+    With `coloured`, the same shape also has the file's colours and textures, if there are any.
     Raises `ReadError` with the cause, which does not repeat the path.
     """
     from shapesearch_gui.geometry.readers.scene import flatten
 
     with _memory_errors():
-        shape = flatten(_scene(path := Path(path), detailed=False))
-    return replace(shape, usual_up=conventions.USUAL_UP.get(path.suffix.lower()))
+        shape = flatten(_scene(path := Path(path), detailed=coloured), coloured)
+    return _with_usual_up(shape, path)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -42,7 +43,13 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     from shapesearch_gui.geometry.readers.splitting import split
 
     with _memory_errors():
-        return split(_scene(Path(path), detailed=True), Path(path).stem)
+        model = split(_scene(path := Path(path), detailed=True), path.stem)
+    parts = tuple(replace(part, shape=_with_usual_up(part.shape, path)) for part in model.parts)
+    return replace(model, shape=_with_usual_up(model.shape, path), parts=parts)
+
+
+def _with_usual_up(shape: Shape, path: Path) -> Shape:
+    return replace(shape, usual_up=conventions.USUAL_UP.get(path.suffix.lower()))
 
 
 def _scene(path: Path, detailed: bool) -> "SceneGraph":

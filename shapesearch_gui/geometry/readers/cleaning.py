@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from shapesearch_gui.errors import ReadError
+from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.readers import limits, polygons, refusals
 from shapesearch_gui.geometry.readers.polygons import normal
 from shapesearch_gui.geometry.shape import Shape
@@ -16,31 +17,37 @@ _HUGE = 1e30  # exporters write the largest float32 where they mean "no value"
 
 
 def mesh(
-    vertices: np.ndarray, faces: np.ndarray, unit: Unit = None, kept: np.ndarray | None = None
+    vertices: np.ndarray, faces: np.ndarray, unit: Unit = None, colours: Colours | None = None
 ) -> Shape:
     """Leave out triangles that have no area or no finite corner, and then unused vertices.
 
-    The arrays may be overwritten. `kept`, (m,) bool, is set for the triangles that stay.
+    The arrays may be overwritten.
     """
     if not len(faces):
         raise refusals.no_geometry()
     limits.check_counts(len(faces), len(vertices))
     faces = polygons.indices(faces, len(vertices))
     vertices = doubles(vertices)
-    kept = np.empty(len(faces), bool) if kept is None else kept
+    kept = np.zeros(len(faces), bool)
     vertex_count, face_count = _compact(vertices, faces, kept)
     if not face_count:
         raise ReadError("The model has no surface: none of its triangles has an area.")
-    return Shape(vertices[:vertex_count], faces[:face_count], unit)
+    return Shape(vertices[:vertex_count], faces[:face_count], unit, colours=_left(colours, kept))
 
 
-def cloud(points: np.ndarray, normals: np.ndarray | None = None, unit: Unit = None) -> Shape:
+def cloud(
+    points: np.ndarray,
+    normals: np.ndarray | None = None,
+    unit: Unit = None,
+    colours: Colours | None = None,
+) -> Shape:
     """Leave out points that are not finite, which is how scanners mark a missed sample."""
     limits.check_counts(vertices=len(points))
     points = doubles(points)
     if len(points) and not -_HUGE < points.min() <= points.max() < _HUGE:
         kept = finite(points)
         points, normals = points[kept], None if normals is None else normals[kept]
+        colours = _left(colours, kept)
     if not len(points):
         raise refusals.no_geometry()
     if (
@@ -48,7 +55,8 @@ def cloud(points: np.ndarray, normals: np.ndarray | None = None, unit: Unit = No
         and np.abs(points - points[0]).max() < 1 / _HUGE
     ):
         raise ReadError("The model has no extent: all its points are in one place.")
-    return Shape(points, unit=unit, normals=None if normals is None else _directions(normals))
+    normals = None if normals is None else _directions(normals)
+    return Shape(points, unit=unit, normals=normals, colours=colours)
 
 
 def finite(points: np.ndarray) -> np.ndarray:
@@ -62,6 +70,13 @@ def doubles(array: np.ndarray) -> np.ndarray:
         return array
     with np.errstate(invalid="ignore"):  # a signalling NaN
         return array.astype(np.float64, order="C")
+
+
+def _left(colours: Colours | None, kept: np.ndarray) -> Colours | None:
+    """The colours of what is kept, or None if that has none."""
+    if colours and not kept.all():
+        colours = colours.take(kept)
+    return colours if colours and colours.corners[:, 0, 3].any() else None
 
 
 def _directions(normals: np.ndarray) -> np.ndarray | None:

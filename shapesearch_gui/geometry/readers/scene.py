@@ -1,7 +1,7 @@
 """What every reader returns: a scene of nested, reused meshes. It flattens into one shape."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -9,7 +9,7 @@ from numba import njit
 from numpy.typing import ArrayLike
 
 from shapesearch_gui.geometry.colours import Colours
-from shapesearch_gui.geometry.readers import cleaning, limits, polygons, refusals
+from shapesearch_gui.geometry.readers import cleaning, colouring, limits, polygons, refusals
 from shapesearch_gui.geometry.shape import Shape
 
 Key = TypeVar("Key", bound=Hashable)
@@ -156,12 +156,13 @@ def build(root: Any, expand: Callable[[Key], Node[Key]], millimetres: float | No
     return SceneGraph(nodes, root, millimetres)
 
 
-def flatten(scene: SceneGraph) -> Shape:
+def flatten(scene: SceneGraph, coloured: bool = False) -> Shape:
     """Every copy of every mesh in its place. Points count only when there is no surface."""
     if whole := scene.whole:
+        colours = whole.colours if coloured else None
         if whole.faces is None:
-            return cleaning.cloud(whole.vertices, whole.normals)
-        return cleaning.mesh(whole.vertices, whole.faces)
+            return cleaning.cloud(whole.vertices, whole.normals, colours=colours)
+        return cleaning.mesh(whole.vertices, whole.faces, colours=colours)
     world = np.diag([scene.millimetres or 1] * 3 + [1.0])[None]
     matrices, placed = {scene.root: [world]}, []
     with np.errstate(all="ignore"):
@@ -173,12 +174,42 @@ def flatten(scene: SceneGraph) -> Shape:
                 if local is not IDENTITY:
                     local = (here[:, None] @ local).reshape(-1, 4, 4)
                 matrices.setdefault(child, []).append(here if local is IDENTITY else local)
-        vertices, faces = concatenate(
-            [(m, at) for m, at in placed if m.faces is not None] or placed
-        )
+        shown = [n for n, (m, _) in enumerate(placed) if m.faces is not None] or range(len(placed))
+        vertices, faces = concatenate([placed[n] for n in shown])
+    colours = None
+    if coloured and any(
+        node.colour or any(m.colours for m in node.meshes) for node in scene.nodes.values()
+    ):
+        fills = _inherited_colours(scene)
+        colours = colouring.concatenate([_copied(placed[n][0], fills[n]) for n in shown])
     if len(faces):
-        return cleaning.mesh(vertices, faces, scene.unit)
-    return cleaning.cloud(vertices, unit=scene.unit)
+        return cleaning.mesh(vertices, faces, scene.unit, colours)
+    return cleaning.cloud(vertices, None, scene.unit, colours)
+
+
+def _inherited_colours(scene: SceneGraph) -> list[np.ndarray]:
+    """For each mesh that `flatten` places, (copies, 4) uint8: the colour of the nodes above."""
+    inherited, found = {scene.root: [np.zeros((1, 4), np.uint8)]}, []
+    for key, node in reversed(scene.nodes.items()):
+        here = np.concatenate(inherited.pop(key))
+        if node.colour:
+            here[:] = node.colour
+        found += [here[:1] if m.in_world else here for m in node.meshes if len(m.vertices)]
+        for child, local in node.children:
+            inherited.setdefault(child, []).append(here.repeat(local.size // 16, axis=0))
+    return found
+
+
+def _copied(mesh: Mesh, fills: np.ndarray) -> Colours:
+    """The colours of a mesh's copies, each of which has its fill where the mesh has none."""
+    rows, width = (len(mesh.vertices), 1) if mesh.faces is None else (len(mesh.faces), 3)
+    own = mesh.colours or colouring.filled(None, rows, width, colouring.NONE)
+    if len(fills) > 1:
+        own = own.take(np.tile(np.arange(rows), len(fills)))
+    if not fills.any():
+        return own
+    blank = own.corners[..., 3:] == 0
+    return replace(own, corners=np.where(blank, fills.repeat(rows, axis=0)[:, None], own.corners))
 
 
 def concatenate(placed: Sequence[tuple[Mesh, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:

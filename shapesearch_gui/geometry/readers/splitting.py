@@ -8,7 +8,6 @@ from itertools import compress
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.parts import Model, Part, Placement
 from shapesearch_gui.geometry.readers import cleaning, colouring, scene
 from shapesearch_gui.geometry.readers.colouring import NONE, Rgba
@@ -29,13 +28,13 @@ class _Use:
 def split(whole: SceneGraph, file_name: str) -> Model:
     """`file_name` names the part of a file that has only one, and no name for it."""
     # Flattening checks the limits. It may overwrite the one mesh of a simple file, so that waits.
-    shape = None if whole.whole else scene.flatten(whole)
+    shape = None if whole.whole else scene.flatten(whole, coloured=True)
     uses: dict[Hashable, list[_Use]] = {}
     with np.errstate(all="ignore"):
         for key, use in _uses(whole, whole.root, whole.millimetres or 1, stop_at_parts=True):
             uses.setdefault(key, []).append(use)
         parts = [part for key in uses if (part := _part(whole, whole.nodes[key], uses[key], key))]
-    shape = shape or scene.flatten(whole)
+    shape = shape or scene.flatten(whole, coloured=True)
     parts = _merged([part for part in parts if part.shape.kind == shape.kind])
     for number, part in enumerate(parts):
         if not part.name:
@@ -78,11 +77,11 @@ def _part(whole: SceneGraph, node: Node, uses: list[_Use], key: Hashable) -> Par
         return None
     stretch = _stretch(matrices[shown.argmax()])
     try:
-        shape, colours = _cleaned(meshes, stretch, whole.unit)
+        shape = _cleaned(meshes, stretch, whole.unit)
     except ReadError:  # it has no area, so the whole shape lacks it too
         return None
     tinted = {
-        colour: colouring.filled(colours, *_size(shape), colour) if colour else colours
+        colour: colouring.filled(shape.colours, *_size(shape), colour) if colour else shape.colours
         for colour in {use.colour for use in uses}
     }
     # A mesh without a name of its own goes by that of the nodes which hold it.
@@ -92,7 +91,7 @@ def _part(whole: SceneGraph, node: Node, uses: list[_Use], key: Hashable) -> Par
         Placement(matrix, use.names if node.name else use.names[:-1], use.plate, tinted[use.colour])
         for use, matrix in zip(uses, matrices[shown] @ np.linalg.inv(stretch), strict=True)
     )
-    return Part(name, shape, tuple(placements))
+    return Part(name, replace(shape, colours=tinted[uses[0].colour]), tuple(placements))
 
 
 def _meshes_under(whole: SceneGraph, top: Hashable) -> list[Mesh]:
@@ -132,21 +131,16 @@ def _stretch(matrix: np.ndarray) -> np.ndarray:
     return stretch
 
 
-def _cleaned(
-    meshes: list[Mesh], stretch: np.ndarray, unit: cleaning.Unit
-) -> tuple[Shape, Colours | None]:
+def _cleaned(meshes: list[Mesh], stretch: np.ndarray, unit: cleaning.Unit) -> Shape:
     checked = [m if m.faces is None else scene.mesh(m.vertices, m.faces) for m in meshes]
     vertices, faces = scene.concatenate([(mesh, stretch[None]) for mesh in checked])
+    colours = None
+    if any(mesh.colours for mesh in meshes):
+        pieces = [mesh.colours or colouring.filled(None, *_size(mesh), NONE) for mesh in meshes]
+        colours = colouring.concatenate(pieces)
     if len(faces):
-        kept = np.zeros(len(faces), bool)
-        shape = cleaning.mesh(vertices, faces, unit, kept)
-    else:
-        kept = cleaning.finite(vertices)
-        shape = cleaning.cloud(vertices, meshes[0].normals if len(meshes) == 1 else None, unit)
-    if not any(mesh.colours for mesh in meshes):
-        return shape, None
-    pieces = [mesh.colours or colouring.filled(None, *_size(mesh), NONE) for mesh in meshes]
-    return shape, colouring.concatenate(pieces).take(kept)
+        return cleaning.mesh(vertices, faces, unit, colours)
+    return cleaning.cloud(vertices, meshes[0].normals if len(meshes) == 1 else None, unit, colours)
 
 
 def _merged(parts: list[Part]) -> list[Part]:

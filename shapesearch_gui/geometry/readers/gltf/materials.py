@@ -14,7 +14,7 @@ _IMAGE_EXTENSIONS = ("EXT_texture_webp", "EXT_texture_avif")
 class GltfMaterials:
     def __init__(self, document: Json, arrays: Arrays) -> None:
         self._document, self._arrays = document, arrays
-        self._textures: dict[int, Texture | None] = {}
+        self._textures: dict[tuple[int, bool], Texture | None] = {}
 
     def colours(self, primitive: Json, corners: np.ndarray) -> Colours | None:
         """`corners` holds vertex indices: (m, 3) for triangles, or (n, 1) for points."""
@@ -36,7 +36,8 @@ class GltfMaterials:
         factor = np.array(factor or (1, 1, 1, 1), float)[:channels]
         mapping = extension(image, "KHR_texture_transform") or {}
         uv_name = f"TEXCOORD_{mapping.get('texCoord', image.get('texCoord', 0))}"
-        texture = self._texture(image["index"]) if image and corners.shape[1] == 3 else None
+        opaque = material.get("alphaMode", "OPAQUE") == "OPAQUE"
+        texture = self._texture(image["index"], opaque) if image and corners.shape[1] == 3 else None
         names = [name for name in ("COLOR_0", texture and uv_name) if name and name in attributes]
         arrays = self._arrays.primitive(primitive, names) if names else {}
         own = uv = None
@@ -50,16 +51,18 @@ class GltfMaterials:
             return colouring.filled(None, len(corners), 1, colouring.rgba(factor, linear=True))
         return colouring.paint(len(corners), [plain], 0, own, uv)
 
-    def _texture(self, index: int) -> Texture | None:
+    def _texture(self, index: int, opaque: bool) -> Texture | None:
         texture = item(self._document, "textures", index)
         owners = (texture, *(extension(texture, name) or {} for name in _IMAGE_EXTENSIONS))
         source = next((owner["source"] for owner in owners if "source" in owner), None)
-        if source is not None and source not in self._textures:
-            self._textures[source] = None
+        if source is None:
+            return None
+        if (source, opaque) not in self._textures:
+            self._textures[source, opaque] = None
             with colouring.if_valid():
                 image = item(self._document, "images", source)
-                self._textures[source] = Texture(self._arrays.image(image))
-        return None if source is None else self._textures[source]
+                self._textures[source, opaque] = Texture(self._arrays.image(image), opaque)
+        return self._textures[source, opaque]
 
 
 def _mapped(uv: np.ndarray, mapping: Json) -> np.ndarray:
