@@ -45,7 +45,7 @@ def test_one_json_line_for_each_model_and_nothing_else(tmp_path, capfd):
 def test_a_table_for_people(capfd):
     assert main(["info", str(ORDINARY / "ply_points.ply")]) == 0
     row = capfd.readouterr().out.splitlines()[1]
-    assert row.split()[-8:] == ["points", "20", "0", "40.5", "x", "25.75", "x", "19.25"]
+    assert row.split()[1:] == ["points", "20", "0", *2 * ["40.5", "x", "25.75", "x", "19.25"]]
 
 
 def test_a_crash_costs_one_file(monkeypatch, capfd):
@@ -60,7 +60,8 @@ def test_parts_with_their_counts(capfd):
     file = str(ORDINARY / "step_assembly.step")
     assert main(["info", "--parts", "--json", file]) == 0
     facts = json.loads(capfd.readouterr().out)
-    assert all(part.keys() == {"name", "count", "area", "extents"} for part in facts["parts"])
+    keys = {"name", "count", "area", "volume", "extents", "sides"}
+    assert all(part.keys() == keys for part in facts["parts"])
     total = sum(part["count"] * part["area"] for part in facts["parts"])
     assert total == pytest.approx(facts["area"])
     assert main(["info", "--parts", file]) == 0
