@@ -17,6 +17,12 @@ class Sort(StrEnum):
     date = "date"
     size = "size"
     faces = "faces"
+    longest = "longest"
+    middle = "middle"
+    shortest = "shortest"
+    volume = "volume"
+    area = "area"
+    similarity = "similarity"
 
 
 def command(
@@ -28,6 +34,7 @@ def command(
     tag: options.TagOption = None,
     favourites: options.FavouritesOption = False,
     about: options.AboutOption = None,
+    untagged: Annotated[bool, typer.Option("--untagged", help="Only models with no tag.")] = False,
     removed: Annotated[bool, typer.Option("--removed", help="List removed models.")] = False,
     library: options.LibraryOption = None,
     as_json: options.JsonOption = False,
@@ -35,9 +42,8 @@ def command(
     """List the library's models."""
     from shapesearch_gui.library.library import Library
 
-    where = replace(
-        options.make_filter(name, folder, tag, favourites, about, text), removed=removed
-    )
+    where = options.make_filter(name, folder, tag, favourites, about, text)
+    where = replace(where, removed=removed, untagged=untagged)
     with Library(library) as opened:
         ids = opened.ids(where, sort.value, descending)
         pages = (opened.entries_by_id(ids[at : at + _PAGE]) for at in range(0, len(ids), _PAGE))
@@ -49,7 +55,7 @@ def command(
         rows = (
             (
                 f"{entry.faces:,}",
-                " x ".join(f"{side:.4g}" for side in entry.extents) + f" {entry.unit or ''}",
+                " x ".join(f"{side:.4g}" for side in entry.sides) + f" {entry.unit or ''}",
                 ", ".join(("favourite",) * entry.favourite + entry.tags),
                 entry.path,
             )

@@ -19,6 +19,10 @@ from shapesearch_gui.library.records import EVERYTHING, Filter
 
 def scope(where: Filter) -> str:
     """Name the part of the library that a filter selects, or give "" for all of it."""
+    if where.candidates_for:
+        return f"Suggested for “{where.candidates_for}”"
+    if name := where.collection or where.trained_class or ("Untagged" if where.untagged else ""):
+        return name
     if where.folder:
         return name_of(where.folder)
     return where.tag or ("Favourites" if where.favourite else "Removed" if where.removed else "")
@@ -143,6 +147,13 @@ def why_empty(session: Session, actions: dict[str, QAction], second_pass: Second
         return Message("link-break", f"Cannot reach {scope(where)}", text, [step("rescan")])
     if where.folder and session.jobs.busy(INDEXING):
         return _FILLING
+    if where.candidates_for:
+        text = "No other model is much like those that have the tag. Tag more by hand to widen it."
+        return Message("tag", "Nothing more to suggest", text, everything)
+    if where.untagged:
+        return Message("tag", "Every model has a tag", steps=everything)
+    if where.collection or where.trained_class:
+        return Message("circles-four", f"Nothing is in {scope(where)} now", steps=everything)
     if where.tag:
         return Message("tag", f"Nothing is tagged “{where.tag}”", steps=everything)
     text = "It holds no file that ShapeSearch can read."

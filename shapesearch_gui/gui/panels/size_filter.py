@@ -78,9 +78,7 @@ class SizeFilter(QPushButton):
 
     def _take_selected(self) -> None:
         if entry := self._session.selected:
-            self._session.browsing.set_filter(
-                about=tuple(filter(None, sorted(entry.extents, reverse=True)))
-            )
+            self._session.browsing.set_filter(about=tuple(filter(None, entry.sides)))
 
     def _clear(self) -> None:
         self._session.browsing.set_filter(about=())

@@ -9,13 +9,13 @@ import numpy as np
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.records import EVERYTHING, Filter
-from shapesearch_gui.library.store import folders, name_index
+from shapesearch_gui.library.store import folders, marks, name_index, placements
 from shapesearch_gui.library.store.marks import clean_tag
 from shapesearch_gui.library.store.schema import REMOVED
 from shapesearch_gui.library.store.sql import AMONG, Connection, id_list, integers, scalar
 
 _SAMPLE = 400
-SIDES = ("max(x, y, z)", "x + y + z - max(x, y, z) - min(x, y, z)", "min(x, y, z)")
+SIDES = ("longest", "middle", "shortest")  # columns of contents
 
 
 def condition(db: Connection, where: Filter, few: bool = False) -> tuple[str, list[object]]:
@@ -47,7 +47,13 @@ def condition(db: Connection, where: Filter, few: bool = False) -> tuple[str, li
         values += [end for ends in bounds(where) for end in ends]
         sides = " AND ".join(f"{side} BETWEEN ? AND ?" for side in SIDES[: len(where.about)])
         exists = f"EXISTS (SELECT 1 FROM contents c WHERE c.id = content AND {sides})"
-        terms.append(exists if few else f"content IN (SELECT id FROM contents WHERE {sides})")
+        listed = (
+            f"content IN (SELECT id FROM contents INDEXED BY contents_by_longest WHERE {sides})"
+        )
+        terms.append(exists if few else listed)
+    for term, more in (*marks.conditions(where), *placements.conditions(where, few)):
+        terms.append(term)
+        values += more
     return " AND ".join(terms), values
 
 

@@ -4,10 +4,20 @@ import numpy as np
 
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library.records import EVERYTHING, Filter, Sort
-from shapesearch_gui.library.store import filters, marks
+from shapesearch_gui.library.store import filters, marks, placements, visible
 from shapesearch_gui.library.store.sql import Connection, integers
 
-_COLUMNS = {"name": "sort_name", "date": "modified", "size": "size", "faces": "faces"}
+_OF_ENTRIES = {
+    "name": "sort_name",
+    "date": "modified",
+    "size": "size",
+    "faces": "faces",
+    "similarity": placements.PLACE,
+}
+# The columns of the index `contents_by_<sort>`.
+_OF_CONTENTS = {"longest": filters.SIDES} | {
+    column: (column,) for column in ("middle", "shortest", "volume", "area")
+}
 _FEW = 10_000  # rows that can be visited one by one without a wait
 
 
@@ -20,25 +30,25 @@ class Ordering:
     def ids(
         self, db: Connection, where: Filter, sort: Sort, descending: bool, limit: int | None
     ) -> np.ndarray:
-        if sort not in _COLUMNS:
-            raise LibraryError(f"Sort by one of {', '.join(_COLUMNS)}, not by {sort!r}.")
-        way = "DESC" if descending else "ASC"
-        order = f"ORDER BY {_COLUMNS[sort]} {way}, id {way}"
-        if where.removed or (where == EVERYTHING and limit is not None):
-            return _sorted(db, where, order, limit)
+        if sort not in (sorts := (*_OF_ENTRIES, *_OF_CONTENTS)):
+            raise LibraryError(f"Sort by one of {', '.join(sorts)}, not by {sort!r}.")
+        order = _order(sort, descending)
+        if where == EVERYTHING and limit is not None:
+            return integers(db, f"{_everything(sort, order)} LIMIT ?", limit)
+        if where.removed:
+            return _sorted(db, where, sort, order, limit)
         matches, size = filters.estimate(db, where), filters.last_id(db)
         bunched = sort == "name" and where.name and matches < size / 4  # under their first word
         if limit is not None and limit * size < matches * _FEW and not bunched:
             if sort == "name" and where == Filter(name=where.name):
-                return _sorted(db, where, order, limit, few=True)  # the order's index has the names
-            if len(first := _from_the_top(db, where, order, limit)) == limit:
+                return _sorted(db, where, sort, order, limit, few=True)  # the index has the names
+            if len(first := _from_the_top(db, where, sort, order, limit)) == limit:
                 return first
         edition, kept = marks.edition(db), self._kept.get(sort)
         if not kept or kept[0] != edition:
             if matches < _FEW:
-                return _sorted(db, where, order, limit)
-            rising = f"ORDER BY {_COLUMNS[sort]}, id"
-            self._kept[sort] = kept = edition, _sorted(db, EVERYTHING, rising, None)
+                return _sorted(db, where, sort, order, limit)
+            self._kept[sort] = kept = edition, _all_rising(db, sort)
         ordered = kept[1][::-1] if descending else kept[1]
         if where == EVERYTHING:
             return ordered.copy()
@@ -47,17 +57,48 @@ class Ordering:
         return ordered[passes[ordered]][:limit]
 
 
+def _order(sort: Sort, descending: bool) -> str:
+    """Over `entries` and, for a measure, their contents `c`."""
+    columns = (*_OF_CONTENTS[sort], "c.id") if sort in _OF_CONTENTS else (_OF_ENTRIES[sort],)
+    way = " DESC" * descending
+    return f"ORDER BY {', '.join(column + way for column in (*columns, 'entries.id'))}"
+
+
+def _everything(sort: Sort, order: str) -> str:
+    """A query for all listed ids, which follows the order's index and so can stop early."""
+    if sort in _OF_ENTRIES:
+        return f"SELECT id FROM entries WHERE hidden = 0 {order}"
+    return f"""SELECT entries.id FROM contents c INDEXED BY contents_by_{sort}
+        CROSS JOIN entries INDEXED BY entries_by_content ON content = c.id
+        WHERE hidden = 0 {order}"""
+
+
+def _all_rising(db: Connection, sort: Sort) -> np.ndarray:
+    if sort in _OF_ENTRIES:
+        return integers(db, f"{_everything(sort, _order(sort, False))} LIMIT -1")
+    # Reading two indexes through is several times quicker than joining them row by row.
+    sql = f"SELECT id FROM contents ORDER BY {', '.join(_OF_CONTENTS[sort])}, id LIMIT -1"
+    rising = integers(db, sql)
+    ranks = np.zeros(rising.max(initial=0) + 1, np.int64)
+    ranks[rising] = np.arange(len(rising))
+    ids, contents = visible.entries_and_contents(db)
+    return ids[np.argsort(ranks[contents] * (ids.max(initial=0) + 1) + ids)]
+
+
 def _sorted(
-    db: Connection, where: Filter, order: str, limit: int | None, few: bool = False
+    db: Connection, where: Filter, sort: Sort, order: str, limit: int | None, few: bool = False
 ) -> np.ndarray:
     terms, values = filters.condition(db, where, few)
-    sql = f"SELECT id FROM entries WHERE {terms} {order} LIMIT ?"
+    rows = f"entries WHERE {terms}"
+    if sort in _OF_CONTENTS:
+        rows = f"(SELECT id, content FROM {rows}) entries CROSS JOIN contents c ON c.id = content"
+    sql = f"SELECT entries.id FROM {rows} {order} LIMIT ?"
     return integers(db, sql, *values, -1 if limit is None else limit)
 
 
-def _from_the_top(db: Connection, where: Filter, order: str, limit: int) -> np.ndarray:
+def _from_the_top(db: Connection, where: Filter, sort: Sort, order: str, limit: int) -> np.ndarray:
     """Tests the library's first rows in turn, and stops as soon as enough have passed."""
     terms, values = filters.condition(db, where, few=True)
-    sql = f"""SELECT id FROM (SELECT id AS top FROM entries WHERE hidden = 0 {order} LIMIT {_FEW})
+    sql = f"""SELECT id FROM (SELECT id AS top FROM ({_everything(sort, order)} LIMIT {_FEW}))
         CROSS JOIN entries NOT INDEXED ON id = top WHERE {terms} LIMIT ?"""
     return integers(db, sql, *values, limit)

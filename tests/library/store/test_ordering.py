@@ -10,6 +10,16 @@ from shapesearch_gui.library.records import Filter
 from shapesearch_gui.library.store import filters, ordering
 
 ODD = ['say "box" OR ring*.stl', "Stühle 椅子の脚.stl", "box NEAR(a b).stl", "tab\tbox.stl"]
+KEYS = {
+    "faces": lambda entry: entry.faces,
+    "size": lambda entry: entry.size,
+    "longest": lambda entry: (entry.sides, entry.content),
+    "middle": lambda entry: (entry.sides[1], entry.content),
+    "shortest": lambda entry: (entry.sides[2], entry.content),
+    "volume": lambda entry: (entry.volume or 0, entry.content),
+    "area": lambda entry: (entry.area, entry.content),
+}
+ORDERS = [*((sort, True) for sort in KEYS), ("faces", False), ("longest", False)]
 
 
 def passes(entry, where):
@@ -18,7 +28,7 @@ def passes(entry, where):
         and (not where.folder or entry.path.is_relative_to(where.folder))
         and (not where.tag or where.tag in entry.tags)
         and (not where.favourite or entry.favourite)
-        and all(abs(max(entry.extents) / side - 1) <= where.tolerance for side in where.about)
+        and all(abs(entry.sides[0] / side - 1) <= where.tolerance for side in where.about)
     )
 
 
@@ -63,8 +73,8 @@ def test_every_way_gives_the_same_list(lived_in, models, monkeypatch):
         monkeypatch.setattr(ordering, "_FEW", few)
         kept = [entry for entry in everything if passes(entry, where)]
         assert lived_in.count(where) == len(kept)
-        for sort, descending in (("faces", True), ("faces", False), ("size", True)):
-            kept.sort(key=lambda entry: (getattr(entry, sort), entry.id), reverse=descending)
+        for sort, descending in ORDERS:
+            kept.sort(key=lambda entry: (KEYS[sort](entry), entry.id), reverse=descending)
             found = lived_in.ids(where, sort, descending, limit).tolist()
             assert found == [entry.id for entry in kept][:limit], (few, where, limit, sort)
     with lived_in.database.read() as db:
