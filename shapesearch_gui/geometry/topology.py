@@ -37,11 +37,11 @@ def components(rows: np.ndarray, count: int) -> np.ndarray:
     parent = np.arange(count)
     for i in range(len(rows)):
         for k in range(1, rows.shape[1]):
-            a, b = _root(parent, rows[i, 0]), _root(parent, rows[i, k])
+            a, b = root_of(parent, rows[i, 0]), root_of(parent, rows[i, k])
             parent[max(a, b)] = min(a, b)
     numbers, groups, found = np.full(count, -1, np.int32), np.empty(len(rows), np.int32), 0
     for i in range(len(rows)):
-        root = _root(parent, rows[i, 0])
+        root = root_of(parent, rows[i, 0])
         if numbers[root] < 0:
             numbers[root] = found
             found += 1
@@ -70,7 +70,8 @@ def edges(faces: np.ndarray, count: int) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _root(parent: np.ndarray, start: np.int32) -> np.int64:
+def root_of(parent: np.ndarray, start: np.int32) -> np.int64:
+    """The root of an element in a forest of disjoint sets. It shortens the path as it goes."""
     at = np.int64(start)
     while parent[at] != at:
         parent[at] = parent[parent[at]]

@@ -12,7 +12,10 @@ if TYPE_CHECKING:
     from PIL.Image import Image
     from trimesh import Trimesh
 
-Sort = Literal["name", "date", "size", "faces", "similarity"]
+Sort = Literal[
+    "name", "date", "size", "faces", "longest", "middle", "shortest", "volume", "area", "similarity"
+]
+Fold = Literal["none", "copies", "sizes"]
 
 
 @dataclass(frozen=True, slots=True)

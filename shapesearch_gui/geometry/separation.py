@@ -1,0 +1,132 @@
+"""Which parts of a file are searched in their own right. `docs/parts.md` states the rules."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from shapesearch_gui.geometry.bodies import bodies
+from shapesearch_gui.geometry.fingerprint import AREA_TOLERANCE
+from shapesearch_gui.geometry.parts import Model, Part, Placement
+from shapesearch_gui.geometry.sampling import sample_points
+from shapesearch_gui.geometry.shape import Shape
+
+MOST_PARTS = 200  # distinct ones of a file
+_PLAIN_FACES = 12  # a box
+_NEARLY_ALL = 0.9  # of the area: a single part with this much is the model itself
+_SMALL = 0.01  # of the largest piece's area: only what is smaller can be a crumb
+_TINY = 0.001  # the same for a box
+_DENSE = 2000  # faces, from which the largest piece may be a scan
+_SAME_GRAIN = 0.05  # of the largest piece's faces
+_CROWD, _COARSE = 20, 100  # more bodies than this, with fewer faces, are grass, leaves or sparks
+_MOST_TRIES = 20  # parts of the same area that a piece is held against
+_FIT = 1e-3  # of a part's diagonal: how far a copy's corners may lie from the first's
+
+
+def searchable_parts(model: Model) -> tuple[Part, ...]:
+    """The file's distinct parts in its order, or none if it is one model.
+
+    They come from the file's structure, or else from bodies that stand clear of each other. The
+    same file always gives the same parts. Users count them from 1.
+    """
+    if model.shape.kind != "mesh":
+        return ()
+    return _chosen(_structural(model), model.shape) or clear_bodies(model)
+
+
+def clear_bodies(model: Model) -> tuple[Part, ...]:
+    """The parts that the file has if its structure is set aside."""
+    if model.shape.kind != "mesh" or not (body := bodies(model.shape)).any():
+        return ()
+    where = model.parts[0].placements[0] if len(model.parts) == 1 else Placement(np.eye(4))
+    placed = (Placement(np.eye(4), (), where.plate),)
+    pieces = [Part("", shape, placed) for shape in _divided(model.shape, body)]
+    parts = _chosen(pieces, model.shape)
+    if len(parts) > _CROWD and np.median([len(part.shape.faces) for part in parts]) < _COARSE:
+        return ()
+    return tuple(replace(part, name=f"Body {n}") for n, part in enumerate(parts, 1))
+
+
+def _structural(model: Model) -> list[Part]:
+    """The parts that the file names. Boxes and the like count only if every part stands clear."""
+    if (copies := sum(part.count for part in model.parts)) < 2:
+        return []
+    shaped = [part for part in model.parts if len(part.shape.faces) > _PLAIN_FACES]
+    if len(shaped) == len(model.parts) or model.plates or bodies(model.shape).max() >= copies - 1:
+        return list(model.parts)
+    return shaped
+
+
+def _chosen(pieces: Sequence[Part], whole: Shape) -> tuple[Part, ...]:
+    """Less crumbs, with copies merged, and of too many those with the most surface."""
+    if not pieces:
+        return ()
+    largest = max((piece.shape for piece in pieces), key=lambda shape: shape.area)
+    parts = _merged([piece for piece in pieces if not _is_crumb(piece.shape, largest)])
+    if len(parts) == parts[0].count == 1 and largest.area > _NEARLY_ALL * whole.area:
+        return ()
+    surfaces = np.array([part.count * part.shape.area for part in parts])
+    return tuple(parts[n] for n in np.sort(np.argsort(-surfaces, kind="stable")[:MOST_PARTS]))
+
+
+def _is_crumb(shape: Shape, largest: Shape) -> bool:
+    """A small part that was designed has flat faces, or faces as fine as it is small."""
+    faces, most = len(shape.faces), len(largest.faces)
+    if shape.area >= _SMALL * largest.area:
+        return False
+    if faces < _PLAIN_FACES or (faces == _PLAIN_FACES and shape.area < _TINY * largest.area):
+        return True
+    return most >= _DENSE and faces < _SAME_GRAIN * most and not _has_flat_faces(shape)
+
+
+def _has_flat_faces(shape: Shape) -> bool:
+    """Whether a tenth of the surface faces one way, in more than a single triangle's share."""
+    normals = sample_points(shape, 64)[1]
+    share = (np.abs(normals @ normals.T) > 1 - 1e-6).mean(1).max()
+    return bool(share > max(0.1, 3 * shape.face_areas.max() / shape.area))
+
+
+def _divided(shape: Shape, body: np.ndarray) -> Iterator[Shape]:
+    order = np.argsort(body, kind="stable")
+    for rows in np.split(order, np.cumsum(np.bincount(body))[:-1]):
+        used, faces = np.unique(shape.faces[rows], return_inverse=True)
+        yield replace(
+            shape,
+            vertices=shape.vertices[used],
+            faces=faces.reshape(-1, 3).astype(np.int32),
+            colours=shape.colours.take(rows) if shape.colours else None,
+        )
+
+
+def _merged(pieces: Sequence[Part]) -> list[Part]:
+    """Pieces that are the same triangles in another pose become copies of the first of them."""
+    firsts: list[tuple[Part, list[Placement]]] = []
+    by_size: list[tuple[int, float, int]] = []  # faces, area and an index into `firsts`; sorted
+    for piece in pieces:
+        faces, area = len(piece.shape.faces), piece.shape.area
+        at = bisect_left(by_size, (faces, area * (1 - AREA_TOLERANCE), 0))
+        for other in by_size[at : at + _MOST_TRIES]:
+            first, placements = firsts[other[2]]
+            alike = other < (faces, area * (1 + AREA_TOLERANCE), 0)
+            if alike and (motion := _motion(first.shape, piece.shape)) is not None:
+                placements += [replace(p, matrix=p.matrix @ motion) for p in piece.placements]
+                break
+        else:
+            insort(by_size, (faces, area, len(firsts)))
+            firsts.append((piece, list(piece.placements)))
+    return [replace(first, placements=tuple(placements)) for first, placements in firsts]
+
+
+def _motion(source: Shape, target: Shape) -> np.ndarray | None:
+    """The (4, 4) turn and move that lays each face of `source` on the same of `target`, if any."""
+    start, end = (shape.vertices[shape.faces.ravel()] for shape in (source, target))
+    centres = start.mean(0), end.mean(0)
+    start, end = start - centres[0], end - centres[1]
+    left, _, right = np.linalg.svd(end.T @ start)  # Kabsch
+    left[:, 2] *= np.linalg.det(left @ right)
+    motion = np.eye(4)
+    motion[:3, :3] = turn = left @ right
+    motion[:3, 3] = centres[1] - turn @ centres[0]
+    fits = np.abs(start @ turn.T - end).max() <= _FIT * np.linalg.norm(source.extents)
+    return motion if fits else None
