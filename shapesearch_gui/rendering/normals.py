@@ -63,7 +63,8 @@ def _smoothed(
     for face in range(len(faces)):
         for corner in range(3):
             a, b, c = faces[face, corner], faces[face, corner - 2], faces[face, corner - 1]
-            if not wanted[place := firsts[a]]:
+            place = firsts[a]
+            if not wanted[place]:
                 continue
             ux, vx = vertices[b, 0] - vertices[a, 0], vertices[c, 0] - vertices[a, 0]
             uy, vy = vertices[b, 1] - vertices[a, 1], vertices[c, 1] - vertices[a, 1]
@@ -82,7 +83,8 @@ def _smoothed(
             x, y, z, other = 0.0, 0.0, 0.0, last[place] if counts[place] <= _MOST_AROUND else -1
             while other >= 0:
                 ox, oy, oz = flat[other // 3, 0], flat[other // 3, 1], flat[other // 3, 2]
-                if abs(cosine := ox * fx + oy * fy + oz * fz) >= least:
+                cosine = ox * fx + oy * fy + oz * fz
+                if abs(cosine) >= least:
                     weight = weights[other] if cosine > 0 else -weights[other]
                     x, y, z = x + weight * ox, y + weight * oy, z + weight * oz
                 other = before[other]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
+from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.pose import Pose
-from shapesearch_gui.geometry.sampling import neighbours, sample_points
+from shapesearch_gui.geometry.sampling import neighbours, sample_points, sampled_rows
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.geometry.strays import without_strays
 from shapesearch_gui.rendering import raster
@@ -25,18 +26,22 @@ class Scene:
     faces: np.ndarray  # (m, 3); none for a cloud
     normals: np.ndarray  # one for each face, or for each point of a cloud
     splat: float  # a cloud's splat radius, in posed units
+    colours: Colours | None = None  # which `draw` ignores
 
     @classmethod
     def of(cls, shape: Shape, pose: Pose) -> "Scene":
         shape = without_strays(shape)
         if shape.kind == "mesh":
             vertices = pose.apply(shape.vertices)
-            return cls(vertices, shape.faces, _face_normals(vertices, shape.faces), 0.0)
+            return cls(
+                vertices, shape.faces, _face_normals(vertices, shape.faces), 0.0, shape.colours
+            )
         points, normals = sample_points(shape, _MOST_SPLATS)
         points = pose.apply(points)
         # Most of the way to the tenth neighbour closes the gaps that random sampling leaves.
         splat = 0.5 * float(np.median(neighbours(points)[0][:, -1]))
-        return cls(points, shape.faces, normals @ pose.rotation.T, min(splat, 0.08))
+        colours = shape.colours and shape.colours.take(sampled_rows(shape, _MOST_SPLATS))
+        return cls(points, shape.faces, normals @ pose.rotation.T, min(splat, 0.08), colours)
 
     def draw(self, basis: np.ndarray, size: int, span: float) -> np.ndarray:
         """Render (size, size, 2) in 0..1: brightness times coverage, and coverage.
@@ -45,13 +50,21 @@ class Scene:
         """
         size, span = size * SUPERSAMPLING, float(span * SUPERSAMPLING)  # compiled once
         screen, scale = raster.project(self.vertices, basis, size, span, self.splat)
-        if len(self.faces):
-            heights, ids = raster.draw_triangles(screen, self.faces, size)
-        else:
-            heights, ids = raster.draw_splats(screen, max(self.splat * scale, 1.0), size)
-        # Estimated normals are too noisy to show creases, and splats step in depth anyway.
-        crease, step = (_CREASE, _STEP) if len(self.faces) else (-1.0, 4 * _STEP)
+        heights, ids = self.nearest(screen, scale, size)
+        crease, step = self.edges
         return _shade(heights, ids, self.normals, basis, span, crease, step * span)
+
+    def nearest(self, screen: np.ndarray, scale: float, size: int) -> tuple[np.ndarray, np.ndarray]:
+        """The height and the index of the face or point that each sample sees."""
+        if len(self.faces):
+            return raster.draw_triangles(screen, self.faces, size)
+        return raster.draw_splats(screen, max(self.splat * scale, 1.0), size)
+
+    @property
+    def edges(self) -> tuple[float, float]:
+        """The cosine and the jump in depth from which an edge is inked."""
+        # Estimated normals are too noisy to show creases, and splats step in depth anyway.
+        return (_CREASE, _STEP) if len(self.faces) else (-1.0, 4 * _STEP)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
