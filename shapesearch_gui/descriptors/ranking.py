@@ -97,7 +97,7 @@ def rerank(
     rows, direct = np.vstack([query, candidates[shortlist]]), scores[shortlist]
     shapes, evidence = unfuse(weights, rows, methods)
 
-    closeness = _closeness(weights, shapes)
+    closeness = closeness_to_first(weights, shapes)
     near_copy = _is_near_copy(closeness)
     relevance = _by_neighbours(rows, direct) + _by_class(evidence, closeness)
     scores[shortlist] = _as_similarities(relevance, closeness, direct, near_copy)
@@ -128,7 +128,7 @@ _NEAR_COPY = 0.95  # from this closeness up, a hit is a near copy
 _CLOSEST = 0.8  # and so is the closest of all, from here
 
 
-def _closeness(weights: Weights, shapes: Embeddings) -> np.ndarray:
+def closeness_to_first(weights: Weights, shapes: Embeddings) -> np.ndarray:
     """A similarity to the first row that is high if even one descriptor sees almost no change.
 
     A small edit can change a model's pose or its class, and DLAN's shape part heeds neither.
