@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -17,16 +18,19 @@ EVERYTHING = " ".join(LISTS).split()
 
 @pytest.fixture
 def setup(tmp_path):
-    def run(purpose, installed, user=0, sudo=False, lacks=""):
+    def run(purpose, installed, user=0, sudo=False, lacks="", card=True, cpu_build=True):
         status = "".join(f"{package} installed\n" for package in installed)
         tools = {
             "bin/id": f"echo {user}",
             "bin/c++": "",
+            "bin/nvidia-smi": "" if card else "exit 1",
             "bin/dpkg-query": f"printf '%s' '{status}'",
             "bin/apt-get": 'echo "apt-get $*" >> calls',
             "bin/sudo": '[ "$1" = -n ] || exec "$@"' if sudo else "exit 1",
             ".venv/bin/python": f'[ "$1" != - ] || echo {lacks}\n'
-            '[ "$3" != install ] || echo pip >> calls',
+            '[ "$3" != show ] || exit 1\n'
+            f'[ "$2" != uv ] || {{ echo "$6 torch" >> calls; exit {int(not cpu_build)}; }}\n'
+            '[ "$3 $5" != "install -e" ] || echo pip >> calls',
         }
         for name, body in tools.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -71,3 +75,11 @@ def test_a_user_without_rights_is_given_the_command_and_can_use_the_command_line
 def test_it_stops_at_the_command_when_the_environment_cannot_be_made(setup, purpose):
     code, calls, said = setup(purpose, EVERYTHING, user=1000, lacks="python3.11-venv")
     assert (code, calls, said.endswith("apt-get install -y python3.11-venv\n")) == (1, [], True)
+
+
+@pytest.mark.skipif(Path("/proc/driver/nvidia").exists(), reason="this machine has a card")
+@pytest.mark.parametrize("cpu_build", [True, False])
+def test_with_no_card_the_cpu_build_of_torch_is_tried_first(setup, cpu_build):
+    code, calls, said = setup("run", EVERYTHING, card=False, cpu_build=cpu_build)
+    assert (code, calls) == (0, ["cpu torch", "pip"])
+    assert ("cannot be had" in said) != cpu_build
