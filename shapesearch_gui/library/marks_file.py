@@ -1,4 +1,4 @@
-"""Export and import all marks as one JSON file, a line for each model."""
+"""Export and import all marks and saved searches as one JSON file, a line for each model."""
 
 import json
 import os
@@ -12,9 +12,17 @@ import msgspec
 
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.store import contents, departures, folders, listing, marks
+from shapesearch_gui.library.store import (
+    contents,
+    departures,
+    folders,
+    listing,
+    marks,
+    saved_searches,
+)
 from shapesearch_gui.library.store.database import Connection
 from shapesearch_gui.library.store.departures import Departure
+from shapesearch_gui.library.store.saved_searches import Definition
 from shapesearch_gui.writing import FileKind, replacing
 
 FORMAT = 1
@@ -46,6 +54,11 @@ class _Model(msgspec.Struct, omit_defaults=True):
 class _File(msgspec.Struct):
     shapesearch_marks: int
     models: list[_Model]
+    rejected: dict[str, list[str]] = {}  # for a tag, the hashes that it is not to be suggested for
+    searches: dict[str, Definition] = {}
+
+    def __iter__(self) -> Iterator[_Model]:
+        return iter(self.models)
 
 
 def export_marks(db: Connection, file: Path) -> int:
@@ -58,29 +71,38 @@ def export_marks(db: Connection, file: Path) -> int:
     ):
         stream.write(f'{_START}{FORMAT}, "models": [')
         for count, model in enumerate(_marked(db), 1):
-            line = json.dumps(msgspec.to_builtins(model), ensure_ascii=False)
-            stream.write(f"{',' * (count > 1)}\n{line}")
-        stream.write("\n]}\n")
+            stream.write(f"{',' * (count > 1)}\n{_json(model)}")
+        stream.write("\n]")
+        others = {"rejected": marks.rejections(db), "searches": saved_searches.everything(db)}
+        stream.writelines(f',\n"{key}": {_json(value)}' for key, value in others.items() if value)
+        stream.write("}\n")
     return count
 
 
-def read_marks(file: Path) -> list[_Model]:
+def read_marks(file: Path) -> _File:
     try:
         if file.stat().st_size > LARGEST_FILE:
             raise LibraryError(f"{file} is too large for an export of marks: the limit is 1 GB.")
         raw = json.loads(file.read_bytes())
         if msgspec.convert(raw, dict).get("shapesearch_marks", 0) > FORMAT:
             raise LibraryError(f"{file} is from a newer release. Update ShapeSearch to read it.")
-        return msgspec.convert(raw, _File).models
+        read = msgspec.convert(raw, _File)
+        for definition in read.searches.values():
+            saved_searches.check(definition)
+        return read
     except OSError as error:
         raise LibraryError(f"Cannot read {file}: {error.strerror}.") from error
     except (ValueError, TypeError, RecursionError, msgspec.ValidationError) as error:
         raise LibraryError(f"{file} is damaged, or is no export of marks: {error}.") from error
 
 
-def import_marks(db: Connection, models: list[_Model]) -> ImportedMarks:
+def import_marks(db: Connection, read: _File) -> ImportedMarks:
     """Add the marks to those that the library has. They find their files as after a move."""
-    now, tops = time.time(), folders.tops(db)
+    for name, definition in read.searches.items():
+        saved_searches.add(db, name, definition)
+    for tag, hashes in read.rejected.items():
+        marks.add_rejections(db, marks.valid_tag(tag), map(paths.shown, hashes))
+    models, now, tops = read.models, time.time(), folders.tops(db)
     for model in models:
         if model.up and (content := contents.uncorrected(db, model.hash)):
             contents.correct_later(db, content, model.up)
@@ -92,6 +114,10 @@ def import_marks(db: Connection, models: list[_Model]) -> ImportedMarks:
     unplaced = {departure.hash for departure in departures.unplaced(db)}
     waiting = sum(model.hash in unplaced for model in models)
     return ImportedMarks(len(models) - waiting, waiting)
+
+
+def _json(value: object) -> str:
+    return json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
 
 
 def _marked(db: Connection) -> Iterator[_Model]:

@@ -24,6 +24,7 @@ from shapesearch_gui.library.store.sql import (
 # Of a row `e` of entries.
 MARKED = """(e.favourite OR e.hidden OR EXISTS (SELECT 1 FROM tags WHERE entry = e.id)
     OR (SELECT up FROM contents WHERE id = e.content) NOT NULL)"""
+_REJECTED = "SELECT c.id FROM rejections CROSS JOIN contents c USING (hash) WHERE tag = ?"
 _MARKINGS = "markings"  # how many revisions changed only tags or favourites
 
 
@@ -45,12 +46,11 @@ def valid_tag(tag: str) -> str:
 def conditions(where: Filter) -> list[tuple[str, list[object]]]:
     """The SQL terms over `entries` for `untagged` and `candidates_for`, each with its values."""
     untagged = "NOT EXISTS (SELECT 1 FROM tags WHERE entry = id{})"
-    rejected = "SELECT c.id FROM rejections r CROSS JOIN contents c USING (hash) WHERE tag = ?"
     terms: list[tuple[str, list[object]]] = [(untagged.format(""), [])] if where.untagged else []
     if where.candidates_for is not None:
         lacking = untagged.format(" AND tag = ?")
         tag = clean_tag(where.candidates_for)
-        terms.append((f"{lacking} AND content NOT IN ({rejected})", [tag, tag]))
+        terms.append((f"{lacking} AND content NOT IN ({_REJECTED})", [tag, tag]))
     return terms
 
 
@@ -81,10 +81,8 @@ def reject(db: Connection, ids: Iterable[int], tag: str, rejected: bool) -> None
         _mark(db, sql, clean_tag(tag), ids)
 
 
-def rejected_entries(db: Connection, tag: str) -> np.ndarray:
-    sql = """SELECT e.id FROM rejections CROSS JOIN contents c USING (hash)
-        CROSS JOIN entries e ON content = c.id WHERE tag = ? AND hidden = 0"""
-    return integers(db, sql, clean_tag(tag))
+def rejected_contents(db: Connection, tag: str) -> np.ndarray:
+    return integers(db, _REJECTED, clean_tag(tag))
 
 
 def rejections(db: Connection) -> dict[str, list[str]]:

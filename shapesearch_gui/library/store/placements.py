@@ -11,6 +11,7 @@ import numpy as np
 
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.store.setups import Setup, embedded_with
 from shapesearch_gui.library.store.sql import (
     AMONG,
     Connection,
@@ -25,7 +26,6 @@ Kind = Literal["collection", "trained_class"]
 KINDS: tuple[Kind, ...] = ("collection", "trained_class")
 # Of a row of `entries`. Models that have no place yet come last.
 PLACE = f"coalesce((SELECT place FROM placements p WHERE p.content = entries.content), {1 << 62})"
-_LISTED = "FROM entries INDEXED BY entries_by_content WHERE hidden = 0"
 
 
 class Placement(NamedTuple):
@@ -55,10 +55,11 @@ def state(db: Connection) -> State:
     return State(*json.loads(setting(db, "placements") or "[]"))
 
 
-def listed_contents(db: Connection) -> np.ndarray:
-    """The contents of the listed entries, in the order of their hashes: stable, and as if random."""
-    sql = f"SELECT id FROM contents c WHERE EXISTS (SELECT 1 {_LISTED} AND content = c.id)"
-    return integers(db, f"{sql} ORDER BY hash LIMIT -1")
+def listed_contents(db: Connection, setup: Setup) -> np.ndarray:
+    """The embedded contents of the listed entries, by their hashes: a stable, fair order."""
+    sql = f"""SELECT id FROM contents c WHERE EXISTS (SELECT 1 FROM entries e
+        WHERE content = c.id AND hidden = 0 AND {embedded_with(setup)}) ORDER BY hash LIMIT -1"""
+    return integers(db, sql)
 
 
 def last_touched(db: Connection) -> int:
@@ -79,7 +80,8 @@ def of(db: Connection, contents: Iterable[int]) -> dict[int, Placement]:
 
 def paths_of(db: Connection, contents: Iterable[int]) -> dict[int, bytes]:
     """One path for each content."""
-    sql = f"SELECT content, min(path) {_LISTED} AND content {AMONG} GROUP BY content"
+    sql = f"""SELECT content, min(path) FROM entries INDEXED BY entries_by_content
+        WHERE hidden = 0 AND content {AMONG} GROUP BY content"""
     return dict(db.execute(sql, (id_list(contents),)))
 
 

@@ -1,0 +1,103 @@
+"""Turn a query with its filters into what is stored for a saved search, and back."""
+
+import io
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.library.records import Entry, Example, Filter, PartOf, Picture, Query
+from shapesearch_gui.library.store import listing, saved_searches
+from shapesearch_gui.library.store.database import Connection
+from shapesearch_gui.library.store.saved_searches import Definition, StoredExample
+from shapesearch_gui.rendering import pictures
+
+_PICTURE_SIDE = 1024  # pixels that are kept of a picture with no file
+
+
+@dataclass(frozen=True)
+class SavedSearch:
+    """The arguments for `Library.search` or, without a `query`, the filter for `entries`."""
+
+    query: Query | None
+    where: Filter
+    up: str | None
+
+
+def define(db: Connection, search: SavedSearch) -> Definition:
+    query, where = search.query or Query(), _changed_fields(search.where)
+    if search.query and not query.like and not query.words.strip():
+        raise LibraryError("A search needs a model, a picture or words to look for.")
+    if search.where.folder:
+        where["folder"] = str(Path(search.where.folder).absolute())
+    options = _changed_fields(query)
+    like, unlike = ([_stored(db, one) for one in options.pop(s, ())] for s in ("like", "unlike"))
+    definition = Definition(like, unlike, options, where, search.up)
+    saved_searches.check(definition)
+    return definition
+
+
+def restore(db: Connection, definition: Definition) -> SavedSearch:
+    like, unlike = (
+        tuple(_example(db, one) for one in side) for side in (definition.like, definition.unlike)
+    )
+    query = Query(like, unlike, **definition.query)
+    where = saved_searches.filter_of(definition)
+    return SavedSearch(query if like or query.words else None, where, definition.up)
+
+
+def _changed_fields(record: Query | Filter) -> dict[str, Any]:
+    values = {field.name: (getattr(record, field.name), field.default) for field in fields(record)}
+    return {name: value for name, (value, default) in values.items() if value != default}
+
+
+def _stored(db: Connection, example: Example) -> StoredExample:
+    from PIL.Image import Image
+
+    match example:
+        case PartOf(model, number):
+            whole = _stored(db, model)
+            return StoredExample(whole.path, whole.hash, part=number)
+        case Entry():
+            return StoredExample(str(example.path), example.hash)
+        case Picture(Image() as image, box):
+            small, data = pictures.upright(image).copy(), io.BytesIO()
+            small.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
+            small.save(data, "PNG")
+            return StoredExample(picture=True, box=box, png=data.getvalue())
+        case Picture(str() | os.PathLike() as file, box):
+            return StoredExample(str(Path(file).absolute()), picture=True, box=box)
+        case Image():
+            return _stored(db, Picture(example))
+        case str() | os.PathLike() if pictures.is_picture(Path(example)):
+            return _stored(db, Picture(example))
+        case str() | os.PathLike():
+            entry = listing.at(db, Path(example))
+            return _stored(db, entry) if entry else StoredExample(str(Path(example).absolute()))
+    raise LibraryError("A search with a mesh in memory cannot be saved. Search with its file.")
+
+
+def _example(db: Connection, stored: StoredExample) -> Example:
+    path = Path(stored.path)
+    if stored.png:
+        return Picture(_decoded(stored.png), stored.box)
+    if stored.picture:
+        return Picture(path, stored.box)
+    # As with marks: the same bytes at the path, else elsewhere, else what is at the path now.
+    here = listing.at(db, path)
+    moved = listing.by_id(db, saved_searches.entries_with_hash(db, stored.hash)[:1])
+    model = here if here and here.hash == stored.hash else next(iter(moved), here or path)
+    return PartOf(model, stored.part) if stored.part else model
+
+
+def _decoded(png: bytes) -> Any:
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(png), formats=["PNG"]) as image:
+            if max(image.size) <= _PICTURE_SIDE:
+                return image.copy()
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise LibraryError("The picture of this saved search is damaged.") from error
+    raise LibraryError("The picture of this saved search is too large.")

@@ -1,0 +1,62 @@
+"""The things that a collection can be named after, with SigLIP's embedding of each.
+
+The text tower takes minutes over them all, so the embeddings are bundled.
+"""
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from shapesearch_gui.descriptors.fusion import unit
+from shapesearch_gui.locations import bundled
+
+_IRREGULAR = {
+    **{"person": "people", "man": "men", "woman": "women", "snowman": "snowmen"},
+    **{"foot": "feet", "tooth": "teeth", "mouse": "mice", "cactus": "cacti", "mech": "mechs"},
+    **{"knife": "knives", "leaf": "leaves", "loaf": "loaves", "shelf": "shelves"},
+    **{"wolf": "wolves", "half": "halves", "tomato": "tomatoes", "potato": "potatoes"},
+}
+_UNCOUNTED = {"fish", "sheep", "deer", "dice", "grass", "wheat", "bamboo", "sushi", "fruit"}
+
+
+@cache
+def things() -> list[str]:
+    lines = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines()
+    return [thing for line in lines if line[:1] not in "#" for thing in line.split(", ")]
+
+
+def vectors_for(network: str) -> np.ndarray | None:
+    """(things, size) unit rows, unless none are bundled for this SigLIP network."""
+    if not vectors_file(network).exists():
+        return None
+    stored = load_file(vectors_file(network))
+    return unit(np.array([stored[thing] for thing in things()], np.float32))
+
+
+def vectors_file(network: str) -> Path:
+    return bundled("models_weights") / f"{network}.names.safetensors"
+
+
+def packed(vectors: np.ndarray) -> bytes:
+    """The bundled file, from a row for each thing. Only directions matter, so int8 needs no scale."""
+    rows = np.round(127 * vectors / abs(vectors).max(1, keepdims=True)).astype(np.int8)
+    return save(dict(zip(things(), rows, strict=True)))
+
+
+@lru_cache(10_000)
+def plural(thing: str) -> str:
+    """Such as "chests of drawers". A word that looks plural already stays as it is."""
+    head, joint, rest = thing.partition(" of ")
+    before, space, noun = head.rpartition(" ")
+    if noun in _IRREGULAR:
+        noun = _IRREGULAR[noun]
+    elif noun in _UNCOUNTED or not noun.isascii() or re.search(r"[^su]s$", noun):
+        pass
+    elif re.search(r"(s|x|z|ch|sh)$", noun):
+        noun += "es"
+    else:
+        noun = noun[:-1] + "ies" if re.search(r"[^aeiou]y$", noun) else noun + "s"
+    return before + space + noun + joint + rest
