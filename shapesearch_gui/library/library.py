@@ -19,6 +19,7 @@ from shapesearch_gui.library.indexing import up_direction
 from shapesearch_gui.library.indexing.run import IndexingRun
 from shapesearch_gui.library.library_folders import library_folder
 from shapesearch_gui.library.marks_file import ImportedMarks
+from shapesearch_gui.library.organising.api import Organising
 from shapesearch_gui.library.records import (
     EVERYTHING,
     Entry,
@@ -51,7 +52,7 @@ T = TypeVar("T")
 AnyPath = str | os.PathLike[str]
 
 
-class Library:
+class Library(Organising):
     """A database of model files, searchable by shape. The files are only ever read.
 
     Opening is quick and loads no network. Every method may be called from any thread, also while
@@ -69,6 +70,7 @@ class Library:
         self.engine = Engine(device)
         self._searcher = Searcher(self.database, self.engine)
         self._ordering = Ordering()
+        super().__init__(self.database, self.engine, self._searcher)
 
     def close(self) -> None:
         """Stop the worker processes and close the database. Cancel running jobs first."""
@@ -276,6 +278,7 @@ class Library:
 
         The first few hundred, asked for by `limit`, come at once however large the library is.
         """
+        self._group_first(where, sort)
         with self.database.read() as db:
             return self._ordering.ids(db, where, sort, descending, limit)
 
@@ -289,6 +292,7 @@ class Library:
     ) -> list[Entry]:
         """A page of the matching entries."""
         end = None if limit is None else offset + limit
+        self._group_first(where, sort)
         with self.database.read() as db:
             return listing.by_id(db, self._ordering.ids(db, where, sort, descending, end)[offset:])
 
