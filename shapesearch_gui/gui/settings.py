@@ -11,7 +11,13 @@ T = TypeVar("T")
 VERSION = 1
 THEMES = {"system": "Same as the system", "light": "Light", "dark": "Dark"}
 DEVICES = {"auto": "The fastest", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)", "mps": "Apple GPU"}
-SORTS = {"name": "Name", "date": "Date", "size": "File size", "faces": "Faces"}
+SORTS = {
+    "name": "Name",
+    "date": "Date",
+    "size": "File size",
+    "faces": "Faces",
+    "similarity": "Similarity",
+}
 
 
 class _Stored(Generic[T]):
