@@ -23,6 +23,10 @@ class Texture:
         """(height, width, 4) uint8, top row first. None if the image is damaged or too large."""
         return _decoded(self.data, self.opaque, None)
 
+    def fitted(self, side: int) -> np.ndarray | None:
+        """Like `pixels`, at most `side` pixels each way, and not kept."""
+        return _decoded(self.data, self.opaque, side)
+
     @cached_property
     def digest(self) -> bytes:
         return hashlib.sha256(self.data).digest()

@@ -27,26 +27,19 @@ class Images:
 
     def __init__(self, model: Path) -> None:
         self._model = model
-        self._textures: dict[str, Texture | None] = {}
+        self._textures: dict[tuple[str, bool], Texture | None] = {}
 
-    def texture(self, reference: str) -> Texture | None:
+    def texture(self, reference: str, opaque: bool = False) -> Texture | None:
         """None if the file is missing or lies outside the model's folder."""
-        if reference not in self._textures:
-            data = read_optional(self._model, reference)
-            self._textures[reference] = Texture(data) if data else None
-        return self._textures[reference]
+        if (reference, opaque) not in self._textures:
+            data = sources.read_optional(self._model, reference)
+            self._textures[reference, opaque] = Texture(data, opaque) if data else None
+        return self._textures[reference, opaque]
 
 
 def if_valid() -> suppress:
     """Skip the rest of a block whose colours are damaged. A model is still a model without."""
     return suppress(ReadError, *refusals.MALFORMED)
-
-
-def read_optional(model: Path, reference: str) -> bytes:
-    """The bytes of a file that a model can do without, or none."""
-    with suppress(ReadError):
-        return sources.read_companion(model, reference)
-    return b""
 
 
 def to_bytes(fractions: ArrayLike, linear: bool = False) -> np.ndarray:

@@ -9,6 +9,7 @@ import hashlib
 import io
 import os
 import posixpath
+import re
 import stat
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
@@ -18,12 +19,13 @@ from typing import IO, cast
 from urllib.parse import unquote
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import limits, refusals, temporary, unreadable
+from shapesearch_gui.geometry.readers import limits, references, refusals, temporary, unreadable
 from shapesearch_gui.geometry.readers.archives.base import Archive
 from shapesearch_gui.geometry.readers.archives.zip import Zip
 from shapesearch_gui.geometry.readers.encoding import folded
 from shapesearch_gui.geometry.readers.formats import ARCHIVE_SUFFIXES, SUFFIXES
 from shapesearch_gui.geometry.readers.gltf import container as gltf_container
+from shapesearch_gui.geometry.readers.stamps import stamp
 
 _LITTER = frozenset(
     {"__macosx", ".appledouble", ".git", ".hg", ".svn", "$recycle.bin", "recycler", "#recycle"}
@@ -40,6 +42,9 @@ _LITTER_PREFIXES = ("._", ".trash-", "~$", "@gmt-")  # the last is a Windows sha
 _ARCHIVE_SIGNATURES = {b"PK": ".zip", b"7z": ".7z", b"Ra": ".rar"}
 # The attributes OFFLINE, RECALL_ON_OPEN and RECALL_ON_DATA_ACCESS of Windows; SF_DATALESS of macOS
 _IN_THE_CLOUD, _DATALESS = 0x1000 | 0x40000 | 0x400000, 0x40000000
+SHAPE_DIGITS = 64  # of `content_hash`
+_USD = (".usd", ".usda", ".usdc")
+_UNSPEAKABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # in the name of a file
 PLACEHOLDER = "it is stored only in the cloud. Keep it on this device to have it read"
 
 
@@ -116,20 +121,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def companion(path: Path, reference: str) -> Path:
-    """The file that a model's URI names, which must lie in its folder tree or in its archive.
-
-    Exporters leave backslashes, the wrong case and paths of the author's disk in references, so
-    a file of the same name beside the model also answers.
-    """
-    decoded, literal = (text.replace("\\", "/") for text in (unquote(reference), reference))
-    decoded = posixpath.normpath(decoded)
-    name = posixpath.basename(decoded)
-    absolute = decoded.startswith("/") or ":" in decoded
+    """The file that a model's URI names, which must lie in its folder tree or in its archive."""
     with refusals.disk_errors():
-        for candidate in (name,) if absolute else (decoded, name, posixpath.basename(literal)):
+        for candidate in _readings(reference):
             if found := _beside(path, candidate):
                 return found
-    if absolute or decoded.startswith("../"):
+    decoded = posixpath.normpath(unquote(reference).replace("\\", "/"))
+    if _is_absolute(decoded) or decoded.startswith("../"):
+        name = posixpath.basename(decoded)
         raise ReadError(f"It needs {name}, which lies outside its folder. Copy that beside it.")
     raise ReadError(f"It needs the file {decoded}, which is missing.")
 
@@ -138,37 +137,98 @@ def read_companion(path: Path, reference: str) -> bytes:
     return read_bytes(companion(path, reference))
 
 
+def read_optional(model: Path, reference: str) -> bytes:
+    """The bytes of a file that a model can do without, or none."""
+    with suppress(ReadError):
+        return read_companion(model, reference)
+    return b""
+
+
 def companions(path: Path) -> list[Path]:
-    """The other real files that the shape depends on."""
-    return [] if container(path) != path else _dependencies(path)
+    """The other real files that the model depends on.
+
+    For a material or texture that is missing, these are the places where it would be found.
+    """
+    if container(path) != path:
+        return []
+    shape, materials = _references(path, _if_it_refers(path))
+    found = _found(path, materials)
+    places = (reading for name in materials if name not in found for reading in _readings(name))
+    awaited = [path.parent / place for place in places if _is_inside(place) and place != "."]
+    return list(dict.fromkeys([*_found(path, shape).values(), *found.values(), *awaited]))
 
 
 def content_hash(path: Path) -> str:
-    """A digest of the bytes that decide the shape, those of its companions included."""
-    digests = [_digest(file) for file in (path, *_dependencies(path))]
-    return hashlib.sha256(b"".join(digests)).hexdigest()
+    """A digest of all that the model is read from.
+
+    Its first `SHAPE_DIGITS` stand for the bytes that decide the shape. More follow only if the
+    model has materials or textures in other files.
+    """
+    data = _if_it_refers(path)
+    shape, materials = (_found(path, names) for names in _references(path, data))
+    own = hashlib.sha256(data).digest() if data else _digest(path)
+    digest = hashlib.sha256(b"".join([own, *map(_digest, dict.fromkeys(shape.values()))]))
+    looks = b""
+    for name, file in materials.items():
+        with suppress(ReadError):  # The readers do without it too.
+            looks += _shared_digest(file, _stamp(container(file))) + ascii(name).encode()
+    return digest.hexdigest() + (hashlib.sha256(looks).hexdigest()[:16] if looks else "")
 
 
-def _dependencies(path: Path) -> list[Path]:
-    """A glTF's buffers or a USD's layers, as far as they exist. Loading reports what is wrong."""
-    references: list[str] = []
-    found = []
-    if path.suffix.lower() in (".usd", ".usda", ".usdc"):
-        with suppress(ReadError, ImportError):
+def _if_it_refers(path: Path) -> bytes:
+    """The model's bytes, if its format can name other files."""
+    with suppress(ReadError):
+        if path.suffix.lower() in (*references.SUFFIXES, *_USD):
+            return read_bytes(path)
+    return b""
+
+
+def _references(path: Path, data: bytes) -> tuple[list[str], list[str]]:
+    """To a glTF's buffers or a USD's layers; and to materials. Loading reports what is wrong."""
+    shape: list[str] = []
+    with suppress(ReadError, ImportError):
+        if path.suffix.lower() in _USD:
             from shapesearch_gui.geometry.readers.usd.layers import Layers
 
             def read(reference: str) -> bytes:
-                references.append(reference)
+                shape.append(reference)
                 return read_companion(path, reference)
 
-            Layers(read_bytes(path), path.name, read)
-    if path.suffix.lower() in (".gltf", ".glb"):
+            images = Layers(data, path.name, read).images
+            return shape, [name for source, name in images if source is read]
+        if path.suffix.lower() in (".gltf", ".glb"):
+            shape = gltf_container.buffer_files(data)
+    optional = partial(read_optional, path)
+    return shape, references.material_references(data, path, optional) if data else []
+
+
+def _found(path: Path, names: list[str]) -> dict[str, Path]:
+    found = {}
+    for name in dict.fromkeys(names):
         with suppress(ReadError):
-            references = gltf_container.buffer_files(read_bytes(path))
-    for reference in dict.fromkeys(references):
-        with suppress(ReadError):
-            found.append(companion(path, reference))
-    return list(dict.fromkeys(found))
+            found[name] = companion(path, name)
+    return found
+
+
+def _readings(reference: str) -> tuple[str, ...]:
+    """The paths from the model's folder that a reference may mean.
+
+    Exporters leave backslashes, the wrong case and paths of the author's disk in references, so
+    a file of the same name beside the model also answers.
+    """
+    decoded, literal = (text.replace("\\", "/") for text in (unquote(reference), reference))
+    decoded = posixpath.normpath(decoded)
+    name = posixpath.basename(decoded)
+    readings = (name,) if _is_absolute(decoded) else (decoded, name, posixpath.basename(literal))
+    return tuple(dict.fromkeys(readings))
+
+
+def _is_absolute(reference: str) -> bool:
+    return reference.startswith("/") or ":" in reference
+
+
+def _is_inside(relative: str) -> bool:
+    return bool(relative) and not relative.startswith("..") and not _UNSPEAKABLE.search(relative)
 
 
 def _beside(path: Path, relative: str) -> Path | None:
@@ -176,19 +236,32 @@ def _beside(path: Path, relative: str) -> Path | None:
         holder, name = _holder(path)
         inner = _archive(holder).find(posixpath.normpath(f"{name}/../{relative}"))
         return holder / inner if inner else None
-    if relative.startswith("..") or "\0" in relative:
+    if not _is_inside(relative):
         return None
     found = path.parent
     with suppress(OSError, RuntimeError):  # a name too long for the disk; a loop of links
         if "/" not in relative and (plain := found / relative).is_file() and not plain.is_symlink():
             return plain
         for part in relative.split("/"):
-            alike = (p for p in found.iterdir() if folded(p.name) == folded(part))
-            found = found / part if (found / part).exists() else min(alike, default=found / part)
+            if not (found / part).exists():
+                part = _spellings(found, stamp(found, found.stat())).get(folded(part), part)
+            found /= part
         homes = (path.parent.resolve(), path.resolve().parent)
         if found.is_file() and any(found.resolve().is_relative_to(home) for home in homes):
             return found
     return None
+
+
+# Without this, each of thousands of OBJs whose MTL is missing would list their folder again.
+@lru_cache(maxsize=4)
+def _spellings(folder: Path, version: str) -> dict[str, str]:
+    """The names in a folder, by their folded form."""
+    return {folded(file.name): file.name for file in sorted(folder.iterdir(), reverse=True)}
+
+
+@lru_cache(maxsize=64)  # A kit's models mostly share their textures.
+def _shared_digest(path: Path, version: str) -> bytes:
+    return _digest(path)
 
 
 def _digest(path: Path) -> bytes:
@@ -234,13 +307,17 @@ def _holder(path: Path) -> tuple[Path, str]:
 
 
 def _archive(path: Path) -> Archive:
-    status = _status(container(path))
-    return _open_archive(path.absolute(), (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _open_archive(path.absolute(), _stamp(container(path)))
+
+
+def _stamp(file: Path) -> str:
+    with refusals.disk_errors():
+        return stamp(file, _status(file))
 
 
 # Without this, each of an archive's thousands of models would parse its table of contents again.
 @lru_cache(maxsize=limits.ARCHIVE_DEPTH + 1)
-def _open_archive(path: Path, version: tuple[int, ...]) -> Archive:
+def _open_archive(path: Path, version: str) -> Archive:
     outer, data = container(path), None
     if outer != path:
         if sum(map(is_archive, path.relative_to(outer).parts)) >= limits.ARCHIVE_DEPTH:

@@ -8,9 +8,8 @@ import pybase64
 from shapesearch_gui.geometry.colours import Colours, Texture
 from shapesearch_gui.geometry.readers import colouring
 from shapesearch_gui.geometry.readers.colouring import Material
-from shapesearch_gui.geometry.readers.encoding import decoded
 from shapesearch_gui.geometry.readers.fbx.objects import Id, Objects
-from shapesearch_gui.geometry.readers.fbx.records import Record
+from shapesearch_gui.geometry.readers.fbx.records import Record, files_in
 
 # The property that holds the base colour, in FBX's own materials and in those of Maya and 3ds Max
 _BASE_COLOURS = (
@@ -67,8 +66,7 @@ class FbxMaterials:
             videos = (self._objects[video] for video in self._objects.inside(number, b"Video"))
             contents = (c for video in videos for c in video.all(b"Content") if c.values)
             content = b"".join(next(contents, Record(b"")).values)
-            files = self._objects[number].all(b"RelativeFilename", b"FileName")[::-1]
-            names = decoded([file.values[0] for file in files if file.values and file.values[0]])
+            names = files_in(self._objects[number])
             found = next(filter(None, map(self._images.texture, names)), None)
             if content:  # a text file spells it in Base64
                 found = Texture(pybase64.b64decode(content) if content.isascii() else content)

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.readers import limits, refusals, tokens
-from shapesearch_gui.geometry.readers.encoding import narrow
+from shapesearch_gui.geometry.readers.encoding import decoded, narrow
 
 _ARRAYS = frozenset(
     b"a Vertices PolygonVertexIndex Indexes Weights Transform FullWeights".split()
@@ -26,6 +26,7 @@ _COLOURS = _SHAPE.union(
     b"LayerElementMaterial LayerElementUV LayerElementColor MappingInformationType".split(),
     b"Texture LayeredTexture Video FileName RelativeFilename Content".split(),
 )
+_FILES = frozenset([b"", b"Objects", b"Texture", b"FileName", b"RelativeFilename"])
 _OLD = "This is FBX 5 or older, which is not read. Open it and export it as a current FBX."
 _DEEPEST = 8  # the kept records nest 5 deep
 _SCALARS = {b"Y": "h", b"C": "b", b"B": "b", b"Z": "b", b"I": "i", b"L": "q", b"F": "f", b"D": "d"}
@@ -56,7 +57,22 @@ class Record:
 
 
 def parse(data: bytes, with_colours: bool) -> Record:
-    kept = _COLOURS if with_colours else _SHAPE
+    return _parse(data, _COLOURS if with_colours else _SHAPE)
+
+
+def texture_files(data: bytes) -> list[str]:
+    """The references in all its textures."""
+    lists = _parse(data, _FILES).all(b"Objects")
+    return [name for each in lists for texture in each.children for name in files_in(texture)]
+
+
+def files_in(texture: Record) -> list[str]:
+    """The references to a texture's image, the relative one first."""
+    files = texture.all(b"RelativeFilename", b"FileName")[::-1]
+    return decoded([file.values[0] for file in files if file.values and file.values[0]])
+
+
+def _parse(data: bytes, kept: frozenset[bytes]) -> Record:
     if data.startswith(b"Kaydara FBX Binary"):
         try:
             return Record(b"", [], _Binary(data, kept).records(27, len(data), 0))

@@ -49,6 +49,15 @@ def _number(text: str) -> float:
 
 def buffer_files(data: bytes) -> list[str]:
     """The references of the buffers that are files of their own."""
-    with refusals.malformed("its list of buffers is not valid"):
-        uris = [buffer.get("uri") for buffer in unpack(data)[0].get("buffers", [])]
+    return _files(data, "buffers")
+
+
+def image_files(data: bytes) -> list[str]:
+    """Likewise for the images."""
+    return _files(data, "images") if b"images" in data or b"\0" in data[:4] else []
+
+
+def _files(data: bytes, kind: str) -> list[str]:
+    with refusals.malformed(f"its list of {kind} is not valid"):
+        uris = [entry.get("uri") for entry in unpack(data)[0].get(kind, [])]
         return [uri for uri in uris if uri and not uri.startswith("data:")]

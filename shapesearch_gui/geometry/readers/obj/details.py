@@ -1,17 +1,14 @@
 """What an OBJ holds besides its shape: objects and groups, and colours from MTL files."""
 
-import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from shapesearch_gui.geometry.colours import Colours
-from shapesearch_gui.geometry.readers import colouring, polygons, tokens
+from shapesearch_gui.geometry.readers import colouring, polygons, sources, tokens
 from shapesearch_gui.geometry.readers.colouring import Material
-from shapesearch_gui.geometry.readers.encoding import decoded, narrow
-
-# The options before a map's file name, as in "-s 2 2 1 -clamp on wood.png"
-_MAP_OPTIONS = re.compile(r"(?:-\w+(?:\s+(?:[-+.\d]+|on|off|[rgbmlz]))+\s+)*")
+from shapesearch_gui.geometry.readers.obj import mtl
 
 
 def parts(text: bytes, offsets: np.ndarray) -> tuple[list[str], np.ndarray]:
@@ -38,8 +35,9 @@ def face_colours(
     """The colours of the triangles, whose corners are at `slots` among all faces' corners."""
     sizes = rows.sizes[face_rows]
     names, numbers = tokens.sections(rows.text, "usemtl", rows.offsets[face_rows])
-    library = _library(rows.text, path) if len(names) > 1 else {}
-    materials, uv = [library.get(name, Material()) for name in names], None
+    read, images = partial(sources.read_optional, path), colouring.Images(path)
+    blocks = mtl.library(rows.text, path, read)[0] if len(names) > 1 else {}
+    materials, uv = [_material(blocks.get(name, {}), images) for name in names], None
     if any(material.texture for material in materials):
         with colouring.if_valid():
             uv = _texture_coordinates(rows.text, sizes)[slots]
@@ -59,35 +57,10 @@ def _texture_coordinates(text: bytes, sizes: np.ndarray) -> np.ndarray:
     return table.take(chosen, axis=0, mode="clip")
 
 
-def _library(text: bytes, path: Path) -> dict[str, Material]:
-    """The materials of the MTL files that the model names, or else of the one named like it."""
-    materials: dict[str, Material] = {}
-    lines = tokens.sections(text, "mtllib", np.empty(0))[0][1:]
-    for references in (lines, " ".join(lines).split(), [f"{path.stem}.mtl"]):
-        for reference in references:
-            if data := colouring.read_optional(path, reference.strip('"')):
-                folder = reference.replace("\\", "/").rpartition("/")[0]
-                materials |= _materials(data, colouring.Images(path), folder)
-        if materials:
-            break
-    return materials
-
-
-def _materials(data: bytes, images: colouring.Images, folder: str) -> dict[str, Material]:
-    blocks: dict[str, dict[str, str]] = {}
-    block: dict[str, str] = {}
-    for line in decoded(narrow(data).splitlines()):
-        keyword, rest = [*line.strip().split(None, 1), "", ""][:2]
-        if keyword.lower() == "newmtl":
-            block = blocks[rest] = {}
-        block[keyword.lower()] = rest
-    materials = {}
-    for name, block in blocks.items():
-        colour = texture = None
-        with colouring.if_valid():
-            opacity = tokens.numbers(block.get("d", "1"))[0] or 1  # some write 0 for opaque
-            colour = colouring.rgba([*np.resize(tokens.numbers(block["kd"])[:3], 3), opacity])
-        if file := _MAP_OPTIONS.sub("", block.get("map_kd", ""), 1).strip('"'):
-            texture = images.texture(f"{folder}/{file}" if folder else file)
-        materials[name] = Material(None if texture else colour, texture)
-    return materials
+def _material(block: mtl.Block, images: colouring.Images) -> Material:
+    if (file := block.get("map_kd")) and (texture := images.texture(file, "map_d" not in block)):
+        return Material(None, texture)
+    with colouring.if_valid():
+        opacity = tokens.numbers(block.get("d", "1"))[0] or 1  # some write 0 for opaque
+        return Material(colouring.rgba([*np.resize(tokens.numbers(block["kd"])[:3], 3), opacity]))
+    return Material()

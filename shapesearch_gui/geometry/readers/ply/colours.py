@@ -1,21 +1,18 @@
 """The colours of a PLY file: by vertex, by face, from a texture, or of Gaussian splats."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 
 from shapesearch_gui.geometry.colours import Colours
-from shapesearch_gui.geometry.readers import colouring, polygons
+from shapesearch_gui.geometry.readers import colouring, polygons, references
 from shapesearch_gui.geometry.readers.colouring import Material
-from shapesearch_gui.geometry.readers.encoding import decoded
 from shapesearch_gui.geometry.readers.ply.records import Column
 
 _RGB = [("red", "green", "blue"), ("diffuse_red", "diffuse_green", "diffuse_blue"), ("r", "g", "b")]
 _SPLAT = ("f_dc_0", "f_dc_1", "f_dc_2")
 _UV = [("s", "t"), ("u", "v"), ("texture_u", "texture_v")]
 PROPERTIES = (*(name for names in (*_RGB, _SPLAT, *_UV) for name in names), "texcoord", "texnumber")
-_TEXTURE_FILE = re.compile(rb"(?im)^comment[ \t]+texturefile[ \t]+([^\r\n]+)")
 _FIRST_HARMONIC = 0.28209479  # the constant spherical harmonic, in which splats store colour
 
 Columns = dict[str, Column]
@@ -30,13 +27,13 @@ def of_records(columns: Columns) -> np.ndarray | None:
 
 
 def of_faces(
-    vertex: Columns, face: Columns, lists: Column, slots: np.ndarray, header: bytes, path: Path
+    vertex: Columns, face: Columns, lists: Column, slots: np.ndarray, data: bytes, path: Path
 ) -> Colours | None:
     """The colours of the triangles, whose corners are at `slots` in the faces' `lists`."""
     triangles, own = polygons.integers(lists.values)[slots], None
     images = colouring.Images(path)
-    files = decoded(_TEXTURE_FILE.findall(header))
-    materials = [Material(None, images.texture(file.strip())) for file in files]
+    files = references.ply_textures(data)
+    materials = [Material(None, images.texture(file)) for file in files]
     uv = _table(vertex, _UV)
     uv = None if uv is None else uv[triangles]
     if "texcoord" in face and len(face["texcoord"].values) == 2 * len(lists.values):

@@ -100,8 +100,7 @@ def _colours(
     if whole.faces is not None and [kind for kind, _ in surfaces] == ["face"]:
         lists = surfaces[0][1]
         slots = polygons.corner_triangles(whole.vertices, lists.values, lists.sizes)
-        header = data[: data.find(b"end_header")]
-        return ply_colours.of_faces(columns["vertex"], columns["face"], lists, slots, header, path)
+        return ply_colours.of_faces(columns["vertex"], columns["face"], lists, slots, data, path)
     colours = ply_colours.of_records(columns["vertex"])
     if whole.faces is None or colours is None:
         return colouring.of_points(colours)

@@ -27,6 +27,7 @@ class Layers:
         self._bytes = 0
         self.missing: dict[str, ReadError] = {}  # by the identifier put in a layer's place
         self.assets: dict[str, Callable[[], bytes]] = {}  # likewise, for images
+        self.images: list[tuple[Read, str]] = []  # where each of those is to be read from
         self.root = self._load(data, name, read, 0)
 
     def _load(self, data: bytes, name: str, read: Read, depth: int) -> Sdf.Layer:
@@ -48,6 +49,7 @@ class Layers:
                 return ""
             if reference not in composed:
                 self.assets[key := f"anon:asset:{len(self.assets)}"] = partial(read, target)
+                self.images.append((read, target))
                 return key
             try:
                 if (read, target) not in self._layers:
