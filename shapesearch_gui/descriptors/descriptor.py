@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from shapesearch_gui.geometry.pose import Pose
 
 Settings = TypeVar("Settings")
+COLOURED = " coloured"  # after a descriptor's name: the input and embedding from `in_colour`
 
 
 class Descriptor(ABC, Generic[Settings]):
@@ -39,6 +40,7 @@ class Descriptor(ABC, Generic[Settings]):
     trained: ClassVar[bool] = False  # A set of weights holds a file of its tensors.
     posed: ClassVar[bool] = True  # Its input depends on which way is up.
     second_pass: ClassVar[bool] = False  # Indexing adds it after the others; it can be declined.
+    graph_suffix: ClassVar[str] = ""  # Changing it has the network exported again.
 
     def __init__(self, config: Config, settings: Settings) -> None:
         self.config, self.settings = config, settings
@@ -66,6 +68,10 @@ class Descriptor(ABC, Generic[Settings]):
     def arrays(self, prepared: Any) -> Sequence[np.ndarray]:
         """The network's arguments for one prepared shape, with no batch axis."""
         return (prepared,)
+
+    def in_colour(self, shape: Shape, pose: "Pose") -> Sequence[np.ndarray] | None:
+        """Arguments that show the shape's colours, for a second embedding. Shapes never meet it."""
+        return None
 
     def in_combination(self, rows: np.ndarray) -> np.ndarray:
         """A linear map of its embeddings (n, size), for comparing models by all descriptors."""

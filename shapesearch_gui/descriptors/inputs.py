@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapesearch_gui.descriptors.descriptor import Descriptor
+from shapesearch_gui.descriptors.descriptor import COLOURED, Descriptor
 from shapesearch_gui.geometry.pose import Pose, find_pose
 from shapesearch_gui.geometry.shape import Shape
 
@@ -13,10 +13,14 @@ from shapesearch_gui.geometry.shape import Shape
 @dataclass(frozen=True, eq=False)
 class Inputs:
     pose: Pose
-    arrays: dict[str, Sequence[np.ndarray]]  # the arguments of each descriptor's network
+    arrays: dict[str, Sequence[np.ndarray]]  # each network's arguments, and any `COLOURED` ones
 
 
 def prepare(shape: Shape, descriptors: Iterable[Descriptor], up: str = "auto") -> Inputs:
     """Pose a shape and make these descriptors' inputs. The same shape gives the same inputs."""
-    pose = find_pose(shape, up)
-    return Inputs(pose, {one.name: one.arrays(one.prepare(shape, pose)) for one in descriptors})
+    pose, arrays = find_pose(shape, up), {}
+    for one in descriptors:
+        arrays[one.name] = one.arrays(one.prepare(shape, pose))
+        if shape.colours and (coloured := one.in_colour(shape, pose)):
+            arrays[one.name + COLOURED] = coloured
+    return Inputs(pose, arrays)

@@ -1,4 +1,4 @@
-"""The grey pictures that GVCNN is shown."""
+"""The pictures that the networks are shown: grey for shapes, and coloured for words and photos."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numba
 import numpy as np
 
 from shapesearch_gui.rendering.cameras import Camera
+from shapesearch_gui.rendering.painting import Painting
 from shapesearch_gui.rendering.scene import Scene
 
 _FILL = 0.96  # of the picture's side, at most
@@ -29,6 +30,12 @@ def render_views(
         picture = scene.draw(basis, size, span)
         view[:] = (picture[..., 0] - picture[..., 1]) * 255 + 255.5
     return views
+
+
+def coloured_views(scene: Scene, cameras: Sequence[Camera], size: int) -> np.ndarray:
+    """Render a view in the scene's colours from each camera: (views, size, size, 3), on white."""
+    pictures = np.array([Painting(scene, c.basis, size, size * _FILL).coloured() for c in cameras])
+    return (255.5 - (255 - pictures[..., :3]) * (pictures[..., 3:] / 255)).astype(np.uint8)
 
 
 @numba.njit(cache=True, nogil=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from torch import nn
 
 from shapesearch_gui.descriptors.fusion import fuse, unit
@@ -58,10 +58,7 @@ def test_the_picture_tower_is_the_published_one():
     attention.load_state_dict(within(head, "attention."))
     pooled = attention(head["probe"].expand(2, 1, -1), tokens, tokens)[0][:, 0]
     expected = nn.functional.normalize(pooled + mlp(head, norm(head, "layernorm", pooled)))
-    in_colour = PictureTower(tower, 64, colour=True)
-    torch.testing.assert_close(in_colour(pictures[:, None])["embedding"], expected)
-    grey = pictures[None, ..., :1]
-    torch.testing.assert_close(PictureTower(tower, 64)(grey[..., 0]), in_colour(grey.tile(3)))
+    torch.testing.assert_close(PictureTower(tower, 64)(pictures[:, None])["embedding"], expected)
 
 
 @torch.no_grad()
@@ -76,10 +73,11 @@ def test_the_text_tower_is_the_published_one():
 @torch.no_grad()
 def test_the_int8_graph_agrees_with_torch_and_any_text_is_taken(tiny_weights, tmp_path):
     with_siglip(tiny_weights, tmp_path / "weights")
-    embedder, image = QueryEmbedder(NETWORK), Image.radial_gradient("L").resize((224, 224))
+    embedder, grey = QueryEmbedder(NETWORK), Image.radial_gradient("L").resize((224, 224))
+    image = ImageOps.colorize(grey, "navy", "orange")
     tower = PictureTower(within(tensors(), "vision_model."), 224)
     exact = tower(torch.from_numpy(np.array(image))[None, None])["embedding"][0].numpy()
-    assert embedder.picture(image.convert("RGB"), Progress()) @ exact > 0.995
+    assert embedder.picture(image, Progress()) @ exact > 0.995
     texts = ["box", "ring", "ring " * 100_000, "{0} \udcff 剑"]
     vectors = np.array([embedder.words(text, Progress()) for text in texts])
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-4)

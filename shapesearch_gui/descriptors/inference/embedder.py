@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from shapesearch_gui.descriptors.descriptor import COLOURED
 from shapesearch_gui.descriptors.inference import availability, graph_cache
 from shapesearch_gui.descriptors.inference.device import DEVICE_ERRORS, choose_device, cores, reason
 from shapesearch_gui.descriptors.inference.runners import (
@@ -75,10 +76,11 @@ class Embedder:
         """For each shape, a float32 unit vector from each descriptor that it has an input for."""
         found: list[dict[str, np.ndarray]] = [{} for _ in inputs]
         for method in self.weights.methods:
-            if having := [i for i, one in enumerate(inputs) if method in one.arrays]:
-                outputs = self.run(method, [inputs[i].arrays[method] for i in having], hurry)
-                for i, output in zip(having, outputs, strict=True):
-                    found[i][method] = output["embedding"]
+            for name in (method, method + COLOURED):
+                if having := [i for i, one in enumerate(inputs) if name in one.arrays]:
+                    outputs = self.run(method, [inputs[i].arrays[name] for i in having], hurry)
+                    for i, output in zip(having, outputs, strict=True):
+                        found[i][name] = output["embedding"]
         return found
 
     def embed_now(self, inputs: "Inputs") -> dict[str, np.ndarray]:

@@ -70,8 +70,9 @@ def cached(wanted: CachedExport, progress: Progress) -> bytes:
 
 
 def _cached_export(weights: Weights, method: str) -> CachedExport:
-    title = weights.descriptors[method].title
-    return CachedExport(method, weights.fingerprint(method), title, _exported, (weights, method))
+    one, fingerprint = weights.descriptors[method], weights.fingerprint(method)
+    name = method + one.graph_suffix
+    return CachedExport(name, fingerprint, one.title, _exported, (weights, method))
 
 
 def _checksum(graph: bytes) -> bytes:

@@ -118,4 +118,4 @@ def _picture_graph(network: str, progress: Progress) -> bytes:
     state = read_tower(fetch(siglip_file(network, TENSORS), progress), "vision_model")
     grey = trial_views(PICTURE_SIDE)
     example = np.stack([grey, grey[::-1], grey], -1)
-    return export(PictureTower(state, PICTURE_SIDE, colour=True), [example])
+    return export(PictureTower(state, PICTURE_SIDE), [example])

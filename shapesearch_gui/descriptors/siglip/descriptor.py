@@ -38,6 +38,7 @@ class SiglipDescriptor(Descriptor[SiglipConfig]):
     settings_type = SiglipConfig
     near_copy_share = 0.2
     second_pass = True
+    graph_suffix = "_rgb"
 
     @classmethod
     def settings_in(cls, config: Config) -> SiglipConfig | None:
@@ -60,6 +61,18 @@ class SiglipDescriptor(Descriptor[SiglipConfig]):
 
         return render_views(Scene.of(shape, pose), self.settings.cameras, self.settings.image)
 
+    def arrays(self, prepared: np.ndarray) -> Sequence[np.ndarray]:
+        """One network reads grey and coloured views, both as RGB."""
+        return (prepared[..., None].repeat(3, axis=-1),)
+
+    def in_colour(self, shape: Shape, pose: "Pose") -> Sequence[np.ndarray]:
+        from shapesearch_gui.rendering.scene import Scene
+        from shapesearch_gui.rendering.views import coloured_views
+
+        standing = [camera for camera in self.settings.cameras if camera.up == "z"]
+        cameras = standing or self.settings.cameras
+        return (coloured_views(Scene.of(shape, pose), cameras, self.settings.image),)
+
     def in_combination(self, rows: np.ndarray) -> np.ndarray:
         """The stored embeddings cannot have the metric built in, since words match them worse."""
         return apply_metric(self.settings.network, rows)
@@ -67,7 +80,7 @@ class SiglipDescriptor(Descriptor[SiglipConfig]):
     def example(self) -> Sequence[np.ndarray]:
         from shapesearch_gui.rendering.views import trial_views
 
-        return [trial_views(self.settings.image)]
+        return self.arrays(trial_views(self.settings.image))
 
     def build(self, progress: Progress) -> "PictureTower":
         from shapesearch_gui.descriptors.downloads.hub import fetch

@@ -2,7 +2,7 @@
 
 Both are pretrained and never changed. They are built from the tensors of the published file, whose
 shapes give every size. Our departures: the position embedding is resampled to the picture's size,
-a picture may be grey, and the embeddings of several pictures of one model are averaged.
+and the embeddings of several pictures of one model are averaged.
 """
 
 from collections.abc import Mapping
@@ -20,17 +20,21 @@ _LEAST_SCALE = 0.2  # GELU falls to -0.17
 
 
 class PictureTower(nn.Module):
-    """Embeds square pictures of `side` pixels, which are RGB if `colour` is set, or else grey."""
+    """Embeds square RGB pictures of `side` pixels.
+
+    The patch filters are split into those of green and those of red and blue less green. The sum is
+    the same, and a grey view loses nothing to the rounding of filters for colour.
+    """
 
     positions: Tensor
 
-    def __init__(self, state: State, side: int, colour: bool = False) -> None:
+    def __init__(self, state: State, side: int) -> None:
         super().__init__()
         filters = state["embeddings.patch_embedding.weight"]  # (width, 3, patch, patch)
-        filters = filters if colour else filters.sum(1, keepdim=True)
         self.patch, self.grid = filters.shape[-1], side // filters.shape[-1]
         bias = state["embeddings.patch_embedding.bias"]
-        self.patches = _linear(filters.permute(0, 2, 3, 1).flatten(1), bias)
+        self.patches = _linear(filters.sum(1).flatten(1), bias)
+        self.tints = _linear(filters[:, ::2].permute(0, 2, 3, 1).flatten(1), torch.zeros_like(bias))
         positions = _resampled(state["embeddings.position_embedding.weight"], self.grid)
         self.register_buffer("positions", positions)
         self.layers = _layers(state)
@@ -38,12 +42,13 @@ class PictureTower(nn.Module):
         self.output = _AttentionPooling(_within(state, "head"))
 
     def forward(self, pictures: Tensor) -> dict[str, Tensor]:
-        """`pictures` is (batch, pictures, side, side) uint8, with a last axis of 3 for colour."""
+        """`pictures` is (batch, pictures, side, side, 3) uint8."""
         grid, patch = self.grid, self.patch
-        cells = self.patches.in_features // patch  # numbers in one row of a patch
-        pixels = (pictures.float() / 127.5 - 1).reshape(-1, grid, patch, grid, cells)
-        pixels = pixels.transpose(2, 3).reshape(-1, grid * grid, patch * cells)
-        tokens = self.norm(self.layers(self.patches(pixels) + self.positions))
+        pixels = (pictures.float() / 127.5 - 1).reshape(-1, grid, patch, grid, patch * 3)
+        pixels = pixels.transpose(2, 3).reshape(-1, grid * grid, patch * patch, 3)
+        tints = (pixels[..., ::2] - pixels[..., 1:2]).flatten(2)
+        tokens = self.patches(pixels[..., 1]) + self.tints(tints) + self.positions
+        tokens = self.norm(self.layers(tokens))
         return _averaged(self.output(tokens), pictures.shape[0], self.positions.shape[1])
 
 
