@@ -32,16 +32,18 @@ class Scene:
     def of(cls, shape: Shape, pose: Pose) -> "Scene":
         shape = without_strays(shape)
         if shape.kind == "mesh":
-            vertices = pose.apply(shape.vertices)
-            return cls(
-                vertices, shape.faces, _face_normals(vertices, shape.faces), 0.0, shape.colours
-            )
+            return cls.of_mesh(pose.apply(shape.vertices), shape.faces, shape.colours)
         points, normals = sample_points(shape, _MOST_SPLATS)
         points = pose.apply(points)
         # Most of the way to the tenth neighbour closes the gaps that random sampling leaves.
         splat = 0.5 * float(np.median(neighbours(points)[0][:, -1]))
         colours = shape.colours and shape.colours.take(sampled_rows(shape, _MOST_SPLATS))
         return cls(points, shape.faces, normals @ pose.rotation.T, min(splat, 0.08), colours)
+
+    @classmethod
+    def of_mesh(cls, vertices: np.ndarray, faces: np.ndarray, colours: Colours | None) -> "Scene":
+        """A mesh that is posed already."""
+        return cls(vertices, faces, _face_normals(vertices, faces), 0.0, colours)
 
     def draw(self, basis: np.ndarray, size: int, span: float) -> np.ndarray:
         """Render (size, size, 2) in 0..1: brightness times coverage, and coverage.

@@ -22,6 +22,7 @@ class EmbeddedTerms:
     methods: set[str]  # the descriptors that every model could be embedded with
     entries: set[int]  # the ids of the examples that are in the library
     unwanted_contents: list[int]
+    models: list[queries.EmbeddedQuery]  # the wanted ones
 
 
 def embed_terms(
@@ -50,6 +51,7 @@ def embed_terms(
         methods,
         {one.entry.id for one in like + unlike if one.entry},
         [one.content for one in unlike if one.content],
+        like,
     )
 
 
