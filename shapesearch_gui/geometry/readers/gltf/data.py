@@ -159,5 +159,6 @@ class Arrays:
 
 def _fractions(values: np.ndarray, accessor: Json) -> np.ndarray:
     if accessor.get("normalized") and values.dtype.kind != "f":
-        return np.maximum(values / np.iinfo(values.dtype).max, -1)
+        # Draco hands its integers back in a wider type than the accessor's.
+        return np.maximum(values / np.iinfo(_TYPES[accessor["componentType"]]).max, -1)
     return values
