@@ -5,7 +5,8 @@ from PySide6.QtCore import QEasingCurve, QPointF, QVariantAnimation
 from scipy.spatial.transform import Rotation, Slerp
 
 from shapesearch_gui.descriptors.explanation.groups import DISTANCE, ViewGroups
-from shapesearch_gui.gui.inspectors.layers import VISIBLE, ViewportLayers, cells
+from shapesearch_gui.gui.inspectors.layers import VISIBLE, ViewportLayers
+from shapesearch_gui.gui.viewer.layers import cells
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.viewer.vtk_scene import HOME, VtkScene
 from shapesearch_gui.rendering.palettes import group_colour, rgb

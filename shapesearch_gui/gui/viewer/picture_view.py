@@ -25,7 +25,7 @@ from shapesearch_gui.rendering.pictures import Box
 
 LEAST = 8  # pixels along each side of a box; a smaller drag is a slip of the hand
 STEP = 0.05  # of the picture, for each press of an arrow key
-_ARROWS = {
+ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
     Qt.Key.Key_Up: (0, -1),
@@ -104,9 +104,9 @@ class BoxEditor(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._choose()
-        elif event.key() in _ARROWS:
+        elif event.key() in ARROWS:
             start, end = np.reshape(self._draft or self._box or WHOLE, (2, 2))
-            step = STEP * np.array(_ARROWS[Qt.Key(event.key())])
+            step = STEP * np.array(ARROWS[Qt.Key(event.key())])
             if Qt.KeyboardModifier.ShiftModifier in event.modifiers():
                 end = np.maximum(end + step, start + STEP)
             else:

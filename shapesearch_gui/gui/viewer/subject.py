@@ -1,8 +1,11 @@
 """What a viewport shows, and how it is read. Worker processes import this, so it has no Qt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
+from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.pose import Pose, find_pose
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.geometry.readers.sources import container
@@ -17,6 +20,8 @@ class Subject:
     shape: Shape
     pose: Pose
     up: str = "auto"  # or the user's correction, from which `pose` came
+    colours: Colours | None = None  # not in `shape`, which is often sent to a worker
+    normals: np.ndarray | None = None  # (m, 3, 3) posed, for each corner of each face
 
 
 @dataclass(frozen=True)
@@ -36,9 +41,10 @@ class FileFacts:
 
 def read_subject(path: Path, up: str, outside: bool) -> tuple[Subject, FileFacts | None]:
     """Read and pose a model, and measure it too if it is from `outside` the library."""
+    from shapesearch_gui.rendering.normals import corner_normals
     from shapesearch_gui.rendering.thumbnails import thumbnail
 
-    shape = load(path)
+    shape = load(path, coloured=True)
     pose = find_pose(shape, up)
     facts = None
     if outside:
@@ -46,4 +52,5 @@ def read_subject(path: Path, up: str, outside: bool) -> tuple[Subject, FileFacts
         file = container(path).stat()
         measures = (tuple(shape.extents), shape.unit, *counts, shape.area)
         facts = FileFacts(path, file.st_size, file.st_mtime, *measures, thumbnail(shape, pose))
-    return Subject(path, shape, pose, up), facts
+    normals = corner_normals(pose.apply(shape.vertices), shape.faces) if len(shape.faces) else None
+    return Subject(path, replace(shape, colours=None), pose, up, shape.colours, normals), facts

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 from shapesearch_gui.gui.jobs import Jobs
 from shapesearch_gui.gui.theme import colours, icon, ink, theme
 from shapesearch_gui.gui.viewer.loading import load_vtk
+from shapesearch_gui.gui.viewer.look import Look
 from shapesearch_gui.gui.viewer.opengl import has_opengl, opengl_parent
 from shapesearch_gui.gui.viewer.subject import Subject
 from shapesearch_gui.gui.widgets import ElidedLabel, column, label, row, styled
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from shapesearch_gui.gui.viewer.vtk_scene import VtkScene
 
 UNREADABLE = "This needs the model's file, which cannot be read just now."
+_FADED = 0.22  # opacity
 _WRAPPED = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
 
 
@@ -73,12 +76,14 @@ class Viewport(QWidget):
         self.name = ElidedLabel()
         self.still = _Still()
         self._jobs, self._lane = jobs, f"surface-{caption}"
-        self._colour, self._opacity = colour, 1.0
+        self._colour, self._opacity, self._coloured, self._faded = colour, 1.0, True, False
+        self._frame: np.ndarray | None = None
+        self._view = np.eye(4)
         self._stack = QStackedLayout()
         self._stack.addWidget(self.still)
-        head = row(label(caption.upper(), "caption"), self.name, margins=(12, 10, 12, 2))
-        head.setStretch(1, 1)
-        body = column(head, self._stack, spacing=0)
+        self.head = row(label(caption.upper(), "caption"), self.name, margins=(12, 10, 12, 2))
+        self.head.setStretch(1, 1)
+        body = column(self.head, self._stack, spacing=0)
         body.setStretch(1, 1)
         styled(self, "tile").setLayout(body)
         self.setAccessibleName(caption)
@@ -116,11 +121,14 @@ class Viewport(QWidget):
             self._set_subject(subject)
             return
 
+        clay = colours().model
+
         def build(progress: Progress) -> VtkMesh:
             load_vtk(progress)
             from shapesearch_gui.gui.viewer.vtk_mesh import surface
 
-            return surface(subject.pose.apply(subject.shape.vertices), subject.shape.faces)
+            posed = subject.pose.apply(subject.shape.vertices)
+            return surface(posed, subject.shape.faces, subject.normals, subject.colours, clay)
 
         def show(built: VtkMesh) -> None:
             self.start()
@@ -135,6 +143,22 @@ class Viewport(QWidget):
     def set_opacity(self, opacity: float) -> None:
         """Set the model's own opacity. 0 hides it, for an overlay that takes its place."""
         self._opacity = opacity
+        self._tint()
+
+    def set_look(self, coloured: bool, faded: bool) -> None:
+        """Show the file's own colours or clay. What is `faded` lets a part of it stand out."""
+        if (coloured, faded) != (self._coloured, self._faded):
+            self._coloured, self._faded = coloured, faded
+            self._tint()
+
+    def set_view(self, matrix: np.ndarray) -> None:
+        """Move and scale the posed model by a (4, 4) matrix, as for true scale."""
+        self._view = matrix
+        self._tint()
+
+    def set_frame(self, matrix: np.ndarray | None) -> None:
+        """The same for an inspector, whose matrix holds until it sets None."""
+        self._frame = matrix
         self._tint()
 
     def release(self) -> None:
@@ -159,4 +183,7 @@ class Viewport(QWidget):
 
     def _tint(self) -> None:
         if self.plotter is not None:
-            self.plotter.tint(colours().tile, getattr(colours(), self._colour), self._opacity)
+            opacity = min(self._opacity, _FADED if self._faded else 1)
+            clay = getattr(colours(), self._colour)
+            self.plotter.place(self._view if self._frame is None else self._frame)
+            self.plotter.tint(Look(colours().tile, clay, opacity, self._coloured))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from shapesearch_gui.gui.jobs import DelayedCancel
 from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.viewer.display import Display
 from shapesearch_gui.gui.viewer.loading import load_vtk, preload_libraries
 from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.gui.viewer.picture_view import PictureView
@@ -131,6 +132,7 @@ class ViewportPair(QWidget):
         self.query_loader = ViewportLoader(session, self.query, kept)
         self.selected_loader = ViewportLoader(session, self.selected, kept)
         self.picture = PictureView(session)
+        self.display = Display(session, self.query, self.selected)
         both = row(spacing=1)
         both.addWidget(self.picture, 1)
         for viewport in (self.query, self.selected):
@@ -138,9 +140,9 @@ class ViewportPair(QWidget):
             viewport.started.connect(self._link)
         self.note = label(NO_OPENGL, "footnote", wrap=True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        whole = column(both, self.note, spacing=1)
-        whole.setStretch(0, 1)
-        styled(self, "line").setLayout(whole)
+        self._column = column(both, self.note, spacing=1)
+        self._column.setStretch(0, 1)
+        styled(self, "line").setLayout(self._column)
         self.note.setVisible(not has_opengl())
         for signal in (session.location_changed, session.rows_changed, session.selection_changed):
             signal.connect(self._show)
@@ -153,6 +155,10 @@ class ViewportPair(QWidget):
             self._session.jobs.start(
                 "warm", preload_libraries, lambda _: self._prepare(self.selected, self.query)
             )
+
+    def add_bar(self, bar: QWidget) -> None:
+        """Put a tool's bar under the viewports."""
+        self._column.addWidget(bar)
 
     def reset_view(self) -> None:
         if self.selected.plotter is not None:
