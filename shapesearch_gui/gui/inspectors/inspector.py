@@ -179,6 +179,8 @@ class Inspector(QWidget):
         task, results = self.task(), self.session.results
         if not (results and [results.query] == [subject.path for subject in subjects[:-1]]):
             results = None
+        if any(subject.part for subject in subjects):  # The score is explained for whole files.
+            results = None
 
         def work(progress: Progress) -> Any:
             self._cached = {key: value for key, value in self._cached.items() if key[0] in subjects}

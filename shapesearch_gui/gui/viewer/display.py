@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.gui.session import Session
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from shapesearch_gui.gui.viewer.vtk_mesh import VtkMesh
 
 _CONTEXT = 3.5  # The view closes in until it is this many times as wide as what is lit.
+Make = Callable[[Progress], tuple[Shape, str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +32,18 @@ class Lit:
     surface: VtkMesh
     centre: np.ndarray
     radius: float  # of the ball about `centre` to show
+    name: str
 
 
 class Display(QObject):
     """While the viewports are lent to an inspector or to Compare, they show plain clay."""
 
+    lent_changed = Signal()
+
     def __init__(self, session: Session, query: Viewport, selected: Viewport) -> None:
         super().__init__(query)
         self._session, self._viewports = session, (query, selected)
-        self._lent = self._solid = False
+        self.lent = self._solid = False
         self.lit: dict[Viewport, Lit] = {}
         self._keys: dict[Viewport, Hashable] = {}
         self._layers: dict[Viewport, Layers] = {}
@@ -51,8 +55,10 @@ class Display(QObject):
         self._show()
 
     def lend(self, lent: bool) -> None:
-        self._lent = lent
-        self._show()
+        if lent != self.lent:
+            self.lent = lent
+            self._show()
+            self.lent_changed.emit()
 
     def set_solid(self, solid: bool) -> None:
         """A tool needs the model solid, even around what is lit."""
@@ -65,11 +71,12 @@ class Display(QObject):
         self._show()
 
     def light(
-        self, viewport: Viewport, key: Hashable = None, make: Callable[[], Shape] | None = None
+        self, viewport: Viewport, key: Hashable = None, make: Make | None = None
     ) -> None:
         """Light up a shape on a viewport's model and fade the rest, or without `make` nothing.
 
-        `make` runs in a job, and gives the shape in the file's coordinates. `key` tells it apart.
+        `make` runs in a job, and gives the shape in the file's coordinates, and its name if it has
+        one. Nothing is done while the `key` stays the same.
         """
         if key == self._keys.get(viewport):
             return
@@ -87,14 +94,14 @@ class Display(QObject):
 
     def _show(self) -> None:
         settings = self._session.settings
-        lit = {} if self._lent else self.lit
+        lit = {} if self.lent else self.lit
         # The radius that each viewport shows, in the file's unit.
         reaches = {
             one: one.subject.pose.radius * (lit[one].radius if one in lit else 1)
             for one in self._viewports
             if one.subject
         }
-        if settings.true_scale and not self._lent:
+        if settings.true_scale and not self.lent:
             reaches = dict.fromkeys(reaches, max(reaches.values(), default=1))
         for viewport in self._viewports:
             view, here = np.eye(4), lit.get(viewport)
@@ -102,7 +109,8 @@ class Display(QObject):
                 scale = viewport.subject.pose.radius / reaches[viewport]
                 view[:3] = scale * np.column_stack([np.eye(3), -here.centre if here else [0] * 3])
             viewport.set_view(view)
-            viewport.set_look(not (settings.clay or self._lent), bool(here) and not self._solid)
+            viewport.name_part(here.name if here else "")
+            viewport.set_look(not (settings.clay or self.lent), bool(here) and not self._solid)
             self._draw(viewport, here)
 
     def _draw(self, viewport: Viewport, lit: Lit | None) -> None:
@@ -119,15 +127,15 @@ class Display(QObject):
         viewport.plotter.update()
 
 
-def _build(subject: Subject, make: Callable[[], Shape], _: Progress) -> Lit:
+def _build(subject: Subject, make: Make, progress: Progress) -> Lit:
     from shapesearch_gui.gui.viewer.vtk_mesh import surface
     from shapesearch_gui.rendering.normals import corner_normals
 
-    shape = make()
+    shape, name = make(progress)
     points = subject.pose.apply(shape.vertices)
     normals = corner_normals(points, shape.faces) if len(shape.faces) else None
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     radius = min(_CONTEXT * float(np.linalg.norm(points - centre, axis=1).max()), 1)
     # The closer the view, the more it centres on what is lit.
     centre *= min((1 - radius) / (np.linalg.norm(centre) or 1), 1)
-    return Lit(surface(points, shape.faces, normals), centre, radius)
+    return Lit(surface(points, shape.faces, normals), centre, radius, name)

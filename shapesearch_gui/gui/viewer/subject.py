@@ -1,13 +1,16 @@
 """What a viewport shows, and how it is read. Worker processes import this, so it has no Qt."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.colours import Colours
+from shapesearch_gui.geometry.parts import Part
 from shapesearch_gui.geometry.pose import Pose, find_pose
-from shapesearch_gui.geometry.readers import load
+from shapesearch_gui.geometry.readers import load, load_model
 from shapesearch_gui.geometry.readers.sources import container
 from shapesearch_gui.geometry.shape import Shape
 
@@ -22,6 +25,7 @@ class Subject:
     up: str = "auto"  # or the user's correction, from which `pose` came
     colours: Colours | None = None  # not in `shape`, which is often sent to a worker
     normals: np.ndarray | None = None  # (m, 3, 3) posed, for each corner of each face
+    part: str = ""  # the name of the part of the file that `shape` is, unless it is the whole
 
 
 @dataclass(frozen=True)
@@ -39,12 +43,23 @@ class FileFacts:
     thumbnail: bytes
 
 
-def read_subject(path: Path, up: str, outside: bool) -> tuple[Subject, FileFacts | None]:
-    """Read and pose a model, and measure it too if it is from `outside` the library."""
+def numbered(parts: Sequence[Part], number: int) -> Part:
+    """A part by its number, from 1."""
+    if not 0 < number <= len(parts):
+        raise ReadError("The file has changed, and no longer has this part.")
+    return parts[number - 1]
+
+
+def read_subject(
+    path: Path, up: str, outside: bool, number: int | None = None
+) -> tuple[Subject, FileFacts | None]:
+    """Read and pose a model or its part of that `number`. What is `outside` is measured too."""
+    from shapesearch_gui.geometry.separation import searchable_parts
     from shapesearch_gui.rendering.normals import corner_normals
     from shapesearch_gui.rendering.thumbnails import thumbnail
 
-    shape = load(path, coloured=True)
+    part = numbered(searchable_parts(load_model(path)), number) if number else None
+    shape = part.shape if part else load(path, coloured=True)
     pose = find_pose(shape, up)
     facts = None
     if outside:
@@ -53,4 +68,5 @@ def read_subject(path: Path, up: str, outside: bool) -> tuple[Subject, FileFacts
         measures = (tuple(shape.extents), shape.unit, *counts, shape.area)
         facts = FileFacts(path, file.st_size, file.st_mtime, *measures, thumbnail(shape, pose))
     normals = corner_normals(pose.apply(shape.vertices), shape.faces) if len(shape.faces) else None
-    return Subject(path, replace(shape, colours=None), pose, up, shape.colours, normals), facts
+    plain, name = replace(shape, colours=None), part.name if part else ""
+    return Subject(path, plain, pose, up, shape.colours, normals, name), facts

@@ -134,7 +134,7 @@ class Viewport(QWidget):
             self.start()
             assert self.plotter is not None
             self.plotter.show_surface(built)
-            self.name.setText(name_of(subject.path))
+            self.name.setText(subject.part or name_of(subject.path))
             self._stack.setCurrentIndex(1)
             self._set_subject(subject)
 
@@ -150,6 +150,11 @@ class Viewport(QWidget):
         if (coloured, faded) != (self._coloured, self._faded):
             self._coloured, self._faded = coloured, faded
             self._tint()
+
+    def name_part(self, part: str) -> None:
+        """Name the part that is lit in the caption, or with "" the model again."""
+        if subject := self.subject:
+            self.name.setText(part or subject.part or name_of(subject.path))
 
     def set_view(self, matrix: np.ndarray) -> None:
         """Move and scale the posed model by a (4, 4) matrix, as for true scale."""

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from shapesearch_gui.gui.jobs import DelayedCancel
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.viewer.display import Display
+from shapesearch_gui.gui.viewer.highlights import Highlights
 from shapesearch_gui.gui.viewer.loading import load_vtk, preload_libraries
 from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.gui.viewer.picture_view import PictureView
@@ -54,23 +55,31 @@ class ViewportLoader(QObject):
             self._begin(path, name_of(path), None)
             self._delay.start()
 
-    def show(self, path: Path, entry: Entry | None, up: str | None = None, hash: str = "") -> None:
-        """A query's `up` and `hash` are those that it was searched with."""
+    def show(
+        self,
+        path: Path,
+        entry: Entry | None,
+        up: str | None = None,
+        hash: str = "",
+        part: int | None = None,
+    ) -> None:
+        """A query's `up` and `hash` are those that it was searched with. A `part` shows alone."""
         library = self._session.library
         overview = self._session.overview
         usual = overview.status.up if overview else "auto"
-        wanted = up or (entry and entry.up) or usual
-        key = (path, hash or (entry and entry.hash), entry and entry.offline, wanted)
+        wanted = usual if part else up or (entry and entry.up) or usual
+        key = (path, hash or (entry and entry.hash), entry and entry.offline, wanted, part)
+        facts = None if part else entry
         if key == self._key:
-            self.facts = entry or self.facts
+            self.facts = facts or self.facts
             self.changed.emit()
             return
-        self._begin(key, name_of(path), entry)
+        self._begin(key, name_of(path), facts)
         self._delay.start(DELAY_MS if has_opengl() else 0)
 
         def read(progress: Progress) -> tuple[Subject, FileFacts | None]:
             return library.run_in_worker(
-                read_subject, path, wanted, not entry, progress=DelayedCancel(progress)
+                read_subject, path, wanted, not facts, part, progress=DelayedCancel(progress)
             )
 
         def done(reading: tuple[Subject, FileFacts | None]) -> None:
@@ -133,6 +142,7 @@ class ViewportPair(QWidget):
         self.selected_loader = ViewportLoader(session, self.selected, kept)
         self.picture = PictureView(session)
         self.display = Display(session, self.query, self.selected)
+        self.highlights = Highlights(session, self.display, self.query, self.selected)
         both = row(spacing=1)
         both.addWidget(self.picture, 1)
         for viewport in (self.query, self.selected):
@@ -144,7 +154,12 @@ class ViewportPair(QWidget):
         self._column.setStretch(0, 1)
         styled(self, "line").setLayout(self._column)
         self.note.setVisible(not has_opengl())
-        for signal in (session.location_changed, session.rows_changed, session.selection_changed):
+        for signal in (
+            session.location_changed,
+            session.rows_changed,
+            session.selection_changed,
+            self.display.lent_changed,
+        ):
             signal.connect(self._show)
         self._show()
 
@@ -191,6 +206,8 @@ class ViewportPair(QWidget):
             loader.show(beside.path, beside)
         elif not isinstance(model, Path):
             loader.clear("", "")
+        elif results and results.part and results.query == model:
+            loader.show(model, session.rows.entries.get(model), part=results.part.number)
         elif results and results.hash:  # The query is this model alone.
             loader.show(model, results.entry, results.up, results.hash)
         elif results:
@@ -200,6 +217,8 @@ class ViewportPair(QWidget):
         else:  # The search has the processor first.
             loader.wait(model)
         if session.selected:
-            self.selected_loader.show(session.selected.path, session.selected)
+            # The inspectors and Compare take the lit part in place of the whole file.
+            part = self.highlights.part(self.selected) if self.display.lent else None
+            self.selected_loader.show(session.selected.path, session.selected, part=part)
         else:
             self.selected_loader.clear("cursor", "Select a model to see it in 3D")

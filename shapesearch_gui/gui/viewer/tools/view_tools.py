@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QCursor
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from shapesearch_gui.gui.session import Session
@@ -33,7 +33,7 @@ class ViewTools(QObject):
     """The tools work beside the `details` tab. The other `tabs` draw on the models themselves."""
 
     region_chosen = Signal(object, object)  # a model's path, and a region of it as a `Shape`
-    picked = Signal(object, object, object)  # a click with no tool: viewport, `Sight` and pixel
+    menu_made = Signal(object, object)  # a viewport, and its context menu to add to
 
     def __init__(
         self,
@@ -57,8 +57,6 @@ class ViewTools(QObject):
             one.action.toggled.connect(partial(self._toggled, one))
         for viewport in viewports:
             viewport.started.connect(partial(self._equip, viewport))
-        self._more = QAction(icon("dots-three"), "More", self)
-        self._more.triggered.connect(lambda: self._show_menu(pair.cursor().pos()))
         actions["true_scale"].setCheckable(True)
         actions["true_scale"].setChecked(session.settings.true_scale)
         actions["true_scale"].toggled.connect(pair.display.set_true_scale)
@@ -84,8 +82,10 @@ class ViewTools(QObject):
         self.measure.watch(viewport, pointer)
         pointer.clicked.connect(partial(self._clicked, viewport))
         pointer.cross_moved.connect(self._draw_guides)
-        pointer.menu_asked.connect(self._show_menu)
-        Strip(viewport, [*(one.action for one in self._tools), self._more])
+        pointer.menu_asked.connect(partial(self._show_menu, viewport))
+        more = QAction(icon("dots-three"), "More", self)
+        more.triggered.connect(lambda: self._show_menu(viewport, QCursor.pos()))
+        Strip(viewport, [*(one.action for one in self._tools), more])
 
     def _toggled(self, tool: Tool, on: bool) -> None:
         if on and not has_opengl():
@@ -109,7 +109,7 @@ class ViewTools(QObject):
 
     def _clicked(self, viewport: Viewport, pixel: np.ndarray) -> None:
         if viewport.subject and self._details.isVisible() and not any(t.on for t in self._tools):
-            self.picked.emit(viewport, sight_of(viewport), pixel)
+            self._pair.highlights.pick(viewport, sight_of(viewport), pixel)
 
     def _draw_guides(self) -> None:
         for viewport, (pointer, lines) in self._guides.items():
@@ -119,9 +119,10 @@ class ViewTools(QObject):
             if viewport.plotter is not None:
                 lines.draw(np.vstack([np.empty((0, 2, 2)), *guides]), colours().text)
 
-    def _show_menu(self, point: QPoint) -> None:
+    def _show_menu(self, viewport: Viewport, point: QPoint) -> None:
         menu = QMenu(self._pair)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.menu_made.emit(viewport, menu)
         for key in _MENU:
             menu.addAction(self._actions[key]) if key else menu.addSeparator()
         menu.popup(point)
