@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapesearch_gui.geometry.measuring.topology import Topology, components, sums
+from shapesearch_gui.geometry.subdivision import edge_lengths
 
 SMOOTH = np.radians(47)  # An octagon's sides make a round surface, and a hexagon's do not.
 _FLAT = np.radians(0.2)
 _UNCHAMFERED = np.radians(25)  # less than the angle of a chamfer or a countersink
 _PARALLEL = np.cos(np.radians(1))
 _WIDER = 1.6  # times its neighbour: such a facet is a flat side, as in a slot
-_GENERIC = np.array([0.2673, 0.5345, 0.8018])  # sorting by the angle to it brings parallels together
+_GENERIC = np.array(
+    [0.2673, 0.5345, 0.8018]
+)  # sorting by the angle to it brings parallels together
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +34,26 @@ class _Groups:
         order = np.argsort(labels, kind="stable")
         self._labels, self._values = labels[order], values[order]
 
-    def __getitem__(self, label: int) -> np.ndarray:
+    def __getitem__(self, label: int | np.integer) -> np.ndarray:
         start, end = np.searchsorted(self._labels, [label, label + 1])
         return self._values[start:end]
 
 
 def curved_patches(mesh: Topology) -> list[Patch]:
     """All such patches, the widest turn first. They may overlap."""
-    return sorted([*_strips(mesh), *_sleeves(mesh)], key=lambda patch: -patch.turn)
+    # A tall wall meets its fillet along the shortest edges of its triangles.
+    shortest = edge_lengths(mesh.vertices, mesh.faces).min(axis=1)[mesh.pairs].max(axis=1)
+    long = np.linalg.norm(np.subtract(*mesh.vertices[mesh.ends.T]), axis=1) > 1.001 * shortest
+    patches = [
+        *_strips(mesh),
+        *_sleeves(mesh, mesh.bends < _UNCHAMFERED),
+        *_sleeves(mesh, long & (mesh.bends < SMOOTH)),
+    ]
+    return sorted(patches, key=lambda patch: -patch.turn)
 
 
 def _strips(mesh: Topology) -> list[Patch]:
-    """Runs of flat facets of about one width, hinged on parallel edges. Fillets do not hide them."""
+    """Runs of flat facets of about one width, hinged on parallel edges, whatever they run into."""
     facets = components(len(mesh.faces), *mesh.pairs[mesh.bends <= _FLAT].T)
     hinges = np.flatnonzero((mesh.bends > _FLAT) & (mesh.bends < SMOOTH))
     if not len(hinges):
@@ -78,9 +89,9 @@ def _strips(mesh: Topology) -> list[Patch]:
     return patches
 
 
-def _sleeves(mesh: Topology) -> list[Patch]:
-    """Smooth surfaces whose normals lie in one plane. Their triangles may run any way."""
-    labels = components(len(mesh.faces), *mesh.pairs[mesh.bends < _UNCHAMFERED].T)
+def _sleeves(mesh: Topology, joined: np.ndarray) -> list[Patch]:
+    """Surfaces, across the `joined` edges, whose normals lie in one plane."""
+    labels = components(len(mesh.faces), *mesh.pairs[joined].T)
     weighted = mesh.normals * mesh.areas[:, None]
     areas = np.maximum(np.bincount(labels, mesh.areas), 1e-300)
     large = np.flatnonzero(np.bincount(labels) >= 8)

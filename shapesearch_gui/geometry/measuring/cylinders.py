@@ -18,7 +18,7 @@ from shapesearch_gui.geometry.measuring.topology import Topology, components
 from shapesearch_gui.geometry.shape import Shape
 
 CLOSED = 200  # degrees, from which an arc is a bore or a shaft, and not a fillet or a slot's end
-_LEAST_TURN = 60  # degrees, of a patch that may be part of one
+_LEAST_TURN = 50  # degrees. A shorter arc does not fix its radius.
 _ROUND = 0.01  # of the radius: how far a vertex may be from the cylinder
 _EXACT = 1e-4  # of the radius: a fit that needs no refining
 _MOST_FITTED = 400  # vertices
@@ -36,6 +36,12 @@ class Cylinder:
     axis: np.ndarray  # a unit vector
     sweep: float  # the degrees around the axis that have surface
     faces: np.ndarray = field(repr=False)  # indices into the shape's
+
+    def holds(self, point: np.ndarray) -> bool:
+        """Whether a point lies on it."""
+        radius, slack = self.diameter / 2, _ROUND * self.diameter / 2
+        within = abs((point - self.centre) @ self.axis) < self.length / 2 + slack
+        return bool(within and abs(_reach(point, self.centre, self.axis) - radius) < slack)
 
 
 def find_cylinders(shape: Shape) -> list[Cylinder]:
@@ -79,7 +85,7 @@ class CylinderFinder:
             if face in cylinder.faces:
                 return cylinder
         grown = (self._grown(patch) for patch in self._patches if face in patch.faces)
-        return next((one for one in grown if one and one.sweep < CLOSED), None)
+        return next((one for one in grown if one and _LEAST_TURN <= one.sweep < CLOSED), None)
 
     def _grown(self, patch: Patch) -> Cylinder | None:
         """Fit a cylinder to a patch, and add the adjoining faces that lie on it too."""
@@ -123,7 +129,7 @@ class CylinderFinder:
         inwards = self._facing(faces, centre, axis) @ mesh.areas[faces] < 0
         return Cylinder(
             "bore" if inwards != mesh.is_cavity(faces[0]) else "shaft",
-            diameter,
+            float(diameter),
             float(high - low),
             centre + axis * (low + high) / 2,
             axis,
@@ -135,11 +141,15 @@ class CylinderFinder:
         """Leave out the short links of a bent tube, such as a ring or a spring."""
         pairs = owners[self._mesh.pairs[self._mesh.bends < SMOOTH]]
         bent = set()
-        for a, b in np.unique(pairs[(pairs.min(axis=1) >= 0) & (np.ptp(pairs, axis=1) > 0)], axis=0):
+        for a, b in np.unique(
+            pairs[(pairs.min(axis=1) >= 0) & (np.ptp(pairs, axis=1) > 0)], axis=0
+        ):
             alike = abs(found[a].diameter / found[b].diameter - 1) < 0.05
             if alike and np.cos(SMOOTH) < abs(found[a].axis @ found[b].axis) < 1 - 1e-5:
                 bent |= {a, b}
-        return [one for i, one in enumerate(found) if i not in bent or one.length > 2 * one.diameter]
+        return [
+            one for i, one in enumerate(found) if i not in bent or one.length > 2 * one.diameter
+        ]
 
     def _joined(self, found: list[Cylinder]) -> list[Cylinder]:
         """Make one of the arcs that slits or cracks divide."""

@@ -63,7 +63,9 @@ class Topology:
         self.centres = (a + b + c) / 3
         middles = sums(self.bodies, self.centres) / np.bincount(self.bodies)[:, None]
         cones = ((self.centres - middles[self.bodies]) * crossed).sum(axis=1)
-        outwards = turned * np.where(np.bincount(self.bodies, cones * turned) < 0, -1, 1)[self.bodies]
+        outwards = (
+            turned * np.where(np.bincount(self.bodies, cones * turned) < 0, -1, 1)[self.bodies]
+        )
         self.normals = crossed * (outwards / np.maximum(2 * self.areas, 1e-300))[:, None]
         self.bends = np.arccos((self.normals[one] * self.normals[other]).sum(axis=1).clip(-1, 1))
         self._volumes = np.bincount(self.bodies, cones)  # as the file winds them

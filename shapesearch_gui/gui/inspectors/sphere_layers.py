@@ -11,8 +11,8 @@ from shapesearch_gui.descriptors.explanation.sphere_study import SHOWN, SphereSt
 from shapesearch_gui.geometry.pose import Pose
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.gui.inspectors.layers import ViewportLayers
-from shapesearch_gui.gui.viewer.layers import cells
 from shapesearch_gui.gui.theme import LIGHT, colours
+from shapesearch_gui.gui.viewer.layers import cells
 from shapesearch_gui.gui.viewer.vtk_mesh import polydata
 from shapesearch_gui.rendering.palettes import AXES, rgb
 

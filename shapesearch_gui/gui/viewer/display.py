@@ -1,4 +1,4 @@
-"""Decides how the two viewports show their models: in what colours, at what scale, and what is lit."""
+"""How the two viewports show their models: their colours, their scale, and what is lit."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from PySide6.QtCore import QObject, Signal
 
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.theme import colours, theme
 from shapesearch_gui.gui.viewer.subject import Subject
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.progress import Progress
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from shapesearch_gui.gui.viewer.layers import Layers
     from shapesearch_gui.gui.viewer.vtk_mesh import VtkMesh
 
+LIT, _LIT_EDGES = "#f59a2e", "#7a4a12"
 _CONTEXT = 3.5  # The view closes in until it is this many times as wide as what is lit.
 Make = Callable[[Progress], tuple[Shape, str]]
 
@@ -51,7 +51,6 @@ class Display(QObject):
             viewport.changed.connect(partial(self.light, viewport))
             viewport.changed.connect(self._show)
         session.look_changed.connect(self._show)
-        theme().changed.connect(self._show)
         self._show()
 
     def lend(self, lent: bool) -> None:
@@ -70,9 +69,7 @@ class Display(QObject):
         self._session.settings.true_scale = true
         self._show()
 
-    def light(
-        self, viewport: Viewport, key: Hashable = None, make: Make | None = None
-    ) -> None:
+    def light(self, viewport: Viewport, key: Hashable = None, make: Make | None = None) -> None:
         """Light up a shape on a viewport's model and fade the rest, or without `make` nothing.
 
         `make` runs in a job, and gives the shape in the file's coordinates, and its name if it has
@@ -121,9 +118,11 @@ class Display(QObject):
         layers = self._layers.setdefault(viewport, Layers(viewport.plotter))
         layers.clear()
         if lit:
-            mesh, creases, lift = lit.surface.mesh, lit.surface.creases, ON_SURFACE / 2
-            layers.draw("lit", mesh, colours().query, size=3, lift=lift, cut=True)
-            layers.draw("edges", creases, "#7b5e3c", lift=2 * lift, cut=True)
+            # A part may lie under many faded layers, which would dim it.
+            way, lift = ("front", 0.5) if lit.name and not self._solid else ("on", ON_SURFACE / 2)
+            layers.draw(f"lit {way}", lit.surface.mesh, LIT, size=3, lift=lift, cut=True)
+            edges = lit.surface.creases
+            layers.draw(f"edges {way}", edges, _LIT_EDGES, lift=lift + ON_SURFACE / 4, cut=True)
         viewport.plotter.update()
 
 

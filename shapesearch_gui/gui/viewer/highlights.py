@@ -1,4 +1,4 @@
-"""Decides what is lit on each model: a chosen part, the part that matched, or where a piece fits."""
+"""What is lit on each model: a chosen part, the part that matched, or where a piece fits."""
 
 from functools import partial
 
@@ -53,14 +53,11 @@ class Highlights(QObject):
 
     def pick(self, viewport: Viewport, sight: Sight, pixel: np.ndarray) -> None:
         """Choose the part under a pixel."""
-        subject, library = viewport.subject, self._session.library
+        subject = viewport.subject
         if subject is None or subject.part or not len(subject.shape.faces):
             return
 
         def work(progress: Progress) -> int | None:
-            entry = library.entry_at(subject.path)
-            if entry and not library.parts.of(entry):  # That spares reading the file again.
-                return None
             return part_at(self._parts(viewport, subject, progress), sight.eye, sight.ray(pixel))
 
         def done(number: int | None) -> None:

@@ -101,7 +101,6 @@ class Layers:
         letters.SetVerticalJustificationToCentered()
         if above:
             letters.SetVerticalJustificationToBottom()
-            letters.SetLineOffset(-6)
         self.plotter.renderer.AddActor(badge)
         self.badges.append(badge)
 

@@ -84,7 +84,9 @@ def _skins(
         cloud = _shaded(vertices, faces, None)
         cloud.point_data["colour"] = rgba[:, 0, :3].copy()
         return (Skin(cloud),)
-    numbers = np.full(len(faces), -1) if colours.texture_numbers is None else colours.texture_numbers
+    numbers = (
+        np.full(len(faces), -1) if colours.texture_numbers is None else colours.texture_numbers
+    )
     used = np.unique(numbers[numbers >= 0]).tolist()
     side = min(_TEXTURE_SIDE, math.isqrt(_TEXELS // max(len(used), 1)))
     textures = {number: _texture(colours.textures[number], side) for number in used}
@@ -98,7 +100,9 @@ def _skins(
         own, index = np.unique(faces[rows], return_inverse=True)
         shading = None if normals is None else normals[rows]
         tints = rgba[rows, :, : 3 + translucent]
-        skins.append(Skin(_shaded(vertices[own], index.reshape(-1, 3), shading, tints, uv), texture))
+        skins.append(
+            Skin(_shaded(vertices[own], index.reshape(-1, 3), shading, tints, uv), texture)
+        )
     return tuple(skins)
 
 

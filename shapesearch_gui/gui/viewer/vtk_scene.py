@@ -39,10 +39,19 @@ class VtkScene(QtInteractor):
         self.setAcceptDrops(False)  # They are the window's.
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.matrix = np.eye(4)  # from posed coordinates to the camera's world
-        self.cut: np.ndarray | None = None  # (4,): posed points with `cut @ (x, y, z, 1) > 0` are gone
-        self._placement, self._plane, self._planes = vtkMatrix4x4(), vtkPlane(), vtkPlaneCollection()
+        self.cut: np.ndarray | None = (
+            None  # (4,): posed points with `cut @ (x, y, z, 1) > 0` are gone
+        )
+        self._placement, self._plane, self._planes = (
+            vtkMatrix4x4(),
+            vtkPlane(),
+            vtkPlaneCollection(),
+        )
         # The actors stay and their data changes, so that no shader is compiled twice.
-        self.model_actor, self.crease_actor = self._new_surface(), self.new_actor(cut=True)
+        self.model_actor, self.crease_actor = (
+            self._new_surface(0.36, 0.72),
+            self.new_actor(cut=True),
+        )
         self.skin_actors: list[vtkActor] = []
         self._textured = False
         self._look = Look()
@@ -71,7 +80,9 @@ class VtkScene(QtInteractor):
         while len(self.skin_actors) > len(surface.skins):
             self.renderer.RemoveActor(self.skin_actors.pop())
         while len(self.skin_actors) < len(surface.skins):
-            self.skin_actors.append(self._new_surface())
+            self.skin_actors.append(
+                self._new_surface(0.6, 0.56)
+            )  # Flatter light keeps colours true.
         for actor, skin in zip(self.skin_actors, surface.skins, strict=True):
             actor.GetMapper().SetInputDataObject(skin.mesh)
             actor.GetMapper().ScalarVisibilityOn()
@@ -160,11 +171,11 @@ class VtkScene(QtInteractor):
             link[0].RemoveObserver(link[1])
         super().close()
 
-    def _new_surface(self) -> vtkActor:
+    def _new_surface(self, ambient: float, diffuse: float) -> vtkActor:
         actor = self.new_actor(cut=True)
         skin = actor.GetProperty()
-        skin.SetAmbient(0.36)
-        skin.SetDiffuse(0.72)
+        skin.SetAmbient(ambient)
+        skin.SetDiffuse(diffuse)
         skin.SetSpecular(0.06)
         skin.SetSpecularPower(30)
         skin.SetPointSize(2.5 * self.devicePixelRatioF())

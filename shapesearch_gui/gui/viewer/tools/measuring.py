@@ -32,6 +32,7 @@ LANE = "measure"
 HINT = "Click a hole or a shaft, or two places."
 SECOND = "Click a second place."
 _HALF = 170  # degrees of arc, from which it is told by its diameter and not its radius
+_GAP = 0.04  # of the model's radius, between a label and what it names
 _BETWEEN = {
     "points": "between the points",
     "faces": "between the faces",
@@ -121,7 +122,12 @@ def _draw(layers: Layers, subject: Subject, spots: Sequence[Spot]) -> str:
     layers.draw("lines", cells(posed(np.vstack(lines))), colour, size=2, lift=IN_FRONT)
     layers.draw("ends", cells(posed(np.reshape(points, (-1, 1, 3)))), colour, size=6, lift=IN_FRONT)
     for place, clear, text in labels[-1:]:
-        layers.badge(posed(place) + layers.basis()[1] * clear / subject.pose.radius, text, colour, True)
+        layers.badge(
+            posed(place) + layers.basis()[1] * (clear / subject.pose.radius + _GAP),
+            text,
+            colour,
+            True,
+        )
     return " ".join(dict.fromkeys(readings)) or SECOND
 
 

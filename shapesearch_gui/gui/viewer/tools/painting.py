@@ -57,7 +57,9 @@ class PaintTool(Tool):
         self.brush.setChecked(True)
         self.eraser = self.small_button("eraser", "Erase")
         self.eraser.setCheckable(True)
-        self.radius = QSlider(Qt.Orientation.Horizontal, minimum=3, maximum=60, value=14)
+        self.radius = QSlider(Qt.Orientation.Horizontal)
+        self.radius.setRange(3, 60)
+        self.radius.setValue(14)
         self.radius.setAccessibleName("Size of the brush")
         self.radius.setToolTip("Size of the brush")
         self.radius.setMinimumWidth(24)
@@ -65,9 +67,9 @@ class PaintTool(Tool):
         self.through.setToolTip("Also take what is hidden behind")
         self.through.setMinimumWidth(24)
         self.clear = self.small_button("trash", "Clear the region")
-        self.find = button("Find this region", self._choose, "primary")
+        self.search = button("Find this region", self._choose, "primary")
         modes = map(tool, (self.brush, self.box, self.eraser))
-        self.arrange(*modes, self.radius, self.through, tool(self.clear), self.find, grows=3)
+        self.arrange(*modes, self.radius, self.through, tool(self.clear), self.search, grows=3)
         self.layout().setStretch(4, 1)  # type: ignore[union-attr]
 
         self.clear.triggered.connect(self._clear)
@@ -100,7 +102,7 @@ class PaintTool(Tool):
 
     def draw(self) -> None:
         self.erase()
-        self.find.setEnabled(self.region is not None)
+        self.search.setEnabled(self.region is not None)
         self.clear.setEnabled(self.region is not None)
         if self._viewport and self._viewport.plotter and self._mesh is not None:
             from shapesearch_gui.gui.viewer.layers import ON_SURFACE
@@ -199,7 +201,9 @@ class PaintTool(Tool):
                 progress.check()
                 canvas[0].apply(Stroke(**fields))
             region = canvas[0].shape()
-            return region, region and polydata(subject.pose.apply(region.vertices), region.faces)
+            if region is None:
+                return None, None
+            return region, polydata(subject.pose.apply(region.vertices), region.faces)
 
         def done(outcome: tuple[Shape | None, PolyData | None]) -> None:
             (self.region, self._mesh), self._working = outcome, False

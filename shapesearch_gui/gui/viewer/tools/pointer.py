@@ -66,7 +66,9 @@ class Pointer(QObject):
             self._press = position if event.type() == _Type.MouseButtonPress else None
             self._move_cross(None)
             sliding = Qt.KeyboardModifier.ShiftModifier in event.modifiers()
-            self._held = button if self.drawing and button in (_LEFT, _RIGHT) and not sliding else None
+            self._held = (
+                button if self.drawing and button in (_LEFT, _RIGHT) and not sliding else None
+            )
             if self._held == _LEFT:
                 self.pressed.emit(pixel)
         elif event.type() == _Type.MouseMove and self._held == _LEFT:

@@ -56,7 +56,9 @@ class Probe:
         corners_shown = corners[shown(corners)]
         apart = np.linalg.norm(sight.project(corners_shown)[0] - pixel, axis=1)
         if (apart < SNAP).any():
-            return Spot(corners_shown[np.nanargmin(apart)])
+            corner = corners_shown[np.nanargmin(apart)]  # One on a rim stands for the circle.
+            rims = (one for one in self._finder.closed if one.holds(corner))
+            return Spot(corner, cylinder=next(rims, None))
         normal = np.cross(corners[1] - corners[0], corners[2] - corners[0])
         return Spot(point, normal / np.linalg.norm(normal))
 

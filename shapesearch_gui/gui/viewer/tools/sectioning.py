@@ -51,7 +51,9 @@ class SectionTool(Tool):
         self.axes = QActionGroup(self)
         for name in _AXES:
             self.small_button("", name, self.axes).setChecked(name == "Front")
-        self.place = QSlider(Qt.Orientation.Horizontal, maximum=_STEPS, value=_STEPS // 2)
+        self.place = QSlider(Qt.Orientation.Horizontal)
+        self.place.setMaximum(_STEPS)
+        self.place.setValue(_STEPS // 2)
         self.place.setSingleStep(4)
         self.place.setPageStep(40)
         self.place.setAccessibleName("Place of the section")
@@ -60,7 +62,9 @@ class SectionTool(Tool):
         self.area.setToolTip("The area of the cut")
         self.area.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.area.setFixedWidth(self.fontMetrics().horizontalAdvance("00,000.0 mm²"))
-        self.arrange(*map(tool, self.axes.actions()), self.place, self.area, tool(self.flip), grows=3)
+        self.arrange(
+            *map(tool, self.axes.actions()), self.place, self.area, tool(self.flip), grows=3
+        )
 
         self.axes.triggered.connect(self._face_the_eye)
         action.toggled.connect(self._face_the_eye)

@@ -108,7 +108,9 @@ class Tool(QWidget):
     def _toggled(self, on: bool) -> None:
         focused = self.isAncestorOf(self.window().focusWidget() or self.window())
         if focused and not on:  # Else the focus would move to whatever comes next.
-            next((one.plotter for one in self.viewports if one.plotter and one.subject), self).setFocus()
+            next(
+                (one.plotter for one in self.viewports if one.plotter and one.subject), self
+            ).setFocus()
         self.setVisible(on)
         for viewport in self.viewports:
             self.forget(viewport)
