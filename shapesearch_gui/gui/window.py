@@ -24,6 +24,7 @@ from shapesearch_gui.gui.panels.status_bar import StatusBar
 from shapesearch_gui.gui.panels.toolbar import Toolbar
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.viewer.opengl import prepare_window
+from shapesearch_gui.gui.viewer.tools.view_tools import ViewTools
 from shapesearch_gui.gui.viewer.viewport_pair import ViewportPair
 from shapesearch_gui.gui.widgets import column
 from shapesearch_gui.gui.wizard.launcher import WizardLauncher
@@ -60,6 +61,7 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.spheres, "Spheres")
         self.tabs.addTab(self.groups, "View groups")
         self.tabs.addTab(self.compare, "Compare")
+        self.tools = ViewTools(session, self.viewports, self.action, self.tabs, self.details)
         self.duplicates = DuplicatesPage(session)
         self.status = StatusBar(session, self.action)
         self.libraries = LibraryMenu(self, session.settings, session.library.folder)
@@ -207,7 +209,8 @@ class MainWindow(QMainWindow):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # Not a shortcut, so that a popup or a completer gets the key first.
         if event.key() == Qt.Key.Key_Escape:
-            self.commands.escape()
+            if not self.tools.put_away():
+                self.commands.escape()
         else:
             super().keyPressEvent(event)
 
