@@ -22,7 +22,7 @@ from shapesearch_gui.gui.widgets import (
     tooltip,
 )
 from shapesearch_gui.library.paths import shown
-from shapesearch_gui.library.records import Picture
+from shapesearch_gui.library.records import Picture, Results
 
 HEIGHT, SIDE = 32, 24  # pixels, of a chip and of its image
 MOST_NAMED = 2  # With more chips than this, models and pictures show only their images.
@@ -32,11 +32,11 @@ MOST_CHIPS = 4  # The rest are in a menu.
 class QueryChip(QFrame):
     """One term of the query: its image, its name and a button that removes it."""
 
-    def __init__(self, term: Term | str, wanted: bool, named: bool) -> None:
+    def __init__(self, term: Term | str, wanted: bool, named: bool, prefix: str = "") -> None:
         super().__init__()
         self.term = term
         words = isinstance(term, str)
-        name = f"“{term}”" if isinstance(term, str) else term_name(term)
+        name = f"“{term}”" if isinstance(term, str) else prefix + term_name(term)
         self.description = f"{'Looks like' if words else 'Like' if wanted else 'Not like'} {name}"
         glyph = "text-aa" if words else "image" if isinstance(term, Picture) else "cube"
         self.preview = QAction(icon(glyph, "accent"), self.description, self)
@@ -76,6 +76,7 @@ class QueryChips(QWidget):
         super().__init__()
         self._session = session
         self._query: QueryTerms | None = None
+        self._prefix = ""
         self.chips: list[QueryChip] = []
         self._hidden: list[tuple[Term | str, bool]] = []
         self.more = button("", self._drop_down, "link")
@@ -85,6 +86,7 @@ class QueryChips(QWidget):
         self.setFixedHeight(HEIGHT)
         self.hide()
         session.location_changed.connect(self._rebuild)
+        session.results_changed.connect(self._rebuild)
         session.previews.loaded.connect(self._show_images)
 
     def set_image(self, model: Path, image: QImage) -> None:
@@ -95,9 +97,10 @@ class QueryChips(QWidget):
 
     def _rebuild(self) -> None:
         query = self._session.location.query
-        if query == self._query:
+        prefix = _prefix(query, self._session.results)
+        if (query, prefix) == (self._query, self._prefix):
             return
-        self._query = query
+        self._query, self._prefix = query, prefix
         for chip in self.chips:
             chip.hide()
             chip.deleteLater()
@@ -107,7 +110,11 @@ class QueryChips(QWidget):
             terms += [(term, True) for term in query.like] + [
                 (term, False) for term in query.unlike
             ]
-        self.chips = [QueryChip(*term, len(terms) <= MOST_NAMED) for term in terms[:MOST_CHIPS]]
+        first, named = query.like[:1] if query else (), len(terms) <= MOST_NAMED
+        self.chips = [
+            QueryChip(term, wanted, named, prefix if term in first else "")
+            for term, wanted in terms[:MOST_CHIPS]
+        ]
         self._hidden = terms[MOST_CHIPS:]
         for position, chip in enumerate(self.chips):
             self._row.insertWidget(position, chip)
@@ -139,3 +146,10 @@ class QueryChips(QWidget):
             text = f"{'Like' if wanted else 'Not like'} {menu_text(term_name(term))}"
             menu.addAction(icon("x"), text, partial(self._remove, term))
         menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
+
+def _prefix(query: QueryTerms | None, results: Results | None) -> str:
+    """What goes before the first model's name, when the query is not that whole model."""
+    if query and query.part:
+        return f"{results.part.name if results and results.part else f'Part {query.part}'} in "
+    return "Parts of " if query and query.shared else ""

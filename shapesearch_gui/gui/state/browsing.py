@@ -79,11 +79,15 @@ class Browsing:
         self._moved()
 
     def search(self, *terms: Term) -> None:
-        """Start a new search with files or pictures. Only a size filter carries over."""
-        where = Filter(about=self.location.where.about, tolerance=self.location.where.tolerance)
+        """Start a new search with files or pictures."""
         if terms:
-            self._example = None
-            self.go(Location(where=where, query=QueryTerms.of(terms)))
+            self.start(QueryTerms.of(terms))
+
+    def start(self, query: QueryTerms) -> None:
+        """Start a new search. Only a size filter carries over."""
+        where = Filter(about=self.location.where.about, tolerance=self.location.where.tolerance)
+        self._example = None
+        self.go(Location(where=where, query=query))
 
     def type_text(self, text: str) -> None:
         """Filter by names, folder names and tags. Typing ends a search that has only words."""
@@ -97,7 +101,7 @@ class Browsing:
         where = self.location.where
         if words := " ".join(where.text.split()):
             self.visit.location = replace(self.location, where=replace(where, text=""))
-            self.refine(replace(self.location.query or QueryTerms(), words=words))
+            self.refine(replace(self.location.query or QueryTerms(), words=words, shared=False))
 
     def refine(self, query: QueryTerms) -> None:
         """Go on to a changed query, with the same filters. An empty one ends the search."""

@@ -12,7 +12,7 @@ from shapesearch_gui.geometry.readers.sources import container
 from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.state.query_terms import Term
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.records import Entry, Example, Query, Results, Sort
+from shapesearch_gui.library.records import Entry, Example, PartOf, Query, Results, Sort
 from shapesearch_gui.progress import Progress
 
 
@@ -49,6 +49,8 @@ def search(library: Library, location: Location, method: str, progress: Progress
     assert terms is not None
     entries = {path: entry for path in terms.models if (entry := library.entry_at(path))}
     like, unlike = (_examples(side, entries) for side in (terms.like, terms.unlike))
+    if terms.part and isinstance(like[0], Path | Entry):
+        like = (PartOf(like[0], terms.part), *like[1:])
     rank = partial(
         library.search,
         Query(like, unlike, terms.words),

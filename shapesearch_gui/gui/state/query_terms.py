@@ -19,6 +19,8 @@ class QueryTerms:
     like: tuple[Term, ...] = ()
     unlike: tuple[Term, ...] = ()
     words: str = ""
+    part: int | None = None  # the number of the part that stands for the first model of `like`
+    shared: bool = False  # Files are ranked by the parts that they share with that model.
 
     @classmethod
     def of(cls, terms: Iterable[Term]) -> Self:
@@ -51,9 +53,9 @@ class QueryTerms:
         like, unlike = (
             tuple(t for t in side if t not in terms) for side in (self.like, self.unlike)
         )
-        return replace(
-            self, like=like, unlike=unlike, words="" if self.words in terms else self.words
-        )
+        words = "" if self.words in terms else self.words
+        part = self.part if like[:1] == self.like[:1] else None
+        return type(self)(like, unlike, words, part)
 
     def replacing(self, old: Term, new: Term) -> Self:
         return replace(self, like=tuple(new if term == old else term for term in self.like))
