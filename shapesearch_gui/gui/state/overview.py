@@ -1,6 +1,6 @@
 """The library at a glance: what the sidebar lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from shapesearch_gui.library.library import Library
@@ -20,6 +20,17 @@ class Overview:
     tags: dict[str, int]
     favourites: int
     removed: int
+    saved_searches: list[str]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """What takes longer to count in a large library, so that the overview does not wait for it."""
+
+    collections: dict[str, int] = field(default_factory=dict)
+    trained_classes: dict[str, int] = field(default_factory=dict)
+    untagged: int = 0
+    outdated: bool = False
 
 
 def read_overview(library: Library, expanded: frozenset[Path]) -> Overview:
@@ -37,6 +48,17 @@ def read_overview(library: Library, expanded: frozenset[Path]) -> Overview:
 
     look(folders)
     favourites, removed = (library.count(f) for f in (Filter(favourite=True), Filter(removed=True)))
+    tags, searches = library.tags(), library.saved_searches()
     return Overview(
-        revision, library.status(), folders, inside, library.tags(), favourites, removed
+        revision, library.status(), folders, inside, tags, favourites, removed, searches
+    )
+
+
+def read_groups(library: Library) -> Groups:
+    """Read the groups as they were last found."""
+    return Groups(
+        library.collections(update=False),
+        library.trained_classes(update=False),
+        library.count(Filter(untagged=True)) if library.tags() else 0,
+        library.needs_regrouping(),
     )

@@ -8,20 +8,21 @@ from typing import TypeVar
 
 from shapesearch_gui.geometry.readers.formats import ARCHIVE_SUFFIXES, SUFFIXES
 from shapesearch_gui.gui.state.browsing import Location
-from shapesearch_gui.gui.state.overview import Overview
+from shapesearch_gui.gui.state.overview import Groups, Overview
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.library.paths import shown
 from shapesearch_gui.library.records import Filter, Folder
 
 T = TypeVar("T")
 PAGE = 300  # sibling folders or tags listed at a time
+FIRST_COLLECTIONS = 12
 _ABSENT = "\nIts drive or share is absent. Its models can still be searched."
 _GLYPHS = dict.fromkeys(ARCHIVE_SUFFIXES, "archive") | dict.fromkeys(SUFFIXES, "cube")
 
 
 @dataclass(frozen=True)
 class SidebarLine:
-    """One line of the sidebar: a page, a folder, a tag or a heading."""
+    """One line of the sidebar: a page, a folder, a tag, a saved search or a heading."""
 
     text: str
     location: Location | None = None
@@ -32,17 +33,26 @@ class SidebarLine:
     branches: bool = False
     children: "list[SidebarLine]" = field(default_factory=list)  # only while it is expanded
     more: Path | str = ""  # it stands for the rest of a folder's subfolders, or of a section
+    section: str = ""  # It only folds and unfolds the lines of this section.
+    saved: str = ""  # the name of the saved search that it opens
 
 
 def lines(
-    overview: Overview, duplicates: int, expanded: Collection[Path], pages: Counter[Path | str]
+    overview: Overview,
+    groups: Groups,
+    duplicates: int,
+    expanded: Collection[Path | str],
+    pages: Counter[Path | str],
 ) -> list[SidebarLine]:
-    """Make the sidebar's lines. `pages` counts the clicks on each `SidebarLine.more`."""
+    """Make the sidebar's lines.
+
+    `expanded` holds folders and sections. `pages` counts the clicks on each `SidebarLine.more`.
+    """
 
     def paged(
-        key: Path | str, things: list[T], line: Callable[[T], SidebarLine]
+        key: Path | str, things: list[T], line: Callable[[T], SidebarLine], first: int = PAGE
     ) -> list[SidebarLine]:
-        most = PAGE * (1 + pages[key])
+        most = first + PAGE * pages[key]
         made = [line(thing) for thing in things[:most]]
         if len(things) > most:
             made.append(SidebarLine("More…", None, "dots-three", len(things) - most, more=key))
@@ -50,6 +60,19 @@ def lines(
 
     def tag(name: str) -> SidebarLine:
         return SidebarLine(name, Location(where=Filter(tag=name)), "tag", overview.tags[name])
+
+    def saved(name: str) -> SidebarLine:
+        return SidebarLine(name, None, "bookmark-simple", tip=name, saved=name)
+
+    def section(
+        key: str, title: str, glyph: str, counts: dict[str, int], where: Callable[[str], Filter]
+    ) -> list[SidebarLine]:
+        def group(name: str) -> SidebarLine:
+            return SidebarLine(name, Location(where=where(name)), glyph, counts[name], tip=name)
+
+        inside = paged(key, list(counts), group, FIRST_COLLECTIONS) if key in expanded else []
+        line = SidebarLine(title, None, glyph, branches=True, children=inside, section=key)
+        return [line] if counts else []
 
     def folder(found: Folder) -> SidebarLine:
         inside = overview.inside.get(found.path)
@@ -78,8 +101,22 @@ def lines(
         made.append(
             SidebarLine("Removed", Location(where=Filter(removed=True)), "trash", overview.removed)
         )
+    made += section(
+        "collections", "Collections", "stack", groups.collections, lambda n: Filter(collection=n)
+    )
+    made += section(
+        "classes",
+        "Trained classes",
+        "graduation-cap",
+        groups.trained_classes,
+        lambda name: Filter(trained_class=name),
+    )
     if overview.folders:
         made += [SidebarLine("FOLDERS"), *paged("folders", overview.folders, folder)]
     if overview.tags:
         made += [SidebarLine("TAGS"), *paged("tags", list(overview.tags), tag)]
+        untagged = Location(where=Filter(untagged=True))
+        made.append(SidebarLine("Untagged", untagged, "circle-dashed", groups.untagged))
+    if overview.saved_searches:
+        made += [SidebarLine("SAVED SEARCHES"), *paged("saved", overview.saved_searches, saved)]
     return made

@@ -122,20 +122,27 @@ class Organising:
         name: str,
         query: Example | Query | None = None,
         where: Filter = EVERYTHING,
-        up: str | None = None,
-    ) -> None:
-        """Keep a query with its filters, or filters alone, in place of any search of that name."""
+        **options: object,
+    ) -> SavedSearch | None:
+        """Keep a query with its filters, or filters alone. Returns any search that it replaces.
+
+        `options` are further arguments of `search`, such as `up`.
+        """
         asked = query if query is None or isinstance(query, Query) else Query((query,))
         with self.database.write() as db:
-            saved.put(db, name, searches.define(db, SavedSearch(asked, where, up)))
+            replaced = saved.find(db, name)
+            saved.put(db, name, searches.define(db, SavedSearch(asked, where, options)))
             marks.note_marking(db)
+            return replaced and searches.restore(db, replaced)
 
     def rename_search(self, name: str, new_name: str) -> None:
         with self.database.write() as db:
             saved.rename(db, name, new_name)
             marks.note_marking(db)
 
-    def delete_search(self, name: str) -> None:
+    def delete_search(self, name: str) -> SavedSearch:
+        """Returns it, so that it can be saved again."""
         with self.database.write() as db:
-            saved.delete(db, name)
+            deleted = saved.delete(db, name)
             marks.note_marking(db)
+            return searches.restore(db, deleted)

@@ -2,12 +2,12 @@
 
 import io
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library.records import Entry, Example, Filter, PartOf, Picture, Query
+from shapesearch_gui.library.records import EVERYTHING, Entry, Example, Filter, PartOf, Picture, Query
 from shapesearch_gui.library.store import listing, saved_searches
 from shapesearch_gui.library.store.database import Connection
 from shapesearch_gui.library.store.saved_searches import Definition, StoredExample
@@ -20,20 +20,21 @@ _PICTURE_SIDE = 1024  # pixels that are kept of a picture with no file
 class SavedSearch:
     """The arguments for `Library.search` or, without a `query`, the filter for `entries`."""
 
-    query: Query | None
-    where: Filter
-    up: str | None
+    query: Query | None = None
+    where: Filter = EVERYTHING
+    options: dict[str, Any] = field(default_factory=dict)  # such as "up"
 
 
 def define(db: Connection, search: SavedSearch) -> Definition:
-    query, where = search.query or Query(), _changed_fields(search.where)
+    query = search.query or Query()
     if search.query and not query.like and not query.words.strip():
         raise LibraryError("A search needs a model, a picture or words to look for.")
+    where = {k: value for k, value in vars(search.where).items() if value != getattr(EVERYTHING, k)}
     if search.where.folder:
         where["folder"] = str(Path(search.where.folder).absolute())
-    options = _changed_fields(query)
-    like, unlike = ([_stored(db, one) for one in options.pop(s, ())] for s in ("like", "unlike"))
-    definition = Definition(like, unlike, options, where, search.up)
+    like, unlike = ([_stored(db, one) for one in side] for side in (query.like, query.unlike))
+    options = {key: value for key, value in search.options.items() if value is not None}
+    definition = Definition(like, unlike, query.words, where, options)
     saved_searches.check(definition)
     return definition
 
@@ -42,14 +43,8 @@ def restore(db: Connection, definition: Definition) -> SavedSearch:
     like, unlike = (
         tuple(_example(db, one) for one in side) for side in (definition.like, definition.unlike)
     )
-    query = Query(like, unlike, **definition.query)
-    where = saved_searches.filter_of(definition)
-    return SavedSearch(query if like or query.words else None, where, definition.up)
-
-
-def _changed_fields(record: Query | Filter) -> dict[str, Any]:
-    values = {field.name: (getattr(record, field.name), field.default) for field in fields(record)}
-    return {name: value for name, (value, default) in values.items() if value != default}
+    query = Query(like, unlike, definition.words) if like or definition.words else None
+    return SavedSearch(query, saved_searches.filter_of(definition), definition.options)
 
 
 def _stored(db: Connection, example: Example) -> StoredExample:

@@ -9,9 +9,12 @@ import numpy as np
 
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.records import Filter, Query
+from shapesearch_gui.library.records import Filter
 from shapesearch_gui.library.store.marks import clean_tag
 from shapesearch_gui.library.store.sql import Connection, integers, scalar
+
+# The arguments of `Library.search` that a saved search keeps.
+OPTIONS = {"method": str, "rerank": bool, "up": str, "true_size": bool, "partial": bool}
 
 
 class StoredExample(msgspec.Struct, omit_defaults=True):
@@ -28,9 +31,9 @@ class StoredExample(msgspec.Struct, omit_defaults=True):
 class Definition(msgspec.Struct, omit_defaults=True):
     like: list[StoredExample] = []
     unlike: list[StoredExample] = []
-    query: dict[str, Any] = {}  # the other fields of `Query` that are set
+    words: str = ""
     where: dict[str, Any] = {}  # the fields of `Filter` that are set
-    up: str | None = None
+    options: dict[str, Any] = {}  # any of `OPTIONS`
 
 
 def filter_of(definition: Definition) -> Filter:
@@ -38,9 +41,8 @@ def filter_of(definition: Definition) -> Filter:
 
 
 def check(definition: Definition) -> None:
-    """Refuse fields that a query or a filter does not have, and values of the wrong type."""
-    plain = {one.name: type(one.default) for one in fields(Query) if one.default != ()}
-    wrong = [name for name, value in definition.query.items() if type(value) is not plain.get(name)]
+    """Refuse fields that a search or a filter does not have, and values of the wrong type."""
+    wrong = [key for key, value in definition.options.items() if type(value) is not OPTIONS.get(key)]
     wrong += set(definition.where) - {one.name for one in fields(Filter)}
     try:
         filter_of(definition)
@@ -94,14 +96,14 @@ def add(db: Connection, name: str, definition: Definition) -> None:
     put(db, free, definition)
 
 
-def delete(db: Connection, name: str) -> None:
-    get(db, name)
+def delete(db: Connection, name: str) -> Definition:
+    definition = get(db, name)
     db.execute("DELETE FROM saved_searches WHERE name = ?", (clean_tag(name),))
+    return definition
 
 
 def rename(db: Connection, name: str, new_name: str) -> None:
-    definition = get(db, name)
-    delete(db, name)
+    definition = delete(db, name)
     if find(db, new_name) is not None:
         raise LibraryError(f"There is already a saved search called “{clean_tag(new_name)}”.")
     put(db, new_name, definition)
