@@ -82,7 +82,7 @@ class Organising(QObject):
         self._add_rename(menu, "Rename the tag", tag, edits.retag)
         others = [one for one in (session.overview.tags if session.overview else ()) if one != tag]
         if 0 < len(others) <= MOST_TAGS:
-            merge = menu.addMenu(icon("arrows-merge"), "&Merge into")
+            merge = menu.addMenu(icon("git-merge"), "&Merge into")
             for other in others:
                 merge.addAction(menu_text(other), partial(edits.retag, tag, other))
         menu.addAction(icon("trash"), "&Delete", lambda: edits.retag(tag, None))

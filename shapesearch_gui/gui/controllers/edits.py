@@ -110,7 +110,9 @@ class Edits(QUndoStack):
                 session,
                 "Delete tag" if new_name is None else "Merge tags" if merging else "Rename tag",
                 lambda: (
-                    library.delete_tag(tag) if new_name is None else library.rename_tag(tag, new_name)
+                    library.delete_tag(tag)
+                    if new_name is None
+                    else library.rename_tag(tag, new_name)
                 ),
                 library.undo_tag_change,
                 lambda change: self._follow(change.old, change.new),
@@ -173,7 +175,9 @@ class Edits(QUndoStack):
             if self.index() and self.command(self.index() - 1) is latest:
                 self.undo()
             else:
-                self._session.tell("Other changes came after that. Undo them in the Edit menu first.")
+                self._session.tell(
+                    "Other changes came after that. Undo them in the Edit menu first."
+                )
 
         return "Undo", undo
 

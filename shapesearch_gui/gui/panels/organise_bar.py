@@ -32,7 +32,9 @@ class OrganiseBar(QFrame):
             button("&Accept", lambda: edits.accept(selected(), tag()), "link"),
             button("&Reject", lambda: edits.reject(selected(), tag()), "link"),
         ]
-        self._accept_all = button("Accept a&ll", lambda: edits.accept(session.rows.ids, tag()), "link")
+        self._accept_all = button(
+            "Accept a&ll", lambda: edits.accept(session.rows.ids, tag()), "link"
+        )
         buttons = self._make_tag, self._suggest, *self._on_selection, self._accept_all
         line = row(self.text, *buttons, spacing=2, margins=(16, 2, 14, 2))
         line.setStretch(0, 1)

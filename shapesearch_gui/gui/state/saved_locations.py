@@ -32,7 +32,9 @@ def location_of(search: SavedSearch) -> Location:
 def proposed_name(location: Location) -> str:
     terms = location.query or QueryTerms()
     models = [Path(term_name(term)).stem for term in terms.like[:1]]
-    return " ".join(filter(None, [terms.words, *(f"like {m}" for m in models), location.where.text]))
+    return " ".join(
+        filter(None, [terms.words, *(f"like {m}" for m in models), location.where.text])
+    )
 
 
 def _term(example: Any) -> Any:

@@ -102,7 +102,7 @@ def lines(
             SidebarLine("Removed", Location(where=Filter(removed=True)), "trash", overview.removed)
         )
     made += section(
-        "collections", "Collections", "stack", groups.collections, lambda n: Filter(collection=n)
+        "collections", "Collections", "circles-four", groups.collections, lambda n: Filter(collection=n)
     )
     made += section(
         "classes",

@@ -6,7 +6,7 @@ A sample is clustered and the other models join it, so the time grows in step wi
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from shapesearch_gui.library.organising.clustering import (
     find_clusters,
     known_clusters,
 )
-from shapesearch_gui.library.organising.naming import Members, name_clusters
+from shapesearch_gui.library.organising.naming import Models, Namer
 from shapesearch_gui.library.organising.vocabulary import vectors_for
 from shapesearch_gui.library.records import EVERYTHING
 from shapesearch_gui.library.store import contents, filters, placements, setups, visible
@@ -89,20 +89,18 @@ class Grouper:
             before = placements.of(db, sample.ids) if keep_names else {}
         # scipy holds the GIL while it links, which would stop a window.
         clusters = self._engine.index_workers.call(find_clusters, sample.vectors, progress=progress)
-        ids, looks, members = sample.ids.tolist(), sample.lens.looks(sample.embeddings), {}
-        for label in set(clusters.labels.tolist()) - {NONE}:
-            rows = np.flatnonzero(clusters.labels == label)
-            members[label] = Members(
-                [paths.decode(files.get(ids[row], b"")) for row in rows],
-                sides[rows],
-                None if looks is None else looks[rows].mean(0),
-            )
+        ids = sample.ids.tolist()
+        listed_files = [paths.decode(files.get(one, b"")) for one in ids]
+        models = Models(listed_files, sides, sample.lens.naming_scores(sample.embeddings))
+        namesakes = Namer(models, _members(clusters.labels)).namesakes()
+        labels = np.array([namesakes.get(label, NONE) for label in clusters.labels.tolist()])
         old_names = [before[one].collection if one in before else None for one in ids]
-        names = name_clusters(members, inherited_names(clusters.labels.tolist(), old_names))
-        own = sample.lens.placed(
-            sample.ids, sample.embeddings, clusters.labels, clusters.places, names
-        )
-        return [*own, *self._join(setup, sample.lens, clusters, names, listed[SAMPLE:], progress)]
+        names = Namer(models, _members(labels)).names(inherited_names(labels.tolist(), old_names))
+        clusters, lens = replace(clusters, labels=labels), sample.lens
+        return [
+            *lens.placed(sample.ids, sample.embeddings, labels, clusters.places, names),
+            *self._join(setup, lens, clusters, names, listed[SAMPLE:], progress),
+        ]
 
     def _extend(
         self, setup: Setup, known: np.ndarray, new: np.ndarray, progress: Progress
@@ -170,6 +168,13 @@ class _Lens:
             return None
         return (unit(embeddings[SIGLIP]) - self._mean_view) @ self._things.T
 
+    def naming_scores(self, sample: Embeddings) -> np.ndarray | None:
+        """`looks`, with the things toned down that vary most, and so win by chance."""
+        if (looks := self.looks(sample)) is None:
+            return None
+        spreads = looks.std(0) + 1e-6
+        return looks * np.sqrt(spreads.mean() / spreads)
+
     def __call__(self, embeddings: Embeddings) -> np.ndarray:
         fused = self._space.project(embeddings, COMBINED)
         if (looks := self.looks(embeddings)) is None:
@@ -205,6 +210,10 @@ class _Sample:
             raise Cancelled("The library has changed meanwhile.")
         lens = _Lens(setup, embeddings)
         return cls(ids, embeddings, lens, lens(embeddings))
+
+
+def _members(labels: np.ndarray) -> dict[int, np.ndarray]:
+    return {int(label): np.flatnonzero(labels == label) for label in np.unique(labels[labels >= 0])}
 
 
 def _meaning(looks: np.ndarray) -> np.ndarray:

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from shapesearch_gui.errors import LibraryError
-from shapesearch_gui.library.records import EVERYTHING, Entry, Example, Filter, PartOf, Picture, Query
+from shapesearch_gui.library.records import (
+    EVERYTHING,
+    Entry,
+    Example,
+    Filter,
+    PartOf,
+    Picture,
+    Query,
+)
 from shapesearch_gui.library.store import listing, saved_searches
 from shapesearch_gui.library.store.database import Connection
 from shapesearch_gui.library.store.saved_searches import Definition, StoredExample

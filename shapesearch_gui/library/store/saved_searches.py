@@ -42,7 +42,9 @@ def filter_of(definition: Definition) -> Filter:
 
 def check(definition: Definition) -> None:
     """Refuse fields that a search or a filter does not have, and values of the wrong type."""
-    wrong = [key for key, value in definition.options.items() if type(value) is not OPTIONS.get(key)]
+    wrong = [
+        key for key, value in definition.options.items() if type(value) is not OPTIONS.get(key)
+    ]
     wrong += set(definition.where) - {one.name for one in fields(Filter)}
     try:
         filter_of(definition)
