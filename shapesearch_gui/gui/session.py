@@ -47,7 +47,7 @@ class Session(QObject):
         super().__init__()
         self.library = library
         self.settings = settings or Settings()
-        self.jobs = Jobs(self, low_priority=(INDEXING, SECOND_PASS, "duplicates"))
+        self.jobs = Jobs(self, low_priority=(INDEXING, SECOND_PASS, "duplicates", "collections"))
         self.entries = Entries(self.jobs, library)
         self.thumbnails = Thumbnails(self.jobs, library)
         self.previews = Previews(self.jobs, library)
@@ -219,6 +219,8 @@ class Session(QObject):
                 "search",
                 lambda job: grid_rows.search(library, location, method, DelayedCancel(job)),
             )
+        elif location.where.candidates_for:
+            start("search", lambda job: grid_rows.suggest(library, location, job))
         elif first_rows_first and (self.overview is None or self.overview.status.models > LARGE):
             start("first rows", lambda _: grid_rows.browse(library, location, *order, FIRST_ROWS))
         else:

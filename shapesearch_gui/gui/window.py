@@ -16,6 +16,7 @@ from shapesearch_gui.gui.grid.pane import GridPane
 from shapesearch_gui.gui.inspectors.enlarge import Enlarge
 from shapesearch_gui.gui.inspectors.groups_tab import GroupsTab
 from shapesearch_gui.gui.inspectors.spheres_tab import SpheresTab
+from shapesearch_gui.gui.organising import Organising
 from shapesearch_gui.gui.panels.details import Details
 from shapesearch_gui.gui.panels.notices import Notices
 from shapesearch_gui.gui.panels.problems import ProblemsPage
@@ -70,6 +71,7 @@ class MainWindow(QMainWindow):
         self.commands = Commands(
             self, session, self.action, self.library_jobs, self.edits, self.grid.selected_ids
         )
+        self.organising = Organising(self, session, self.edits, self.sidebar, self.commands.ids)
         self._pages = {
             "models": self.grid,
             "duplicates": self.duplicates,
@@ -93,7 +95,7 @@ class MainWindow(QMainWindow):
         self.addToolBar(self.toolbar)
         self.setStatusBar(self.status)
         middle = QWidget()
-        middle.setLayout(column(self.notices, self._centre, spacing=0))
+        middle.setLayout(column(self.notices, self.organising.bar, self._centre, spacing=0))
         middle.setMinimumWidth(340)
         self.viewer = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         self.viewer.addWidget(self.viewports)
@@ -167,6 +169,7 @@ class MainWindow(QMainWindow):
                 "filter_size": self.toolbar.size_filter.drop_down,
                 "preferences": self._open_preferences,
                 "compare": lambda: self.tabs.setCurrentWidget(self.compare),
+                "save_search": self.organising.save_search,
                 "add_tag": self._ask_for_tag,
                 "spheres": lambda: self.show_tab(self.spheres),
                 "groups": lambda: self.show_tab(self.groups),

@@ -43,6 +43,12 @@ def browse(
     return GridRows(location, ids, partial=len(ids) == limit)
 
 
+def suggest(library: Library, location: Location, progress: Progress) -> GridRows:
+    """List the models that the tag in `candidates_for` suggests, the likeliest first."""
+    hits = library.suggestions(location.where.candidates_for or "", location.where, progress)
+    return GridRows(location, np.array([hit.entry.id for hit in hits], np.int64))
+
+
 def search(library: Library, location: Location, method: str, progress: Progress) -> GridRows:
     """Rank the library for a location's query. Words alone list their matches by name first."""
     terms, where = location.query, location.where
