@@ -13,7 +13,8 @@ from shapesearch_gui.errors import Cancelled, ShapeSearchError
 
 COMMANDS = (
     *("index", "search", "status", "models", "info", "duplicates", "compare", "inspect"),
-    *("tag", "up", "remove", "locate", "marks", "export", "train", "evaluate", "weights"),
+    *("tag", "tags", "collections", "searches", "up", "remove", "locate", "marks", "export"),
+    *("train", "evaluate", "weights"),
 )
 INTERRUPTED = 130
 
