@@ -44,7 +44,8 @@ def make_up(real: Library, library: Library, size: int) -> None:
             sides = np.sort(random.lognormal(3.5, 1, (len(ids), 3)))[:, ::-1].tolist()
             db.executemany(
                 f"""INSERT INTO contents VALUES
-                (?, ?, 'mesh', 1, 1, 1, ?, ?, ?, 'mm', ?, ?, NULL, 0, ?3, ?4, ?5, 1, {EDITION})""",
+                (?, ?, 'mesh', 1, 1, 1, ?, ?, ?, 'mm', ?, ?, NULL, 0, ?3, ?4, ?5, 1, {EDITION},
+                NULL, 0, 0, 0)""",
                 [
                     (i, random.bytes(32).hex(), *xyz, float(blend[0]), blend.tobytes())
                     for i, xyz, blend in zip(ids, sides, blends, strict=True)
@@ -60,13 +61,13 @@ def make_up(real: Library, library: Library, size: int) -> None:
             tags += [(i, "rare") for i in ids[::100]]
             db.executemany("INSERT INTO tags VALUES (?, ?)", tags)
             pictures = [(i, images[kind]) for i, kind in kinds]
-            db.executemany("INSERT INTO thumbnails VALUES (?, 'auto', ?)", pictures)
+            db.executemany("INSERT INTO thumbnails VALUES (?, 'auto', ?, NULL)", pictures)
             for method, space in setup.spaces.items():
                 made = np.einsum("np,npd->nd", shares, seeds[method][parents])
                 made += 0.3 * spreads[method] * random.standard_normal(made.shape, np.float32)
                 made = (made / np.linalg.norm(made, axis=1, keepdims=True)).astype(contents.FLOAT)
                 new = [(i, space, vector.tobytes()) for i, vector in zip(ids, made, strict=True)]
-                db.executemany("INSERT INTO embeddings VALUES (?, ?, ?)", new)
+                db.executemany("INSERT INTO embeddings VALUES (?, ?, ?, NULL)", new)
         db.executescript("PRAGMA journal_mode = WAL")
 
 

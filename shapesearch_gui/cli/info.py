@@ -54,9 +54,11 @@ def measure(path: Path, pose: bool = False) -> Facts:
 
 def measure_parts(path: Path, pose: bool = False) -> Facts:
     from shapesearch_gui.geometry.readers import load_model
+    from shapesearch_gui.geometry.separation import clear_bodies
 
     model, parts = load_model(path), []
-    for part in model.parts:
+    undivided = sum(part.count for part in model.parts) == 1
+    for part in (undivided and clear_bodies(model)) or model.parts:
         parts.append({"name": part.name, "count": part.count, **_size(part.shape)})
         if plates := {place.plate for place in part.placements if place.plate is not None}:
             parts[-1]["plates"] = [model.plates[plate] for plate in sorted(plates)]

@@ -1,4 +1,4 @@
-"""Moments of a mesh's faces that turning, moving and scaling leave alone, and mirroring does not."""
+"""Moments of a mesh's faces that turning, moving and scaling keep, and mirroring does not."""
 
 import numpy as np
 from numba import njit

@@ -19,7 +19,7 @@ _SMALL = 0.01  # of the largest piece's area: only what is smaller can be a crum
 _TINY = 0.001  # the same for a box
 _DENSE = 2000  # faces, from which the largest piece may be a scan
 _SAME_GRAIN = 0.05  # of the largest piece's faces
-_CROWD, _COARSE = 20, 100  # more bodies than this, with fewer faces, are grass, leaves or sparks
+_CROWD, _COARSE = 20, 200  # more bodies than this, with fewer faces, are grass, leaves or sparks
 _MOST_TRIES = 20  # parts of the same area that a piece is held against
 _FIT = 1e-3  # of a part's diagonal: how far a copy's corners may lie from the first's
 

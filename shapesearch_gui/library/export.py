@@ -34,7 +34,8 @@ def write_csv(file: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def hits_csv(answers: Iterable[Results], file: Path) -> None:
-    header = ("query", "rank", "score", "name", "path", "faces", "x", "y", "z", "unit", "tags")
+    model = ("name", "path", "faces", "x", "y", "z", "unit", "tags")
+    header = ("query", "rank", "score", *model, "relation", "part", "part count")
     write_csv(file, header, (row for results in answers for row in _hit_rows(results)))
 
 
@@ -70,7 +71,8 @@ def _hit_rows(results: Results) -> Iterator[tuple[object, ...]]:
         entry = hit.entry
         sides = (float(f"{side:.6g}") for side in entry.extents)
         about = (entry.name, entry.path, entry.faces, *sides, entry.unit, "; ".join(entry.tags))
-        yield query, rank, round(hit.score, 4), *about
+        part = (hit.part.name, hit.part.count) if hit.part else (None, None)
+        yield query, rank, round(hit.score, 4), *about, hit.match and hit.match.relation, *part
 
 
 def _cell(value: object) -> object:

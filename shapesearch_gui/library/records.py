@@ -41,6 +41,8 @@ class Entry:
     offline: bool  # its drive or share was absent at the last scan
     sides: tuple[float, float, float]  # longest, middle and shortest, in the model's own frame
     volume: float | None  # None unless the mesh is closed enough to have one
+    parts: int  # how many distinct ones it holds; 0 if it is one model
+    plates: int  # of a slicer project
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +65,17 @@ class PartOf:
 
     model: "str | os.PathLike[str] | Entry"
     number: int  # as in `IndexedPart`
+
+    @property
+    def path(self) -> Path:
+        return self.model.path if isinstance(self.model, Entry) else Path(self.model)
+
+
+@dataclass(frozen=True)
+class SharedParts:
+    """A search for the files that hold the same parts as this model, those with the most first."""
+
+    model: "str | os.PathLike[str] | Entry"
 
 
 @dataclass(frozen=True)
@@ -135,6 +148,7 @@ class Hit:
     match: Match | None = None  # the verified relation: also scaled, mirrored, or a revision
     part: IndexedPart | None = None  # what matched, when it was not the whole file
     fit: PieceFit | None = None  # in a search with a piece
+    shared: int = 0  # in a search for `SharedParts`, how many it has; `part` is the largest
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from shapesearch_gui.descriptors.inference.availability import Availability
 from shapesearch_gui.errors import LibraryError, PassingError, ShapeSearchError
+from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.library import file_tasks
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.file_tasks import Description, File, Identity
-from shapesearch_gui.library.indexing.local_executor import embed
+from shapesearch_gui.library.indexing.local_executor import T, embed
 from shapesearch_gui.library.store.setups import Setup
 from shapesearch_gui.progress import Progress
 
@@ -55,12 +56,15 @@ class DaskExecutor:
         return self._submit(_identify, file.path, file.effort)
 
     def describe(
-        self, file: File, identity: Identity, up: str, methods: Sequence[str], draw: bool
+        self, file: File, source: Identity | Shape, up: str, methods: Sequence[str], draw: bool
     ) -> Future[Description]:
-        return self._submit(_describe, self._setup, identity, up, methods, draw, file.effort)
+        return self._submit(_describe, self._setup, source, up, methods, draw, file.effort)
 
     def embed(self, batch: list[Description]) -> Future[list[Description]]:
         raise AssertionError("`describe` has embedded them")
+
+    def call(self, function: Callable[..., T], *arguments: object) -> Future[T]:
+        return self._submit(_call, function, *arguments)
 
     def adjust_readers(self, networks_idle: bool) -> None:
         """The scheduler spreads the work."""
@@ -102,6 +106,10 @@ def _check(setup: Setup, methods: Sequence[str], download: bool) -> Availability
     return _embedder(setup).check(methods, Progress(), download)
 
 
+def _call(function: Callable[..., T], *arguments: object) -> T:
+    return _engine().workers.call(function, *arguments)
+
+
 def _identify(path: Path, size: int) -> Identity:
     try:
         return _engine().workers.call(
@@ -112,12 +120,12 @@ def _identify(path: Path, size: int) -> Identity:
 
 
 def _describe(
-    setup: Setup, identity: Identity, up: str, methods: Sequence[str], draw: bool, size: int
+    setup: Setup, source: Identity | Shape, up: str, methods: Sequence[str], draw: bool, size: int
 ) -> Description:
     embedder = _embedder(setup)
     for missing in embedder.check(methods, Progress()).missing:
         raise PassingError(f"The machine that read it lacks {missing.title}.")
-    arguments = identity, embedder.weights.select(methods), up, draw
+    arguments = source, embedder.weights.select(methods), up, draw
     described = _engine().workers.call(
         file_tasks.describe, *arguments, seconds=file_tasks.time_limit(size)
     )

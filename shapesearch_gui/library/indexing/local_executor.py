@@ -3,10 +3,11 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from shapesearch_gui.descriptors.inference.availability import Availability
 from shapesearch_gui.descriptors.inference.device import cores
+from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.library import file_tasks
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.file_tasks import Description, File, Identity
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from shapesearch_gui.descriptors.inference.embedder import Embedder
     from shapesearch_gui.descriptors.weights.sets import Weights
 
+T = TypeVar("T")
 _PATIENCE = 1.0  # seconds that the networks may be idle before more readers are started
 
 
@@ -44,10 +46,13 @@ class Executor(Protocol):
     def identify(self, file: File) -> Future[Identity]: ...
 
     def describe(
-        self, file: File, identity: Identity, up: str, methods: Sequence[str], draw: bool
+        self, file: File, source: Identity | Shape, up: str, methods: Sequence[str], draw: bool
     ) -> Future[Description]: ...
 
     def embed(self, batch: list[Description]) -> Future[list[Description]]: ...
+
+    def call(self, function: Callable[..., T], *arguments: object) -> Future[T]:
+        """Run a module's function in a reader's process."""
 
     def adjust_readers(self, networks_idle: bool) -> None:
         """Start more readers if the networks have been idle for a second."""
@@ -95,11 +100,9 @@ class LocalExecutor:
         return self._read(file, file_tasks.identify, file.path)
 
     def describe(
-        self, file: File, identity: Identity, up: str, methods: Sequence[str], draw: bool
+        self, file: File, source: Identity | Shape, up: str, methods: Sequence[str], draw: bool
     ) -> Future[Description]:
-        return self._read(
-            file, file_tasks.describe, identity, self.weights.select(methods), up, draw
-        )
+        return self._read(file, file_tasks.describe, source, self.weights.select(methods), up, draw)
 
     def embed(self, batch: list[Description]) -> Future[list[Description]]:
         assert self._networks
@@ -107,6 +110,10 @@ class LocalExecutor:
         future = threads.submit(embed, embedder, batch)
         future.add_done_callback(lambda _: embedder.report(self._progress))
         return future
+
+    def call(self, function: Callable[..., T], *arguments: object) -> Future[T]:
+        call = self._engine.index_workers.call
+        return self._reading.submit(call, function, *arguments, progress=self._stop)
 
     def adjust_readers(self, networks_idle: bool) -> None:
         now = time.monotonic()

@@ -1,7 +1,8 @@
 """Take files through hashing, reading and the networks into the database, all steps at once.
 
 The calling thread makes every decision and every write. Only a few files are under way at any
-time, and each is committed with all that belongs to it, so a kill loses only those few.
+time, and each is committed with all that belongs to it, so a kill loses only those few. A file
+waits for its parts, which go through the same steps one by one.
 """
 
 import queue
@@ -9,7 +10,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,23 +17,15 @@ import numpy as np
 
 from shapesearch_gui.errors import PassingError, ReadError, WorkerError
 from shapesearch_gui.library.file_tasks import Changed, Description, File, Identity, Vanished
+from shapesearch_gui.library.indexing.jobs import FileJob, PartJob, PartQueue
 from shapesearch_gui.library.indexing.local_executor import Executor
-from shapesearch_gui.library.store import contents, entries
+from shapesearch_gui.library.store import contents, entries, parts
 from shapesearch_gui.library.store.database import Database
 from shapesearch_gui.library.store.setups import Setup
 from shapesearch_gui.progress import Progress
 
 _ATTEMPTS = 3  # at a file that changes while it is read
 _BYTES_AT_ONCE = 500 << 20  # larger files are read one at a time, to bound the memory
-
-
-@dataclass
-class _Job:
-    file: File
-    attempt: int = 1
-    identity: Identity | None = None  # once the file has been hashed
-    correction: str | None = None  # the user's up direction
-    methods: Sequence[str] = ()  # the descriptors that have yet to embed it
 
 
 def hash_files(
@@ -80,9 +72,10 @@ class Pipeline:
         self._saved, self._corrections = saved, corrections
         self._loaded: set[str] = set()
         self._under_way = self._reading = self._bytes = self._embedding = 0
-        self._to_read: deque[_Job] = deque()
-        self._to_embed: list[tuple[_Job, Description]] = []
-        self._twins: dict[str, list[_Job]] = {}  # waiting for the same bytes, by their hash
+        self._to_read: deque[FileJob] = deque()
+        self._to_embed: list[tuple[FileJob | PartJob, Description]] = []
+        self._parts = PartQueue(setup)
+        self._twins: dict[str, list[FileJob]] = {}  # waiting for the same bytes, by their hash
         self._finished: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
 
     def run(self, files: Iterator[File]) -> None:
@@ -90,14 +83,16 @@ class Pipeline:
         while True:
             window = 2 * (executor.threads * executor.batch + executor.readers) + executor.batch
             while self._under_way < window and (file := next(files, None)):
-                self._to_read.append(_Job(file))
+                self._to_read.append(FileJob(file))
                 self._under_way += 1
             if not self._under_way:
                 return
             self._start_embedding()
+            self._start_parts(window)
             self._start_reading()
             executor.adjust_readers(
-                networks_idle=bool(self._to_read) and self._embedding < executor.threads
+                networks_idle=bool(self._to_read or self._parts.to_read)
+                and self._embedding < executor.threads
             )
             self._progress.check()
             try:
@@ -105,6 +100,15 @@ class Pipeline:
             except queue.Empty:
                 continue
             handle()
+
+    def _start_parts(self, window: int) -> None:
+        executor, waiting = self._executor, self._parts.to_read
+        while waiting and self._reading < executor.readers and self._parts.started < window:
+            job = waiting.popleft()
+            self._reading += 1
+            up = self._setup.up
+            reading = executor.describe(job.file, job.part.shape, up, job.methods, job.draw)
+            self._then(reading, self._part_read, job)
 
     def _start_reading(self) -> None:
         while self._to_read and self._reading < self._executor.readers:
@@ -118,8 +122,7 @@ class Pipeline:
                 self._then(self._executor.identify(job.file), self._read, job)
                 continue
             up = job.correction or self._setup.up
-            draw = not all(d.second_pass for d in self._executor.weights.select(job.methods))
-            reading = self._executor.describe(job.file, job.identity, up, job.methods, draw)
+            reading = self._executor.describe(job.file, job.identity, up, job.methods, job.draw)
             self._then(reading, self._read, job)
             if not job.file.was_problem:
                 self._load(job.methods)  # while the reader starts
@@ -156,7 +159,7 @@ class Pipeline:
         progress.stage(title, total)  # after any stages of the loading, and with a fresh pace
         progress.advance(done)
 
-    def _read(self, job: _Job, future: Future[Identity | Description]) -> None:
+    def _read(self, job: FileJob, future: Future[Identity | Description]) -> None:
         self._reading -= 1
         self._bytes -= job.file.size
         try:
@@ -168,13 +171,31 @@ class Pipeline:
             job.identity = result
             self._identified(job)
             return
-        self._load(job.methods)
-        if result.inputs and job.methods:
-            self._to_embed.append((job, result))
-        else:
-            self._save(job, result)
+        if result.parts:
+            with self._database.read() as db:
+                for part in result.parts:
+                    self._parts.add(db, job, part)
+        self._described(job, result)
 
-    def _identified(self, job: _Job) -> None:
+    def _part_read(self, job: PartJob, future: Future[Description]) -> None:
+        self._reading -= 1
+        try:
+            described = future.result()
+        except ReadError as error:
+            for holder, _ in job.waiting if isinstance(error, PassingError) else ():
+                holder.error = error
+            self._part_done(job, None)
+        else:
+            self._described(job, described)
+
+    def _described(self, job: FileJob | PartJob, described: Description) -> None:
+        self._load(job.methods)
+        if described.inputs and job.methods:
+            self._to_embed.append((job, described))
+        else:
+            self._save(job, described)
+
+    def _identified(self, job: FileJob) -> None:
         assert job.identity
         if job.identity.hash in self._twins:
             self._twins[job.identity.hash].append(job)
@@ -183,39 +204,58 @@ class Pipeline:
             known = contents.find(db, job.identity.hash, self._setup)
             if not known or not known.complete:
                 job.correction = known.up if known else self._corrections.get(job.identity.hash)
-                every = list(self._setup.fingerprints)
-                job.methods = contents.lacking(db, known, self._setup) if known else every
+                job.methods, job.draw = contents.lacking(db, known, self._setup)
                 self._twins[job.identity.hash] = []
                 self._to_read.appendleft(job)
                 return
             outcome = entries.link(db, job.file, job.identity, known.id)
         self._done(outcome)
 
-    def _embedded(self, jobs: list[_Job], future: Future[list[Description]]) -> None:
+    def _embedded(self, jobs: list[FileJob | PartJob], future: Future[list[Description]]) -> None:
         self._embedding -= 1
         self._start_embedding()
         for job, described in zip(jobs, future.result(), strict=True):
             self._save(job, described)
 
-    def _save(self, job: _Job, described: Description) -> None:
+    def _save(self, job: FileJob | PartJob, described: Description) -> None:
+        if isinstance(job, FileJob):
+            job.described = described
+            self._save_file(job)
+        elif _is_finite(described):
+            with self._database.write() as db:
+                content = contents.save_part(db, job.digest, described, self._setup)
+            self._part_done(job, content)
+            self._saved()
+        else:
+            self._part_done(job, None)
+
+    def _part_done(self, job: PartJob, content: int | None) -> None:
+        for holder in self._parts.finish(job, content):
+            self._save_file(holder)
+
+    def _save_file(self, job: FileJob) -> None:
+        """Once it has been embedded, and so have its parts."""
         assert job.identity
-        if not all(np.isfinite(vector).all() for vector in described.embeddings.values()):
-            self._failed(job, ReadError("The networks could not describe this shape."))
+        if job.awaited or not (described := job.described):
+            return
+        if job.error or not _is_finite(described):
+            self._failed(job, job.error or ReadError("The networks could not describe this shape."))
             return
         with self._database.write() as db:
             content = contents.save(db, job.identity.hash, described, self._setup, job.correction)
+            parts.link(db, content, described.parts or (), job.held)
             outcome = entries.link(db, job.file, job.identity, content)
         self.counts["embedded"] += 1
         self._done(outcome)
         self._release_twins(job)
         self._saved()
 
-    def _failed(self, job: _Job, error: ReadError) -> None:
+    def _failed(self, job: FileJob, error: ReadError) -> None:
         self._release_twins(job)
         if isinstance(error, Vanished):  # the next scan tells a deletion from an unplugged drive
             self._done("vanished")
         elif isinstance(error, Changed) and job.attempt < _ATTEMPTS:
-            self._to_read.append(_Job(job.file, job.attempt + 1))
+            self._to_read.append(FileJob(job.file, job.attempt + 1))
         else:
             if isinstance(error, WorkerError) and not job.identity:
                 error = PassingError(str(error))  # hashing hangs only when the disk does
@@ -223,7 +263,7 @@ class Pipeline:
                 entries.refuse(db, job.file, error)
             self._done("problems")
 
-    def _release_twins(self, job: _Job) -> None:
+    def _release_twins(self, job: FileJob) -> None:
         for twin in self._twins.pop(job.identity.hash) if job.identity else ():
             self._identified(twin)
 
@@ -231,3 +271,7 @@ class Pipeline:
         self.counts[outcome] += 1
         self._under_way -= 1
         self._progress.advance()
+
+
+def _is_finite(described: Description) -> bool:
+    return all(np.isfinite(vector).all() for vector in described.embeddings.values())

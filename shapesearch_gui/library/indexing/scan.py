@@ -8,7 +8,7 @@ from pathlib import Path
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.files.walk import Bounds, Walk
 from shapesearch_gui.geometry.readers import sources
-from shapesearch_gui.library import paths
+from shapesearch_gui.geometry.readers.stamps import stamped
 from shapesearch_gui.library.store.scan_tables import ScanTables
 from shapesearch_gui.progress import Progress
 
@@ -33,8 +33,7 @@ def _models(
     tables: ScanTables, bounds: Bounds, walk: Walk, start: Path
 ) -> Iterator[tuple[str, str, int]]:
     """Each model's path, stamp and size."""
-    for path, status in walk.files(start):
-        stamp = paths.stamp(status)
+    for path, status, stamp in stamped(walk.files(start)):
         if not sources.is_archive(path):
             yield path, stamp, status.st_size
             continue

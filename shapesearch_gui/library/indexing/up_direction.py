@@ -1,5 +1,7 @@
 """Correcting one model's up direction."""
 
+from dataclasses import replace
+
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.records import Entry
@@ -32,5 +34,6 @@ def set_up(
         with database.write() as db:
             if setups.stored(db).current == setup:
                 contents.correct(db, entry.content, correction)
-                contents.save(db, entry.hash, described, setup, correction)
+                # Its parts stay as they are, since other files may hold them too.
+                contents.save(db, entry.hash, replace(described, parts=None), setup, correction)
                 return

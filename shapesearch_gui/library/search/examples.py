@@ -13,8 +13,8 @@ import numpy as np
 
 from shapesearch_gui.errors import LibraryError, ReadError
 from shapesearch_gui.library import paths
-from shapesearch_gui.library.records import Entry, Example, Picture, Query
-from shapesearch_gui.library.search.queries import naming
+from shapesearch_gui.library.records import Entry, Example, PartOf, Picture, Query
+from shapesearch_gui.library.search.queries import Target, naming
 from shapesearch_gui.rendering import pictures
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class Examples:
     """What the hits should be like, or else unlike."""
 
-    models: list[Path | Entry] = field(default_factory=list)
+    models: list[Target] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
 
 
@@ -42,7 +42,7 @@ class SortedQuery:
         return bool(self.words or self.like.pictures or self.unlike.pictures)
 
     @property
-    def single_model(self) -> Path | Entry | None:
+    def single_model(self) -> Target | None:
         """The model, if the query is one model and nothing else."""
         alone = len(self.like.models) == 1 and not self.unlike.models and not self.needs_siglip
         return self.like.models[0] if alone else None
@@ -78,7 +78,7 @@ def _sorted(examples: tuple[Any, ...], files: ExitStack) -> Examples:
     found = Examples()
     for example in examples:
         path = _path(example)
-        if isinstance(example, Entry):
+        if isinstance(example, Entry | PartOf):
             found.models.append(example)
         elif isinstance(example, Picture):
             found.pictures.append(example)
@@ -93,7 +93,7 @@ def _sorted(examples: tuple[Any, ...], files: ExitStack) -> Examples:
 
 
 def _path(example: Any) -> Path | None:
-    if isinstance(example, Entry):
+    if isinstance(example, Entry | PartOf):
         return example.path
     source = example.source if isinstance(example, Picture) else example
     return Path(source) if isinstance(source, str | os.PathLike) else None
@@ -110,6 +110,8 @@ def _names(examples: tuple[Example, ...]) -> str:
 
 
 def _name(example: Example) -> str:
+    if isinstance(example, PartOf):
+        return f"part {example.number} of {paths.shown(example.path.name)}"
     if path := _path(example):
         return paths.shown(path.name)
     return "a picture" if isinstance(example, Picture) or _is_image(example) else "a mesh"

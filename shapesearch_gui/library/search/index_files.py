@@ -16,11 +16,11 @@ import numpy as np
 from shapesearch_gui.descriptors import ranking
 from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.errors import LibraryError, ReadError
-from shapesearch_gui.library import paths
+from shapesearch_gui.geometry.readers.stamps import stamp
 from shapesearch_gui.library.file_tasks import Embeddings
 from shapesearch_gui.library.records import EVERYTHING
 from shapesearch_gui.library.search import reduced_vectors
-from shapesearch_gui.library.store import contents, filters, setups, visible
+from shapesearch_gui.library.store import contents, filters, parts, setups, visible
 from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.setups import Setup
 from shapesearch_gui.processes.workers import Workers
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
     from shapesearch_gui.descriptors.weights.sets import Weights
 
-FORMAT = 7  # raise it when the files or `ranking.Space` change, and builds are made anew
+FORMAT = 8  # raise it when the files or `ranking.Space` change, and builds are made anew
 SAMPLE = 5000  # contents that the centres and the sketches' axes are fitted on
 MOST_CHANGES = 5000  # that a search compares exactly before a build is due
 _CHECKED_BYTES = 4 << 20  # Larger tables and trees would take longer to check than to search.
@@ -58,6 +58,10 @@ class IndexBuild:
         An entry that has since appeared or changed has had its content touched.
         """
         return np.load(self.folder(database) / "entries.npy")
+
+    def parts_by_entry(self, database: Database) -> np.ndarray:
+        """(2, n): an entry over the item of a part that it holds, for all such pairs."""
+        return np.load(self.folder(database) / "parts.npy")
 
     def sides(self, database: Database) -> np.ndarray:
         """(3, size): each item's `filters.SIDES`."""
@@ -87,7 +91,7 @@ def is_due(database: Database, db: Connection, setup: Setup, force: bool = False
     newer = len(visible.touched_since(db, build.revision))
     tenth = max(build.size // 10, 2)
     tried = build.items(database)[filters.sample(build.size)]
-    lost = build.size * (1 - len(filters.passing(db, tried, EVERYTHING)) / max(len(tried), 1))
+    lost = build.size * (1 - len(visible.passing(db, tried, EVERYTHING)) / max(len(tried), 1))
     return newer > min(tenth, MOST_CHANGES) or round(lost) > tenth
 
 
@@ -155,6 +159,7 @@ def _write(folder: Path, setup: Setup, weights: "Weights") -> IndexBuild:
             pages.append(found)
         items = np.concatenate(pages)
         np.save(folder / "entries.npy", _items_by_entry(db, items))
+        np.save(folder / "parts.npy", _parts_by_entry(db, items))
         np.save(folder / "sides.npy", visible.sides(db, items))
     for writer in writers.values():
         writer.finish()
@@ -174,6 +179,12 @@ def _items_by_entry(db: Connection, items: np.ndarray) -> np.ndarray:
     return table
 
 
+def _parts_by_entry(db: Connection, items: np.ndarray) -> np.ndarray:
+    ids, held = parts.by_entry(db)
+    built = np.isin(held, items)
+    return np.array([ids[built], np.searchsorted(items, held[built])], np.int32)
+
+
 def _file_signs(folder: Path) -> dict[str, list[int]]:
     try:
         files = [file for file in folder.iterdir() if file.name[0] != "."]
@@ -185,12 +196,12 @@ def _file_signs(folder: Path) -> dict[str, list[int]]:
 def _signs(file: Path, status: os.stat_result) -> list[int]:
     """What changes when a file is damaged: its size, and its checksum or else its date."""
     if file.suffix in (".npy", ".npz") or status.st_size <= _CHECKED_BYTES:
-        return [status.st_size, _checksum(file, paths.stamp(status))]
+        return [status.st_size, _checksum(file, stamp(file, status))]
     return [status.st_size, status.st_mtime_ns]
 
 
 @lru_cache(64)
-def _checksum(file: Path, stamp: str) -> int:
+def _checksum(file: Path, version: str) -> int:
     return zlib.crc32(file.read_bytes())
 
 

@@ -50,6 +50,8 @@ class NeighbourIndex:
             self.space = ranking.Space.read(weights, folder / "space.npz")
             self._items = build.items(database)
             self._by_entry, self._sides = build.items_by_entry(database), build.sides(database)
+            self._parts = build.parts_by_entry(database)
+            self._files = build.size - np.count_nonzero(np.bincount(self._parts[1]))
             self._sketches = {m: ReducedVectors(folder, m) for m in index_files.methods_of(setup)}
         else:
             self._fitted_on = visible.newest_content(db)
@@ -121,7 +123,7 @@ class NeighbourIndex:
         key = (visible.revision(db), where)
         matches = self._keep("matches", key, lambda: filters.estimate(db, where))
         if where.removed or matches <= 2 * net:
-            wanted = self._keep("contents", key, lambda: filters.contents(db, where))
+            wanted = self._keep("contents", key, lambda: visible.matching(db, where))
             if len(wanted) <= net:  # whole rankings are asked for many queries in a row
                 load = partial(self.vectors, db, wanted, method, plain)
                 return _best(self._keep(f"{method} vectors", (key, plain), load), vector, count)
@@ -155,9 +157,9 @@ class NeighbourIndex:
         """By Annoy, unless it is quicker to compare the sketches of all that pass the filter."""
         if not (sketches := self._sketches.get(method)):
             return _NOTHING[0]
-        share = min(max(matches, 1) / len(self._items), 1)
+        share = min(max(matches, 1) / max(self._files, 1), 1)
         effort = round(sketches.effort(count) / share**0.5)
-        if not scan and (where == EVERYTHING or 2 * effort < matches):
+        if not scan and (where == EVERYTHING or 2 * effort < share * len(self._items)):
             near = self._items[sketches.around(vector, round(2 * count / share), effort)]
             passed = _first_passing(db, near, count, where)
             if len(passed) == count:  # not so when the filter leaves only other kinds of shape
@@ -178,6 +180,7 @@ class NeighbourIndex:
             entries = filters.members(db, rest)
             marked = np.zeros(len(passes) + 1, bool)
             marked[self._by_entry[entries[entries < len(self._by_entry)]]] = True
+            marked[self._parts[1, np.isin(self._parts[0], entries)]] = True
             passes = marked[:-1]
         for side, (least, most) in zip(self._sides, filters.bounds(where), strict=False):
             passes &= (least <= side) & (side <= most)
@@ -222,7 +225,7 @@ def _first_passing(db: Connection, ranked: np.ndarray, count: int, where: Filter
     """Look down a ranking of contents only until `count` have passed the filter."""
     passed = ranked[:0]
     for start in range(0, len(ranked), count):
-        passed = np.append(passed, filters.passing(db, ranked[start : start + count], where))
+        passed = np.append(passed, visible.passing(db, ranked[start : start + count], where))
         if len(passed) >= count:
             break
     return passed[:count]

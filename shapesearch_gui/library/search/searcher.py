@@ -5,28 +5,39 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from shapesearch_gui.descriptors import ranking, registry
+from shapesearch_gui.descriptors import registry
 from shapesearch_gui.descriptors.explanation.score import ScoreBreakdown
 from shapesearch_gui.descriptors.inference import availability
 from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.errors import LibraryError, ReadError, WeightsError
-from shapesearch_gui.library import file_tasks
+from shapesearch_gui.library import file_tasks, paths
 from shapesearch_gui.library.engine import Engine
-from shapesearch_gui.library.records import EVERYTHING, Entry, Example, Filter, Hit, Query, Results
-from shapesearch_gui.library.search import index_files, queries
+from shapesearch_gui.library.records import (
+    EVERYTHING,
+    Entry,
+    Example,
+    Filter,
+    Hit,
+    Query,
+    Results,
+    SharedParts,
+)
+from shapesearch_gui.library.search import by_shape, holders, index_files, queries, sharing
+from shapesearch_gui.library.search.by_shape import Options
 from shapesearch_gui.library.search.compound import CompoundSearch
-from shapesearch_gui.library.search.copies import LEADING, Verdicts, Verifier
+from shapesearch_gui.library.search.copies import Verdicts, Verifier
 from shapesearch_gui.library.search.examples import SortedQuery, sorted_query
-from shapesearch_gui.library.search.neighbours import NeighbourIndex, joined
-from shapesearch_gui.library.search.queries import EmbeddedQuery
-from shapesearch_gui.library.search.terms import embed_terms
+from shapesearch_gui.library.search.neighbours import NeighbourIndex
+from shapesearch_gui.library.search.queries import EmbeddedQuery, Target
+from shapesearch_gui.library.search.terms import EmbeddedTerms, embed_terms
+from shapesearch_gui.library.search.true_size import weighed_by_size
 from shapesearch_gui.library.store import contents, filters, listing, setups, visible
 from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.setups import Setup, Setups
@@ -47,53 +58,53 @@ class Searcher:
 
     def search(
         self,
-        asked: Example | Query,
+        asked: Example | Query | SharedParts,
         k: int,
         method: str,
         rerank: bool,
         where: Filter,
         up: str | None,
         progress: Progress,
+        true_size: bool = False,
     ) -> Results:
         if method not in (methods := registry.methods()):
             raise LibraryError(f"The method must be one of {', '.join(methods)}, not {method!r}.")
         if k < 1:
             raise LibraryError("The number of hits must be at least 1.")
+        if isinstance(asked, SharedParts):
+            target = queries.as_target(asked.model)
+            return sharing.sharing(self._database, self._engine, target, k, where, progress)
         with self._database.read() as db:
             stored = setups.stored(db)
             k = min(k, filters.last_id(db))
+        how = Options(k, method, rerank, true_size, where, up)
         with sorted_query(asked) as query:
             if not k or not stored.current.fingerprints:
                 results = Results(None, None, (), method)
             elif model := query.single_model:
-                results = self._by_model(model, stored, k, method, rerank, where, up, progress)
+                results = self._by_model(model, stored, how, progress)
             else:
-                results = self._by_terms(query, stored, k, method, rerank, where, up, progress)
-        return replace(results, query=query.path, title=query.title)
+                results = self._by_terms(query, stored, how, progress)
+        part, path = results.part, query.path
+        title = f"{part.name} in {paths.shown(path.name)}" if part and path else query.title
+        return replace(results, query=path, title=title)
 
     def _by_terms(
-        self,
-        query: SortedQuery,
-        stored: Setups,
-        k: int,
-        method: str,
-        rerank: bool,
-        where: Filter,
-        up: str | None,
-        progress: Progress,
+        self, query: SortedQuery, stored: Setups, how: Options, progress: Progress
     ) -> Results:
         """Search by words, pictures or several models, in each setup that can embed them all."""
+        k, where = how.k, how.where
         scores: dict[int, float] = {}
         searched: list[Setup] = []
         failures, own, resembles = [], set[int](), False
         for setup in (stored.current, *stored.earlier):
             try:
-                terms = embed_terms(self._database, self._engine, query, setup, up, progress)
+                terms = embed_terms(self._database, self._engine, query, setup, how.up, progress)
                 with self.indexed(setup, progress) as (db, index):
-                    used = _usable(method, index, terms.methods)
+                    used = _usable(how.method, index, terms.methods)
                     search = CompoundSearch(db, index, used[0], terms.like, terms.unlike)
-                    count = k + len(terms.entries)
-                    more, alike = search.rank(count, where, rerank, terms.unwanted_contents)
+                    rank = partial(_best_by_terms, db, search, terms, how)
+                    more, alike = holders.rank_enough(db, rank, k + len(terms.entries), where)
                     new = contents.without_embeddings(db, more, searched) if searched else more
             except (ReadError, WeightsError, LibraryError) as error:
                 failures.append(error)
@@ -106,14 +117,10 @@ class Searcher:
         if not searched:
             raise failures[0]
         with self._lock, self._database.read() as db:
+            scores = dict(sorted(scores.items(), key=lambda item: -item[1]))
             entries = self._entries_of(db, list(scores), where)
+            hits = holders.listed(db, scores, entries, where, k, own)
             unsearched = listing.count_offline_without(db, where, searched) if failures else 0
-        hits = [
-            Hit(entry, ranking.below_copy(score), False)
-            for content, score in sorted(scores.items(), key=lambda item: -item[1])
-            for entry in entries[content]
-            if entry.id not in own
-        ]
         return Results(
             None,
             None,
@@ -125,44 +132,40 @@ class Searcher:
         )
 
     def _by_model(
-        self,
-        target: Path | Entry,
-        stored: Setups,
-        k: int,
-        method: str,
-        rerank: bool,
-        where: Filter,
-        up: str | None,
-        progress: Progress,
+        self, target: Target, stored: Setups, how: Options, progress: Progress
     ) -> Results:
-        path = target.path if isinstance(target, Entry) else target
+        path = target if isinstance(target, Path) else target.path
+        k, method, where, up = how.k, how.method, how.where, how.up
         query, (setup, *earlier) = self._resolve(target, stored, up, progress)
         progress.check()
         with self.indexed(setup, progress) as (db, index):
             used, missing = _usable(method, index, query.embeddings)
-            scores, same_moments = self._rank(db, index, query, k, used, rerank, where)
+            scores, same_moments = by_shape.rank(db, index, query, replace(how, method=used))
         for number, other in enumerate(earlier):
             with suppress(ReadError, WeightsError, LibraryError):  # The other hits still count.
                 asked = self._query_for(other, target, query, list(scores), up, progress)
                 with self.indexed(other, progress) as (db, old):
                     usable = _usable(method, old, asked.embeddings)[0]
-                    more, alike = self._rank(db, old, asked, k, usable, rerank, where)
+                    more, alike = by_shape.rank(db, old, asked, replace(how, method=usable))
                     only_here = contents.without_embeddings(db, more, (setup, *earlier[:number]))
                 scores |= {content: more[content] for content in more if content in only_here}
                 scores = dict(sorted(scores.items(), key=lambda item: -item[1]))
                 same_moments |= alike & only_here
-        others = list(scores)
-        scores |= {query.content: 1.0} if query.content else {}
+        ranked = {query.content: 1.0} | scores if query.content else scores
         with self._lock, self._database.read() as db:
-            entries = self._entries_of(db, list(scores), where)
-        # Alignment reads files, so it holds neither the lock nor a transaction.
-        verdicts = self._verifier.verify(query, path, others, same_moments, k, progress)
-        hits = _hits(scores, entries, verdicts)[:k]
+            entries = self._entries_of(db, list(ranked), where)
+            own = [query.entry.id] if query.entry else []
+            hits = holders.listed(db, ranked, entries, where, k, own)
+            files = [content for content in scores if entries[content]]
+        if not query.part:  # Alignment reads files, so it holds neither the lock nor a transaction.
+            verdicts = self._verifier.verify(query, path, files, same_moments, k, progress)
+            hits = _verified(hits, verdicts)
         predicted = index.space.predicted_classes(query.embeddings)[0]
-        return Results(path, query.entry, hits, used, missing, predicted, query.up, query.hash)
+        found = tuple(hits[:k]), used, missing, predicted
+        return Results(path, query.entry, *found, query.up, query.hash, part=query.part)
 
     def _resolve(
-        self, target: Path | Entry, stored: Setups, up: str | None, progress: Progress
+        self, target: Target, stored: Setups, up: str | None, progress: Progress
     ) -> tuple[EmbeddedQuery, list[Setup]]:
         """The query, and the setups to search with it: first the one that it is embedded with."""
         searched = [stored.current, *stored.earlier]
@@ -179,7 +182,7 @@ class Searcher:
     def _query_for(
         self,
         setup: Setup,
-        target: Path | Entry,
+        target: Target,
         query: EmbeddedQuery,
         ranked: list[int],
         up: str | None,
@@ -198,8 +201,8 @@ class Searcher:
 
     def explain_score(
         self,
-        query: Path | Entry,
-        hit: Path | Entry,
+        query: Target,
+        hit: Target,
         method: str,
         up: str | None,
         progress: Progress,
@@ -226,10 +229,18 @@ class Searcher:
             if not query:
                 return []
             method = index_files.methods_of(index.setup)[-1]
-            found, vectors = index.nearest(db, query, method, k + 1, EVERYTHING)
-        similar = vectors @ index.space.project(query, method)[0] if len(found) else found
-        ranked = [(int(found[i]), float(similar[i])) for i in np.argsort(-similar)]
-        return [pair for pair in ranked if pair[0] != content][:k]
+            vector = index.space.project(query, method)[0]
+
+            def rank(count: int) -> tuple[holders.Scores, np.ndarray]:
+                found, vectors = index.nearest(db, query, method, count + 1, EVERYTHING)
+                similar = vectors @ vector if len(found) else found
+                scores = {int(found[i]): float(similar[i]) for i in np.argsort(-similar)}
+                return scores, filters.passing(db, found[found != content], EVERYTHING)
+
+            count = k
+            while len((ranked := rank(count))[1]) < k and len(ranked[0]) > count:
+                count *= 4  # Parts have taken the files' places.
+        return [pair for pair in ranked[0].items() if pair[0] in ranked[1]][:k]
 
     def likely_copies(self, content: int) -> list[int]:
         with self._database.read() as db:
@@ -303,42 +314,6 @@ class Searcher:
         finally:
             lock.release()
 
-    def _rank(
-        self,
-        db: Connection,
-        index: NeighbourIndex,
-        query: EmbeddedQuery,
-        k: int,
-        method: str,
-        rerank: bool,
-        where: Filter,
-    ) -> tuple[dict[int, float], set[int]]:
-        """The best contents' scores in falling order, and the contents with the query's moments."""
-        plain = not rerank
-        count = max(k, ranking.SHORTLIST) + 2  # for the query's bytes and its stale entry
-        found, vectors = index.nearest(db, query.embeddings, method, count, where, plain)
-        copies = contents.with_signature(db, query.signature)
-        if len(missed := np.setdiff1d(copies, found)):
-            missed = filters.passing(db, missed, where)[:count]
-            found, vectors = joined((found, vectors), index.vectors(db, missed, method, plain))
-        # With the same bytes left out, a query ranks alike from inside and outside the library.
-        others = found != query.content
-        found, vectors = found[others], vectors[others]
-        if not len(found):
-            return {}, set()
-        vector = index.projection(method, plain)(query.embeddings)[0]
-        nominated = np.isin(found, copies)
-        if rerank:
-            fused = [m for m in index.setup.fingerprints if method in (m, COMBINED)]
-            order, scores = ranking.rerank(index.weights, fused, vector, vectors, nominated)
-        else:
-            similar = np.minimum(vectors @ vector, 1)
-            order = np.argsort(-similar, kind="stable")
-            scores = similar[order]
-        kept = nominated[order] | (np.arange(len(order)) <= max(k, LEADING))
-        ranked = dict(zip(found[order][kept].tolist(), scores[kept].tolist(), strict=True))
-        return ranked, set(found[nominated].tolist())
-
     def _entries_of(
         self, db: Connection, wanted: list[int], where: Filter
     ) -> dict[int, list[Entry]]:
@@ -353,19 +328,25 @@ class Searcher:
         return self._entries
 
 
-def _hits(
-    scores: dict[int, float], entries: dict[int, list[Entry]], verdicts: Verdicts
-) -> tuple[Hit, ...]:
-    """A hit for each entry but the query's own: its bytes first, then its other copies."""
-    query, hits = verdicts.query, []
-    for content in sorted(scores, key=lambda content: content != query.content):
-        for entry in entries[content]:
-            if not query.entry or entry.id != query.entry.id:
-                match = verdicts.match(entry)
-                copy = bool(match and match.is_copy)
-                score = 1.0 if copy else ranking.below_copy(scores[content])
-                hits.append(Hit(entry, score, copy, match))
-    return tuple(sorted(hits, key=lambda hit: not hit.copy))
+def _best_by_terms(
+    db: Connection, search: CompoundSearch, terms: EmbeddedTerms, how: Options, count: int
+) -> tuple[holders.Scores, bool]:
+    scores, resembles = search.rank(count, how.where, how.rerank, terms.unwanted_contents)
+    if how.true_size:
+        scores = weighed_by_size(db, search, terms, count, how.where, how.rerank)
+    return scores, resembles
+
+
+def _verified(hits: list[Hit], verdicts: Verdicts) -> list[Hit]:
+    """The hits with their relations to the query: its bytes first, then its other copies."""
+    found = []
+    for hit in hits:
+        match = verdicts.match(hit.entry)
+        if match and match.is_copy:
+            found.append(Hit(hit.entry, 1.0, True, match))
+        else:
+            found.append(replace(hit, match=match) if match and not hit.part else hit)
+    return sorted(found, key=lambda hit: not hit.copy)
 
 
 @cache

@@ -1,10 +1,12 @@
-"""What is stored once for each distinct file: its measures, embeddings and thumbnail."""
+"""What is stored once for each distinct file or part: its measures, embeddings and thumbnail."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from shapesearch_gui.descriptors.descriptor import COLOURED
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.file_tasks import EDITION, Description, Embeddings, File
 from shapesearch_gui.library.store import setups
@@ -14,9 +16,12 @@ from shapesearch_gui.library.store.sql import AMONG, REVISION, Connection, id_li
 FLOAT = np.dtype("<f4")
 _PAGE = 2000
 # Of a row `c` of contents. Takes `_needs(setup)`.
-_COMPLETE = f"""edition >= {EDITION}
-    AND (SELECT count(*) FROM embeddings WHERE content = c.id AND +space {AMONG}) = ?
-    AND EXISTS (SELECT 1 FROM thumbnails t WHERE t.content = c.id AND t.up = coalesce(c.up, ?))"""
+_EMBEDDED = """(SELECT count(*) FROM embeddings
+    WHERE content = {} AND +space IN (SELECT value FROM json_each(?1))) = ?2"""
+_COMPLETE = f"""edition >= {EDITION} AND {_EMBEDDED.format("c.id")}
+    AND EXISTS (SELECT 1 FROM thumbnails t WHERE t.content = c.id AND t.up = coalesce(c.up, ?3))
+    AND NOT (part_count AND EXISTS
+        (SELECT 1 FROM parts WHERE file = c.id AND NOT {_EMBEDDED.format("part")}))"""
 
 
 @dataclass(frozen=True)
@@ -28,17 +33,27 @@ class Content:
 
 
 def find(db: Connection, digest: str, setup: Setup) -> Content | None:
-    sql = f"SELECT id, up, {_COMPLETE}, signature FROM contents c WHERE hash = ?"
+    sql = f"SELECT id, up, {_COMPLETE}, signature FROM contents c WHERE hash = ?4"
     row = db.execute(sql, (*_needs(setup), digest)).fetchone()
     return row and Content(row[0], row[1], bool(row[2]), np.frombuffer(row[3], FLOAT))
 
 
-def lacking(db: Connection, content: Content, setup: Setup) -> list[str]:
-    """The descriptors that have yet to embed the content: all, if its up direction has changed."""
-    drawn = scalar(db, "SELECT up FROM thumbnails WHERE content = ?", content.id)
+def lacking(db: Connection, content: Content | None, setup: Setup) -> tuple[list[str], bool]:
+    """The descriptors that have yet to embed the content, and whether it needs a thumbnail.
+
+    A new up direction calls for all. An earlier edition calls for what shows colours.
+    """
+    drawn = content and scalar(db, "SELECT up FROM thumbnails WHERE content = ?", content.id)
+    if not content or drawn != (content.up or setup.up):
+        return list(setup.spaces), True
     have = integers(db, "SELECT space FROM embeddings WHERE content = ?", content.id)
-    turned = drawn != (content.up or setup.up)
-    return [method for method, space in setup.spaces.items() if turned or space not in have]
+    old = scalar(db, "SELECT edition FROM contents WHERE id = ?", content.id) < EDITION
+    methods = [m for m, space in setup.spaces.items() if space not in have or (old and m == SIGLIP)]
+    return methods, old or any(method != SIGLIP for method in methods)
+
+
+def hash_of(db: Connection, content: int) -> str:
+    return scalar(db, "SELECT hash FROM contents WHERE id = ?", content)
 
 
 def correction(db: Connection, digest: str) -> str | None:
@@ -60,9 +75,9 @@ def incomplete(db: Connection, setup: Setup, since: int = -1) -> np.ndarray:
 
     `since` is a revision: only contents that were touched after it are looked at.
     """
-    sql = f"""SELECT id FROM contents c WHERE revision > ? AND NOT ({_COMPLETE}) AND EXISTS
+    sql = f"""SELECT id FROM contents c WHERE revision > ?4 AND NOT ({_COMPLETE}) AND EXISTS
         (SELECT 1 FROM entries WHERE content = c.id AND NOT offline)"""
-    return integers(db, sql, since, *_needs(setup))
+    return integers(db, sql, *_needs(setup), since)
 
 
 def files(db: Connection, wanted: np.ndarray) -> Iterator[File]:
@@ -82,7 +97,7 @@ def save(
     up: str | None,
 ) -> int:
     """Store what was computed with the correction `up`, unless the user has changed that since."""
-    signature = described.signature.astype(FLOAT)
+    signature, mark = described.signature.astype(FLOAT), described.fingerprint
     facts = {
         "kind": described.kind,
         "vertices": described.vertices,
@@ -94,8 +109,10 @@ def save(
         "unit": described.unit,
         "signature_key": float(signature[0]),
         "signature": signature.tobytes(),
-        "edition": EDITION,
+        "fingerprint": mark and mark.numbers.astype(FLOAT).tobytes(),
+        "plate_count": described.plates,
     }
+    facts |= {} if described.parts is None else {"edition": EDITION}
     columns, values = ", ".join(facts), ", ".join(f":{column}" for column in facts)
     db.execute(
         f"""INSERT INTO contents (hash, up, {columns}) VALUES (:hash, :up, {values})
@@ -110,14 +127,22 @@ def save(
         (described.faces, content),
     )
     if stored_up == up:
-        made = {setup.spaces[method]: vector for method, vector in described.embeddings.items()}
-        rows = [(content, space, vector.astype(FLOAT).tobytes()) for space, vector in made.items()]
-        db.executemany("REPLACE INTO embeddings VALUES (?, ?, ?)", rows)
+        vectors = {name: one.astype(FLOAT).tobytes() for name, one in described.embeddings.items()}
+        made = {space: method for method, space in setup.spaces.items() if method in vectors}
+        rows = [(content, s, vectors[m], vectors.get(m + COLOURED)) for s, m in made.items()]
+        db.executemany("REPLACE INTO embeddings VALUES (?, ?, ?, ?)", rows)
         if described.thumbnail:
-            picture = content, up or setup.up, described.thumbnail
-            db.execute("REPLACE INTO thumbnails VALUES (?, ?, ?)", picture)
+            picture = content, up or setup.up, described.thumbnail, described.clay
+            db.execute("REPLACE INTO thumbnails VALUES (?, ?, ?, ?)", picture)
         if made.keys() & setups.stored(db).current.spaces.values():
             touch(db, [content])
+    return content
+
+
+def save_part(db: Connection, digest: str, described: Description, setup: Setup) -> int:
+    """Search finds it once a file holds it. Failing that, `parts.prune` deletes it."""
+    content = save(db, digest, described, setup, None)
+    db.execute("UPDATE contents SET is_part = 1, revision = -1 WHERE id = ?", (content,))
     return content
 
 

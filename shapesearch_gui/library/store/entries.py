@@ -7,11 +7,12 @@ from shapesearch_gui.errors import PassingError, ReadError, WorkerError
 from shapesearch_gui.geometry.readers import sources
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.file_tasks import File, Identity
-from shapesearch_gui.library.store import contents, departures, directories
+from shapesearch_gui.library.store import contents, departures, directories, parts
 from shapesearch_gui.library.store.departures import Departure
 from shapesearch_gui.library.store.sql import AMONG, Connection, id_list, integers, scalar
 
-_UNUSED = """NOT EXISTS (SELECT 1 FROM entries WHERE content = contents.id) AND NOT EXISTS
+_UNUSED = """NOT is_part AND NOT EXISTS (SELECT 1 FROM entries WHERE content = contents.id)
+    AND NOT EXISTS
     (SELECT 1 FROM departures d WHERE d.hash = contents.hash AND +state != 'edited')"""
 
 
@@ -71,13 +72,16 @@ def refuse(db: Connection, file: File, error: ReadError) -> None:
 
 
 def prune(db: Connection) -> None:
-    """Forget files long gone, and the contents that they and edited files have left behind."""
+    """Forget files long gone, and the contents and parts that they and edited files have left."""
     if expired := departures.expire(db):
         directories.prune(db)
     for digest in expired:
         _release(db, integers(db, "SELECT id FROM contents WHERE hash = ?", digest))
-    if db.execute(f"DELETE FROM contents WHERE revision < 0 AND {_UNUSED}").rowcount:
+    if len(unused := integers(db, f"SELECT id FROM contents WHERE revision < 0 AND {_UNUSED}")):
+        parts.release(db, unused)
+        db.execute(f"DELETE FROM contents WHERE id {AMONG}", (id_list(unused),))
         db.execute("DELETE FROM companions WHERE model NOT IN (SELECT path FROM entries)")
+    parts.prune(db)
 
 
 def _write(db: Connection, entry: int | None, file: File, identity: Identity, content: int) -> int:

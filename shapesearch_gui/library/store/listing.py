@@ -13,8 +13,8 @@ from shapesearch_gui.library.store import filters, setups
 from shapesearch_gui.library.store.sql import AMONG, Connection, id_list, scalar
 
 _ENTRIES = """SELECT e.id, path, content, hash, size, modified, kind, vertices, e.faces, area,
-    x, y, z, longest, middle, shortest, volume, unit, up, favourite, offline,
-    (SELECT json_group_array(tag) FROM tags WHERE entry = e.id)
+    x, y, z, longest, middle, shortest, volume, part_count, plate_count, unit, up, favourite,
+    offline, (SELECT json_group_array(tag) FROM tags WHERE entry = e.id)
     FROM (SELECT * FROM entries WHERE {}) e JOIN contents c ON c.id = content"""
 
 
@@ -70,8 +70,9 @@ def count_offline_without(db: Connection, where: Filter, used: list[setups.Setup
     return scalar(db, sql, *values)
 
 
-def thumbnail(db: Connection, content: int) -> bytes | None:
-    return scalar(db, "SELECT image FROM thumbnails WHERE content = ?", content)
+def thumbnail(db: Connection, content: int, clay: bool = False) -> bytes | None:
+    image = "coalesce(clay, image)" if clay else "image"
+    return scalar(db, f"SELECT {image} FROM thumbnails WHERE content = ?", content)
 
 
 def problems(db: Connection) -> list[Problem]:
@@ -109,8 +110,8 @@ def _select(db: Connection, terms: str, *values: object) -> list[Entry]:
 
 
 def _entry(number: int, path: bytes, *rest: Any) -> Entry:
-    *plain, x, y, z, longest, middle, shortest, volume, unit, up, favourite, offline, tags = rest
-    content, digest, size, modified, kind, vertices, faces, area = plain
+    content, digest, size, modified, kind, vertices, faces, area, x, y, z, *more = rest
+    longest, middle, shortest, volume, parts, plates, unit, up, favourite, offline, tags = more
     return Entry(
         id=number,
         path=paths.decode(path),
@@ -131,4 +132,6 @@ def _entry(number: int, path: bytes, *rest: Any) -> Entry:
         offline=bool(offline),
         sides=(longest, middle, shortest),
         volume=volume,
+        parts=parts,
+        plates=plates,
     )

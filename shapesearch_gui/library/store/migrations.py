@@ -165,6 +165,28 @@ def _add_collections_and_saved_searches(db: Connection) -> None:
     )
 
 
+def _add_parts_and_colours(db: Connection) -> None:
+    """The next indexing finds them, since it reads each file of an earlier edition again."""
+    run_script(
+        db,
+        """
+        ALTER TABLE contents ADD COLUMN fingerprint BLOB;
+        ALTER TABLE contents ADD COLUMN is_part INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE contents ADD COLUMN part_count INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE contents ADD COLUMN plate_count INTEGER NOT NULL DEFAULT 0;
+        CREATE INDEX parts_by_area ON contents (area) WHERE is_part;
+        CREATE INDEX parts_by_longest ON contents (longest, middle, shortest) WHERE is_part;
+        CREATE TABLE parts (
+            file INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE, number INTEGER NOT NULL,
+            part INTEGER NOT NULL REFERENCES contents, name TEXT NOT NULL, count INTEGER NOT NULL,
+            groups TEXT NOT NULL, PRIMARY KEY (file, number)) WITHOUT ROWID;
+        CREATE INDEX parts_by_part ON parts (part);
+        ALTER TABLE embeddings ADD COLUMN coloured BLOB;
+        ALTER TABLE thumbnails ADD COLUMN clay BLOB;
+        """,
+    )
+
+
 # The first leads from format 1 to format 2, and so on.
 MIGRATIONS: tuple[Callable[[Connection], None], ...] = (
     _keep_departures_apart,
@@ -174,6 +196,7 @@ MIGRATIONS: tuple[Callable[[Connection], None], ...] = (
     _index_folder_names,
     _measure_in_the_own_frame,
     _add_collections_and_saved_searches,
+    _add_parts_and_colours,
 )
 VERSION = 1 + len(MIGRATIONS)
 

@@ -37,7 +37,7 @@ CREATE TABLE problems (path BLOB PRIMARY KEY, stamp TEXT NOT NULL, reason TEXT N
 -- 3D files of kinds that we cannot read, by the program that they are from.
 CREATE TABLE unreadable (path BLOB PRIMARY KEY, program TEXT NOT NULL) WITHOUT ROWID;
 
--- What depends only on a file's bytes.
+-- What depends only on a file's bytes, or on the triangles of a part.
 CREATE TABLE contents (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     hash TEXT NOT NULL UNIQUE,
@@ -57,7 +57,11 @@ CREATE TABLE contents (
     middle REAL NOT NULL DEFAULT 0,
     shortest REAL NOT NULL DEFAULT 0,
     volume REAL,
-    edition INTEGER NOT NULL DEFAULT 0    -- the `file_tasks.EDITION` that described it
+    edition INTEGER NOT NULL DEFAULT 0,   -- the `file_tasks.EDITION` that described it
+    fingerprint BLOB,                     -- little-endian float32; a point cloud has none
+    is_part INTEGER NOT NULL DEFAULT 0,
+    part_count INTEGER NOT NULL DEFAULT 0,
+    plate_count INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX contents_by_signature ON contents (signature_key, signature);
 CREATE INDEX contents_by_revision ON contents (revision);
@@ -66,6 +70,20 @@ CREATE INDEX contents_by_middle ON contents (middle);
 CREATE INDEX contents_by_shortest ON contents (shortest);
 CREATE INDEX contents_by_volume ON contents (volume);
 CREATE INDEX contents_by_area ON contents (area);
+CREATE INDEX parts_by_area ON contents (area) WHERE is_part;
+CREATE INDEX parts_by_longest ON contents (longest, middle, shortest) WHERE is_part;
+
+-- The distinct parts that a file holds. Both `file` and `part` are contents.
+CREATE TABLE parts (
+    file INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    part INTEGER NOT NULL REFERENCES contents,
+    name TEXT NOT NULL,
+    count INTEGER NOT NULL,
+    groups TEXT NOT NULL,  -- as JSON: each plate or sub-assembly, with the copies in it
+    PRIMARY KEY (file, number)
+) WITHOUT ROWID;
+CREATE INDEX parts_by_part ON parts (part);
 
 -- The folder or archive that each entry lies in, with the names that a filter on text matches.
 CREATE TABLE directories (
@@ -140,13 +158,15 @@ CREATE TABLE embeddings (
     content INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
     space INTEGER NOT NULL,
     vector BLOB NOT NULL,  -- little-endian float32
+    coloured BLOB,         -- the same of the model in its own colours, if it has any
     UNIQUE (content, space)
 );
 
 CREATE TABLE thumbnails (
     content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
     up TEXT NOT NULL,
-    image BLOB NOT NULL
+    image BLOB NOT NULL,
+    clay BLOB  -- the same without the model's own colours, if it has any
 );
 
 -- "Not a duplicate", by hash, so that it outlasts moving the files.

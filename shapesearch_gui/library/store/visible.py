@@ -1,8 +1,9 @@
-"""The contents that search can find, as the search index needs them."""
+"""The contents that search can find, files and their parts, as the search index needs them."""
 
 import numpy as np
 
-from shapesearch_gui.library.store import filters
+from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.store import filters, parts
 from shapesearch_gui.library.store.sql import (
     Connection,
     id_list,
@@ -12,8 +13,9 @@ from shapesearch_gui.library.store.sql import (
     setting,
 )
 
-_VISIBLE = """FROM contents c
-    WHERE EXISTS (SELECT 1 FROM entries WHERE content = c.id AND hidden = 0)"""
+_LISTED = "EXISTS (SELECT 1 FROM entries WHERE content = {} AND hidden = 0)"
+_VISIBLE = f"""FROM contents c WHERE {_LISTED.format("c.id")}
+    OR EXISTS (SELECT 1 FROM parts WHERE part = c.id AND {_LISTED.format("file")})"""
 
 
 def revision(db: Connection) -> int:
@@ -35,7 +37,25 @@ def contents(db: Connection) -> np.ndarray:
 
 
 def touched_since(db: Connection, revision: int) -> np.ndarray:
-    return integers(db, f"SELECT id {_VISIBLE} AND revision > ?", revision)
+    """A part is touched along with any file that holds it."""
+    sql = f"SELECT id FROM contents c WHERE revision > ? AND {_LISTED.format('c.id')}"
+    files = integers(db, sql, revision)
+    return np.append(files, parts.held_by(db, files))
+
+
+def matching(db: Connection, where: Filter) -> np.ndarray:
+    """Those that pass the filter, in rising order."""
+    files = filters.contents(db, where)
+    return np.union1d(files, parts.matching(db, files, where))
+
+
+def passing(db: Connection, candidates: np.ndarray, where: Filter) -> np.ndarray:
+    """Those of the contents that pass the filter, in their order."""
+    files = filters.passing(db, candidates, where)
+    if len(files) == len(candidates):
+        return files
+    passes = np.isin(candidates, files)
+    return candidates[passes | np.isin(candidates, parts.passing(db, candidates[~passes], where))]
 
 
 def sample(db: Connection, size: int) -> np.ndarray:
