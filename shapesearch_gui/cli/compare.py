@@ -49,6 +49,7 @@ def command(
                 "b": str(other),
                 "relation": found.match.relation if found.match else None,
                 "copy": bool(found.match and found.match.is_copy),
+                "detail": found.match.detail if found.match else None,
                 "places": found.match.places if found.match else None,
                 "scale": found.match.scale if found.match else 1 / found.motion.scale,
                 "mirrored": found.motion.mirrors,

@@ -33,7 +33,7 @@ def compare(reference: Shape, other: Shape, resize: bool | None = None) -> Compa
         (fixed, moving, motion.inverse(), to_file),
         (moving, fixed, motion, motion.then(to_file)),
     ):
-        vertices, faces = _subdivided(one)
+        vertices, faces = subdivided(one)
         distances = None
         if one.is_cloud or not onto.is_cloud:
             lengths = _distances(way.apply(np.vstack([one.samples, vertices])), onto)
@@ -60,7 +60,7 @@ def _distances(points: np.ndarray, onto: Surface) -> np.ndarray:
 def _wanted(fit: Fit, resize: bool | None) -> bool:
     """Whether the fit is at the scale that was asked for."""
     match = fit.match
-    return bool(resize or match.scale == 1 or (resize is None and match.units))
+    return bool(resize or match.scale == 1 or (resize is None and match.scale in PLAIN_FACTORS))
 
 
 def _best_motion(moving: Surface, fixed: Surface, resize: bool | None, fit: Fit | None) -> Motion:
@@ -76,7 +76,7 @@ def _best_motion(moving: Surface, fixed: Surface, resize: bool | None, fit: Fit 
     return best_alignment(moving, fixed, scale, False)
 
 
-def _subdivided(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
+def subdivided(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
     """Halve the longest edges, since a large flat face may differ in its middle only."""
     vertices, faces = surface.vertices, surface.faces
     while 0 < len(faces) < _FACE_BUDGET:

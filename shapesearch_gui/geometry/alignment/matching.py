@@ -8,6 +8,7 @@ import numpy as np
 
 from shapesearch_gui.geometry.alignment import starts
 from shapesearch_gui.geometry.alignment.agreement import deviation, global_mismatch, local_mismatch
+from shapesearch_gui.geometry.alignment.detail import weigh_detail
 from shapesearch_gui.geometry.alignment.motion import Motion, best_fit
 from shapesearch_gui.geometry.alignment.nearest import TriangleTree
 from shapesearch_gui.geometry.alignment.places import count_places
@@ -102,7 +103,8 @@ def _fit_revision(original: Surface, other: Surface) -> Fit | None:
     if not shares or max(shares) > _REVISED:
         return None
     largest, places = deviation(other, original, motion), count_places(*differences, motion)
-    return Fit(Match("revision", _scale(original, other, motion), False, largest, places), motion)
+    scale, declared = _scale(original, other, motion), bool(original.unit and other.unit)
+    return Fit(Match("revision", scale, False, largest, places, declared), motion)
 
 
 def _in_proportion(a: Surface, b: Surface) -> bool:
@@ -119,16 +121,19 @@ def _alike_counts(a: Surface, b: Surface) -> bool:
 def _classified(
     original: Surface, copy: Surface, motion: Motion, same_mesh: bool, symmetric: bool = False
 ) -> Fit:
-    largest = deviation(copy, original, motion)
+    weighed = weigh_detail(copy, original, motion)
+    largest = max(deviation(copy, original, motion), weighed.largest)
     # The same vertices with a hole filled are a repair.
     areas = original.areas.sum(), copy.areas.sum() * motion.scale**2
     same_mesh &= len(original.faces) == len(copy.faces) or bool(np.isclose(*areas, rtol=2e-4))
     scale = _scale(original, copy, motion)
     mirrored = motion.mirrors and not symmetric
     relation: Relation = "remeshed"
-    if same_mesh:
+    if same_mesh and not weighed.altered:
         relation = "mirrored" if mirrored else "same-shape" if scale == 1 else "scaled"
-    return Fit(Match(relation, scale, mirrored, largest), motion)
+    declared = bool(original.unit and copy.unit)
+    match = Match(relation, scale, mirrored, largest, 0, declared, weighed.detail, weighed.altered)
+    return Fit(match, motion)
 
 
 def _scale(original: Surface, copy: Surface, motion: Motion) -> float:

@@ -24,7 +24,7 @@ _POINT_ROUGHNESS, _FACE_ROUGHNESS, _DECIMATED_ROUGHNESS = 3.0, 1.3, 2.5
 _REGION = 0.02  # of the size: a whole face may be off only this near to a curved surface...
 # ...and by this many times what the chords there explain
 _REGIONAL, _DECIMATED_REGIONAL = 1.5, 12.0
-_FEWER_FACES, _TILTED = 0.9, 0.04  # shares of faces that tell a decimated mesh
+FEWER_FACES, _TILTED = 0.9, 0.04  # shares of faces that tell a decimated mesh
 _MOST_FACES = 20_000  # of each mesh, looked at as wholes
 _FACING = 0.85  # the cosine above which two faces may stand for the same surface
 # A triangle's corners, the middles of its edges and its centre, as weights of its corners
@@ -35,11 +35,10 @@ def find_differences(
     moving: Surface, fixed: Surface, motion: Motion
 ) -> tuple[Differences, Differences]:
     """Find what differs beyond rounding and tessellation, in `moving` and in `fixed`."""
-    noise = _noise(moving, fixed, motion)
-    sides = _Side(moving, fixed, motion, noise), _Side(fixed, moving, motion.inverse(), noise)
-    differs = [side.gaps > noise for side in sides]
+    sides = measure_both(moving, fixed, motion)
+    differs = [side.gaps > side.noise for side in sides]
     if differs[0].any() or differs[1].any():
-        differs = _beyond_chords(sides)
+        differs, _ = beyond_chords(sides)
     return sides[0].record(differs[0]), sides[1].record(differs[1])
 
 
@@ -70,7 +69,7 @@ def signed_gaps(
 
 
 @dataclass(frozen=True, eq=False)
-class _Side:
+class MeasuredMesh:
     """One mesh, measured against the other."""
 
     one: Surface
@@ -134,6 +133,10 @@ class _Side:
     ) -> tuple[np.ndarray, np.ndarray]:
         return signed_gaps(self.one, self.other, self.motion, faces, enough, _FACING, face_points)
 
+    def unmatched(self) -> np.ndarray:
+        """Which of `faces` have no like-facing face nearby, as the walls of an engraving."""
+        return self.face_points[0].min(axis=1) >= 2 * TOLERANCE
+
     def parallel(self) -> np.ndarray:
         """Which of `faces` keep one distance from the other mesh."""
         heights = self.face_points[1] * np.sign(self.face_points[1][:, :1])
@@ -145,7 +148,7 @@ class _Side:
 
         An exporter leaves its vertices on the true surface, and a decimator does not.
         """
-        if not roughness or len(self.one.faces) > _FEWER_FACES * len(self.other.faces):
+        if not roughness or len(self.one.faces) > FEWER_FACES * len(self.other.faces):
             return False
         faces, least = (
             subsample(np.arange(len(self.one.faces)), 2000),
@@ -162,6 +165,16 @@ class _Side:
         return bool((np.abs(heights[tilted, :3]).ravel() > chords + self.noise / 2).any())
 
 
+def measure_both(
+    moving: Surface, fixed: Surface, motion: Motion
+) -> tuple[MeasuredMesh, MeasuredMesh]:
+    """Each of two aligned meshes, measured against the other."""
+    noise = _noise(moving, fixed, motion)
+    return MeasuredMesh(moving, fixed, motion, noise), MeasuredMesh(
+        fixed, moving, motion.inverse(), noise
+    )
+
+
 def _noise(moving: Surface, fixed: Surface, motion: Motion) -> float:
     """The distance that rounding explains: what the files' digits tell, or the vertices show."""
     known, typical = known_noise(moving, fixed), np.inf
@@ -174,8 +187,8 @@ def _noise(moving: Surface, fixed: Surface, motion: Motion) -> float:
     return min(max(known, _SCATTER * typical), ROUNDING)
 
 
-def _beyond_chords(sides: tuple[_Side, _Side]) -> list[np.ndarray]:
-    """For each side, which of its probes differ."""
+def beyond_chords(sides: tuple[MeasuredMesh, MeasuredMesh]) -> tuple[list[np.ndarray], bool]:
+    """For each side, which of its probes differ; and whether either mesh seems decimated."""
     pairs, noise = (sides, sides[::-1]), sides[0].noise
     beyond, explained = [], []
     for side, opposite in pairs:
@@ -198,10 +211,12 @@ def _beyond_chords(sides: tuple[_Side, _Side]) -> list[np.ndarray]:
         if not any(decimated):
             moved |= _parallel_both_ways(side, opposite)
         side.split(beyond[i])[1][side.faces[moved]] = True
-    return beyond
+    return beyond, any(decimated)
 
 
-def _offset_faces(side: _Side, opposite: _Side, leeway: float, regional: float) -> np.ndarray:
+def _offset_faces(
+    side: MeasuredMesh, opposite: MeasuredMesh, leeway: float, regional: float
+) -> np.ndarray:
     """Which of the side's `faces` nowhere touch the other mesh, and are too far from it.
 
     Their corners lie on the true surface, so only the other's chords can explain the gap.
@@ -219,7 +234,7 @@ def _offset_faces(side: _Side, opposite: _Side, leeway: float, regional: float) 
     return clear
 
 
-def _parallel_both_ways(side: _Side, opposite: _Side) -> np.ndarray:
+def _parallel_both_ways(side: MeasuredMesh, opposite: MeasuredMesh) -> np.ndarray:
     """Which of the side's `faces` run parallel to one of the other's that does the same.
 
     A fine facet may lie beside a coarse chord, but that chord then touches the fine mesh.

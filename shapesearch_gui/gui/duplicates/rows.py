@@ -55,7 +55,7 @@ class DuplicateList:
         copies = counted(findings.copies, "spare copy", "spare copies")
         summary = f"{copies}, taking {file_size(findings.spare)}"
         if findings.variants:
-            summary += f"; {findings.variants:,} in another size or hand"
+            summary += f"; {findings.variants:,} variants"
         return cls(findings, rows, positions, summary)
 
     def position_after(self, before: DuplicateRow) -> int | None:

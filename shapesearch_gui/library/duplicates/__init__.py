@@ -1,6 +1,23 @@
-"""Finds the models that are saved more than once, and stores the results."""
+"""Finds the models that are saved more than once, and moves spare copies to the trash."""
 
 from shapesearch_gui.library.duplicates.finder import Duplicates
-from shapesearch_gui.library.duplicates.records import Findings, Group, GroupMember
+from shapesearch_gui.library.duplicates.records import (
+    RELATIONS,
+    Findings,
+    Group,
+    GroupMember,
+    Move,
+    Refusal,
+    TrashList,
+)
 
-__all__ = ["Duplicates", "Findings", "Group", "GroupMember"]
+__all__ = [
+    "RELATIONS",
+    "Duplicates",
+    "Findings",
+    "Group",
+    "GroupMember",
+    "Move",
+    "Refusal",
+    "TrashList",
+]

@@ -38,7 +38,8 @@ class Verdicts:
         match, own, dismissed = self.matches.get(entry.content), self.query.entry, self.dismissals
         if not match or dismissed.exclude(entry) or (own and dismissed.exclude(own)):
             return None
-        return None if entry.hash in dismissed.parted(self.query.hash) else match
+        parted = verdicts.shape_key(entry.hash) in dismissed.parted(self.query.hash)
+        return None if parted else match
 
 
 class Verifier:

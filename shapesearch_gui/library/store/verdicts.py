@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
+from dataclasses import astuple, fields
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.geometry.readers.sources import SHAPE_DIGITS
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.candidate import Candidate, seniority
 from shapesearch_gui.library.records import Entry
@@ -23,17 +25,19 @@ from shapesearch_gui.library.store.sql import (
     setting,
 )
 
-RULES = 4  # Raise it when alignment or the choice of candidates would decide otherwise.
+RULES = 5  # Raise it when alignment or the choice of candidates would decide otherwise.
 # A cache, which is made anew when the rules change.
 _VERDICT_TABLES = (
     "DROP TABLE IF EXISTS duplicate_verdicts",
     "DROP TABLE IF EXISTS duplicate_checks",
+    "DROP TABLE IF EXISTS duplicate_traits",
     # A null relation means that the two are different models, though they may be revisions
     # of each other while `places` is null too.
     """CREATE TABLE duplicate_verdicts (
         original INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
         copy INTEGER NOT NULL REFERENCES contents ON DELETE CASCADE,
         relation TEXT, scale REAL, mirrored INTEGER, deviation REAL, places INTEGER,
+        declared INTEGER, detail TEXT, altered INTEGER,
         PRIMARY KEY (original, copy)
     ) WITHOUT ROWID""",
     "CREATE INDEX duplicate_verdicts_by_copy ON duplicate_verdicts (copy)",
@@ -43,7 +47,13 @@ _VERDICT_TABLES = (
         matched INTEGER
     )""",
     "CREATE INDEX duplicate_checks_by_match ON duplicate_checks (matched)",
+    # What the members of groups hold beside their shape. Equal `colours` mean the same colours.
+    """CREATE TABLE duplicate_traits (
+        content INTEGER PRIMARY KEY REFERENCES contents ON DELETE CASCADE,
+        colours TEXT NOT NULL, traits BLOB NOT NULL
+    )""",
 )
+_FACTS = ", ".join(field.name for field in fields(Match))
 _PAGE = 10_000
 _LIVE = "SELECT content FROM entries WHERE hidden = 0"
 _KNOWN = "EXISTS (SELECT 1 FROM contents WHERE id = ?{})"
@@ -151,27 +161,67 @@ def verdicts_of(
         return found
     for own, theirs in (("copy", "original"), ("original", "copy")):
         rows = db.execute(
-            f"""SELECT {theirs}, relation, scale, mirrored, deviation, places
+            f"""SELECT {theirs}, {_FACTS}
             FROM duplicate_verdicts WHERE {own} = ? {f"AND {theirs} = ?" if other else ""}""",
             (content, other) if other else (content,),
         )
-        for partner, relation, scale, mirrored, deviation, places in rows:
-            if revisions and places is None:
+        for partner, *facts in rows:
+            if revisions and facts[4] is None:  # its places
                 continue
-            match = Match(relation, scale, bool(mirrored), deviation, places) if relation else None
+            match = _match(*facts) if facts[0] else None
             found[partner] = match.reversed() if match and own == "copy" else match
     return found
+
+
+def copy_pairs(db: Connection) -> list[tuple[int, int]]:
+    """The pairs of contents that are verified copies with the same colours, and not dismissed."""
+    if not _has_verdicts(db):
+        return []
+    dismissals = Dismissals(db)
+    rows = db.execute(
+        f"""SELECT original, copy, a.hash, b.hash, {_FACTS} FROM duplicate_verdicts
+        JOIN duplicate_traits one ON one.content = original
+        JOIN duplicate_traits other ON other.content = copy AND other.colours = one.colours
+        JOIN contents a ON a.id = original JOIN contents b ON b.id = copy WHERE relation NOT NULL"""
+    )
+    return [
+        (original, copy)
+        for original, copy, own, theirs, *facts in rows
+        if _match(*facts).is_copy and shape_key(theirs) not in dismissals.parted(own)
+    ]
+
+
+def _match(*facts: Any) -> Match:
+    relation, scale, mirrored, deviation, places, declared, detail, altered = facts
+    flags = bool(declared), detail, bool(altered)
+    return Match(relation, scale, bool(mirrored), deviation, places, *flags)
+
+
+def traits_of(db: Connection, content: int) -> bytes | None:
+    sql = "SELECT traits FROM duplicate_traits WHERE content = ?"
+    return scalar(db, sql, content) if _has_verdicts(db) else None
+
+
+def save_traits(db: Connection, content: int, traits: bytes, colours: str) -> None:
+    sql = f"REPLACE INTO duplicate_traits SELECT ?1, ?2, ?3 WHERE {_KNOWN.format(1)}"
+    db.execute(sql, (content, colours, traits))
 
 
 def save_verdict(
     db: Connection, original: Candidate, copy: Candidate, match: Match | None, revisions: bool
 ) -> None:
-    facts = astuple(match) if match else (None, None, None, None, 0 if revisions else None)
+    unrelated = (None, None, None, None, 0 if revisions else None, None, None, None)
+    facts = astuple(match) if match else unrelated
     db.execute(
-        f"""REPLACE INTO duplicate_verdicts SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
+        f"""REPLACE INTO duplicate_verdicts SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10
         WHERE {_KNOWN.format(1)} AND {_KNOWN.format(2)}""",
         (original.content, copy.content, *facts),
     )
+
+
+def shape_key(digest: str) -> str:
+    """The part of a content's hash that outlasts an edit of its materials or textures."""
+    return digest[:SHAPE_DIGITS]
 
 
 class Dismissals:
@@ -193,11 +243,21 @@ class Dismissals:
         return len({digest for digest, _ in self._pairs}) + len(self._files)
 
     def parted(self, digest: str) -> set[str]:
-        """The hashes of the contents that this one is to be kept apart from."""
-        return self._parted.get(digest, set())
+        """The `shape_key`s of the contents that this one is to be kept apart from."""
+        return self._parted.get(shape_key(digest), set())
+
+    @property
+    def files(self) -> set[int]:
+        """The ids of the entries that were dismissed as files, since a twin has their bytes."""
+        return {entry for entry, _ in self._files}
 
     def exclude(self, entry: Entry) -> bool:
-        return (entry.id, entry.hash) in self._files
+        return (entry.id, shape_key(entry.hash)) in self._files
+
+    def part(self, one: Entry, other: Entry) -> bool:
+        """Whether the user has said that these two are not duplicates."""
+        apart = shape_key(one.hash) in self.parted(other.hash)
+        return apart or self.exclude(one) or self.exclude(other)
 
 
 def dismiss_pairs(db: Connection, digest: str, others: Iterable[str]) -> None:
@@ -207,12 +267,13 @@ def dismiss_pairs(db: Connection, digest: str, others: Iterable[str]) -> None:
 
 def dismiss_file(db: Connection, entry: Entry) -> None:
     if scalar(db, "SELECT 1 FROM entries WHERE id = ?", entry.id):
-        db.execute("REPLACE INTO duplicate_dismissed_files VALUES (?, ?)", (entry.id, entry.hash))
+        row = entry.id, shape_key(entry.hash)
+        db.execute("REPLACE INTO duplicate_dismissed_files VALUES (?, ?)", row)
 
 
 def restore(db: Connection, entry: Entry | None) -> None:
     """Take back the dismissals of one entry, or all of them."""
-    number, digest = (entry.id, entry.hash) if entry else (None, None)
+    number, digest = (entry.id, shape_key(entry.hash)) if entry else (None, None)
     files = db.execute(
         "DELETE FROM duplicate_dismissed_files WHERE ?1 IS NULL OR entry = ?1", (number,)
     )

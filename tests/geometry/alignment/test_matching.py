@@ -77,7 +77,9 @@ def test_one_small_feature_settles_an_otherwise_symmetric_part(seed):
 def test_remeshing_keeps_its_scale_and_hand():
     assert facts(match(screw(6, 20, 96), screw(6, 20, 32))) == ("remeshed", 1, False)
     inches = match(screw(6, 20, 48), changed(screw(6, 20, 28), 1 / 25.4))
-    assert inches.description == "Remeshed, scaled \N{DIVISION SIGN}25.4 (mm to inches)"
+    assert inches.description == (
+        "Remeshed, coarser, within 0.10%, scaled \N{DIVISION SIGN}25.4 (mm to inches)"
+    )
     assert facts(match(chiral(), changed(chiral().subdivide(), (-3, 3, 3)))) == (
         "remeshed",
         3,

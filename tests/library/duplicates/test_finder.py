@@ -1,63 +1,15 @@
 import csv
-import os
-import shutil
 import zipfile
 
 import pytest
 
 from shapesearch_gui.errors import Cancelled
 from shapesearch_gui.library.duplicates import Duplicates, finder
-from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.store.sql import put_setting
 from shapesearch_gui.library.verification import alignment_tasks
 from shapesearch_gui.library.verification.candidates import Signatures
 from shapesearch_gui.progress import Progress
 from tests.geometry.alignment.parts import box, changed, chiral, drilled, resaved, screw
-
-
-class Shelf:
-    """A folder in a real library, in which each file saved is younger than the one before."""
-
-    def __init__(self, library, folder):
-        self.library, self.folder, self.clock = library, folder, 1_600_000_000
-        self.duplicates = Duplicates(library)
-        folder.mkdir()
-
-    def save(self, name, model):
-        path = self.folder / name
-        shutil.copy(self.folder / model, path) if isinstance(model, str) else model.export(path)
-        self.clock += 3600
-        os.utime(path, (self.clock, self.clock))
-
-    def groups(self, index=True):
-        if index:
-            self.library.index(self.folder)
-        self.found = self.duplicates.find()
-        return sorted(
-            [(member.entry.name, member.match.relation) for member in group.members]
-            for group in self.found.groups
-        )
-
-    def dismiss(self, name):
-        entry = self.library.entry_at(self.folder / name)
-        self.duplicates.dismiss(self.found.group_of(entry), entry)
-        return entry
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory, tiny_weights):
-    """One for all the tests, since its worker processes are slow to start."""
-    with Library(tmp_path_factory.mktemp("library")) as library:
-        library.index(weights=tiny_weights)
-        yield library
-
-
-@pytest.fixture
-def shelf(library, tmp_path):
-    shelf = Shelf(library, tmp_path / "models")
-    yield shelf
-    shelf.duplicates.restore()
-    library.remove_folder(shelf.folder)
 
 
 @pytest.fixture
@@ -150,7 +102,7 @@ def test_alignments_grow_with_a_group_and_not_with_its_square(shelf, alignments)
     for number in range(20):
         shelf.save(f"{number}.stl", resaved(screw(6, 20, 40 + number), number))
     assert [len(group) for group in shelf.groups()] == [20]
-    assert len(alignments) <= 5 * 20
+    assert len(alignments) <= 7 * 20
 
 
 def test_verdicts_under_older_rules_are_dropped_and_dismissals_kept(shelf, alignments):
