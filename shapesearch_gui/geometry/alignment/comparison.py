@@ -11,6 +11,7 @@ from shapesearch_gui.geometry.alignment.refine import SLACK, best_alignment
 from shapesearch_gui.geometry.alignment.relation import PLAIN_FACTORS, ROUNDING, round_scale
 from shapesearch_gui.geometry.alignment.surface import Surface
 from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.subdivision import subdivide
 
 _UNIT_SLACK = 0.3  # unlike models whose sizes are this near to 25.4 or 1,000 to 1 differ in units
 _EDGE = 0.012  # of the size: distances are measured at vertices about this far apart...
@@ -78,18 +79,4 @@ def _best_motion(moving: Surface, fixed: Surface, resize: bool | None, fit: Fit 
 
 def subdivided(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
     """Halve the longest edges, since a large flat face may differ in its middle only."""
-    vertices, faces = surface.vertices, surface.faces
-    while 0 < len(faces) < _FACE_BUDGET:
-        corners = vertices[faces]
-        lengths = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2)
-        longest = lengths.max(axis=1)
-        cut = longest > max(_EDGE, 0.6 * longest.max())
-        if not cut.any():
-            break
-        order = (lengths[cut].argmax(axis=1)[:, None] + np.arange(3)) % 3
-        a, b, c = np.take_along_axis(faces[cut], order, axis=1).T
-        middles = len(vertices) + np.arange(len(a))
-        vertices = np.vstack([vertices, (vertices[a] + vertices[b]) / 2])
-        halves = np.column_stack([a, middles, c]), np.column_stack([middles, b, c])
-        faces = np.vstack([faces[~cut], *halves])
-    return vertices, faces
+    return subdivide(surface.vertices, surface.faces, _EDGE, _FACE_BUDGET)
