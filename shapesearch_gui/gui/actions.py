@@ -56,6 +56,7 @@ MENUS: dict[str, list[ActionSpec | None]] = {
         ActionSpec("find_similar", "Find &similar", "magnifying-glass", "Ctrl+Return", "entry"),
         ActionSpec("more_like", "Mor&e like this", "thumbs-up", "Ctrl+L", "hit"),
         ActionSpec("less_like", "&Less like this", "thumbs-down", "Ctrl+Shift+L", "hit"),
+        ActionSpec("open_stack", "Open the stac&k", "stack", needs="entry"),
         ActionSpec("compare", "Co&mpare with the query", "intersect", "Ctrl+K", "pair"),
         LINE,
         ActionSpec("open_file", "&Open", "arrow-square-out", "Ctrl+Shift+Return", "entry"),
@@ -82,6 +83,12 @@ MENUS: dict[str, list[ActionSpec | None]] = {
         # macOS keeps F11 for itself.
         ActionSpec("enlarge", "E&nlarge the viewer", "arrows-out-simple", "F11; Ctrl+6", "viewer"),
         LINE,
+        ActionSpec("table", "Show as a table", keys="Ctrl+Shift+B", switch=True),
+        ActionSpec("fold_copies", "Fold copies", switch=True),
+        ActionSpec("fold_sizes", "Fold a family's sizes", keys="Ctrl+G", switch=True),
+        ActionSpec(
+            "true_size", "True si&ze", "arrows-out-line-vertical", "Ctrl+Shift+G", switch=True
+        ),
         ActionSpec("descending", "&Reverse the order", "arrow-up"),
         ActionSpec("larger", "&Larger thumbnails", "magnifying-glass-plus", "Ctrl++; Ctrl+="),
         ActionSpec("smaller", "&Smaller thumbnails", "magnifying-glass-minus", "Ctrl+-"),

@@ -16,6 +16,11 @@ SORTS = {
     "date": "Date",
     "size": "File size",
     "faces": "Faces",
+    "longest": "Longest side",
+    "middle": "Middle side",
+    "shortest": "Shortest side",
+    "volume": "Volume",
+    "area": "Area",
     "similarity": "Similarity",
 }
 
@@ -47,6 +52,10 @@ class Settings:
     method = _Stored(COMBINED, methods())
     sort = _Stored("name", SORTS)
     descending = _Stored(False)
+    true_size = _Stored(False)  # size counts for every hit
+    table = _Stored(False)  # in place of tiles
+    fold_copies = _Stored(True)
+    fold_sizes = _Stored(False)  # which folds copies too
     clay = _Stored(False)  # models are shown without their own colours
     true_scale = _Stored(False)  # the two 3D views share one scale
     tile_side = _Stored(144)

@@ -37,6 +37,11 @@ class QueryTerms:
         return tuple(term for term in self.like if isinstance(term, Picture))
 
     @property
+    def has_size(self) -> bool:
+        """Whether the hits should be like some model, and so can be near to it in size."""
+        return not self.shared and any(isinstance(term, Path) for term in self.like)
+
+    @property
     def only_words(self) -> bool:
         return not self.like and not self.unlike
 
