@@ -9,9 +9,11 @@ from typing import Any
 _HOMES = {
     "Filter": "library.records",
     "Library": "library.library",
+    "PartOf": "library.records",
     "Picture": "library.records",
     "Query": "library.records",
     "ShapeSearchError": "errors",
+    "SharedParts": "library.records",
     "evaluate": "training.evaluation",
     "load": "geometry.readers",
     "load_model": "geometry.readers",

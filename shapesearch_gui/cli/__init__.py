@@ -12,7 +12,7 @@ from shapesearch_gui.cli.output import complain, keep_names_whole
 from shapesearch_gui.errors import Cancelled, ShapeSearchError
 
 COMMANDS = (
-    *("index", "search", "status", "models", "info", "duplicates", "compare", "inspect"),
+    *("index", "search", "status", "models", "info", "parts", "duplicates", "compare", "inspect"),
     *("tag", "tags", "collections", "searches", "up", "remove", "locate", "marks", "export"),
     *("train", "evaluate", "weights"),
 )

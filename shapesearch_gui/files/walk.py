@@ -59,6 +59,8 @@ class Bounds:
         return False
 
     def passes_over(self, path: str, name: str) -> bool:
+        if name == "Trash" and all(Path(path, inner).is_dir() for inner in ("files", "info")):
+            return True  # that of a Linux desktop
         return sources.is_litter(name) or (bool(self._patterns) and self._excluded(path, name))
 
     def _excluded(self, path: str, name: str) -> bool:

@@ -20,6 +20,7 @@ from shapesearch_gui.library.indexing.run import IndexingRun
 from shapesearch_gui.library.library_folders import library_folder
 from shapesearch_gui.library.marks_file import ImportedMarks
 from shapesearch_gui.library.organising.api import Organising
+from shapesearch_gui.library.parts import Parts
 from shapesearch_gui.library.records import (
     EVERYTHING,
     Entry,
@@ -27,10 +28,12 @@ from shapesearch_gui.library.records import (
     Filter,
     Folder,
     IndexReport,
+    PartOf,
     Pending,
     Problem,
     Query,
     Results,
+    SharedParts,
     Sort,
     Status,
     Unreadable,
@@ -70,6 +73,7 @@ class Library(Organising):
         self.engine = Engine(device)
         self._searcher = Searcher(self.database, self.engine)
         self._ordering = Ordering()
+        self.parts = Parts(self.database, self.engine)
         super().__init__(self.database, self.engine, self._searcher)
 
     def close(self) -> None:
@@ -168,11 +172,12 @@ class Library(Organising):
 
     def search(
         self,
-        query: Example | Query,
+        query: Example | Query | SharedParts,
         k: int = 20,
         *,
         method: str = "combined",
         rerank: bool = True,
+        true_size: bool = False,
         where: Filter = EVERYTHING,
         up: str | None = None,
         progress: Progress | None = None,
@@ -180,14 +185,19 @@ class Library(Organising):
         """The `k` entries most like a model, a picture or a `Query`, less the query's own.
 
         A model is a path, an entry or a trimesh object; searched for alone, its copies come first.
+        It may also be a `PartOf` a file. A hit is a file, whose `part` says what matched in it.
         A picture is a path, a Pillow image or a `Picture`. Words and pictures need SigLIP, and
         raise `DescriptorUnavailable` until the library has it.
 
         `method` is "combined", "gvcnn", "dlan" or "siglip". `where` applies before the cut to `k`.
         A file whose bytes the library knows needs no network, and an entry does not even need its
         file. `up` overrides the up direction of the query's models.
+
+        Among hits of nearly a model's shape, the nearest in size comes first. With `true_size`,
+        size counts for every hit.
         """
-        return self._searcher.search(query, k, method, rerank, where, up, progress or Progress())
+        progress = progress or Progress()
+        return self._searcher.search(query, k, method, rerank, where, up, progress, true_size)
 
     def explain_score(
         self, results: Results, model: AnyPath, progress: Progress | None = None
@@ -197,7 +207,11 @@ class Library(Organising):
             return None
         path = Path(model).absolute()
         hit = next((hit for hit in results.hits if hit.entry.path == path), None)
-        pair = results.entry or results.query, hit.entry if hit else path
+        asked = results.entry or results.query
+        pair = (
+            PartOf(asked, results.part.number) if results.part else asked,
+            path if not hit else PartOf(hit.entry, hit.part.number) if hit.part else hit.entry,
+        )
         found = self._searcher.explain_score(
             *pair, results.method, results.up, progress or Progress()
         )

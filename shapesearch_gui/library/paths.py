@@ -5,6 +5,8 @@ import re
 import unicodedata
 from pathlib import Path
 
+from shapesearch_gui.geometry.readers import stamps
+
 # A path and all that lies beneath it, as one range of an index. Takes `span(path)`.
 WITHIN = "(path >= ? AND path < ? AND (path = ? OR path >= ?))"
 SEPARATOR = os.fsencode(os.sep)
@@ -65,6 +67,6 @@ def size_in(stamp: str) -> int:
 def stamp_now(path: Path) -> str:
     """The stamp of a real file, or "" when it cannot be reached."""
     try:
-        return stamp(path.stat())
+        return stamps.stamp(path, path.stat())
     except OSError:
         return ""

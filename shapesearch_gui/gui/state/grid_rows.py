@@ -12,7 +12,15 @@ from shapesearch_gui.geometry.readers.sources import container
 from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.state.query_terms import Term
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.records import Entry, Example, PartOf, Query, Results, Sort
+from shapesearch_gui.library.records import (
+    Entry,
+    Example,
+    PartOf,
+    Query,
+    Results,
+    SharedParts,
+    Sort,
+)
 from shapesearch_gui.progress import Progress
 
 
@@ -33,6 +41,7 @@ class GridRows:
     unavailable: bool = False  # The `failure` is that words and pictures cannot be embedded.
     named: int = 0  # how many of the first rows have the words in a name, a folder or a tag
     entries: dict[Path, Entry] = field(default_factory=dict)  # the query's models in the library
+    tops: np.ndarray | None = None  # if folded, each row's `Library.stack_tops`
 
 
 def browse(
@@ -59,7 +68,7 @@ def search(library: Library, location: Location, method: str, progress: Progress
         like = (PartOf(like[0], terms.part), *like[1:])
     rank = partial(
         library.search,
-        Query(like, unlike, terms.words),
+        SharedParts(terms.models[0]) if terms.shared else Query(like, unlike, terms.words),
         method=method if terms.models else COMBINED,
         up=location.up,
         progress=progress,
