@@ -1,10 +1,11 @@
 """Give each cluster a name of its own, from its looks and from the words in its files' names."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,12 @@ class Models:
     files: list[Path]
     sides: np.ndarray  # (n, 3), the longest first
     looks: np.ndarray | None  # (n, things): about the cosine with each of the vocabulary's things
+
+
+class _Choices(NamedTuple):
+    best: str
+    narrower: list[str]  # with a further word of the files' names
+    others: list[str]  # that suit the looks almost as well
 
 
 class Namer:
@@ -67,15 +74,17 @@ class Namer:
     def names(self, kept: Mapping[int, str]) -> dict[int, str]:
         """A distinct name for each cluster. The `kept` ones stay, and large clusters choose first."""
         names, taken = dict(kept), {name.casefold() for name in kept.values()}
+        choices = {label: self._choices(label) for label in self._members}
+        wanted = Counter(one.best for one in choices.values())
         for label in sorted(self._members.keys() - kept, key=lambda one: -len(self._members[one])):
-            choices = list(self._choices(label))
-            numbered = (f"{choices[0]} ({number})" for number in count(2))
-            names[label] = next(n for n in chain(choices, numbered) if n.casefold() not in taken)
+            best, narrower, others = choices[label]
+            numbered = (f"{best} ({number})" for number in count(2))
+            tried = chain(narrower * (wanted[best] > 1), [best], narrower, others, numbered)
+            names[label] = next(name for name in tried if name.casefold() not in taken)
             taken.add(names[label].casefold())
         return names
 
-    def _choices(self, label: int) -> Iterator[str]:
-        """The names that would suit, the best first."""
+    def _choices(self, label: int) -> _Choices:
         rows, in_names, in_folders = (
             one[label] for one in (self._members, self._in_names, self._in_folders)
         )
@@ -89,20 +98,20 @@ class Namer:
         if named.max() >= SHARED:
             scores[named < SHARED] = -1
         elif own:
-            yield self._phrase(own)
-            return
+            return _Choices(self._phrase(own), [], [])
         elif looks is None and max(named.max(), foldered.max()) < SHARED / 2:
             folders = self._telling(in_folders)
-            yield self._phrase(folders) if folders else _form(self._models.sides[rows])
-            return
+            best = self._phrase(folders) if folders else _form(self._models.sides[rows])
+            return _Choices(best, [], [])
         ranked = np.argsort(-scores, kind="stable")
         best = plural(things()[ranked[0]])
         extra = [word for key, word in own.items() if key not in self._keys[ranked[0]]]
-        yield best
-        yield from (f"{word} {best}" for word in extra if plural(word) != word)
-        if looks is not None and not own:
-            close = ranked[scores[ranked] > scores[ranked[0]] - _RUNNER_UP]
-            yield from (plural(things()[thing]) for thing in close)
+        close = ranked[scores[ranked] > scores[ranked[0]] - _RUNNER_UP]
+        return _Choices(
+            best,
+            [f"{word} {best}" for word in extra if plural(word) != word],
+            [plural(things()[thing]) for thing in close if looks is not None and not own],
+        )
 
     def _telling(self, words: FileWords) -> dict[str, str]:
         return {key: word for key, word in words.shared().items() if key not in self._common}

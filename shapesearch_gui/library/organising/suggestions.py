@@ -16,7 +16,7 @@ _EXAMPLES = 150  # of the tagged models, and of the rejected ones, that are comp
 _SEEDS = 40  # of those examples, whose neighbours are the candidates
 _CANDIDATES = 600
 _DIFFUSED = 0.7  # the share of similarity that is taken after diffusion
-_LEAST = 0.6  # similarity to the nearest examples
+_LEAST = 0.75  # similarity to the nearest example
 
 
 def suggest(
@@ -42,19 +42,21 @@ def suggest(
     if not len(found):
         return {}
     scores = dict(zip(found.tolist(), _scores(vectors, wanted, unwanted).tolist(), strict=True))
-    entries = listing.by_content(db, [one for one in scores if scores[one] >= _LEAST], where)
+    entries = listing.by_content(db, [one for one in scores if scores[one] > 0], where)
     entries.sort(key=lambda entry: -scores[entry.content])
     return {entry.id: min(scores[entry.content], 1) for entry in entries}
 
 
 def _scores(candidates: np.ndarray, wanted: np.ndarray, unwanted: np.ndarray) -> np.ndarray:
-    """Each candidate's similarity to its nearest examples, or 0 if a rejected one is nearer."""
+    """Each candidate's similarity to its nearest examples; 0 if far, or nearer a rejected one."""
     rows = np.vstack([candidates, wanted, unwanted.reshape(-1, wanted.shape[1])])
     similar = _DIFFUSED * NeighbourGraph(rows).similarities() + (1 - _DIFFUSED) * rows @ rows.T
     _, like, unlike = np.split(
         similar[: len(candidates)], np.cumsum([len(candidates), len(wanted)]), axis=1
     )
-    return np.where(like.max(1) > unlike.max(1, initial=0), like.max(1), 0)
+    three = np.sort(like)[:, -3:]
+    near = three[:, -1] > unlike.max(1, initial=_LEAST)
+    return np.where(near, (three[:, -1] + three.mean(1)) / 2, 0)
 
 
 def _some(rows: np.ndarray, most: int) -> np.ndarray:
