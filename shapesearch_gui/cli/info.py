@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Measure models: kind, counts, area, volume and size. Fails if any cannot be read."""
     rows, part_rows, failed = [], [], False
-    for facts in _answers(files, partial(measure_parts if parts else measure, pose=pose)):
+    for facts in answers(files, partial(measure_parts if parts else measure, pose=pose)):
         failed |= "error" in facts
         if as_json:
             print_json(facts)
@@ -93,7 +93,7 @@ def models_in(path: Path) -> list[Path]:
     return [path for path in paths if not unreadable.kind_of(path.name)] or paths
 
 
-def _answers(files: list[Path], task: Callable[[Path], Facts]) -> Iterator[Facts]:
+def answers(files: list[Path], task: Callable[[Path], Facts]) -> Iterator[Facts]:
     from shapesearch_gui.processes.workers import Workers
 
     with Workers() as workers:

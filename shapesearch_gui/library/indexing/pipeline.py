@@ -204,6 +204,10 @@ class Pipeline:
             known = contents.find(db, job.identity.hash, self._setup)
             if not known or not known.complete:
                 job.correction = known.up if known else self._corrections.get(job.identity.hash)
+                if not known and not job.correction:
+                    job.correction = contents.inherited_correction(
+                        db, job.identity.hash, job.file.path
+                    )
                 job.methods, job.draw = contents.lacking(db, known, self._setup)
                 self._twins[job.identity.hash] = []
                 self._to_read.appendleft(job)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +12,16 @@ from shapesearch_gui.library import paths
 from shapesearch_gui.library.file_tasks import EDITION, Description, Embeddings, File
 from shapesearch_gui.library.store import setups
 from shapesearch_gui.library.store.setups import Setup
-from shapesearch_gui.library.store.sql import AMONG, REVISION, Connection, id_list, integers, scalar
+from shapesearch_gui.library.store.sql import (
+    AMONG,
+    REVISION,
+    SAME_SHAPE,
+    Connection,
+    id_list,
+    integers,
+    scalar,
+    shape_span,
+)
 
 FLOAT = np.dtype("<f4")
 _PAGE = 2000
@@ -59,6 +69,13 @@ def hash_of(db: Connection, content: int) -> str:
 def correction(db: Connection, digest: str) -> str | None:
     """The up direction that the user has given to these bytes."""
     return scalar(db, "SELECT up FROM contents WHERE hash = ?", digest)
+
+
+def inherited_correction(db: Connection, digest: str, path: Path) -> str | None:
+    """The up direction of these bytes with other materials, and above all of those at the path."""
+    sql = f"""SELECT up FROM contents WHERE {SAME_SHAPE}
+        ORDER BY id IN (SELECT content FROM entries WHERE path = ?) DESC, up IS NULL"""
+    return scalar(db, sql, *shape_span(digest), paths.encode(path))
 
 
 def uncorrected(db: Connection, digest: str) -> int | None:

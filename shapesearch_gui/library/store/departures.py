@@ -18,7 +18,7 @@ from typing import NamedTuple
 from shapesearch_gui.library.store import contents, marks
 from shapesearch_gui.library.store.pairing import pair
 from shapesearch_gui.library.store.schema import REMOVED
-from shapesearch_gui.library.store.sql import Connection, scalar
+from shapesearch_gui.library.store.sql import SAME_SHAPE, Connection, scalar, shape_span
 
 KEPT_DAYS = 30  # how long a file without marks can turn up again at no cost
 ASIDE_DAYS = 7  # how long a moved file may count as the old version of the one at its old path
@@ -168,9 +168,9 @@ def expire(db: Connection) -> list[str]:
 
 def _pass_to_copies(db: Connection, digest: str, left: list[Departure]) -> list[Departure]:
     """Returns the departures that found no entry with their bytes."""
-    sql = """SELECT e.id, path, modified, hidden, offline FROM contents c
-        CROSS JOIN entries e ON content = c.id WHERE hash = ? ORDER BY path"""
-    rows = db.execute(sql, (digest,)).fetchall()
+    sql = f"""SELECT e.id, path, modified, hidden, offline FROM contents c
+        CROSS JOIN entries e ON content = c.id WHERE {SAME_SHAPE} ORDER BY hash != ?, path"""
+    rows = db.execute(sql, (*shape_span(digest), digest)).fetchall()
     at_path = {row[1]: row[0] for row in rows}
     elsewhere = []
     for departure in left:

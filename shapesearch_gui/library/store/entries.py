@@ -9,7 +9,14 @@ from shapesearch_gui.library import paths
 from shapesearch_gui.library.file_tasks import File, Identity
 from shapesearch_gui.library.store import contents, departures, directories, parts
 from shapesearch_gui.library.store.departures import Departure
-from shapesearch_gui.library.store.sql import AMONG, Connection, id_list, integers, scalar
+from shapesearch_gui.library.store.sql import (
+    AMONG,
+    Connection,
+    id_list,
+    integers,
+    scalar,
+    shape_span,
+)
 
 _UNUSED = """NOT is_part AND NOT EXISTS (SELECT 1 FROM entries WHERE content = contents.id)
     AND NOT EXISTS
@@ -27,7 +34,9 @@ def link(db: Connection, file: File, identity: Identity, content: int) -> str:
         _write(db, own[0], file, identity, content)
         return "unchanged"
     if own:
-        departures.note_edit(db, *departures.snapshots(db, "e.id = ?", own[0]))
+        (old,) = departures.snapshots(db, "e.id = ?", own[0])
+        if shape_span(old.hash) != shape_span(identity.hash):  # not just its materials
+            departures.note_edit(db, old)
         _write(db, own[0], file, identity, content)
         _release(db, [own[1]])
     elif before := departures.waiting_at(db, key):

@@ -187,6 +187,13 @@ def _add_parts_and_colours(db: Connection) -> None:
     )
 
 
+def _look_for_materials(db: Connection) -> None:
+    """The next scan hashes these files again, and so learns of their materials and textures."""
+    suffixes = "obj gltf glb ply dae fbx 3ds wrl wrz vrml usd usda usdc"
+    named = " OR ".join(f"folded_name GLOB '*.{suffix}'" for suffix in suffixes.split())
+    db.execute(f"UPDATE entries SET stamp = '' WHERE {named}")
+
+
 # The first leads from format 1 to format 2, and so on.
 MIGRATIONS: tuple[Callable[[Connection], None], ...] = (
     _keep_departures_apart,
@@ -197,6 +204,7 @@ MIGRATIONS: tuple[Callable[[Connection], None], ...] = (
     _measure_in_the_own_frame,
     _add_collections_and_saved_searches,
     _add_parts_and_colours,
+    _look_for_materials,
 )
 VERSION = 1 + len(MIGRATIONS)
 

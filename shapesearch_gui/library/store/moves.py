@@ -7,9 +7,11 @@ order of the files does not matter. They are few: bytes that moved have kept the
 import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from shapesearch_gui.geometry.readers.sources import SHAPE_DIGITS
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.file_tasks import File, Identity
 from shapesearch_gui.library.store import contents, departures, entries, marks, setups
@@ -17,7 +19,7 @@ from shapesearch_gui.library.store.database import Database
 from shapesearch_gui.library.store.departures import Departure
 from shapesearch_gui.library.store.pairing import pair
 from shapesearch_gui.library.store.setups import Setup
-from shapesearch_gui.library.store.sql import Connection, run_script, scalar
+from shapesearch_gui.library.store.sql import SAME_SHAPE, Connection, run_script, scalar, shape_span
 from shapesearch_gui.progress import Progress
 
 _TABLES = """
@@ -27,8 +29,9 @@ CREATE INDEX temp.hashed_by_hash ON hashed (hash);
 CREATE TEMP TABLE suspects (path BLOB UNIQUE, stamp TEXT, size INTEGER);
 """
 # Entries `e` whose path now has other bytes. Their old hash is `c.hash`, the new one `h.hash`.
-_OVERWRITTEN = """hashed h CROSS JOIN entries e USING (path)
-    CROSS JOIN contents c ON c.id = content AND c.hash != h.hash"""
+_OVERWRITTEN = f"""hashed h CROSS JOIN entries e USING (path)
+    CROSS JOIN contents c ON c.id = content
+    AND substr(c.hash, 1, {SHAPE_DIGITS}) != substr(h.hash, 1, {SHAPE_DIGITS})"""
 _RESIZED = 0.05  # the share by which a side of a new version may differ
 _PAGE = 500  # files or hashes in a transaction
 
@@ -136,7 +139,10 @@ class Moves:
                 self._done(path, entries.link(db, file, identity, content.id))
         if not arrivals:
             return
-        left = departures.select(db, "hash = ? AND +state != 'edited'", digest)
+        # A file may have left its materials behind, or have found others.
+        terms = f"""{SAME_SHAPE} AND +state != 'edited' AND (hash = ? OR hash NOT IN
+            (SELECT hash FROM hashed WHERE path NOT IN (SELECT path FROM entries)))"""
+        left = departures.select(db, terms, *shape_span(digest), digest)
         for departure, arrival in self._pairs(digest, left, arrivals):
             if departure.path != arrival.path:
                 # Whatever was at the new path before is another file.
@@ -145,6 +151,10 @@ class Moves:
                     "UPDATE hashed SET origin = ? WHERE path = ?", (departure.path, arrival.path)
                 )
                 departures.note_move(db, departure, newest)
+            if not content and (old := contents.find(db, departure.hash, setup)):
+                unread = replace(arrival.identity, stamp="")  # It stays among the work.
+                entries.revive(db, departure, arrival.file, unread, old.id, True)
+                continue
             if not content:  # Marks that were imported wait at the path until it is embedded.
                 here = departure._replace(path=arrival.path, deleted=False, state="waiting")
                 departures.add(db, here)
@@ -161,7 +171,8 @@ class Moves:
         """The last to leave choose first. Files on an absent drive come before older departures."""
         runs = [list(run) for _, run in groupby(left, lambda departure: departure.left_at)]
         # The drive may have been renamed. If it is only unplugged, its entries keep their marks.
-        absent = departures.snapshots(self._db, "hash = ? AND offline ORDER BY path", digest)
+        terms = f"{SAME_SHAPE} AND offline ORDER BY path"
+        absent = departures.snapshots(self._db, terms, *shape_span(digest))
         if any(entry.marked for entry in absent):
             latest = bool(left) and left[0].left_at == self._now
             runs.insert(latest, [entry._replace(entry=None) for entry in absent])

@@ -7,9 +7,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from shapesearch_gui.geometry.readers.sources import SHAPE_DIGITS
+
 Connection = sqlite3.Connection
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes `id_list(...)`, of any length
 REVISION = "(SELECT value FROM settings WHERE key = 'revision')"  # of this transaction
+# A hash begins with that of the shape's bytes, which marks follow. The rest is of its materials.
+SAME_SHAPE = "hash >= ? AND hash < ?"  # takes `*shape_span(digest)`
+
+
+def shape_span(digest: str) -> tuple[str, str]:
+    return digest[:SHAPE_DIGITS], digest[:SHAPE_DIGITS] + "g"
 
 
 def id_list(ids: Iterable[int]) -> str:
