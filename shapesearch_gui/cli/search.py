@@ -1,8 +1,9 @@
 """shapesearch search"""
 
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -46,9 +47,19 @@ def command(
         str | None,
         typer.Option(metavar="L,T,R,B", help="The part of each picture FILE to use, from 0 to 1."),
     ] = None,
+    part: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Search with this part of each FILE: see `parts`."),
+    ] = None,
+    shared_parts: Annotated[
+        bool, typer.Option("--shared-parts", help="Rank files by the parts shared with each FILE.")
+    ] = False,
     k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many hits.")] = 20,
     method: options.MethodOption = "combined",
     rerank: Annotated[bool, typer.Option(help="Without, rank by the plain embeddings.")] = True,
+    true_size: Annotated[
+        bool, typer.Option("--true-size", help="Let size count for every hit, beside shape.")
+    ] = False,
     up: Annotated[
         str | None, typer.Option(metavar="AXIS", help="The query's up direction: +y, +z...")
     ] = None,
@@ -59,15 +70,32 @@ def command(
     favourites: options.FavouritesOption = False,
     about: options.AboutOption = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the hits too.")] = None,
+    save: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Keep it as a saved search.")
+    ] = None,
     device: options.DeviceOption = "auto",
     library: options.LibraryOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Find the models most like each model, picture or text."""
     from shapesearch_gui.library.library import Library
+    from shapesearch_gui.library.records import Query, SharedParts
 
     where = options.make_filter(name, folder, tag, favourites, about, text)
-    queries = _queries(files or [], words or [], like or [], unlike or [], box)
+    queries: Sequence[tuple[str, Query | SharedParts]]
+    if not shared_parts:
+        queries = _queries(files or [], words or [], like or [], unlike or [], box, part)
+    elif not files or any((words, like, unlike, box, part, save)):
+        raise typer.BadParameter(
+            "give models, and no other query or --save.", param_hint="--shared-parts"
+        )
+    else:
+        queries = [(file, SharedParts(file)) for file in files]
+    if save is not None and len(queries) > 1:
+        raise typer.BadParameter(
+            "it keeps one search. Add further models with --like.", param_hint="--save"
+        )
+    how: dict[str, Any] = {"method": method, "rerank": rerank, "true_size": true_size, "up": up}
     answers: list[Results] = []
     notices: set[str] = set()
     failed = False
@@ -78,15 +106,7 @@ def command(
             )
         for label, query in queries:
             try:
-                results = opened.search(
-                    query,
-                    k,
-                    method=method,
-                    rerank=rerank,
-                    where=where,
-                    up=up,
-                    progress=progress,
-                )
+                results = opened.search(query, k, where=where, progress=progress, **how)
             except ReadError as error:
                 failed = True
                 complain(str(error))
@@ -100,7 +120,9 @@ def command(
             if results.notice and results.notice not in notices:
                 notices.add(results.notice)
                 say(results.notice)
-            (_print_json if as_json else _print_table)(label, results)
+            print_results(label, results, as_json)
+            if save is not None and isinstance(query, Query):
+                opened.save_search(save, query, where, **how)
             answers += [results] if csv else []
         if csv:
             opened.export_hits(answers, csv)
@@ -108,19 +130,31 @@ def command(
         raise typer.Exit(1)
 
 
+def print_results(label: str, results: "Results", as_json: bool) -> None:
+    (_print_json if as_json else _print_table)(label, results)
+
+
 def _queries(
-    files: list[str], texts: list[str], like: list[str], unlike: list[str], box: str | None
+    files: list[str],
+    texts: list[str],
+    like: list[str],
+    unlike: list[str],
+    box: str | None,
+    part: int | None,
 ) -> list[tuple[str, "Query"]]:
     """One for each file with each text, and the label that it is printed under."""
-    from shapesearch_gui.library.records import Picture, Query
+    from shapesearch_gui.library.records import PartOf, Picture, Query
 
     if not (files or texts or like):
         raise typer.BadParameter("give a model, a picture or --words.", param_hint="FILE")
     if not all(text.strip() for text in texts):
         raise typer.BadParameter("give at least one word.", param_hint="--words")
-    part, queries = _box(box, files), []
+    if part and (not files or any(map(is_picture, files))):
+        raise typer.BadParameter("it needs models as FILE.", param_hint="--part")
+    crop, queries = _box(box, files), []
     for file, text in product(files or [""], texts or [""]):
-        first = [Picture(file, part) if is_picture(file) else file] if files else []
+        model = PartOf(file, part) if part else file
+        first = [Picture(file, crop) if is_picture(file) else model] if files else []
         label = " + ".join(filter(None, [file, *like, text]))
         queries.append((label, Query((*first, *like), tuple(unlike), text)))
     return queries
@@ -146,6 +180,10 @@ def _hit_json(hit: "Hit") -> dict[str, object]:
     if match := hit.match:
         row |= {"relation": match.relation, "scale": match.scale, "mirrored": match.mirrored}
         row |= {"places": match.places} if match.places else {}
+    if part := hit.part:
+        row["part"] = {"number": part.number, "name": part.name, "count": part.count}
+    if hit.shared:
+        row["shared"] = hit.shared
     return row
 
 
@@ -153,6 +191,13 @@ def _remark(hit: "Hit") -> str:
     if hit.entry.offline:
         return "offline"
     return "copy" if hit.copy else hit.match.description.lower() if hit.match else ""
+
+
+def _part_cell(hit: "Hit") -> str:
+    if not (part := hit.part):
+        return ""
+    count = f" (x{part.count:,})" if part.count > 1 else ""
+    return part.name + count + (f" and {hit.shared - 1:,} more" if hit.shared > 1 else "")
 
 
 def _print_json(label: str, results: "Results") -> None:
@@ -163,15 +208,18 @@ def _print_json(label: str, results: "Results") -> None:
 
 
 def _print_table(label: str, results: "Results") -> None:
+    label = f"{results.part.name} in {label}" if results.part else label
     print_line(f"{label} ({results.predicted_class})" if results.predicted_class else label)
     if not results.resembles:
         print_line("Nothing in the library looks much like that. These come nearest.")
     rows = [
-        (rank, f"{hit.score:.3f}", _remark(hit), hit.entry.path)
+        (rank, f"{hit.score:.3f}", _remark(hit), hit.entry.path, _part_cell(hit))
         for rank, hit in enumerate(results.hits, 1)
     ]
     if rows:
-        print_table(("#", "Score", "", "Model"), rows)
+        print_table(
+            ("#", "Score", "", "Model", "Part" if any(row[-1] for row in rows) else ""), rows
+        )
     else:
         print_line("No other model matches.")
     print_line()
