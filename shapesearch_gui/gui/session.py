@@ -51,6 +51,7 @@ class Session(QObject):
         self.entries = Entries(self.jobs, library)
         self.thumbnails = Thumbnails(self.jobs, library)
         self.previews = Previews(self.jobs, library)
+        self.thumbnails.clay = self.previews.clay = self.settings.clay
         self.browsing = Browsing(self._moved, self.selection_changed.emit)
         self.overview: Overview | None = None
         self.expanded = set(map(Path, self.settings.expanded))
@@ -131,6 +132,8 @@ class Session(QObject):
     def show_clay(self, clay: bool) -> None:
         """Show models in one plain colour, or with False in their own."""
         self.settings.clay = clay
+        self.thumbnails.show_clay(clay)
+        self.previews.show_clay(clay)
         self.look_changed.emit()
 
     # Keeping up with the library

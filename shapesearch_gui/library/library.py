@@ -329,10 +329,13 @@ class Library(Organising):
         with self.database.read() as db:
             return listing.at(db, Path(path))
 
-    def thumbnail(self, entry: Entry) -> bytes | None:
-        """A stored image file with a transparent background. It changes with `up_of(entry)`."""
+    def thumbnail(self, entry: Entry, clay: bool = False) -> bytes | None:
+        """A stored image file with a transparent background. It changes with `up_of(entry)`.
+
+        With `clay`, it lacks the model's own colours.
+        """
         with self.database.read() as db:
-            return listing.thumbnail(db, entry.content)
+            return listing.thumbnail(db, entry.content, clay)
 
     def up_of(self, entry: Entry | None) -> str:
         """The `up` that poses this entry, or a file from outside, as the networks see it."""

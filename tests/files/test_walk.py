@@ -120,3 +120,8 @@ def test_a_share_that_stops_answering_does_not_hold_up_a_cancel(tmp_path, monkey
         list(walk.files(tmp_path))
     assert not walk.unreachable
     answering.set()
+
+
+def test_the_desktops_trash_is_passed_over_but_not_any_folder_of_that_name(tmp_path):
+    make(tmp_path, "share/Trash/files/a.stl", "share/Trash/info/a.stl.trashinfo", "Trash/can.stl")
+    assert found(tmp_path) == ["Trash/can.stl"]

@@ -88,12 +88,24 @@ class Entries(BackgroundCache):
         return self.fetch(id, id)
 
 
-class Thumbnails(BackgroundCache):
+class ImageCache(BackgroundCache):
+    """A cache of images that show models in their own colours, or as clay."""
+
+    clay = False
+
+    def show_clay(self, clay: bool) -> None:
+        """The old images stay until the new ones have come, so that nothing blinks."""
+        if clay != self.clay:
+            self.clay = clay
+            self.expire()
+
+
+class Thumbnails(ImageCache):
     """A cache of the entries' thumbnails."""
 
     def __init__(self, jobs: Jobs, library: Library) -> None:
         def load(entries: list[Entry]) -> dict[Hashable, QImage]:
-            files = {self._key(entry): library.thumbnail(entry) for entry in entries}
+            files = {self._key(entry): library.thumbnail(entry, self.clay) for entry in entries}
             return {key: QImage.fromData(file) for key, file in files.items() if file}
 
         # 256 KB each, and more than the smallest tiles on the largest screen.
@@ -110,7 +122,7 @@ class Thumbnails(BackgroundCache):
         return entry.content, entry.up
 
 
-class Previews(BackgroundCache):
+class Previews(ImageCache):
     """A cache of images of a query's terms: a whole picture, or a library model's thumbnail."""
 
     SIDE = 1024  # pixels, at most
@@ -120,7 +132,9 @@ class Previews(BackgroundCache):
             if isinstance(term, Picture):
                 with suppress(ReadError):  # The search names the cause.
                     return preview_of(term, self.SIDE)
-            elif (entry := library.entry_at(term)) and (file := library.thumbnail(entry)):
+            elif (entry := library.entry_at(term)) and (
+                file := library.thumbnail(entry, self.clay)
+            ):
                 return QImage.fromData(file)
             return None
 
