@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapesearch_gui.geometry.measuring.topology import Topology, components, sums
+from shapesearch_gui.geometry.measuring.adjacency import Adjacency, components, sums
 from shapesearch_gui.geometry.subdivision import edge_lengths
 
 SMOOTH = np.radians(47)  # An octagon's sides make a round surface, and a hexagon's do not.
@@ -39,7 +39,7 @@ class _Groups:
         return self._values[start:end]
 
 
-def curved_patches(mesh: Topology) -> list[Patch]:
+def curved_patches(mesh: Adjacency) -> list[Patch]:
     """All such patches, the widest turn first. They may overlap."""
     # A tall wall meets its fillet along the shortest edges of its triangles.
     shortest = edge_lengths(mesh.vertices, mesh.faces).min(axis=1)[mesh.pairs].max(axis=1)
@@ -52,7 +52,7 @@ def curved_patches(mesh: Topology) -> list[Patch]:
     return sorted(patches, key=lambda patch: -patch.turn)
 
 
-def _strips(mesh: Topology) -> list[Patch]:
+def _strips(mesh: Adjacency) -> list[Patch]:
     """Runs of flat facets of about one width, hinged on parallel edges, whatever they run into."""
     facets = components(len(mesh.faces), *mesh.pairs[mesh.bends <= _FLAT].T)
     hinges = np.flatnonzero((mesh.bends > _FLAT) & (mesh.bends < SMOOTH))
@@ -89,7 +89,7 @@ def _strips(mesh: Topology) -> list[Patch]:
     return patches
 
 
-def _sleeves(mesh: Topology, joined: np.ndarray) -> list[Patch]:
+def _sleeves(mesh: Adjacency, joined: np.ndarray) -> list[Patch]:
     """Surfaces, across the `joined` edges, whose normals lie in one plane."""
     labels = components(len(mesh.faces), *mesh.pairs[joined].T)
     weighted = mesh.normals * mesh.areas[:, None]

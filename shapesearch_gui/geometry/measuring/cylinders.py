@@ -12,9 +12,9 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial import KDTree
 
+from shapesearch_gui.geometry.measuring.adjacency import Adjacency, components
 from shapesearch_gui.geometry.measuring.curved_patches import SMOOTH, Patch, curved_patches
 from shapesearch_gui.geometry.measuring.rays import across
-from shapesearch_gui.geometry.measuring.topology import Topology, components
 from shapesearch_gui.geometry.shape import Shape
 
 CLOSED = 200  # degrees, from which an arc is a bore or a shaft, and not a fillet or a slot's end
@@ -62,7 +62,7 @@ class CylinderFinder:
     """The cylinders of one mesh."""
 
     def __init__(self, shape: Shape) -> None:
-        self._mesh = Topology(shape)
+        self._mesh = Adjacency(shape)
         self._patches = curved_patches(self._mesh)
         self._size = float(shape.extents.max())
 
@@ -76,7 +76,8 @@ class CylinderFinder:
             if fresh and (cylinder := self._grown(patch)):
                 owners[cylinder.faces] = len(found)
                 found.append(cylinder)
-        whole = [one for one in self._joined(self._straight(found, owners)) if one.sweep >= CLOSED]
+        joined = self._joined(self._straight(found, owners))
+        whole = [one for one in joined if one.sweep >= CLOSED and not self._is_band(one)]
         return sorted(whole, key=lambda one: (one.kind, float(f"{one.diameter:.4g}"), *one.centre))
 
     def at(self, face: int) -> Cylinder | None:
@@ -150,6 +151,15 @@ class CylinderFinder:
         return [
             one for i, one in enumerate(found) if i not in bent or one.length > 2 * one.diameter
         ]
+
+    def _is_band(self, cylinder: Cylinder) -> bool:
+        """Whether it is just one row of a ball's faces, which goes on smoothly at both ends."""
+        mesh, beside = self._mesh, self._mesh.neighbours[cylinder.faces]
+        rows, sides = np.nonzero(~np.isin(beside, cylinder.faces))
+        own, other = cylinder.faces[rows], beside[rows, sides]
+        gentle = (mesh.normals[own] * mesh.normals[other]).sum(axis=1) > np.cos(SMOOTH * 0.7)
+        alike = np.abs(mesh.areas[other] - mesh.areas[own]) < 0.25 * mesh.areas[own]
+        return bool((gentle & alike & (other >= 0)).all())
 
     def _joined(self, found: list[Cylinder]) -> list[Cylinder]:
         """Make one of the arcs that slits or cracks divide."""

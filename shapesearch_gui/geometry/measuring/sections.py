@@ -7,10 +7,11 @@ from mapbox_earcut import triangulate_float64
 from numpy.typing import ArrayLike
 
 from shapesearch_gui.errors import ShapeSearchError
+from shapesearch_gui.geometry.measuring.adjacency import components
 from shapesearch_gui.geometry.measuring.rays import across, cross_2d
-from shapesearch_gui.geometry.measuring.topology import components, weld
 from shapesearch_gui.geometry.shape import Shape
 
+_STEPS = 2**21 - 1  # along the longest side; points within one step are one point
 _PROBES = 8  # points of an outline that must lie in another, for it to be inside
 
 
@@ -32,7 +33,7 @@ def section(shape: Shape, normal: ArrayLike, offset: float) -> Section:
     lines = _crossings(shape, shape.vertices @ way - offset)
     if not len(lines):
         return Section(lines, np.empty((0, 3, 3)), 0.0, True)
-    points, index = weld(lines.reshape(-1, 3))
+    points, index = _distinct(lines.reshape(-1, 3))
     flat = (points - points[0]) @ across(way).T
     loops, closed = _loops(_boundary(index.reshape(-1, 2), len(points)))
     triangles = [np.empty((0, 3), int)]
@@ -56,6 +57,15 @@ def _crossings(shape: Shape, heights: np.ndarray) -> np.ndarray:
     share = (heights[low] / (heights[low] - heights[high]))[:, None]
     start = shape.vertices[low]
     return (start + share * (shape.vertices[high] - start)).reshape(-1, 2, 3)
+
+
+def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct points, and the index among them of each given point."""
+    low = points.min(axis=0)
+    cells = np.rint((points - low) * (_STEPS / ((points - low).max() or 1))).astype(np.int64)
+    keys = cells @ [1 << 42, 1 << 21, 1]
+    _, first, index = np.unique(keys, return_index=True, return_inverse=True)
+    return points[first], index
 
 
 def _boundary(links: np.ndarray, count: int) -> np.ndarray:

@@ -58,6 +58,9 @@ class Highlights(QObject):
             return
 
         def work(progress: Progress) -> int | None:
+            entry = self._session.library.entry_at(subject.path)
+            if entry and not entry.parts:  # That spares reading the file again.
+                return None
             return part_at(self._parts(viewport, subject, progress), sight.eye, sight.ray(pixel))
 
         def done(number: int | None) -> None:

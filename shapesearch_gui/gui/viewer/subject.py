@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.parts import Part
 from shapesearch_gui.geometry.pose import Pose, find_pose
@@ -40,13 +39,16 @@ class FileFacts:
     faces: int
     vertices: int
     area: float
+    sides: tuple[float, float, float]
+    volume: float | None
     thumbnail: bytes
 
 
 def numbered(parts: Sequence[Part], number: int) -> Part:
     """A part by its number, from 1."""
-    if not 0 < number <= len(parts):
-        raise ReadError("The file has changed, and no longer has this part.")
+    from shapesearch_gui.library.found_parts import check_number
+
+    check_number(number, len(parts))
     return parts[number - 1]
 
 
@@ -55,6 +57,8 @@ def read_subject(
 ) -> tuple[Subject, FileFacts | None]:
     """Read and pose a model or its part of that `number`. What is `outside` is measured too."""
     from shapesearch_gui.geometry.separation import searchable_parts
+    from shapesearch_gui.geometry.sides import sides
+    from shapesearch_gui.geometry.volume import volume
     from shapesearch_gui.rendering.normals import corner_normals
     from shapesearch_gui.rendering.thumbnails import thumbnail
 
@@ -65,7 +69,14 @@ def read_subject(
     if outside:
         counts = len(shape.faces), len(shape.vertices)
         file = container(path).stat()
-        measures = (tuple(shape.extents), shape.unit, *counts, shape.area)
+        measures = (
+            tuple(shape.extents),
+            shape.unit,
+            *counts,
+            shape.area,
+            sides(shape),
+            volume(shape),
+        )
         facts = FileFacts(path, file.st_size, file.st_mtime, *measures, thumbnail(shape, pose))
     normals = corner_normals(pose.apply(shape.vertices), shape.faces) if len(shape.faces) else None
     plain, name = replace(shape, colours=None), part.name if part else ""

@@ -6,18 +6,9 @@ from scipy.sparse.csgraph import connected_components
 
 from shapesearch_gui.geometry.measuring.rays import ray_hits
 from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.topology import shells
 
-_STEPS = 2**21 - 1  # along the longest side; points within one step are one point
 _ASKEW = np.array([0.48, 0.6, 0.64])  # a ray this way seldom grazes an edge
-
-
-def weld(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct points, and the index among them of each given point."""
-    low = points.min(axis=0)
-    cells = np.rint((points - low) * (_STEPS / ((points - low).max() or 1))).astype(np.int64)
-    keys = cells @ [1 << 42, 1 << 21, 1]
-    _, first, index = np.unique(keys, return_index=True, return_inverse=True)
-    return points[first], index
 
 
 def components(count: int, one: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -31,7 +22,7 @@ def sums(labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(labels, column) for column in rows.T])
 
 
-class Topology:
+class Adjacency:
     """A welded mesh with its shared edges. Its faces keep the shape's numbers.
 
     Shared edge `e` runs between the vertices `ends[e]`, and joins the faces `pairs[e]` at an angle
@@ -39,8 +30,7 @@ class Topology:
     """
 
     def __init__(self, shape: Shape) -> None:
-        self.vertices, index = weld(shape.vertices)
-        self.faces = index[shape.faces]
+        self.vertices, self.faces = shape.vertices, shells(shape).faces.astype(np.int64)
         self.areas = shape.face_areas
         count = len(self.faces)
         edges = self.faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)  # edge e lies on face e // 3
