@@ -15,8 +15,10 @@ _HOMES = {
     "ShapeSearchError": "errors",
     "SharedParts": "library.records",
     "evaluate": "training.evaluation",
+    "find_cylinders": "geometry.measuring.cylinders",
     "load": "geometry.readers",
     "load_model": "geometry.readers",
+    "section": "geometry.measuring.sections",
     "train": "training.run",
 }
 __all__ = list(_HOMES)

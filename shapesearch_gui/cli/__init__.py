@@ -14,7 +14,7 @@ from shapesearch_gui.errors import Cancelled, ShapeSearchError
 COMMANDS = (
     *("index", "search", "status", "models", "info", "parts", "duplicates", "compare", "inspect"),
     *("tag", "tags", "collections", "searches", "up", "remove", "locate", "marks", "export"),
-    *("train", "evaluate", "weights"),
+    *("measure", "train", "evaluate", "weights"),
 )
 INTERRUPTED = 130
 

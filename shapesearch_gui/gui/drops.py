@@ -91,7 +91,8 @@ class Drops(QObject):
         data = event.mimeData()
         paths, usable = _paths(data), holds_query(data)
         pane = self._target.rect().translated(self._target.mapTo(self._window, QPoint()))
-        ours = event.source() is not None
+        source = event.source()  # A part from Details is taken as any other file.
+        ours = isinstance(source, QWidget) and self._target.isAncestorOf(source)
         # A tile that is let go where it came from was a slip of the hand.
         slip = (
             ours and event.type() != _Type.DragEnter and pane.contains(event.position().toPoint())

@@ -11,12 +11,14 @@ from shapesearch_gui.gui.dialogs.questions import ask_for_target
 from shapesearch_gui.gui.file_actions import reveal
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.wording import counted, name_of
+from shapesearch_gui.library.parts import SAVED_SUFFIXES
 
 _KINDS = {
     ".json": "JSON (*.json)",
     ".csv": "CSV (*.csv)",
     ".npz": "NumPy (*.npz)",
     ".png": "PNG (*.png)",
+    ".stl": f"3D models ({' '.join(f'*{suffix}' for suffix in SAVED_SUFFIXES)})",
 }
 
 

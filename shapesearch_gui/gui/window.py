@@ -149,6 +149,7 @@ class MainWindow(QMainWindow):
         self.library_jobs.locate_asked.connect(self.commands.locate)
         self.details.tagged.connect(lambda tag, on: self.edits.tag(self.commands.ids(), tag, on))
         viewports.query_loader.changed.connect(self._show_query_thumbnail)
+        self.tools.menu_made.connect(self.details.inside.add_to_menu)
         self.drops.tiles_dropped.connect(self.action["find_similar"].trigger)
         self.drops.text_pasted.connect(self.toolbar.search_box.type_in)
         self.painted.connect(viewports.begin)

@@ -16,6 +16,8 @@ GESTURES = {
     "Turn a model": "Drag, or the arrow keys",
     "Zoom": "The wheel, + or \N{MINUS SIGN}",
     "Slide a model": "Shift and drag",
+    "Point and click, in 3D": "Shift and the arrow keys, then Space",
+    "Turn a model while painting": "Drag with the right button",
     "Next or previous sphere or view": "Page Down, Page Up",
 }
 

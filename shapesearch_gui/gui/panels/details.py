@@ -10,6 +10,7 @@ from shapesearch_gui.geometry.pose import UPS
 from shapesearch_gui.gui import localised, wording
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import icon
+from shapesearch_gui.gui.viewer.look_inside import LookInside
 from shapesearch_gui.gui.viewer.subject import FileFacts
 from shapesearch_gui.gui.viewer.viewport_pair import ViewportPair
 from shapesearch_gui.gui.widgets import (
@@ -119,8 +120,9 @@ class Details(QScrollArea):
         self._doing.setLayout(column(commands, row(self.tag_row, STRETCH), spacing=6))
         self._hint = label(role="muted", wrap=True)
         self._hint.setText("Double-click a model to find similar ones, or drop a file here.")
+        self.inside = LookInside(session, viewports, actions["compare"])
         body = QWidget()
-        parts = (self._doing, self._facts, self._hint, STRETCH)
+        parts = (self._doing, self.inside, self._facts, self._hint, STRETCH)
         body.setLayout(column(*parts, spacing=12, margins=(16, 12, 16, 8)))
         self.setWidget(body)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
