@@ -36,7 +36,7 @@ def describe(facts: Entry | FileFacts) -> dict[str, str]:
     count = facts.faces or facts.vertices
     area = f"{wording.length(facts.area)} {facts.unit + '²' if facts.unit else ''}"
     return {
-        "Size": wording.dimensions(facts.extents, facts.unit),
+        "Size": wording.dimensions(facts.sides, facts.unit),
         "Area": area.strip() if facts.faces else "",
         "Geometry": wording.counted(count, "face" if facts.faces else "point"),
         "File": f"{facts.path.suffix[1:].upper()}, {localised.file_size(facts.size)}",
