@@ -15,11 +15,13 @@ from shapesearch_gui.gui.widgets import tooltip
 from shapesearch_gui.gui.wording import counted
 from shapesearch_gui.library.duplicates import Findings, Group, GroupMember
 from shapesearch_gui.library.paths import shown
+from shapesearch_gui.library.records import Entry
 
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 _Align = Qt.AlignmentFlag
 _INDENT = 28
+_FILTERED_OUT = 0.5  # the opacity of a file that is shown only for its group's sake
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +35,21 @@ class DuplicateRow:
     def is_original(self) -> bool:
         return self.member is self.group.members[0]
 
+    @property
+    def counterpart(self) -> Entry | None:
+        """The file to show it beside: its keeper, or else the original."""
+        return self.member.keeper or (None if self.is_original else self.group.original)
+
+    @property
+    def fate(self) -> str:
+        """Whether it is spare or a keeper, or else why it stays."""
+        if self.member.spare:
+            return "Spare"
+        if self.member.entry.id in self.group.keepers:
+            return "Keeper"
+        reason = self.member.reason.removeprefix("is ")
+        return reason[:1].upper() + reason[1:]
+
 
 @dataclass(frozen=True, eq=False)
 class DuplicateList:
@@ -42,11 +59,16 @@ class DuplicateList:
     rows: list[DuplicateRow]
     positions: dict[int, int]  # each entry's row, by its id
     summary: str
+    passing: list[int]  # the rows that pass the filter
+    spare: list[int]  # those of them that are spare
 
     @classmethod
     def of(cls, findings: Findings, before: "DuplicateList | None") -> "DuplicateList":
         """Make the list. If the groups have not changed, it shares the `rows` of `before`."""
-        if before and before.findings.groups == findings.groups:
+        if before and (before.findings.groups, before.findings.passing) == (
+            findings.groups,
+            findings.passing,
+        ):
             return replace(before, findings=findings)
         rows = [
             DuplicateRow(group, member) for group in findings.groups for member in group.members
@@ -54,9 +76,11 @@ class DuplicateList:
         positions = {row.member.entry.id: position for position, row in enumerate(rows)}
         copies = counted(findings.copies, "spare copy", "spare copies")
         summary = f"{copies}, taking {file_size(findings.spare)}"
-        if findings.variants:
-            summary += f"; {findings.variants:,} variants"
-        return cls(findings, rows, positions, summary)
+        if findings.variants and findings.passing is None:
+            summary += f"; {counted(findings.variants, 'variant')}"
+        passing = [position for position, row in enumerate(rows) if findings.passes(row.member)]
+        spare = [position for position in passing if rows[position].member.spare]
+        return cls(findings, rows, positions, summary, passing, spare)
 
     def position_after(self, before: DuplicateRow) -> int | None:
         """The row to select in place of one from an earlier listing.
@@ -78,21 +102,25 @@ class RowModel(QAbstractListModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.rows: list[DuplicateRow] = []
+        self.findings = Findings((), 0, 0)
 
-    def set_rows(self, rows: list[DuplicateRow]) -> None:
+    def set_rows(self, listing: DuplicateList) -> None:
         self.beginResetModel()
-        self.rows = rows
+        self.rows, self.findings = listing.rows, listing.findings
         self.endResetModel()
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> str | None:
-        member = self.rows[index.row()].member
+        member, fate = self.rows[index.row()].member, self.rows[index.row()].fate
         if role == _Role.DisplayRole:
-            return f"{member.entry.name}: {member.match.description}"
+            return f"{member.entry.name}: {member.match.description}. {fate}"
         if role == _Role.ToolTipRole:
-            return tooltip(f"{shown(member.entry.path)}\n{member.match.description}")
+            fate += f": {shown(member.keeper.path)} replaces it" if member.keeper else ""
+            return tooltip(
+                f"{shown(member.entry.path)}\n{member.match.description}\n{fate}".strip()
+            )
         return None
 
 
@@ -115,6 +143,8 @@ class RowDelegate(QStyledItemDelegate):
         if QStyle.StateFlag.State_Selected in option.state:
             painter.setBrush(ink("tint"))
             painter.drawRoundedRect(card, 8, 8)
+        if not self._model.findings.passes(row.member):
+            painter.setOpacity(_FILTERED_OUT)
         body = card.adjusted(4 if row.is_original else _INDENT, 3, -10, -3)
         square = QRect(body.topLeft(), QSize(body.height(), body.height()))
         painter.setBrush(ink("tile"))
@@ -129,14 +159,17 @@ class RowDelegate(QStyledItemDelegate):
         small, strong = scaled_font(option.font, 0.88), scaled_font(option.font, 1, row.is_original)
         amount = counted(entry.faces or entry.vertices, "face" if entry.faces else "point")
         facts = f"{'Drive absent' if entry.offline else amount} · {file_size(entry.size)}"
-        facts = f"Spare · {facts}" if row.member.spare else facts
         pill = self._pill(painter, upper, small, row)
-        _write(painter, upper.adjusted(0, 0, -pill - 10, 0), strong, "text", entry.name)
-        _write(painter, lower, small, "muted", facts, _Align.AlignRight)
+        write(painter, upper.adjusted(0, 0, -pill - 10, 0), strong, "text", entry.name)
+        write(painter, lower, small, "muted", facts, _Align.AlignRight)
         lower.setRight(lower.right() - QFontMetrics(small).horizontalAdvance(facts) - 14)
+        if fate := row.fate:
+            colour = {"Spare": "warning", "Keeper": "accent"}.get(fate, "text")
+            write(painter, lower, small, colour, fate, _Align.AlignRight)
+            lower.setRight(lower.right() - QFontMetrics(small).horizontalAdvance(fate) - 14)
         # A folder's last names tell copies apart, so its start gives way.
         folder = shown(entry.path.parent)
-        _write(painter, lower, small, "muted", folder, elide=Qt.TextElideMode.ElideLeft)
+        write(painter, lower, small, "muted", folder, elide=Qt.TextElideMode.ElideLeft)
         painter.restore()
 
     @staticmethod
@@ -150,11 +183,11 @@ class RowDelegate(QStyledItemDelegate):
         spare = row.member.spare
         painter.setBrush(ink("warning_tint" if spare else "tile"))
         painter.drawRoundedRect(pill, 5, 5)
-        _write(painter, pill, font, "warning" if spare else "muted", text, _Align.AlignHCenter)
+        write(painter, pill, font, "warning" if spare else "muted", text, _Align.AlignHCenter)
         return pill.width()
 
 
-def _write(
+def write(
     painter: QPainter,
     box: QRect,
     font: QFont,
@@ -163,6 +196,7 @@ def _write(
     align: Qt.AlignmentFlag = _Align.AlignLeft,
     elide: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle,
 ) -> None:
+    """Draw one line of text, shortened to fit its box."""
     painter.setFont(font)
     painter.setPen(ink(colour))
     fitted = QFontMetrics(font).elidedText(text, elide, box.width())

@@ -93,7 +93,6 @@ def _read(path: "Path") -> Traits:
     colours = None
     if summary := colour_summary(shape):
         colours = summary.areas.astype("<f4").tobytes(), summary.layout.astype("<f4").tobytes()
+    parts = sum(part.count for part in model.parts)
     rounded = decimal_step(shape, float(np.linalg.norm(shape.extents))) > 0
-    return Traits(
-        frozenset(found), colours, len(model.parts), rounded or is_compressed(data, reader)
-    )
+    return Traits(frozenset(found), colours, parts, rounded or is_compressed(data, reader))
