@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shutil
@@ -6,6 +7,7 @@ import pytest
 
 from shapesearch_gui.cli import main
 from tests.geometry.alignment.parts import changed, chiral, drilled, resaved, screw
+from tests.library.duplicates.shelf import private_trash
 
 
 @pytest.fixture
@@ -59,3 +61,23 @@ def test_compare_measures_two_files_without_a_library(run, tmp_path):
     assert "Identical" in run("compare", short, shutil.copy(short, tmp_path / "twin.stl"))[1]
     code, _, message = run("compare", short, tmp_path / "absent.stl")
     assert code == 1 and "absent.stl" in message
+
+
+def test_trash_lists_asks_and_moves(run, tmp_path, tiny_weights, monkeypatch):
+    trash, models = private_trash(tmp_path / "home", monkeypatch), tmp_path / "models"
+    models.mkdir()
+    for name in ("a.stl", "b copy.stl", "c copy.stl"):
+        chiral().export(models / name)
+    run("index", models, "--weights", tiny_weights)
+    options = "duplicates", "--trash", "--keep", models / "c copy.stl"
+    code, listed, message = run(*options)
+    assert code == 0 and str(models / "a.stl") in listed and "Add --yes" in message
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("\ny\n"))
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    assert "Nothing was moved" in run(*options)[2] and not trash.exists()
+    assert "Moved to the trash: 1 of 1" in run(*options, "--name", "copy")[2]
+    moved = json.loads(run(*options, "--relation", "identical", "--yes", "--json")[1])
+    assert (moved["path"], moved["trashed"]) == (str(models / "a.stl"), True)
+    assert [file.name for file in models.iterdir()] == ["c copy.stl"]
+    assert run("duplicates", "--relation", "similar")[0] == run("duplicates", "--yes")[0] == 2

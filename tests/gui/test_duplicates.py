@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 
 from shapesearch_gui.library.library import Library
 from tests.geometry.alignment.parts import changed, chiral, drilled, resaved, screw
+from tests.library.duplicates.shelf import private_trash
 
 
 @pytest.fixture(scope="module")
@@ -140,3 +141,41 @@ def test_hits_get_badges_and_any_hit_can_be_compared(collector, collection):
     assert tab.comparison.resized and tab.comparison.largest < 5
     window.tabs.setCurrentWidget(window.details)
     assert actors(selected) == plain and selected.plotter.model_actor.GetVisibility()
+
+
+def test_spare_copies_are_filtered_selected_and_trashed_after_a_list(
+    newcomer, tmp_path, monkeypatch
+):
+    user, page, models = newcomer, newcomer.window.duplicates, tmp_path / "models"
+    trash = private_trash(tmp_path / "home", monkeypatch)
+    for hour, name in enumerate(("new/a.stl", "old/a.stl", "old/b.stl", "old/used.stl")):
+        (models / name).parent.mkdir(parents=True, exist_ok=True)
+        chiral().export(models / name)
+        os.utime(models / name, (1e9 - 3600 * hour,) * 2)
+    (models / "box.scad").write_text('import("old/b.stl");')
+    user.session.library.index(models)
+    user.session.refresh()
+    user.side("Duplicates")
+    assert [row.fate for row in page.model.rows] == ["Keeper", "Spare", "Spare", "Spare"]
+    assert not page.trash.isEnabled()
+
+    page.list.setCurrentIndex(page.model.index(3))
+    user.click("Keep", page)
+    assert [row.fate for row in page.model.rows] == ["Spare", "Spare", "Spare", "Keeper"]
+    page.filters.name.setText("used")
+    user.settle()
+    page.list.setFocus()
+    user.press("Ctrl+A")
+    assert page.current.member.entry.name == "used.stl" and len(page.selected_ids()) == 1
+    page.filters.name.clear()
+    user.pick(page.filters.folders, os.path.join("models", "old"))
+    user.click("Select spare", page)
+    assert len(page.selected_ids()) == 3
+
+    user.click("Move to trash…", page)
+    user.press("Return")  # which cancels
+    assert not trash.exists()
+    user.click("Move to trash…", page)
+    user.click("Move 2 files to the trash")
+    assert sorted(file.name for file in trash.iterdir()) == ["a.stl", "used.stl"]
+    assert user.notices()[-1].startswith("Moved 2 files") and len(page.model.rows) == 2

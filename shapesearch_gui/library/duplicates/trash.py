@@ -167,7 +167,8 @@ def _mounted_twice(spare: Path, keeper: Path) -> bool:
         return False
     own, theirs = spare.stat(), keeper.stat()
     # No copy has its source's time of change. A union of drives gives itself away only by this.
-    if own.st_dev != theirs.st_dev and paths.stamp(own) == paths.stamp(theirs):
+    times = {(status.st_mtime_ns, status.st_ctime_ns) for status in (own, theirs)}
+    if own.st_dev != theirs.st_dev and len(times) == 1:
         return True
     # A new name is in no cache, so the other mount must ask the server. Scans pass over "._".
     with tempfile.NamedTemporaryFile(dir=spare.parent, prefix="._shapesearch-") as probe:

@@ -173,16 +173,21 @@ def verdicts_of(
     return found
 
 
-def copy_pairs(db: Connection) -> list[tuple[int, int]]:
-    """The pairs of contents that are verified copies with the same colours, and not dismissed."""
+def copy_pairs(db: Connection, touching: Iterable[int] | None = None) -> list[tuple[int, int]]:
+    """The pairs of contents that are verified copies with the same colours, and not dismissed.
+
+    With `touching`, only those that hold one of these contents.
+    """
     if not _has_verdicts(db):
         return []
-    dismissals = Dismissals(db)
+    dismissals, among = Dismissals(db), () if touching is None else (id_list(touching),) * 2
     rows = db.execute(
         f"""SELECT original, copy, a.hash, b.hash, {_FACTS} FROM duplicate_verdicts
         JOIN duplicate_traits one ON one.content = original
         JOIN duplicate_traits other ON other.content = copy AND other.colours = one.colours
-        JOIN contents a ON a.id = original JOIN contents b ON b.id = copy WHERE relation NOT NULL"""
+        JOIN contents a ON a.id = original JOIN contents b ON b.id = copy WHERE relation NOT NULL
+        {f"AND (original {AMONG} OR copy {AMONG})" if among else ""}""",
+        among,
     )
     return [
         (original, copy)

@@ -39,7 +39,7 @@ def test_colour_variants_are_kept_and_replace_a_plain_export(shelf):
     assert shelf.fates(keep=["plain.stl"])["green.ply"] == "has colours"
     autumn = shelf.entry("autumn.ply").content
     with shelf.library.database.read() as db:
-        assert all(autumn not in pair for pair in verdicts.copy_pairs(db))
+        assert not verdicts.copy_pairs(db, [autumn])
 
 
 def test_the_same_bytes_with_other_materials_are_variants(shelf):
