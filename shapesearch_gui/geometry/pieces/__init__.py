@@ -1,0 +1,1 @@
+"""Finds where a piece lies on a model: local features propose poses, and alignment checks them."""

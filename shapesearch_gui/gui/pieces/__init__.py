@@ -1,0 +1,1 @@
+"""Search with a piece in the window."""

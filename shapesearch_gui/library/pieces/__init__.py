@@ -1,0 +1,1 @@
+"""Search with a piece: the models that contain a broken part, a scan or a region."""
