@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -85,6 +86,17 @@ AboutOption = Annotated[
     typer.Option(
         "--about", metavar="MM", help="Only models about this big, such as 40 or 40x20x5."
     ),
+]
+
+
+class Fold(StrEnum):
+    none = "none"
+    copies = "copies"
+    sizes = "sizes"
+
+
+FoldOption = Annotated[
+    Fold, typer.Option("--fold", help="List only the first of copies, or also of a family's sizes.")
 ]
 
 

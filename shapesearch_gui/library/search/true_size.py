@@ -21,8 +21,8 @@ from shapesearch_gui.library.search.neighbours import NeighbourIndex
 from shapesearch_gui.library.search.queries import EmbeddedQuery
 from shapesearch_gui.library.search.terms import EmbeddedTerms
 from shapesearch_gui.library.store import sizes
+from shapesearch_gui.library.store.database import Connection
 from shapesearch_gui.library.store.sizes import Sizes
-from shapesearch_gui.library.store.sql import Connection
 
 # Closeness is that of `ranking.closeness_to_first`. A distance in size is a mean of log ratios
 # of lengths, so that 0.1 is about 10%.
