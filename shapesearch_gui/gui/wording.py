@@ -29,16 +29,29 @@ def progress_text(stage: str, done: int, total: int | None, seconds_left: float 
     return f"{stage} {done:,} of {total:,}{left}"
 
 
-def length(value: float) -> str:
-    """Write a length with at least four significant digits, and no exponent."""
+def length(value: float, digits: int = 4) -> str:
+    """Write a length with at least this many significant digits, and no exponent."""
     if value >= 1000:
         return f"{value:,.0f}"
-    return np.format_float_positional(value, precision=4, unique=False, fractional=False, trim="-")
+    return np.format_float_positional(value, digits, unique=False, fractional=False, trim="-")
 
 
-def dimensions(extents: Sequence[float], unit: str | None) -> str:
+def amount(value: float) -> str:
+    """Write a count, an area or a volume in a few characters, such as "125 k"."""
+    for factor, letter in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if value >= max(0.9995 * factor, 1e5):
+            return f"{value / factor:.3g} {letter}"
+    return f"{value:.1e}" if 0 < value < 1e-3 else length(value, 3)
+
+
+def side_lengths(sides: Sequence[float], digits: int = 4) -> list[str]:
+    """Write each side of a box. What rounding leaves of a flat model's thickness is 0."""
+    return [length(side if side > 1e-6 * max(sides) else 0, digits) for side in sides]
+
+
+def dimensions(extents: Sequence[float], unit: str | None, digits: int = 4) -> str:
     """Write the sides of a box, with their unit."""
-    sides = " \N{MULTIPLICATION SIGN} ".join(length(side) for side in extents)
+    sides = " \N{MULTIPLICATION SIGN} ".join(side_lengths(extents, digits))
     return f"{sides} {unit}" if unit else sides
 
 

@@ -1,5 +1,6 @@
 """The grid's rows. It holds only their ids; entries and thumbnails load as they come into view."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,11 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, Qt
 from PySide6.QtGui import QPixmap
 
 from shapesearch_gui.geometry.alignment.relation import Match
+from shapesearch_gui.gui.grid import names
+from shapesearch_gui.gui.grid.arrangement import RANKED, Arrangement, HitOrder, Stack
 from shapesearch_gui.gui.grid.view import Index
 from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.state.grid_rows import GridRows
 from shapesearch_gui.gui.widgets import tooltip
 from shapesearch_gui.gui.wording import dimensions
 from shapesearch_gui.library.paths import shown
@@ -16,6 +20,7 @@ from shapesearch_gui.library.records import Entry, Hit
 
 _ROOT = QModelIndex()
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsDragEnabled
+_NEIGHBOURS = 3  # rows on either side, from whose names a tile's must be told apart
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,9 @@ class Tile:
     picture: QPixmap | None
     score: float | None
     badge: str
+    caption: names.Caption
+    format: str  # "" where the neighbours have the same
+    stack: Stack | None
 
 
 class GridModel(QAbstractListModel):
@@ -34,19 +42,23 @@ class GridModel(QAbstractListModel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
-        self.ids = np.empty(0, np.int64)
-        self.hits: tuple[Hit, ...] = ()
+        self._listing = GridRows()
+        self.rows = Arrangement(self._listing)
 
-    def take_listing(self) -> bool:
+    @property
+    def ids(self) -> np.ndarray:
+        """Each row's entry."""
+        return self.rows.ids
+
+    def take_listing(self, opened: Collection[int] = (), order: HitOrder = RANKED) -> bool:
         """Show the session's rows, and say whether they differ from those before."""
-        results = self._session.results
-        self.hits = results.hits if results else ()
-        if np.array_equal(self.ids, self._session.rows.ids):
-            return False
-        self.beginResetModel()
-        self.ids = self._session.rows.ids
-        self.endResetModel()
-        return True
+        rows = Arrangement(self._session.rows, opened, order)
+        if changed := not np.array_equal(self.ids, rows.ids):
+            self.beginResetModel()
+        self._listing, self.rows = self._session.rows, rows
+        if changed:
+            self.endResetModel()
+        return changed
 
     def row_of(self, id: int | None) -> int:
         """The row of the entry with this id, or -1."""
@@ -57,14 +69,27 @@ class GridModel(QAbstractListModel):
         """A row's entry, or None until it has loaded."""
         return self._session.entries.get(int(self.ids[row])) if 0 <= row < len(self.ids) else None
 
+    def hit(self, row: int) -> Hit | None:
+        results = self._listing.results
+        return results.hits[self.rows.places[row]] if results else None
+
     def tile(self, row: int) -> Tile | None:
         entry = self.entry(row)
         if entry is None:
             return None
-        hit = self.hits[row] if self.hits else None
-        badge = "Offline" if entry.offline else _badge(hit.match) if hit and hit.match else ""
-        score = hit.score if hit and row >= self._session.rows.named else None
-        return Tile(entry, self._session.thumbnails.get(entry), score, badge)
+        hit = self.hit(row)
+        around = map(self.entry, range(row - _NEIGHBOURS, row + _NEIGHBOURS + 1))
+        neighbours = tuple(other.path for other in around if other and other is not entry)
+        suffix = entry.path.suffix.upper()
+        return Tile(
+            entry,
+            self._session.thumbnails.get(entry),
+            hit.score if hit and self.rows.places[row] >= self._listing.named else None,
+            "Offline" if entry.offline else _badge(hit.match) if hit and hit.match else "",
+            names.caption(entry.path, neighbours),
+            suffix[1:] if any(other.suffix.upper() != suffix for other in neighbours) else "",
+            self.rows.stack(row),
+        )
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.ids)
@@ -77,10 +102,15 @@ class GridModel(QAbstractListModel):
         if entry and role == Qt.ItemDataRole.DisplayRole:
             return entry.name
         if entry and role == Qt.ItemDataRole.ToolTipRole:
-            size = dimensions(entry.extents, entry.unit)
-            match = self.hits[index.row()].match if self.hits else None
-            relation = f"{match.description}\n" if match else ""
-            return tooltip(f"{entry.name}\n{relation}{size}\n{shown(entry.path.parent)}")
+            hit, stack = self.hit(index.row()), self.rows.stack(index.row())
+            lines = (
+                entry.name,
+                hit.match.description if hit and hit.match else "",
+                dimensions(entry.sides, entry.unit),
+                shown(entry.path.parent),
+                f"In a stack of {stack.size:,}" if stack else "",
+            )
+            return tooltip("\n".join(filter(None, lines)))
         return None
 
 

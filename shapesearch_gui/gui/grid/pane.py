@@ -1,18 +1,21 @@
 """The library or the hits: a title, the grid, and what stands in for it when it is empty."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QMimeData, QSize, Qt, QTimer, QUrl
 from PySide6.QtGui import QAction, QDrag, QResizeEvent
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QMenu, QSizePolicy, QStackedLayout, QToolButton, QWidget
 
 from shapesearch_gui.gui import desktop
 from shapesearch_gui.gui.controllers.second_pass import SecondPass
 from shapesearch_gui.gui.empty_state import EmptyState, Message
 from shapesearch_gui.gui.grid import messages
-from shapesearch_gui.gui.grid.delegate import TileDelegate
+from shapesearch_gui.gui.grid.arrangement import RANKED
 from shapesearch_gui.gui.grid.model import GridModel
 from shapesearch_gui.gui.grid.remark import Remark
-from shapesearch_gui.gui.grid.view import GridView
+from shapesearch_gui.gui.grid.selection_bar import SelectionBar
+from shapesearch_gui.gui.grid.sheet import Sheet
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.settings import SORTS
 from shapesearch_gui.gui.state.browsing import Location
@@ -43,12 +46,14 @@ class GridPane(QWidget):
         super().__init__()
         self._session, self._actions, self._second_pass = session, actions, second_pass
         self._shown: Location | None = None
-        self._restoring = False
+        self._restoring = self._switched = False
+        self._opened: set[int] = set()  # The stacks that hold these entries are open.
+        self._hit_order = RANKED
         self.model = GridModel(session)
-        self.view = GridView()
-        self.view.setModel(self.model)
-        self.view.setItemDelegate(TileDelegate(self.model, self))
-        self.view.setAccessibleName("Models")
+        self._sheet = Sheet(self.model)
+        self._sheet.show_table(session.settings.table)
+        self.view, self.header = self._sheet.view, self._sheet.header
+        self.selection = SelectionBar(self._select_folded)
         self.empty = EmptyState()
         self.title, self.count = ElidedLabel(role="heading"), label(role="muted")
         self.more = button(
@@ -60,10 +65,14 @@ class GridPane(QWidget):
             self.sort.addItem(text, key)
         self._reverse, self._export = tool(actions["descending"]), tool(actions["export_hits"])
         self._head = QWidget()
-        self._refiners = [tool(actions[key]) for key in ("more_like", "less_like")]
+        self._refiners = [tool(actions[key]) for key in ("more_like", "less_like", "true_size")]
         for refiner in self._refiners:
             refiner.setIconSize(QSize(15, 15))
-        self._buttons = row(*self._refiners, self.sort, self._reverse, self._export, spacing=2)
+        self.layouts = _menu_button(
+            [actions[key] for key in ("table", "fold_copies", "fold_sizes")]
+        )
+        ends = self.sort, self._reverse, self._export, self.layouts
+        self._buttons = row(*self._refiners, *ends, spacing=2)
         self._head.setLayout(
             row(self.title, self.count, self.more, STRETCH, self._buttons, margins=(16, 8, 20, 0))
         )
@@ -71,9 +80,10 @@ class GridPane(QWidget):
         self.remark = Remark()
         self._head.setFixedHeight(self.sort.sizeHint().height() + 10)
         self._stack = QStackedLayout()
-        self._stack.addWidget(self.view)
+        self._stack.addWidget(self._sheet)
         self._stack.addWidget(self.empty)
-        styled(self, "canvas").setLayout(column(self._head, self.remark, self._stack, spacing=0))
+        parts = self._head, self.remark, self._stack, self.selection
+        styled(self, "canvas").setLayout(column(*parts, spacing=0))
         self.remark.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self._head.hide()
         self._delay = QTimer(self, singleShot=True, interval=DELAY_MS)
@@ -81,9 +91,16 @@ class GridPane(QWidget):
         self._delay.timeout.connect(self._show_waiting)
         self.sort.activated.connect(lambda: session.arrange(sort=self.sort.currentData()))
         self.view.selectionModel().selectionChanged.connect(self._tell_selection)
+        self.view.selectionModel().selectionChanged.connect(self._count_selection)
         self.view.selectionModel().currentChanged.connect(self._tell_selection)
         self.view.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.view.dragged.connect(self._drag)
+        self.view.toggled.connect(self._toggle)
+        self.header.sorted.connect(self._sort)
+        actions["open_stack"].triggered.connect(lambda: self._toggle(self._current_row()))
+        actions["table"].triggered.connect(self._show_table)
+        for key in ("true_size", "fold_copies", "fold_sizes"):
+            actions[key].triggered.connect(partial(self._switch, key))
         session.location_changed.connect(self._delay.start)
         session.rows_changed.connect(self._show_listing)
         session.library_changed.connect(self._show_state)
@@ -97,8 +114,8 @@ class GridPane(QWidget):
         self._fit_heading()
 
     def selected_ids(self) -> np.ndarray:
-        parts = [self.model.ids[rows.start : rows.stop] for rows in self.view.selected_rows()]
-        return np.concatenate([np.empty(0, np.int64), *parts])
+        """What commands act on: the models that are seen to be selected, and none folded away."""
+        return self.model.ids[self._selected_rows()]
 
     def drag_data(self) -> QMimeData:
         entries = self._session.library.entries_by_id(self.selected_ids()[:MOST_FILES])
@@ -111,17 +128,84 @@ class GridPane(QWidget):
         """Whether the rows are those of the place where the user is."""
         return self._shown == self._session.location and not self._restoring
 
+    def _selected_rows(self) -> np.ndarray:
+        parts = [np.arange(rows.start, rows.stop) for rows in self.view.selected_rows()]
+        return np.concatenate([np.empty(0, np.int64), *parts])
+
+    def _current_row(self) -> int:
+        """The selected row that is previewed, or -1."""
+        ranges, current = self.view.selected_rows(), self.view.currentIndex().row()
+        if any(current in rows for rows in ranges):
+            return current
+        return ranges[0].start if ranges else -1
+
+    def _switch(self, key: str, _checked: bool = False) -> None:
+        """Start from the top with no selection, which would hold its stack open."""
+        self.view.clearSelection()
+        self._switched = True
+        self._session.arrange(**{key: not getattr(self._session.settings, key)})
+
+    def _show_table(self, table: bool) -> None:
+        seen = self.view.currentIndex().row() in self.view.rows_in(self.view.viewport().rect())
+        self._session.settings.table = table
+        self._sheet.show_table(table)
+        if not table and self._hit_order != RANKED:  # Tiles would not show why they are so.
+            self._sort(*RANKED)
+        if seen:
+            self.view.scrollTo(self.view.currentIndex())
+
+    def _sort(self, sort: str, descending: bool) -> None:
+        """Hits are sorted here, and a listing by the library."""
+        if not self._session.rows.results:
+            self._session.arrange(sort=sort, descending=descending)
+        elif self._current:
+            self._hit_order = sort, descending
+            self._session.browsing.visit.scroll = 0
+            self._show_listing()
+
+    def _toggle(self, row: int) -> None:
+        """Open or close a row's stack. If that hides the previewed model, the top takes over."""
+        if not self._current or row < 0 or not (stack := self.model.rows.stack(row)):
+            return
+        top, *beneath = self.model.rows.stacked_with([row]).tolist()
+        visit = self._session.browsing.visit
+        if stack.open:
+            self._opened -= {top, *beneath}
+            visit.selected = top if visit.selected in beneath else visit.selected
+        else:
+            self._opened.add(top)
+        self._show_listing()
+
+    def _select_folded(self) -> None:
+        """Open the selected stacks, and select all that is in them."""
+        if self._current:
+            rows = self.model.rows.folded_among(self._selected_rows())
+            chosen = np.union1d(self.selected_ids(), self.model.rows.stacked_with(rows))
+            self._opened.update(self.model.ids[rows].tolist())
+            self._show_listing()
+            self._select(self._current_row(), chosen)
+            self.view.setFocus()
+
     def _show_listing(self) -> None:
         """Keep the user's selection and position, although rows come and go."""
         session, view, model = self._session, self.view, self.model
-        visit, same = session.browsing.visit, self._shown == session.location
+        visit, same = session.browsing.visit, self._shown == session.location and not self._switched
         ids, before = model.ids, view.currentIndex().row()
         top = view.rows_in(view.viewport().rect()).start if same and visit.scroll else len(ids)
         chosen = self.selected_ids() if same else ids[:0]
         asked_anew = session.location.query != (self._shown and self._shown.query)
-        self._shown, self._restoring = session.location, True
-        changed, headings = model.take_listing(), messages.section_headings(session.rows)
-        view.set_sections(session.rows.named if headings else 0, *headings)
+        self._shown, self._restoring, self._switched = session.location, True, False
+        if asked_anew:
+            self._hit_order = RANKED
+        if not same:
+            self._opened = set()
+        changed = model.take_listing(self._opened, self._hit_order)
+        if visit.selected and model.rows.hides(visit.selected):  # The preview stays in sight.
+            self._opened.add(visit.selected)
+            changed |= model.take_listing(self._opened, self._hit_order)
+        divided = model.rows.named < len(model.ids)
+        headings = messages.section_headings(session.rows) if divided else ()
+        view.set_sections(model.rows.named if headings else 0, *headings)
         if changed or not same:
             moved = model.row_of(ids[top]) if top < len(ids) else -1
             lines = moved // view.columns - top // view.columns if moved >= 0 else 0
@@ -135,6 +219,7 @@ class GridPane(QWidget):
         self._restoring = False
         self._scrolled()
         self._tell_selection()
+        self._count_selection()
         self._show_state()
         if asked_anew and view.isVisible() and not session.location.where.text:
             view.setFocus()
@@ -161,14 +246,21 @@ class GridPane(QWidget):
     def _tell_selection(self) -> None:
         if not self._current:
             return
-        ranges, current = self.view.selected_rows(), self.view.currentIndex().row()
-        if not any(current in rows for rows in ranges):
-            current = ranges[0].start if ranges else -1
-        if ranges or not self._session.rows.partial:  # Else its row may be still to come.
-            self._session.browsing.visit.selected = int(self.model.ids[current]) if ranges else None
+        current, browsing = self._current_row(), self._session.browsing
+        if current >= 0 or not self._session.rows.partial:  # Else its row may be still to come.
+            browsing.visit.selected = int(self.model.ids[current]) if current >= 0 else None
+        stack = self.model.rows.stack(current) if current >= 0 else None
+        self._actions["open_stack"].setVisible(stack is not None)
+        self._actions["open_stack"].setText(
+            f"{'Fold' if stack and stack.open else 'Open'} the stac&k"
+        )
         entry = self.model.entry(current)
-        if entry or not ranges:
-            self._session.browsing.select(entry)
+        if entry or current < 0:
+            browsing.select(entry)
+
+    def _count_selection(self) -> None:
+        rows = self._selected_rows()
+        self.selection.say(len(rows), self.model.rows.count_beneath(rows))
 
     def _show_waiting(self) -> None:
         session = self._session
@@ -181,33 +273,44 @@ class GridPane(QWidget):
         session, rows = self._session, len(self.model.ids)
         if not self._current:
             return
-        searching = session.location.query is not None
+        query, settings = session.location.query, session.settings
+        searching = query is not None
+        ranked = searching or session.location.where.candidates_for is not None
         self.title.setText(messages.title(session.location))
         self.count.setText(messages.count(session.rows))
-        longest = max(session.rows.named, rows - session.rows.named)
+        longest = max(session.rows.named, len(session.rows.ids) - session.rows.named)
         self.more.setVisible(session.results is not None and longest == session.location.hits)
         for widget in (*self._refiners, self._export):
             widget.setVisible(searching)
+        self._refiners[-1].setVisible(bool(query and query.has_size))
         self.sort.setCurrentIndex(self.sort.findData(session.settings.sort))
         self._actions["descending"].setIcon(
             icon("arrow-down" if session.settings.descending else "arrow-up", "muted")
         )
         for control in (self.sort, self._reverse):
-            control.setVisible(not searching)
+            control.setVisible(not ranked)
+        if session.rows.results:
+            self._sheet.show_order(*self._hit_order, scores=True)
+        else:
+            self._sheet.show_order("" if ranked else settings.sort, settings.descending, False)
         if rows:
             self._head.show()
             self._fit_heading()
             self.remark.say(*messages.remark(session, self._second_pass))
-            self._stack.setCurrentWidget(self.view)
+            self._stack.setCurrentWidget(self._sheet)
         elif session.overview or session.rows.failure:
             self._show_message(messages.why_empty(session, self._actions, self._second_pass))
 
     def _fit_heading(self) -> None:
         """Show the text of the heading's buttons only while there is room for it."""
         styles = Qt.ToolButtonStyle
-        for style in (styles.ToolButtonTextBesideIcon, styles.ToolButtonIconOnly):
-            for refiner in self._refiners:
-                refiner.setToolButtonStyle(style)
+        for bare in (0, 2, 3):  # More and Less go first, since their icons say more.
+            for position, refiner in enumerate(self._refiners):
+                refiner.setToolButtonStyle(
+                    styles.ToolButtonIconOnly
+                    if position < bare
+                    else styles.ToolButtonTextBesideIcon
+                )
             self._buttons.invalidate()
             if self._head.sizeHint().width() <= self.width():
                 break
@@ -216,6 +319,7 @@ class GridPane(QWidget):
         self.empty.say(message)
         self.remark.say("")
         self._head.hide()
+        self.selection.hide()
         self._stack.setCurrentWidget(self.empty)
 
     def _drag(self) -> None:
@@ -227,3 +331,15 @@ class GridPane(QWidget):
             drag.setPixmap(picture)
             drag.setHotSpot(picture.rect().center())
         drag.exec(Qt.DropAction.CopyAction)  # Never a move: the files are not ours.
+
+
+def _menu_button(actions: list[QAction]) -> QToolButton:
+    made = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+    made.setIcon(icon("rows", "muted"))
+    made.setIconSize(QSize(18, 18))
+    made.setToolTip("Table and stacks")
+    made.setAccessibleName("Table and stacks")
+    menu = QMenu(made)
+    menu.addActions(actions)
+    made.setMenu(menu)
+    return made

@@ -1,8 +1,10 @@
-"""A grid of equal tiles whose every position is arithmetic.
+"""A grid of equal cells whose every position is arithmetic: tiles, or the lines of a table.
 
 `QListView` lays out each row of its model, which for a million rows takes seconds at every resize.
 This view touches only the rows that can be seen.
 """
+
+from collections.abc import Callable
 
 from PySide6.QtCore import (
     QEvent,
@@ -29,23 +31,27 @@ HEADING = 26  # the height of a section's heading
 
 
 class GridView(QAbstractItemView):
-    """A scrolling view of equal tiles."""
+    """A scrolling view of equal tiles. A table is the same with one wide tile on each line."""
 
     chosen = Signal()  # Enter or a double click, whatever the platform counts as activation
     typed = Signal(str)  # a letter typed with the focus here
     dragged = Signal()  # the user is pulling the selection away
+    toggled = Signal(int)  # the row whose stack the user wants opened or closed
+    resized = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self._side = 150
+        self._line: QSize | None = None  # in a table, the least size of a line
         self._hovered = -1
+        self.handle: Callable[[QModelIndex], QRect] = lambda _: QRect()  # a click here toggles
         self._split = 0  # the first row of the second section
         self.headings: tuple[str, ...] = ()
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setDragDropMode(QAbstractItemView.DragDropMode.DragOnly)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setMouseTracking(True)
@@ -66,6 +72,13 @@ class GridView(QAbstractItemView):
         self._side = side
         self._relayout(first)
 
+    def set_line(self, line: QSize | None) -> None:
+        """Show a table whose lines have at least this size, or with None show tiles."""
+        if line != self._line:
+            first = self.rows_in(self.viewport().rect()).start
+            self._line = line
+            self._relayout(first)
+
     def set_sections(self, split: int = 0, *headings: str) -> None:
         """Divide the grid before the row `split`, with a heading for each part. 0 undoes that."""
         self._split, self.headings = split, headings
@@ -83,11 +96,13 @@ class GridView(QAbstractItemView):
         return [range(part.top(), part.bottom() + 1) for part in parts]
 
     def _columns(self, width: int) -> int:
-        return max(round((width - 2 * MARGIN) / self._side), 1)
+        return 1 if self._line else max(round((width - 2 * MARGIN) / self._side), 1)
 
     def _cell(self, width: int) -> QSize:
         side = max((width - 2 * MARGIN) // self._columns(width), 1)
-        return QSize(side, side + self.fontMetrics().height() + 8)
+        if self._line:
+            return self._line.expandedTo(QSize(side, 0))
+        return QSize(side, side + 2 * self.fontMetrics().height() + 4)
 
     def _count(self) -> int:
         return self.model().rowCount() if self.model() else 0
@@ -136,6 +151,10 @@ class GridView(QAbstractItemView):
         bar.setEnabled(bar.maximum() > 0)  # which hides it, but keeps its room
         bar.setPageStep(seen)
         bar.setSingleStep(40)
+        across, width = self.horizontalScrollBar(), self.viewport().width()
+        across.setRange(0, max(self.cell.width() + 2 * MARGIN - width, 0) if self._line else 0)
+        across.setPageStep(width)
+        across.setSingleStep(40)
 
     def visualRect(self, index: Index) -> QRect:
         if not index.isValid():
@@ -143,10 +162,10 @@ class GridView(QAbstractItemView):
         line, column = self._position(index.row())
         cell = self.cell
         top = self._top(line) - self.verticalOffset()
-        return QRect(QPoint(MARGIN + column * cell.width(), top), cell)
+        return QRect(QPoint(MARGIN + column * cell.width() - self.horizontalOffset(), top), cell)
 
     def indexAt(self, point: QPoint) -> QModelIndex:
-        column = (point.x() - MARGIN) // self.cell.width()
+        column = (point.x() + self.horizontalOffset() - MARGIN) // self.cell.width()
         rows = self._rows_on(self._line_at(point.y()))
         index = self.model().index(rows[column], 0) if 0 <= column < len(rows) else QModelIndex()
         return index if self.visualRect(index).contains(point) else QModelIndex()
@@ -188,7 +207,7 @@ class GridView(QAbstractItemView):
         return QRegion(self.viewport().rect())
 
     def horizontalOffset(self) -> int:
-        return 0
+        return self.horizontalScrollBar().value()
 
     def verticalOffset(self) -> int:
         return self.verticalScrollBar().value()
@@ -246,14 +265,36 @@ class GridView(QAbstractItemView):
             self._relayout(line * self._columns(before))
         else:
             self.updateGeometries()
+        self.resized.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.chosen.emit()
         elif event.key() in _ARROWS and not self.selected_rows():  # Begin with the outlined tile.
             self.setCurrentIndex(self.model().index(max(self.currentIndex().row(), 0), 0))
+        elif event.key() == Qt.Key.Key_Space and self.handle(self.currentIndex()).isValid():
+            self.toggled.emit(self.currentIndex().row())
+        elif self._line and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            bar, way = self.horizontalScrollBar(), 1 if event.key() == Qt.Key.Key_Right else -1
+            bar.setValue(bar.value() + way * bar.singleStep())
         else:
             super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (row := self._handle_under(event)) >= 0:
+            self.toggled.emit(row)
+        else:
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._handle_under(event) < 0:
+            super().mouseDoubleClickEvent(event)
+
+    def _handle_under(self, event: QMouseEvent) -> int:
+        """The row whose stack's handle is clicked, or -1."""
+        index = self.indexAt(point := event.position().toPoint())
+        clicked = event.button() == Qt.MouseButton.LeftButton
+        return index.row() if clicked and self.handle(index).contains(point) else -1
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._hover(self.indexAt(event.position().toPoint()).row())
