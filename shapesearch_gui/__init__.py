@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Containing": "library.pieces.query",
     "Filter": "library.records",
     "Library": "library.library",
     "PartOf": "library.records",

@@ -72,6 +72,7 @@ MENUS: dict[str, list[ActionSpec | None]] = {
     "&View": [
         ActionSpec("back", "&Back", "caret-left", "Alt+Left; Ctrl+[", "back"),
         ActionSpec("forward", "&Forward", "caret-right", "Alt+Right; Ctrl+]", "forward"),
+        ActionSpec("contains", "Contains the &query", "puzzle-piece", "Ctrl+Shift+P", "whole"),
         ActionSpec("end_search", "&End the search", "x", needs="query"),
         LINE,
         ActionSpec("all_models", "&All models", "squares-four", "Ctrl+1"),

@@ -121,6 +121,8 @@ class Commands(QObject):
             "viewer": session.previewing,
             "entry": entry,
             "hit": entry and session.location.query,
+            "whole": isinstance(session.browsing.example, Path)
+            and not (session.location.query and session.location.query.part),
             "pair": entry
             and (isinstance(session.browsing.example, Path) or session.browsing.beside),
             "back": session.browsing.can_step(-1),

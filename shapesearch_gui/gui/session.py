@@ -26,6 +26,7 @@ FULL = 50  # rows
 FIRST_ROWS = 120  # shown while the rest of a large library is being listed
 LARGE = 30_000  # models, from which listing them all takes longer than a frame
 INDEXING = "library"  # the lane of every job that indexes
+PIECES = "pieces"  # the lane that prepares search with a piece
 SECOND_PASS = "second pass"  # the lane of the long job that adds SigLIP, and gives way to those
 
 
@@ -47,7 +48,9 @@ class Session(QObject):
         super().__init__()
         self.library = library
         self.settings = settings or Settings()
-        self.jobs = Jobs(self, low_priority=(INDEXING, SECOND_PASS, "duplicates", "collections"))
+        self.jobs = Jobs(
+            self, low_priority=(INDEXING, SECOND_PASS, PIECES, "duplicates", "collections")
+        )
         self.entries = Entries(self.jobs, library)
         self.thumbnails = Thumbnails(self.jobs, library)
         self.previews = Previews(self.jobs, library)

@@ -23,6 +23,7 @@ from shapesearch_gui.gui.panels.problems import ProblemsPage
 from shapesearch_gui.gui.panels.sidebar import Sidebar
 from shapesearch_gui.gui.panels.status_bar import StatusBar
 from shapesearch_gui.gui.panels.toolbar import Toolbar
+from shapesearch_gui.gui.pieces.controller import PieceController
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.viewer.opengl import prepare_window
 from shapesearch_gui.gui.viewer.tools.view_tools import ViewTools
@@ -63,6 +64,8 @@ class MainWindow(QMainWindow):
         self.tabs.addTab(self.groups, "View groups")
         self.tabs.addTab(self.compare, "Compare")
         self.tools = ViewTools(session, self.viewports, self.action, self.tabs, self.details)
+        self.pieces = PieceController(session, self.action["contains"])
+        self.tools.region_chosen.connect(self.pieces.find_region)
         self.duplicates = DuplicatesPage(session)
         self.status = StatusBar(session, self.action)
         self.libraries = LibraryMenu(self, session.settings, session.library.folder)

@@ -21,6 +21,8 @@ from shapesearch_gui.library.library_folders import library_folder
 from shapesearch_gui.library.marks_file import ImportedMarks
 from shapesearch_gui.library.organising.api import Organising
 from shapesearch_gui.library.parts import Parts
+from shapesearch_gui.library.pieces.query import Containing
+from shapesearch_gui.library.pieces.search import PieceSearch
 from shapesearch_gui.library.records import (
     EVERYTHING,
     Entry,
@@ -72,6 +74,7 @@ class Library(Organising):
         self.read_only = self.database.read_only  # It can then be searched, but not changed.
         self.engine = Engine(device)
         self._searcher = Searcher(self.database, self.engine)
+        self._pieces = PieceSearch(self.database, self.engine)
         self._ordering = Ordering()
         self.parts = Parts(self.database, self.engine)
         super().__init__(self.database, self.engine, self._searcher)
@@ -172,7 +175,7 @@ class Library(Organising):
 
     def search(
         self,
-        query: Example | Query | SharedParts,
+        query: Example | Query | SharedParts | Containing,
         k: int = 20,
         *,
         method: str = "combined",
@@ -195,9 +198,21 @@ class Library(Organising):
 
         Among hits of nearly a model's shape, the nearest in size comes first. With `true_size`,
         size counts for every hit.
+
+        `Containing(piece)` lists only the models that hold the piece, each with its `fit`. Of the
+        options, only `where` applies to it.
         """
         progress = progress or Progress()
+        if isinstance(query, Containing):
+            return self._pieces.search(query, k, where, progress)
         return self._searcher.search(query, k, method, rerank, where, up, progress, true_size)
+
+    def prepare_pieces(self, progress: Progress | None = None) -> int:
+        """Make the local features that `Containing` needs, and count the models that got them.
+
+        The first such search does this itself, and indexing keeps them up to date afterwards.
+        """
+        return self._pieces.prepare(progress or Progress())
 
     def explain_score(
         self, results: Results, model: AnyPath, progress: Progress | None = None

@@ -152,4 +152,6 @@ def _prefix(query: QueryTerms | None, results: Results | None) -> str:
     """What goes before the first model's name, when the query is not that whole model."""
     if query and query.part:
         return f"{results.part.name if results and results.part else f'Part {query.part}'} in "
+    if query and query.piece:
+        return "Contains "
     return "Parts of " if query and query.shared else ""

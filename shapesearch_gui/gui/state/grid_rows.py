@@ -12,6 +12,7 @@ from shapesearch_gui.geometry.readers.sources import container
 from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.state.query_terms import Term
 from shapesearch_gui.library.library import Library
+from shapesearch_gui.library.pieces.query import Containing
 from shapesearch_gui.library.records import (
     Entry,
     Example,
@@ -66,9 +67,11 @@ def search(library: Library, location: Location, method: str, progress: Progress
     like, unlike = (_examples(side, entries) for side in (terms.like, terms.unlike))
     if terms.part and isinstance(like[0], Path | Entry):
         like = (PartOf(like[0], terms.part), *like[1:])
+    query = SharedParts(terms.models[0]) if terms.shared else Query(like, unlike, terms.words)
     rank = partial(
         library.search,
-        SharedParts(terms.models[0]) if terms.shared else Query(like, unlike, terms.words),
+        # Preparing the library is a job of its own, which outlasts this search.
+        Containing(terms.piece, prepare=False) if terms.piece else query,
         method=method if terms.models else COMBINED,
         up=location.up,
         progress=progress,

@@ -21,6 +21,7 @@ class QueryTerms:
     words: str = ""
     part: int | None = None  # the number of the part that stands for the first model of `like`
     shared: bool = False  # Files are ranked by the parts that they share with that model.
+    contains: bool = False  # The hits should contain that model: see `piece`.
 
     @classmethod
     def of(cls, terms: Iterable[Term]) -> Self:
@@ -37,9 +38,15 @@ class QueryTerms:
         return tuple(term for term in self.like if isinstance(term, Picture))
 
     @property
+    def piece(self) -> Path | None:
+        """The model that the hits should contain. Words, a part or a further term end that."""
+        alone = self.contains and not (self.words or self.part or self.like[1:] or self.unlike)
+        return self.models[0] if alone else None
+
+    @property
     def has_size(self) -> bool:
         """Whether the hits should be like some model, and so can be near to it in size."""
-        return not self.shared and any(isinstance(term, Path) for term in self.like)
+        return not (self.shared or self.piece) and any(isinstance(term, Path) for term in self.like)
 
     @property
     def only_words(self) -> bool:
