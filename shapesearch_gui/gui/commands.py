@@ -41,12 +41,12 @@ class Commands(QObject):
         actions: dict[str, QAction],
         library_jobs: LibraryJobs,
         edits: Edits,
-        selected_in_grid: Callable[[], np.ndarray],
+        selected_ids: Callable[[], np.ndarray],
     ) -> None:
         super().__init__(window)
         self._window, self._session, self._actions = window, session, actions
         self._library_jobs, self._edits = library_jobs, edits
-        self._selected_in_grid = selected_in_grid
+        self.ids = selected_ids  # of the entries that a command acts on
         programs = ProgramMenu(window, session, self.ids)
         does: dict[str, Callable[[], object]] = {
             "add_folder": lambda: ask_for_folder(
@@ -144,12 +144,6 @@ class Commands(QObject):
         action["remove"].setText("&Restore to the library" if removed else SPECS["remove"].text)
         action["undo"].setText(f"&Undo {edits.undoText().lower()}".strip())
         action["redo"].setText(f"&Redo {edits.redoText().lower()}".strip())
-
-    def ids(self) -> np.ndarray:
-        """The ids of the entries that a command acts on."""
-        if self._session.location.page == "models":
-            return self._selected_in_grid()
-        return np.array([self._session.selected.id] if self._session.selected else [], np.int64)
 
     def escape(self) -> None:
         """Handle Esc: leave the enlarged viewer, else clear the filter, else end the search."""

@@ -1,5 +1,6 @@
 """The main window: it puts the panes together, and holds no state of its own."""
 
+import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QStackedWidget, QTabWidget, QWidget
@@ -72,7 +73,7 @@ class MainWindow(QMainWindow):
         train = self.toolbar.append(self.action["train"])
         self.training = WizardLauncher(self, session, self.library_jobs, train)
         self.commands = Commands(
-            self, session, self.action, self.library_jobs, self.edits, self.grid.selected_ids
+            self, session, self.action, self.library_jobs, self.edits, self._selected_ids
         )
         self.organising = Organising(self, session, self.edits, self.sidebar, self.commands.ids)
         self._pages = {
@@ -183,6 +184,10 @@ class MainWindow(QMainWindow):
                 "stop": self.status.cancel.click,
             }
         )
+
+    def _selected_ids(self) -> np.ndarray:
+        page = self.duplicates if self.session.location.page == "duplicates" else self.grid
+        return page.selected_ids()
 
     def _open_preferences(self) -> None:
         from shapesearch_gui.gui.dialogs.preferences import Preferences

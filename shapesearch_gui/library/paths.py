@@ -53,11 +53,6 @@ def sort_name(name: str) -> str:
     return re.sub(r"0*([0-9]+)", lambda found: f"{len(found[1]):02}{found[1]}", folded(name))
 
 
-def stamp(status: os.stat_result) -> str:
-    """Changes whenever a file may have. Tools restore the time of writing, but not of change."""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
 def size_in(stamp: str) -> int:
     """The size of the real file that a stamp was made of, or 0 for an empty stamp."""
     size = stamp.partition(" ")[0]
