@@ -17,7 +17,7 @@ from shapesearch_gui.gui.state.grid_rows import GridRows
 from shapesearch_gui.gui.state.overview import Overview, read_overview
 from shapesearch_gui.gui.state.query_terms import QueryTerms
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.records import Entry, Results, Sort
+from shapesearch_gui.library.records import Entry, Fold, Results, Sort
 from shapesearch_gui.progress import Progress
 
 POLL_MS = 500
@@ -125,7 +125,7 @@ class Session(QObject):
         return self.settings.method if self.settings.method in self.methods else COMBINED
 
     def arrange(self, **settings: Any) -> None:
-        """Change the `method`, the `sort` or `descending`."""
+        """Change a setting that the rows depend on, such as the `method` or the `sort`."""
         for name, value in settings.items():
             setattr(self.settings, name, value)
         self.browsing.visit.scroll = 0
@@ -207,6 +207,8 @@ class Session(QObject):
         """Start loading the rows. A large library can deliver its first rows ahead of the rest."""
         location, library, method = self.location, self.library, self.method
         order = cast(Sort, self.settings.sort), self.settings.descending
+        true_size, copies = self.settings.true_size, self.settings.fold_copies
+        fold: Fold = "sizes" if self.settings.fold_sizes else "copies" if copies else "none"
         self._outdated = False
         # Apart, so that nothing waits for a search that is loading the networks, nor for a long
         # list that is no longer wanted.
@@ -215,7 +217,11 @@ class Session(QObject):
 
         def start(lane: str, work: Callable[[Progress], GridRows]) -> None:
             self.jobs.start(
-                lane, work, self._take, lambda why: self._take(GridRows(location, failure=why))
+                lane,
+                lambda job: grid_rows.folded(library, work(job), fold, job),
+                self._take,
+                lambda why: self._take(GridRows(location, failure=why)),
+                name="Folding sizes" if (fold, lane) == ("sizes", "list") else "",
             )
 
         if location.page != "models":
@@ -223,7 +229,9 @@ class Session(QObject):
         if location.query:
             start(
                 "search",
-                lambda job: grid_rows.search(library, location, method, DelayedCancel(job)),
+                lambda job: grid_rows.search(
+                    library, location, method, true_size, DelayedCancel(job)
+                ),
             )
         elif location.where.candidates_for:
             start("search", lambda job: grid_rows.suggest(library, location, job))

@@ -28,6 +28,7 @@ from shapesearch_gui.library.records import (
     Entry,
     Example,
     Filter,
+    Fold,
     Folder,
     IndexReport,
     PartOf,
@@ -42,7 +43,8 @@ from shapesearch_gui.library.records import (
 )
 from shapesearch_gui.library.search import queries
 from shapesearch_gui.library.search.searcher import Searcher
-from shapesearch_gui.library.store import filters, folders, listing, marks, setups
+from shapesearch_gui.library.search.stacks import Stacker
+from shapesearch_gui.library.store import entry_lines, filters, folders, listing, marks, setups
 from shapesearch_gui.library.store.database import Database
 from shapesearch_gui.library.store.ordering import Ordering
 from shapesearch_gui.progress import Progress
@@ -76,6 +78,7 @@ class Library(Organising):
         self._searcher = Searcher(self.database, self.engine)
         self._pieces = PieceSearch(self.database, self.engine)
         self._ordering = Ordering()
+        self._stacker = Stacker()
         self.parts = Parts(self.database, self.engine)
         super().__init__(self.database, self.engine, self._searcher)
 
@@ -325,10 +328,32 @@ class Library(Organising):
         with self.database.read() as db:
             return listing.by_id(db, self._ordering.ids(db, where, sort, descending, end)[offset:])
 
+    def stacks(
+        self, ids: Iterable[int], fold: Fold = "copies", progress: Progress | None = None
+    ) -> list[list[int]]:
+        """These entries in stacks of "copies", or also of a family's "sizes", in their order."""
+        listed, stacks = np.fromiter(ids, np.int64), dict[int, list[int]]()
+        tops = self.stack_tops(listed, fold, progress)
+        for entry, top in zip(listed.tolist(), tops.tolist(), strict=True):
+            stacks.setdefault(top, []).append(entry)
+        return list(stacks.values())
+
+    def stack_tops(
+        self, ids: np.ndarray, fold: Fold = "copies", progress: Progress | None = None
+    ) -> np.ndarray:
+        """The same for a long list: for each entry, the position of the first of its stack."""
+        with self.database.read() as db:
+            return self._stacker.tops(db, ids, fold, progress or Progress())
+
     def entries_by_id(self, ids: Iterable[int]) -> list[Entry]:
         """These entries in this order, less any that no longer exist."""
         with self.database.read() as db:
             return listing.by_id(db, ids)
+
+    def json_by_id(self, ids: np.ndarray) -> list[bytes]:
+        """The same entries as lines of JSON, which is many times quicker."""
+        with self.database.read() as db:
+            return entry_lines.lines(db, ids)
 
     def paths_by_id(self, ids: Iterable[int]) -> list[str]:
         """Only their paths, which is many times quicker."""

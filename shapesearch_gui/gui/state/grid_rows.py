@@ -16,6 +16,7 @@ from shapesearch_gui.library.pieces.query import Containing
 from shapesearch_gui.library.records import (
     Entry,
     Example,
+    Fold,
     PartOf,
     Query,
     Results,
@@ -59,7 +60,17 @@ def suggest(library: Library, location: Location, progress: Progress) -> GridRow
     return GridRows(location, np.array([hit.entry.id for hit in hits], np.int64))
 
 
-def search(library: Library, location: Location, method: str, progress: Progress) -> GridRows:
+def folded(library: Library, rows: GridRows, fold: Fold, progress: Progress) -> GridRows:
+    """The rows in stacks. Lists that are there to be decided on one by one are left as they are."""
+    where = rows.location and rows.location.where
+    if fold == "none" or not where or where.removed or where.candidates_for is not None:
+        return rows
+    return replace(rows, tops=library.stack_tops(rows.ids, fold, progress))
+
+
+def search(
+    library: Library, location: Location, method: str, true_size: bool, progress: Progress
+) -> GridRows:
     """Rank the library for a location's query. Words alone list their matches by name first."""
     terms, where = location.query, location.where
     assert terms is not None
@@ -73,6 +84,7 @@ def search(library: Library, location: Location, method: str, progress: Progress
         # Preparing the library is a job of its own, which outlasts this search.
         Containing(terms.piece, prepare=False) if terms.piece else query,
         method=method if terms.models else COMBINED,
+        true_size=true_size and terms.has_size,
         up=location.up,
         progress=progress,
     )
