@@ -14,7 +14,7 @@ from shapesearch_gui.gui.images import preview_of
 from shapesearch_gui.gui.jobs import Jobs
 from shapesearch_gui.gui.state.query_terms import Term
 from shapesearch_gui.library.library import Library
-from shapesearch_gui.library.records import Entry, Picture
+from shapesearch_gui.library.records import Entry, IndexedPart, Picture
 
 
 class BackgroundCache(QObject):
@@ -101,25 +101,30 @@ class ImageCache(BackgroundCache):
 
 
 class Thumbnails(ImageCache):
-    """A cache of the entries' thumbnails."""
+    """A cache of the thumbnails of entries and of their parts."""
 
     def __init__(self, jobs: Jobs, library: Library) -> None:
-        def load(entries: list[Entry]) -> dict[Hashable, QImage]:
-            files = {self._key(entry): library.thumbnail(entry, self.clay) for entry in entries}
+        def read(model: Entry | IndexedPart) -> bytes | None:
+            if isinstance(model, Entry):
+                return library.thumbnail(model, self.clay)
+            return library.parts.thumbnail(model)  # which has no colours
+
+        def load(models: list[Entry | IndexedPart]) -> dict[Hashable, QImage]:
+            files = {self._key(model): read(model) for model in models}
             return {key: QImage.fromData(file) for key, file in files.items() if file}
 
         # 256 KB each, and more than the smallest tiles on the largest screen.
         super().__init__(jobs, "thumbnails", load, batch=48, keep=1024)
 
-    def get(self, entry: Entry) -> QPixmap | None:
-        return self.fetch(self._key(entry), entry)
+    def get(self, model: Entry | IndexedPart) -> QPixmap | None:
+        return self.fetch(self._key(model), model)
 
     def put(self, values: Mapping) -> None:
         super().put({key: image and QPixmap.fromImage(image) for key, image in values.items()})
 
     @staticmethod
-    def _key(entry: Entry) -> Hashable:
-        return entry.content, entry.up
+    def _key(model: Entry | IndexedPart) -> Hashable:
+        return model.content, model.up if isinstance(model, Entry) else None
 
 
 class Previews(ImageCache):

@@ -65,6 +65,8 @@ def folded(library: Library, rows: GridRows, fold: Fold, progress: Progress) -> 
     where = rows.location and rows.location.where
     if fold == "none" or not where or where.removed or where.candidates_for is not None:
         return rows
+    if rows.location and rows.location.query and rows.location.query.piece:
+        return rows
     return replace(rows, tops=library.stack_tops(rows.ids, fold, progress))
 
 
