@@ -1,6 +1,7 @@
 """shapesearch search"""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +18,7 @@ from shapesearch_gui.cli.output import (
     say,
 )
 from shapesearch_gui.errors import LibraryError, ReadError
+from shapesearch_gui.library.pieces import wording
 from shapesearch_gui.rendering.pictures import Box, check_box, is_picture
 
 if TYPE_CHECKING:
@@ -54,6 +56,9 @@ def command(
     shared_parts: Annotated[
         bool, typer.Option("--shared-parts", help="Rank files by the parts shared with each FILE.")
     ] = False,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Each FILE is a piece: find the models that hold it.")
+    ] = False,
     k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many hits.")] = 20,
     method: options.MethodOption = "combined",
     rerank: Annotated[bool, typer.Option(help="Without, rank by the plain embeddings.")] = True,
@@ -79,18 +84,20 @@ def command(
 ) -> None:
     """Find the models most like each model, picture or text."""
     from shapesearch_gui.library.library import Library
+    from shapesearch_gui.library.pieces.query import Containing
     from shapesearch_gui.library.records import Query, SharedParts
 
     where = options.make_filter(name, folder, tag, favourites, about, text)
-    queries: Sequence[tuple[str, Query | SharedParts]]
-    if not shared_parts:
+    queries: Sequence[tuple[str, Query | SharedParts | Containing]]
+    if not (shared_parts or partial):
         queries = _queries(files or [], words or [], like or [], unlike or [], box, part)
-    elif not files or any((words, like, unlike, box, part, save)):
+    elif not files or any((words, like, unlike, box, part, save, shared_parts and partial)):
         raise typer.BadParameter(
-            "give models, and no other query or --save.", param_hint="--shared-parts"
+            "give models, and no other query or --save.",
+            param_hint="--partial" if partial else "--shared-parts",
         )
     else:
-        queries = [(file, SharedParts(file)) for file in files]
+        queries = [(file, Containing(file) if partial else SharedParts(file)) for file in files]
     if save is not None and len(queries) > 1:
         raise typer.BadParameter(
             "it keeps one search. Add further models with --like.", param_hint="--save"
@@ -113,7 +120,9 @@ def command(
                 if as_json:
                     print_json({"query": label, "hits": [], "error": str(error)})
                 continue
-            if results.unsearched:
+            if results.unsearched and partial:
+                say(f"Models left out, as their files cannot be read: {results.unsearched:,}.")
+            elif results.unsearched:
                 say(
                     f"Offline models left out until they are indexed again: {results.unsearched:,}."
                 )
@@ -184,10 +193,14 @@ def _hit_json(hit: "Hit") -> dict[str, object]:
         row["part"] = {"number": part.number, "name": part.name, "count": part.count}
     if hit.shared:
         row["shared"] = hit.shared
+    if hit.fit:
+        row["fit"] = asdict(hit.fit)
     return row
 
 
 def _remark(hit: "Hit") -> str:
+    if hit.fit:
+        return wording.fit_words(hit.fit) + (", offline" if hit.entry.offline else "")
     if hit.entry.offline:
         return "offline"
     return "copy" if hit.copy else hit.match.description.lower() if hit.match else ""
@@ -204,13 +217,17 @@ def _print_json(label: str, results: "Results") -> None:
     hits = [_hit_json(hit) for hit in results.hits]
     known = {"class": results.predicted_class} if results.predicted_class else {}
     doubt = {} if results.resembles else {"resembles": False}
+    doubt |= {"plain": True} if results.plain else {}
     print_json({"query": label, "hits": hits, "method": results.method, **known, **doubt})
 
 
 def _print_table(label: str, results: "Results") -> None:
     label = f"{results.part.name} in {label}" if results.part else label
     print_line(f"{label} ({results.predicted_class})" if results.predicted_class else label)
-    if not results.resembles:
+    if results.method == wording.METHOD:
+        if doubt := wording.doubt(results):
+            print_line(doubt)
+    elif not results.resembles:
         print_line("Nothing in the library looks much like that. These come nearest.")
     rows = [
         (rank, f"{hit.score:.3f}", _remark(hit), hit.entry.path, _part_cell(hit))

@@ -17,6 +17,7 @@ from shapesearch_gui.library.indexing.embedding import EmbeddingPass
 from shapesearch_gui.library.indexing.local_executor import Executor, LocalExecutor
 from shapesearch_gui.library.indexing.pipeline import hash_files
 from shapesearch_gui.library.indexing.scan import scan_folder
+from shapesearch_gui.library.pieces.preparation import keep_up
 from shapesearch_gui.library.records import IndexReport
 from shapesearch_gui.library.search import index_files
 from shapesearch_gui.library.store import departures, entries, filters, folders, listing, setups
@@ -187,6 +188,7 @@ class IndexingRun:
             entries.prune(db)
         self._first.build()
         self._counts.update(self._first.counts)
+        keep_up(self._database, self._executor.call, self._executor.readers, self._progress)
         self._second_pass()
         self._prepare_queries()
         index_files.sweep(self._database)
