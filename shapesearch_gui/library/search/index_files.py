@@ -19,7 +19,7 @@ from shapesearch_gui.errors import LibraryError, ReadError
 from shapesearch_gui.geometry.readers.stamps import stamp
 from shapesearch_gui.library.file_tasks import Embeddings
 from shapesearch_gui.library.records import EVERYTHING
-from shapesearch_gui.library.search import reduced_vectors
+from shapesearch_gui.library.search import coloured, reduced_vectors
 from shapesearch_gui.library.store import contents, filters, parts, setups, visible
 from shapesearch_gui.library.store.database import Connection, Database
 from shapesearch_gui.library.store.setups import Setup
@@ -158,6 +158,7 @@ def _write(folder: Path, setup: Setup, weights: "Weights") -> IndexBuild:
                 writer.add(space.project(embeddings, method))
             pages.append(found)
         items = np.concatenate(pages)
+        _write_coloured(folder, db, setup, space, items)
         np.save(folder / "entries.npy", _items_by_entry(db, items))
         np.save(folder / "parts.npy", _parts_by_entry(db, items))
         np.save(folder / "sides.npy", visible.sides(db, items))
@@ -169,6 +170,24 @@ def _write(folder: Path, setup: Setup, weights: "Weights") -> IndexBuild:
         with file.open("r+b") as stream:
             os.fsync(stream.fileno())
     return IndexBuild(folder.name, revision, len(items), _file_signs(folder))
+
+
+def _write_coloured(
+    folder: Path, db: Connection, setup: Setup, space: ranking.Space, items: np.ndarray
+) -> None:
+    """The table that words and pictures scan, if any item has colours."""
+    spaces = coloured.spaces(setup)
+    having = np.intersect1d(contents.with_colours(db, spaces.values()), items)
+    if not len(having):
+        return
+    # However few have colours, they have a say in the axes.
+    chosen = np.concatenate([ids[:: 1 + 2 * len(ids) // SAMPLE] for ids in (having, items)])
+    some = coloured.project(space, contents.embeddings(db, chosen, spaces)[1])
+    axes = reduced_vectors.AXES
+    writer = reduced_vectors.ReducedVectorWriter(folder, coloured.VIEW, some, axes, trees=False)
+    for _, embeddings in contents.pages(db, items, spaces):
+        writer.add(coloured.project(space, embeddings))
+    writer.finish()
 
 
 def _items_by_entry(db: Connection, items: np.ndarray) -> np.ndarray:

@@ -9,9 +9,10 @@ import numpy as np
 
 from shapesearch_gui.descriptors import ranking
 from shapesearch_gui.descriptors.registry import COMBINED
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.library.file_tasks import Embeddings
 from shapesearch_gui.library.records import EVERYTHING, Filter
-from shapesearch_gui.library.search import index_files
+from shapesearch_gui.library.search import coloured, index_files
 from shapesearch_gui.library.search.index_files import IndexBuild
 from shapesearch_gui.library.search.reduced_vectors import ReducedVectors
 from shapesearch_gui.library.store import contents, filters, visible
@@ -53,6 +54,10 @@ class NeighbourIndex:
             self._parts = build.parts_by_entry(database)
             self._files = build.size - np.count_nonzero(np.bincount(self._parts[1]))
             self._sketches = {m: ReducedVectors(folder, m) for m in index_files.methods_of(setup)}
+            if f"{coloured.VIEW}.table" in build.files:
+                self._sketches[coloured.VIEW] = ReducedVectors(folder, coloured.VIEW, trees=False)
+            elif SIGLIP in self._sketches:  # No model of the build has colours.
+                self._sketches[coloured.VIEW] = self._sketches[SIGLIP]
         else:
             self._fitted_on = visible.newest_content(db)
             self.space = ranking.Space.fit(weights, index_files.sample(db, setup, weights))
@@ -73,6 +78,8 @@ class NeighbourIndex:
     ) -> Found:
         spaces = {m: space for m, space in self.setup.spaces.items() if method in (m, COMBINED)}
         project = self.projection(method, plain)
+        if method == coloured.VIEW:
+            spaces, project = coloured.spaces(self.setup), partial(coloured.project, self.space)
         pages = [(found, project(arrays)) for found, arrays in contents.pages(db, wanted, spaces)]
         return joined(*pages)
 

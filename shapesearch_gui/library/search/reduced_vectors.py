@@ -23,21 +23,29 @@ _BLOCK = 2048  # rows that are compared at once, and fit the processor's cache
 
 
 class ReducedVectorWriter:
-    """Takes the vectors of one method a page at a time. `sample` (n, d) decides the axes."""
+    """Takes the vectors of one method a page at a time. `sample` (n, d) decides the axes.
 
-    def __init__(self, folder: Path, method: str, sample: np.ndarray, axes: int) -> None:
+    Without `trees` it writes only the table.
+    """
+
+    def __init__(
+        self, folder: Path, method: str, sample: np.ndarray, axes: int, trees: bool = True
+    ) -> None:
         self._axes = np.linalg.eigh(sample.T @ sample)[1][:, ::-1][:, :axes].copy()
         np.save(folder / f"{method}.axes.npy", self._axes)
         self._table, self._tree = folder / f"{method}.table", _new_tree(self._axes)
-        with chdir(folder):  # Annoy cannot take every path: see `ReducedVectors`
-            self._tree.on_disk_build(f"{method}.ann")
+        self._trees = trees
+        if trees:
+            with chdir(folder):  # Annoy cannot take every path: see `ReducedVectors`
+                self._tree.on_disk_build(f"{method}.ann")
 
     def add(self, vectors: np.ndarray) -> None:
         sketches = unit(vectors @ self._axes)
         with self._table.open("ab") as table:
             table.write((sketches * _SCALE).astype(_CELL).tobytes())
-        for item, sketch in enumerate(sketches.tolist(), self._tree.get_n_items()):
-            self._tree.add_item(item, sketch)
+        if self._trees:
+            for item, sketch in enumerate(sketches.tolist(), self._tree.get_n_items()):
+                self._tree.add_item(item, sketch)
 
     def finish(self) -> None:
         if self._tree.get_n_items():
@@ -48,14 +56,15 @@ class ReducedVectorWriter:
 class ReducedVectors:
     """Answers with items, which are rows of the build, the nearest first."""
 
-    def __init__(self, folder: Path, method: str) -> None:
+    def __init__(self, folder: Path, method: str, trees: bool = True) -> None:
         self._axes = np.load(folder / f"{method}.axes.npy")
         cells = np.memmap(folder / f"{method}.table", _CELL, "r")
         self._table = np.asarray(cells).reshape(-1, self._axes.shape[1])
         self._tree = _new_tree(self._axes)
         # Annoy hands the C library a path as UTF-8, which on Windows is right only for ASCII.
         with suppress(OSError, UnicodeError):
-            self._tree.load(str(folder / f"{method}.ann"))
+            if trees:
+                self._tree.load(str(folder / f"{method}.ann"))
 
     def effort(self, count: int) -> int:
         """Annoy's `search_k`. benchmarks/scale.py shows the recall that this gives."""

@@ -184,8 +184,14 @@ def correct_later(db: Connection, content: int, up: str) -> None:
 def embeddings(
     db: Connection, wanted: np.ndarray, spaces: dict[str, int]
 ) -> tuple[np.ndarray, Embeddings]:
-    """Those of the contents that have all the embeddings, in their order, and (n, size) arrays."""
-    columns = ", ".join(f"e{n}.vector" for n in range(len(spaces)))
+    """Those of the contents that have all the embeddings, in their order, and (n, size) arrays.
+
+    A name that ends in `COLOURED` gives the coloured embedding of those that have one.
+    """
+    columns = ", ".join(
+        f"coalesce(e{n}.coloured, e{n}.vector)" if method.endswith(COLOURED) else f"e{n}.vector"
+        for n, method in enumerate(spaces)
+    )
     joins = " ".join(
         f"CROSS JOIN embeddings e{n} ON e{n}.content = value AND e{n}.space = {space}"
         for n, space in enumerate(spaces.values())
@@ -209,6 +215,12 @@ def pages(
         found, arrays = embeddings(db, wanted[start : start + _PAGE], spaces)
         if len(found):
             yield found, arrays
+
+
+def with_colours(db: Connection, spaces: Iterable[int]) -> np.ndarray:
+    """The contents that have a coloured embedding in one of the spaces."""
+    sql = f"SELECT content FROM embeddings WHERE space {AMONG} AND coloured NOT NULL"
+    return integers(db, sql, id_list(spaces))
 
 
 def without_embeddings(db: Connection, wanted: Iterable[int], used: Iterable[Setup]) -> set[int]:
