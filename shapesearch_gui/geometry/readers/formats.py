@@ -39,6 +39,7 @@ _READERS = {
     ".laz": "las",
 }
 SUFFIXES = frozenset(_READERS)  # lower case, with the dot
+CAD_SUFFIXES = frozenset(suffix for suffix, reader in _READERS.items() if reader.startswith("cad."))
 ARCHIVE_SUFFIXES = (".zip", ".7z", ".rar")
 # These formats may be, or always are, a ZIP or a gzip file.
 _PACKED = {"cad.step", "cad.freecad", "usd.reader", "amf", "vrml.reader"}

@@ -1,7 +1,8 @@
 """Ranks by words, by pictures, or by several examples, some of which may be unwanted.
 
-Words and pictures meet only SigLIP's embeddings. Their best matches are then taken as examples,
-which finds the models of that kind whose one view happened to be hard to recognise.
+Words and pictures meet only SigLIP's embeddings, of the models in their own colours. Their best
+matches are then taken as examples, which finds the models of that kind whose one view happened to
+be hard to recognise.
 """
 
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from shapesearch_gui.descriptors.fusion import Embeddings, lengths, unit
 from shapesearch_gui.descriptors.ranking import SHORTLIST
 from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.library.records import Filter
+from shapesearch_gui.library.search import coloured
 from shapesearch_gui.library.search.neighbours import NeighbourIndex
 from shapesearch_gui.library.store import contents
 from shapesearch_gui.library.store.database import Connection
@@ -37,14 +39,15 @@ class Look:
     perfect: float  # about the highest cosine that it can have with a view
     least: float  # the cosine with a view from which the model resembles it
     expansion: float  # the weight of likeness to the best matches, beside 1 for the match itself
+    colour: float  # the further weight of what a model's colours add to the match
 
     @classmethod
     def of_words(cls, vector: np.ndarray) -> "Look":
-        return cls(vector, perfect=0.16, least=0.075, expansion=1.0)
+        return cls(vector, perfect=0.16, least=0.075, expansion=1.0, colour=0.25)
 
     @classmethod
     def of_picture(cls, vector: np.ndarray) -> "Look":
-        return cls(vector, perfect=1.0, least=0.55, expansion=2.0)
+        return cls(vector, perfect=1.0, least=0.55, expansion=2.0, colour=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +62,12 @@ class Terms:
 class _Candidates:
     ids: np.ndarray  # contents
     fused: np.ndarray
-    views: np.ndarray  # SigLIP's embeddings as stored; (n, 0) if the query has no use for them
+    views: np.ndarray  # SigLIP's coloured embeddings; (n, 0) if the query has no use for them
     centred: np.ndarray  # and less the library's centre
+    grey: np.ndarray  # like `views`, without the colours
 
     def take(self, rows: np.ndarray) -> "_Candidates":
-        return _Candidates(self.ids[rows], self.fused[rows], self.views[rows], self.centred[rows])
+        return _Candidates(*(column[rows] for column in vars(self).values()))
 
 
 class CompoundSearch:
@@ -104,7 +108,7 @@ class CompoundSearch:
         shortlist, rest, seeds = [], [], []
         for look in self._looks:
             count = max(k, _MATCHES)
-            ids = index.ranked(db, look.vector, SIGLIP, count, where, scan=True)
+            ids = index.ranked(db, look.vector, coloured.VIEW, count, where, scan=True)
             shortlist.append(ids[: max(_MATCHES // len(self._looks), _SEEDS)])
             rest.append(ids)
             if rerank and self._examples is None and (best := self._load(ids[:_SEEDS])):
@@ -121,12 +125,14 @@ class CompoundSearch:
         return np.concatenate(shortlist), np.concatenate(rest)
 
     def _load(self, wanted: np.ndarray) -> _Candidates | None:
-        space, pages = self._index.space, []
-        for ids, stored in contents.pages(self._db, wanted, self._index.setup.spaces):
-            views = centred = np.empty((len(ids), 0), np.float32)
-            if self._looks or self._unwanted_looks:
-                views, centred = unit(stored[SIGLIP]), space.project(stored, SIGLIP)
-            pages.append((ids, space.project(stored, self._method), views, centred))
+        space, setup, pages = self._index.space, self._index.setup, []
+        in_colour = coloured.spaces(setup) if self._looks or self._unwanted_looks else {}
+        for ids, stored in contents.pages(self._db, wanted, setup.spaces | in_colour):
+            views = centred = grey = np.empty((len(ids), 0), np.float32)
+            if in_colour:
+                centred = coloured.project(space, stored)
+                views, grey = unit(stored.pop(coloured.VIEW)), unit(stored[SIGLIP])
+            pages.append((ids, space.project(stored, self._method), views, centred, grey))
         return _Candidates(*map(np.concatenate, zip(*pages, strict=True))) if pages else None
 
     def _direct(self, found: _Candidates) -> np.ndarray:
@@ -156,7 +162,16 @@ class CompoundSearch:
         weights, similar = _emphasis(match, _SOFTNESS), graph.similarities()
         alike = similar @ weights / np.sqrt(max(weights @ similar @ weights, 1e-12))
         seed = weights @ found.fused
-        return (match + expansion * alike) / (1 + expansion), found.fused @ seed / lengths(seed)
+        relevance = (match + expansion * alike) / (1 + expansion) + self._by_colour(found)
+        return relevance, found.fused @ seed / lengths(seed)
+
+    def _by_colour(self, found: _Candidates) -> np.ndarray:
+        """What each model's own colours add to its match. Its neighbours by shape wash that out."""
+        each = []
+        for look in self._looks:
+            match = found.views @ look.vector
+            each.append(look.colour * (match - found.grey @ look.vector) / _spread(match))
+        return np.mean(each, 0)
 
     def _by_examples(
         self, found: _Candidates, examples: np.ndarray
@@ -186,9 +201,13 @@ class CompoundSearch:
 
 def _relative(similarities: np.ndarray) -> np.ndarray:
     """Scaled so that the best is 1 and no match 0, which makes words and pictures comparable."""
+    return 1 + (similarities - similarities.max()) / _spread(similarities)
+
+
+def _spread(similarities: np.ndarray) -> float:
+    """From no match to the best."""
     best, worst = similarities.max(), similarities.min()
-    ground = worst if best < 0.05 else max(worst, 0)
-    return 1 + (similarities - best) / max(best - ground, 1e-6)
+    return max(best - (worst if best < 0.05 else max(worst, 0)), 1e-6)
 
 
 def _emphasis(match: np.ndarray, softness: float) -> np.ndarray:
