@@ -17,11 +17,11 @@ RANKED: HitOrder = (SCORE, True)
 _KEYS: dict[str, Callable[[Hit], Any]] = {
     SCORE: lambda hit: hit.score,
     "name": lambda hit: sort_name(hit.entry.name),
-    "longest": lambda hit: hit.entry.sides,
-    "middle": lambda hit: hit.entry.sides[1],
-    "shortest": lambda hit: hit.entry.sides[2],
-    "volume": lambda hit: hit.entry.volume or 0,
-    "area": lambda hit: hit.entry.area,
+    "longest": lambda hit: (hit.part or hit.entry).sides,
+    "middle": lambda hit: (hit.part or hit.entry).sides[1],
+    "shortest": lambda hit: (hit.part or hit.entry).sides[2],
+    "volume": lambda hit: (hit.part or hit.entry).volume or 0,
+    "area": lambda hit: (hit.part or hit.entry).area,
     "faces": lambda hit: hit.entry.faces,
     "date": lambda hit: hit.entry.modified,
 }

@@ -31,7 +31,7 @@ def draw_picture(painter: QPainter, box: QRect, picture: QPixmap) -> None:
 
 
 class TileDelegate(QStyledItemDelegate):
-    """Paints a tile: its thumbnail, name, size, score, badge and stack."""
+    """Paints a tile: its thumbnail, name, size, score, badge, matching part and stack."""
 
     def __init__(self, model: GridModel, parent: QObject) -> None:
         super().__init__(parent)
@@ -62,7 +62,7 @@ class TileDelegate(QStyledItemDelegate):
         pen = "accent" if _State.State_Selected in option.state else "text"
         painting.draw_caption(painter, line, tile.caption, pen, centred=True)
         painter.setFont(scaled_font(option.font, 0.82))
-        size = dimensions(tile.entry.sides, tile.entry.unit, digits=3)
+        size = dimensions(tile.matched.sides, tile.entry.unit, digits=3)
         line.translate(0, line.height() - 1)
         painting.draw_text(painter, line, size, painting.CENTRE, "muted")
         handle = self.handle(option.rect, option.font, index.row())
@@ -104,9 +104,16 @@ def _draw_card(painter: QPainter, card: QRect, state: _State, stack: Stack | Non
 
 
 def _draw_corners(painter: QPainter, box: QRect, font: QFont, tile: Tile, handle: QRect) -> None:
-    """The score and the star above; the badge, and the stack's handle or the format, below."""
+    """The score and the star above; the note, the badge and the handle or format below."""
+    corner = box.right()
+    if tile.whole:
+        side = box.width() // 3
+        inset = QRect(box.right() + 1 - side, box.top(), side, side)
+        painting.draw_pill(painter, inset, "", "canvas", "muted")
+        draw_picture(painter, inset.adjusted(2, 2, -2, -2), tile.whole)
+        corner = inset.left() - 2
     if tile.entry.favourite:
-        icon("star-fill", "star").paint(painter, QRect(box.right() - 16, box.top() + 1, 16, 16))
+        icon("star-fill", "star").paint(painter, QRect(corner - 16, box.top() + 1, 16, 16))
     painter.setFont(bold := _pill_font(font))
     if tile.score is not None:
         score = f"{tile.score:.2f}"
@@ -116,10 +123,13 @@ def _draw_corners(painter: QPainter, box: QRect, font: QFont, tile: Tile, handle
     if handle.isValid():
         painting.draw_pill(painter, handle, painting.handle_text(tile.stack), "canvas", "accent")
         free.setRight(handle.left() - 3)
-    if tile.badge:
-        pill = QRect(free.topLeft(), painting.pill_size(bold, tile.badge)) & free
-        painting.draw_pill(painter, pill, tile.badge, "warning_tint", "warning")
-        free.setLeft(pill.right() + 3)
+    line = QRect(free)
+    for text, *inks in ((tile.note, "canvas", "accent"), (tile.badge, "warning_tint", "warning")):
+        if text:
+            pill = QRect(line.topLeft(), painting.pill_size(bold, text)) & line
+            painting.draw_pill(painter, pill, text, *inks)
+            free.setLeft(max(free.left(), pill.right() + 3))
+            line.translate(0, -line.height() - 2)
     painter.setFont(scaled_font(font, 0.72, bold=True))
     if not handle.isValid() and painter.fontMetrics().horizontalAdvance(tile.format) < free.width():
         painting.draw_text(

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.gui.controllers.second_pass import FEATURE, SecondPass
 from shapesearch_gui.gui.empty_state import Message, Step
+from shapesearch_gui.gui.pieces import messages as pieces
 from shapesearch_gui.gui.session import INDEXING, Session
 from shapesearch_gui.gui.state.browsing import Location
 from shapesearch_gui.gui.state.grid_rows import GridRows
@@ -33,6 +34,8 @@ def title(location: Location) -> str:
     part, query = scope(location.where), location.query
     if query:
         kind = "Matches" if query.only_words else "Similar models"
+        kind = "Models that contain it" if query.piece else kind
+        kind = "Files that share its parts" if query.shared else kind
         return f"{kind} in {part}" if part else kind
     return part or "All models"
 
@@ -66,6 +69,8 @@ def remark(session: Session, second_pass: SecondPass) -> tuple[str, Step | None]
             step = None if message.glyph == "hourglass" else message.steps[0]
             return f"{message.title}, so these match by name only.", step
         return f"These match by name only. {shown(rows.failure)}", None
+    if query and query.piece and rows.results:
+        return pieces.remark(session, rows.results)
     if query and rows.results and rows.results.unsearched:
         models = counted(rows.results.unsearched, "offline model")
         return f"This leaves out {models}. Plug in the drive to search those too.", None
@@ -139,6 +144,11 @@ def why_empty(session: Session, actions: dict[str, QAction], second_pass: Second
     if where.removed:
         text = "Models that you remove from the library wait here, in case you want them back."
         return Message("trash", "Nothing is removed", text, everything)
+    if location.query and location.query.piece and session.results:
+        return pieces.why_empty(session, session.results, actions)
+    if location.query and location.query.shared:
+        text = "No other file here holds any of its parts."
+        return Message("puzzle-piece", "No parts in common", text, [step("end_search")])
     if location.query:
         steps = everything if scope(where) else [step("add_folder")]
         return Message("magnifying-glass", "Nothing to compare", "No other model is here.", steps)

@@ -14,9 +14,10 @@ from shapesearch_gui.gui.grid.view import Index
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.state.grid_rows import GridRows
 from shapesearch_gui.gui.widgets import tooltip
-from shapesearch_gui.gui.wording import dimensions
+from shapesearch_gui.gui.wording import counted, dimensions
 from shapesearch_gui.library.paths import shown
-from shapesearch_gui.library.records import Entry, Hit
+from shapesearch_gui.library.pieces.wording import fit_badge, fit_words
+from shapesearch_gui.library.records import Entry, Hit, IndexedPart
 
 _ROOT = QModelIndex()
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsDragEnabled
@@ -28,9 +29,12 @@ class Tile:
     """What is drawn for one row of the grid."""
 
     entry: Entry
+    matched: Entry | IndexedPart  # whose picture and size are shown
     picture: QPixmap | None
+    whole: QPixmap | None  # the file's own picture, beside that of a part
     score: float | None
-    badge: str
+    badge: str  # how it relates to the query
+    note: str  # the part that matched, or how much of a piece fits
     caption: names.Caption
     format: str  # "" where the neighbours have the same
     stack: Stack | None
@@ -81,11 +85,15 @@ class GridModel(QAbstractListModel):
         around = map(self.entry, range(row - _NEIGHBOURS, row + _NEIGHBOURS + 1))
         neighbours = tuple(other.path for other in around if other and other is not entry)
         suffix = entry.path.suffix.upper()
+        matched, thumbnails = hit.part if hit and hit.part else entry, self._session.thumbnails
         return Tile(
             entry,
-            self._session.thumbnails.get(entry),
+            matched,
+            thumbnails.get(matched),
+            thumbnails.get(entry) if isinstance(matched, IndexedPart) else None,
             hit.score if hit and self.rows.places[row] >= self._listing.named else None,
             "Offline" if entry.offline else _badge(hit.match) if hit and hit.match else "",
+            _note(hit) if hit else "",
             names.caption(entry.path, neighbours),
             suffix[1:] if any(other.suffix.upper() != suffix for other in neighbours) else "",
             self.rows.stack(row),
@@ -106,12 +114,27 @@ class GridModel(QAbstractListModel):
             lines = (
                 entry.name,
                 hit.match.description if hit and hit.match else "",
+                fit_words(hit.fit).capitalize() if hit and hit.fit else "",
                 dimensions(entry.sides, entry.unit),
+                f"{_note(hit)}: {dimensions(hit.part.sides, entry.unit)}"
+                if hit and hit.part
+                else "",
                 shown(entry.path.parent),
                 f"In a stack of {stack.size:,}" if stack else "",
             )
             return tooltip("\n".join(filter(None, lines)))
         return None
+
+
+def _note(hit: Hit) -> str:
+    if hit.fit:
+        return fit_badge(hit.fit)
+    if not hit.part:
+        return ""
+    name = " ".join(hit.part.name.split())
+    if hit.shared > 1:
+        return f"{counted(hit.shared, 'part')}: {name}…"
+    return f"{hit.part.count:,} \N{MULTIPLICATION SIGN} {name}" if hit.part.count > 1 else name
 
 
 def _badge(match: Match) -> str:

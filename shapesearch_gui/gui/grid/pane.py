@@ -65,7 +65,9 @@ class GridPane(QWidget):
             self.sort.addItem(text, key)
         self._reverse, self._export = tool(actions["descending"]), tool(actions["export_hits"])
         self._head = QWidget()
-        self._refiners = [tool(actions[key]) for key in ("more_like", "less_like", "true_size")]
+        self._refiners = [
+            tool(actions[key]) for key in ("more_like", "less_like", "contains", "true_size")
+        ]
         for refiner in self._refiners:
             refiner.setIconSize(QSize(15, 15))
         self.layouts = _menu_button(
@@ -304,7 +306,7 @@ class GridPane(QWidget):
     def _fit_heading(self) -> None:
         """Show the text of the heading's buttons only while there is room for it."""
         styles = Qt.ToolButtonStyle
-        for bare in (0, 2, 3):  # More and Less go first, since their icons say more.
+        for bare in (0, 2, 3, 4):  # More and Less go first, since their icons say more.
             for position, refiner in enumerate(self._refiners):
                 refiner.setToolButtonStyle(
                     styles.ToolButtonIconOnly

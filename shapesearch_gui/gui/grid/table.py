@@ -45,7 +45,7 @@ class Column:
 
 def _side(sort: str, title: str, position: int) -> Column:
     tip = f"The {sort} side, in mm, or in the file's own numbers if it has no unit"
-    return Column(sort, title, "00,000", lambda t: side_lengths(t.entry.sides, 3)[position], tip)
+    return Column(sort, title, "00,000", lambda t: side_lengths(t.matched.sides, 3)[position], tip)
 
 
 def _date(tile: Tile) -> str:
@@ -65,10 +65,10 @@ COLUMNS = (
         "volume",
         "Volume",
         "00,000",
-        lambda tile: amount(tile.entry.volume) if tile.entry.volume else _NONE,
+        lambda tile: amount(tile.matched.volume) if tile.matched.volume else _NONE,
         "In mm³. Only a closed surface has a volume.",
     ),
-    Column("area", "Area", "00,000", lambda t: amount(t.entry.area), "Of the surface, in mm²"),
+    Column("area", "Area", "00,000", lambda t: amount(t.matched.area), "Of the surface, in mm²"),
     Column("faces", "Faces", "00,000", lambda tile: amount(tile.entry.faces)),
     Column("date", "Date", "0000-00-00", _date, "When the file was last changed"),
 )
@@ -211,4 +211,10 @@ def _draw_name(painter: QPainter, box: QRect, font: QFont, tile: Tile, handle: Q
         icon("star-fill", "star").paint(painter, star)
         box.setRight(star.left() - 4)
     painter.setFont(scaled_font(font, _TEXT))
+    if tile.note:
+        half = box.height() // 2
+        painting.draw_text(
+            painter, box.adjusted(0, half - 1, 0, -1), tile.note, painting.LEFT, "accent"
+        )
+        box = box.adjusted(0, 1, 0, 1 - half)
     painting.draw_caption(painter, box, tile.caption, "text", centred=False)

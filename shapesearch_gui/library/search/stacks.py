@@ -32,12 +32,13 @@ class Stacker:
         positions = np.arange(len(ids))
         if fold == "none" or not len(ids):
             return positions
-        copies = np.array(verdicts.copy_pairs(db), np.int64).reshape(-1, 2)
         apart = sorted(verdicts.Dismissals(db).files)
         if len(ids) <= _FEW:
-            by_id = _labels(db, *stacking.contents_of(db, ids), fold, copies, apart, progress)
+            listed = stacking.contents_of(db, ids)
+            by_id = _labels(db, *listed, fold, verdicts.copy_pairs(db, listed[1]), apart, progress)
         else:
-            key, kept = (marks.edition(db), fold, copies.tobytes(), apart), self._kept
+            copies = verdicts.copy_pairs(db)  # New verdicts make no new edition.
+            key, kept = (marks.edition(db), fold, copies, apart), self._kept
             if kept[0] != key:
                 listed = visible.entries_and_contents(db)
                 self._kept = kept = key, _labels(db, *listed, fold, copies, apart, progress)
@@ -53,14 +54,14 @@ def _labels(
     ids: np.ndarray,
     their_contents: np.ndarray,
     fold: Fold,
-    copies: np.ndarray,
+    copies: list[tuple[int, int]],
     apart: list[int],
     progress: Progress,
 ) -> np.ndarray:
     """By id, a number that the entries of one stack share, or 0 for one that stands alone."""
     sizes = _sizes(db, ids, their_contents, progress) if fold == "sizes" else _NO_PAIRS
     by_id = np.zeros(ids.max(initial=0) + 1, np.int64)
-    by_id[ids] = _joined(their_contents, np.vstack([copies, sizes]))
+    by_id[ids] = _joined(their_contents, np.vstack([np.array(copies, np.int64).reshape(-1, 2), sizes]))
     by_id[ids[np.isin(ids, apart)]] = 0
     return by_id
 
