@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shapesearch_gui.geometry.bodies import bodies
 from shapesearch_gui.geometry.parts import Model, Part
 from shapesearch_gui.geometry.readers import colouring
 from shapesearch_gui.rendering.scene import Scene
@@ -13,11 +14,11 @@ _FILL = 0.9  # of a cell, by the largest part
 _LEAST_FILL = 0.6
 _SPECK = 0.25  # of the picture's side: the largest part is smaller than this
 _SPARSE = 0.3  # of the picture, which squares around the parts cover
-_RESTING = 0.8  # of the parts, which lie on one plane
+_APART = 0.8  # of the parts, which touch no other
 
 
 def is_scattered(model: Model, parts: Sequence[Part]) -> bool:
-    """Whether the parts lie on several plates, or far apart on one plane. No assembly does."""
+    """Whether the parts lie on several plates, or far apart. An assembly's touch."""
     placed = [(part, placement) for part in parts for placement in part.placements]
     if len({placement.plate for _, placement in placed} - {None}) > 1:
         return True
@@ -25,16 +26,14 @@ def is_scattered(model: Model, parts: Sequence[Part]) -> bool:
     sizes = np.array([part.shape.extents.max() / side for part, _ in placed])
     if len(sizes) < 2 or sizes.max() > _SPECK or (sizes**2).sum() > _SPARSE:
         return False
-    lows = np.array([(_turned(part, at.matrix).min(0) + at.matrix[:3, 3]) for part, at in placed])
-    resting = (lows - lows.min(0) < 0.02 * side * sizes.max()).mean(0)
-    return bool(resting.max() >= _RESTING)
+    return bool(bodies(model.shape).max() + 1 >= _APART * len(placed))
 
 
 def part_sheet(parts: Sequence[Part], view: np.ndarray) -> Scene:
     """The largest parts in rows, each as `view` (3, 3) shows its first copy, facing +Z."""
     shown = sorted(parts, key=lambda part: -part.shape.area)[:_MOST]
     columns = int(np.ceil(np.sqrt(len(shown))))
-    seen = [_turned(part, part.placements[0].matrix) @ view.T for part in shown]
+    seen = [part.shape.vertices @ (view @ part.placements[0].matrix[:3, :3]).T for part in shown]
     sides = np.array([np.ptp(points[:, :2], axis=0).max() for points in seen]).clip(1e-30)
     fills = np.maximum(_FILL * (sides / sides.max()) ** 0.25, _LEAST_FILL)  # hints at true size
     vertices, faces, start = [], [], 0
@@ -55,7 +54,3 @@ def part_sheet(parts: Sequence[Part], view: np.ndarray) -> Scene:
             ]
         )
     return Scene.of_mesh(np.concatenate(vertices), np.concatenate(faces), colours)
-
-
-def _turned(part: Part, matrix: np.ndarray) -> np.ndarray:
-    return part.shape.vertices @ matrix[:3, :3].T

@@ -16,6 +16,7 @@ from shapesearch_gui.descriptors.ranking import SHORTLIST
 from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.library.search import coloured
+from shapesearch_gui.library.search.looks import Look
 from shapesearch_gui.library.search.neighbours import NeighbourIndex
 from shapesearch_gui.library.store import contents
 from shapesearch_gui.library.store.database import Connection
@@ -25,29 +26,11 @@ _SEEDS = 30  # the best matches, whose neighbours those are
 _MOST_EXAMPLES = 32  # that join the shortlist's graph; all count for drawing the shortlist
 _SMOOTHING = 0.75  # how far a view's embedding is mixed with those of the model's neighbours
 _OWN_VIEW = 2.0  # beside 1 for the smoothed one, which alone would bury a kind that has few models
+_NAMED = 0.5  # the weight of what a picture shows, said in words, beside 1 for the picture
 _SOFTNESS = 0.05  # A match that is this much worse than the best counts 1/e as an example.
 _SEED_SOFTNESS = 0.3  # the same among the seeds
 _DIFFUSED = 0.7  # the share of similarity to an example that is taken after diffusion
 _UNWANTED, _NEARER_TO_UNWANTED = 0.3, 2.0
-
-
-@dataclass(frozen=True, eq=False)
-class Look:
-    """SigLIP's embedding of words or of a picture."""
-
-    vector: np.ndarray
-    perfect: float  # about the highest cosine that it can have with a view
-    least: float  # the cosine with a view from which the model resembles it
-    expansion: float  # the weight of likeness to the best matches, beside 1 for the match itself
-    colour: float  # the further weight of what a model's colours add to the match
-
-    @classmethod
-    def of_words(cls, vector: np.ndarray) -> "Look":
-        return cls(vector, perfect=0.16, least=0.075, expansion=1.0, colour=0.25)
-
-    @classmethod
-    def of_picture(cls, vector: np.ndarray) -> "Look":
-        return cls(vector, perfect=1.0, least=0.55, expansion=2.0, colour=0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +82,7 @@ class CompoundSearch:
             scores[listed] = np.interp(relevance, (relevance.min(), relevance.max()), span)
         order = np.lexsort((-scores, ~listed))[:k]
         falling = np.minimum.accumulate(scores[order]).clip(0, 1)
-        resembles = all((found.views @ look.vector).max() >= look.least for look in self._looks)
+        resembles = all(look.resembles_any(found.views) for look in self._looks)
         return dict(zip(found.ids[order].tolist(), falling.tolist(), strict=True)), resembles
 
     def _nominate(self, k: int, where: Filter, rerank: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -155,7 +138,7 @@ class CompoundSearch:
         """The relevance, and the similarity to the best matches."""
         graph = NeighbourGraph(found.fused)
         expansion = fmean(look.expansion for look in self._looks)
-        match = self._match(found.views)
+        match = np.mean([_own_match(found.views, look) for look in self._looks], 0)
         if len(found.ids) >= _SEEDS:  # Among fewer, a model's neighbours are of other kinds.
             match = _OWN_VIEW * match + self._match(graph.smoothed(found.centred, _SMOOTHING))
         match = _relative(match)
@@ -197,6 +180,14 @@ class CompoundSearch:
         if self._unwanted is not None:
             each.append((found.fused @ self._unwanted.T).max(1))
         return np.max(each, 0)
+
+
+def _own_match(views: np.ndarray, look: Look) -> np.ndarray:
+    """Names bridge the gap between a photo and a plain rendering of the same kind of thing."""
+    match = _relative(views @ look.vector)
+    return (
+        match if look.named is None else _relative(match + _NAMED * _relative(views @ look.named))
+    )
 
 
 def _relative(similarities: np.ndarray) -> np.ndarray:

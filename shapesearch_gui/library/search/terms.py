@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
+from shapesearch_gui.descriptors.siglip.names import name_vectors
 from shapesearch_gui.errors import DescriptorUnavailable
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.search import queries
-from shapesearch_gui.library.search.compound import Look, Terms
+from shapesearch_gui.library.search.compound import Terms
 from shapesearch_gui.library.search.examples import Examples, SortedQuery, open_example
+from shapesearch_gui.library.search.looks import Look
 from shapesearch_gui.library.store.database import Database
 from shapesearch_gui.library.store.setups import Setup
 from shapesearch_gui.progress import Progress
@@ -62,12 +64,14 @@ def _looks(
         return []
     from shapesearch_gui.descriptors.inference.query_embedder import PICTURE_SIDE
 
-    embedder = engine.query_embedder(engine.weights(setup))
-    looks = [Look.of_words(embedder.words(words, progress))] if words else []
+    weights = engine.weights(setup)
+    embedder = engine.query_embedder(weights)
+    names = name_vectors(weights.descriptors[SIGLIP].settings.network)
+    looks = [Look.of_words(embedder.words(words, progress), names)] if words else []
     for picture in side.pictures:
         progress.check()
         image = open_example(picture, 2 * PICTURE_SIDE)
-        looks.append(Look.of_picture(embedder.picture(image, progress)))
+        looks.append(Look.of_picture(embedder.picture(image, progress), names))
     return looks
 
 

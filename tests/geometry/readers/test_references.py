@@ -85,3 +85,27 @@ def test_the_whole_shape_has_each_copys_colours_row_for_row(read_model):
     red, none = [255, 0, 0, 255], [0, 0, 0, 0]
     assert shape.colours.corners[by_height, 0].tolist() == [red, none, red]
     assert shape.usual_up == "y"
+
+
+def test_dracos_16_bit_vertex_colours_keep_their_brightness(read_model):
+    import DracoPy
+
+    own = np.full((3, 3), 65535, np.uint16)
+    points, faces = np.array(TRIANGLE[0], float), np.array(TRIANGLE[1])
+    packed = DracoPy.encode(points, faces, generic_attributes={7: own})
+    position = DracoPy.decode(packed).get_attribute_by_type(DracoPy.AttributeType.POSITION)
+    ids = {"POSITION": position["unique_id"], "COLOR_0": 7}
+    draco = {"KHR_draco_mesh_compression": {"bufferView": 0, "attributes": ids}}
+    text = gltf(
+        *TRIANGLE,
+        buffers=[{"uri": "packed.bin", "byteLength": len(packed)}],
+        bufferViews=[{"buffer": 0, "byteLength": len(packed)}],
+        accessors=[
+            {"count": 3, "type": "VEC3", "componentType": 5126},
+            {"count": 3, "type": "VEC3", "componentType": 5123, "normalized": True},
+        ],
+        meshes=[
+            {"primitives": [{"attributes": {"POSITION": 0, "COLOR_0": 1}, "extensions": draco}]}
+        ],
+    )
+    assert (read_model("gltf", text, {"packed.bin": packed}).shape.colours.corners == 255).all()
