@@ -1,4 +1,4 @@
-"""What a brush or a box takes from a shape."""
+"""What a brush, a box or a click takes from a shape."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ import trimesh
 
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.gui.viewer.sight import Sight
+from shapesearch_gui.gui.viewer.tools.probe import Probe
 from shapesearch_gui.gui.viewer.tools.region import Region, Stroke
 
 # Looks down from z = 101, so that a unit at z = 1 covers 10 pixels.
@@ -48,3 +49,17 @@ def test_a_cloud_hides_its_own_far_side_unless_it_is_boxed_through():
     assert np.allclose(near.normals * 8, near.vertices)
     region.apply(stroke((80, 80), (120, 120), through=True))
     assert region.shape().vertices[:, 2].min() == pytest.approx(-8)
+
+
+def test_a_click_takes_a_corner_a_face_the_hole_that_it_falls_through_or_a_near_point():
+    def spot(mesh, *pixel):
+        faces = getattr(mesh, "faces", np.empty((0, 3))).astype(np.int32)
+        return Probe(Shape(np.array(mesh.vertices), faces)).spot(ABOVE, np.array(pixel, float))
+
+    assert spot(PLATE, 187, 12).point == pytest.approx([9, 9, 1])
+    face = spot(PLATE, 130, 60)
+    assert face.point == pytest.approx([3, 4, 1]) and abs(face.normal[2]) == 1
+    assert spot(PLATE, 199, 100) is None
+    washer = trimesh.creation.annulus(4, 9, 1)
+    assert spot(washer, 110, 100).cylinder.diameter == pytest.approx(8)
+    assert spot(trimesh.PointCloud([(0, 0, -5), (0.1, 0, 5), (3, 0, 9)]), 100, 100).point[2] == 5

@@ -32,11 +32,17 @@ class _Groups:
 
     def __init__(self, labels: np.ndarray, values: np.ndarray) -> None:
         order = np.argsort(labels, kind="stable")
-        self._labels, self._values = labels[order], values[order]
+        self._labels, self._values = labels[order].astype(np.int64), values[order]
 
     def __getitem__(self, label: int | np.integer) -> np.ndarray:
         start, end = np.searchsorted(self._labels, [label, label + 1])
         return self._values[start:end]
+
+    def of(self, labels: np.ndarray) -> np.ndarray:
+        """The values that have any of some distinct labels."""
+        starts, ends = np.searchsorted(self._labels, [labels, labels + 1])
+        counts = ends - starts
+        return self._values[np.arange(counts.sum()) + (ends - counts.cumsum()).repeat(counts)]
 
 
 def curved_patches(mesh: Adjacency) -> list[Patch]:
@@ -83,7 +89,7 @@ def _strips(mesh: Adjacency) -> list[Patch]:
         own = hinges_of[run]
         edges = hinges[own]
         members = np.unique(facets[mesh.pairs[edges]])
-        faces = np.concatenate([faces_of[member] for member in members])
+        faces = faces_of.of(members)
         turn = len(members) * float(np.degrees(np.median(mesh.bends[edges])))
         patches.append(Patch(faces, np.unique(mesh.ends[edges]), ways[own[0]], turn))
     return patches

@@ -49,25 +49,20 @@ class Display(QObject):
         self._layers: dict[Viewport, Layers] = {}
         for viewport in self._viewports:
             viewport.changed.connect(partial(self.light, viewport))
-            viewport.changed.connect(self._show)
-        session.look_changed.connect(self._show)
-        self._show()
+            viewport.changed.connect(self.show)
+        session.look_changed.connect(self.show)
+        self.show()
 
     def lend(self, lent: bool) -> None:
         if lent != self.lent:
             self.lent = lent
-            self._show()
+            self.show()
             self.lent_changed.emit()
 
     def set_solid(self, solid: bool) -> None:
         """A tool needs the model solid, even around what is lit."""
         self._solid = solid
-        self._show()
-
-    def set_true_scale(self, true: bool) -> None:
-        """Draw both models at one scale. A file without a unit counts as millimetres."""
-        self._session.settings.true_scale = true
-        self._show()
+        self.show()
 
     def light(self, viewport: Viewport, key: Hashable = None, make: Make | None = None) -> None:
         """Light up a shape on a viewport's model and fade the rest, or without `make` nothing.
@@ -82,14 +77,20 @@ class Display(QObject):
 
         def done(lit: Lit) -> None:
             self.lit[viewport] = lit
-            self._show()
+            self.show()
+
+        def failed(reason: str) -> None:
+            self.lit.pop(viewport, None)
+            self.show()
+            self._session.warn_once(reason)
 
         if make and viewport.subject and viewport.plotter is not None:
-            self._session.jobs.start(lane, partial(_build, viewport.subject, make), done)
+            self._session.jobs.start(lane, partial(_build, viewport.subject, make), done, failed)
         elif self.lit.pop(viewport, None):
-            self._show()
+            self.show()
 
-    def _show(self) -> None:
+    def show(self) -> None:
+        """Apply the settings. At true scale, a file without a unit counts as millimetres."""
         settings = self._session.settings
         lit = {} if self.lent else self.lit
         # The radius that each viewport shows, in the file's unit.

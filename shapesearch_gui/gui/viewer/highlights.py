@@ -51,6 +51,13 @@ class Highlights(QObject):
         self._show()
         self.changed.emit()
 
+    def let_go(self) -> bool:
+        """Unlight the parts that the user chose, and say whether there were any."""
+        chosen = [viewport for viewport, number in self._chosen.items() if number]
+        for viewport in chosen:
+            self.choose(viewport, None)
+        return bool(chosen)
+
     def pick(self, viewport: Viewport, sight: Sight, pixel: np.ndarray) -> None:
         """Choose the part under a pixel."""
         subject = viewport.subject

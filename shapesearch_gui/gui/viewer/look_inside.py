@@ -34,7 +34,7 @@ class Inside:
     pictures: dict[int, QImage]
 
 
-def read_inside(library: Library, entry: Entry, clay: bool, progress: Progress) -> Inside:
+def read_inside(library: Library, entry: Entry, progress: Progress) -> Inside:
     parts = library.parts.of(entry, progress)
     files = {part.number: library.parts.thumbnail(part) for part in parts}
     pictures = {number: QImage.fromData(file) for number, file in files.items() if file}
@@ -59,7 +59,9 @@ class LookInside(QWidget):
         self.compare = QAction(icon("intersect"), "Compare the part with the query", self)
         self.save = QAction(icon("floppy-disk"), "Save the part…", self)
         self.save.setShortcut(QKeySequence.StandardKey.Save)
-        self.save.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.search.setShortcuts(QKeySequence.listFromString("Return; Enter"))
+        for action in (self.save, self.search):
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.sides = ElidedLabel(role="muted")
         self.used_in = button("", self._list_uses, "link")
         find = button("Find this part", self.search.trigger)
@@ -75,7 +77,7 @@ class LookInside(QWidget):
         self.tiles.addActions([self.search, self.compare, self.save, self.shared])
         self.tiles.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.tiles.selectionModel().selectionChanged.connect(self._tile_chosen)
-        self.tiles.activated.connect(self.search.trigger)
+        self.tiles.doubleClicked.connect(lambda: self.search.trigger())
         self.tiles.dragged.connect(self._drag)
         self.search.triggered.connect(lambda: self._search(self._named()))
         self.compare.triggered.connect(compare.trigger)
@@ -83,7 +85,7 @@ class LookInside(QWidget):
         self.shared.triggered.connect(self._search_shared)
         compare.enabledChanged.connect(self._show_choice)
         viewports.highlights.changed.connect(self._show_choice)
-        for signal in (session.selection_changed, session.library_changed, session.look_changed):
+        for signal in (session.selection_changed, session.library_changed):
             signal.connect(self._read)
 
     @property
@@ -114,7 +116,7 @@ class LookInside(QWidget):
             self._inside = None
             self.setEnabled(False)  # It stays, so that stepping through projects does not flash.
         if entry and entry.parts:
-            work = partial(read_inside, session.library, entry, session.settings.clay)
+            work = partial(read_inside, session.library, entry)
             # The viewport says why a file cannot be read.
             session.jobs.start(LANE, work, self._take, lambda _: self._take(None))
         else:
@@ -145,7 +147,8 @@ class LookInside(QWidget):
             return
         if part:
             self.used_in.setText(f"Used in {counted(self._inside.uses[part.number], 'file')}")
-            self.sides.setText(dimensions(part.sides, self._inside.entry.unit))
+            self.sides.setText(dimensions(part.sides, None, digits=3))
+            self.sides.setToolTip(dimensions(part.sides, self._inside.entry.unit))
         if part and part != self._marked():
             first = next(i for i, tile in enumerate(tiles.tiles) if tile.part == part)
             choose = QItemSelectionModel.SelectionFlag.ClearAndSelect

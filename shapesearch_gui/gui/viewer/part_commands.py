@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from shapesearch_gui.geometry.readers.sources import content_hash
 from shapesearch_gui.gui.exports import export
 from shapesearch_gui.gui.session import Session
+from shapesearch_gui.gui.viewer.subject import part_title
 from shapesearch_gui.library.records import PartOf
 from shapesearch_gui.locations import cache_folder
 from shapesearch_gui.progress import Progress
@@ -27,7 +28,7 @@ class NamedPart:
     @property
     def file_name(self) -> str:
         """A part's name may hold anything, so only its plain characters are kept."""
-        words = re.findall(r"[\w-]+(?:\.[\w-]+)*", f"{self.path.stem} - {self.name}")
+        words = re.findall(r"[\w-]+(?:\.[\w-]+)*", f"{self.path.stem} - {part_title(self.name)}")
         return " ".join(words).encode()[:150].decode(errors="ignore") + ".stl"
 
 

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from shapesearch_gui.gui.grid.delegate import draw_picture
 from shapesearch_gui.gui.grid.view import Index
 from shapesearch_gui.gui.theme import icon, ink, scaled_font
+from shapesearch_gui.gui.viewer.subject import part_title
 from shapesearch_gui.gui.widgets import tooltip
 from shapesearch_gui.library.records import IndexedPart
 
@@ -68,6 +69,7 @@ class PartTiles(QListView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setAutoFillBackground(False)
         self.setMouseTracking(True)
+        self.horizontalScrollBar().valueChanged.connect(lambda: self.viewport().update())
 
     @property
     def headed(self) -> bool:
@@ -150,7 +152,7 @@ class _Delegate(QStyledItemDelegate):
         painter.setFont(scaled_font(option.font, 0.85))
         painter.setPen(ink("accent" if selected else "text"))
         words = QRect(card.left(), card.bottom() + 2, SIDE, line)
-        name = painter.fontMetrics().elidedText(tile.part.name, _ELIDE, SIDE)
+        name = painter.fontMetrics().elidedText(part_title(tile.part.name), _ELIDE, SIDE)
         painter.drawText(words, _Align.AlignCenter | Qt.TextFlag.TextSingleLine, name)
         if tile.count > 1:
             painter.setFont(scaled_font(option.font, 0.85, bold=True))
@@ -171,6 +173,7 @@ class _Delegate(QStyledItemDelegate):
                     break
                 span, other = span.united(beside), other + step
         span.adjust(1, 0, -GAP, 0)
+        span.setLeft(max(span.left(), 1))  # It stays in view while its tiles scroll away.
         span.setHeight(view.fontMetrics().height())
         painter.save()
         painter.setClipRect(cell)

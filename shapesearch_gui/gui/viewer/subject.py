@@ -9,7 +9,7 @@ import numpy as np
 from shapesearch_gui.geometry.colours import Colours
 from shapesearch_gui.geometry.parts import Part
 from shapesearch_gui.geometry.pose import Pose, find_pose
-from shapesearch_gui.geometry.readers import load, load_model
+from shapesearch_gui.geometry.readers import SUFFIXES, load, load_model
 from shapesearch_gui.geometry.readers.sources import container
 from shapesearch_gui.geometry.shape import Shape
 
@@ -34,7 +34,6 @@ class FileFacts:
     path: Path
     size: int
     modified: float
-    extents: tuple[float, ...]
     unit: str | None
     faces: int
     vertices: int
@@ -42,6 +41,12 @@ class FileFacts:
     sides: tuple[float, float, float]
     volume: float | None
     thumbnail: bytes
+
+
+def part_title(name: str) -> str:
+    """A part's name, without the suffix of the file that a slicer imported it from."""
+    stem, dot, suffix = name.rpartition(".")
+    return stem if stem and dot + suffix.lower() in SUFFIXES else name
 
 
 def numbered(parts: Sequence[Part], number: int) -> Part:
@@ -70,7 +75,6 @@ def read_subject(
         counts = len(shape.faces), len(shape.vertices)
         file = container(path).stat()
         measures = (
-            tuple(shape.extents),
             shape.unit,
             *counts,
             shape.area,

@@ -14,7 +14,7 @@ from shapesearch_gui.gui.theme import colours, icon, ink, theme
 from shapesearch_gui.gui.viewer.loading import load_vtk
 from shapesearch_gui.gui.viewer.look import Look
 from shapesearch_gui.gui.viewer.opengl import has_opengl, opengl_parent
-from shapesearch_gui.gui.viewer.subject import Subject
+from shapesearch_gui.gui.viewer.subject import Subject, part_title
 from shapesearch_gui.gui.widgets import ElidedLabel, column, label, row, styled
 from shapesearch_gui.gui.wording import name_of
 from shapesearch_gui.progress import Progress
@@ -26,6 +26,11 @@ if TYPE_CHECKING:
 UNREADABLE = "This needs the model's file, which cannot be read just now."
 _FADED = 0.22  # opacity
 _WRAPPED = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+
+
+def _title(subject: Subject, lit: str = "") -> str:
+    part, file = lit or subject.part, name_of(subject.path)
+    return f"{part_title(part)} in {file}" if part else file
 
 
 class _Still(QWidget):
@@ -134,7 +139,7 @@ class Viewport(QWidget):
             self.start()
             assert self.plotter is not None
             self.plotter.show_surface(built)
-            self.name.setText(subject.part or name_of(subject.path))
+            self.name.setText(_title(subject))
             self._stack.setCurrentIndex(1)
             self._set_subject(subject)
 
@@ -154,7 +159,7 @@ class Viewport(QWidget):
     def name_part(self, part: str) -> None:
         """Name the part that is lit in the caption, or with "" the model again."""
         if subject := self.subject:
-            self.name.setText(part or subject.part or name_of(subject.path))
+            self.name.setText(_title(subject, part))
 
     def set_view(self, matrix: np.ndarray) -> None:
         """Move and scale the posed model by a (4, 4) matrix, as for true scale."""

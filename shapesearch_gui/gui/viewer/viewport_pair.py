@@ -23,6 +23,7 @@ from shapesearch_gui.progress import Progress
 
 DELAY_MS = 250  # the last model stays this long, so that a quick read shows no still
 NO_OPENGL = "Turning a model needs OpenGL 3.2. Update your graphics driver."
+TO_SCALE = "Both models are at one scale."
 KEPT = 16  # models in memory
 KEPT_VERTICES = 200_000  # each; larger ones are read again
 
@@ -67,7 +68,7 @@ class ViewportLoader(QObject):
         library = self._session.library
         overview = self._session.overview
         usual = overview.status.up if overview else "auto"
-        wanted = usual if part else up or (entry and entry.up) or usual
+        wanted = up or (entry.up if entry and not part else None) or usual
         key = (path, hash or (entry and entry.hash), entry and entry.offline, wanted, part)
         facts = None if part else entry
         if key == self._key:
@@ -150,7 +151,10 @@ class ViewportPair(QWidget):
             viewport.started.connect(self._link)
         self.note = label(NO_OPENGL, "footnote", wrap=True)
         self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._column = column(both, self.note, spacing=1)
+        self.scale_note = label(TO_SCALE, "footnote")
+        self.scale_note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.scale_note.setToolTip("A file that declares no unit counts as millimetres.")
+        self._column = column(both, self.note, self.scale_note, spacing=1)
         self._column.setStretch(0, 1)
         styled(self, "line").setLayout(self._column)
         self.note.setVisible(not has_opengl())
@@ -174,6 +178,12 @@ class ViewportPair(QWidget):
     def add_bar(self, bar: QWidget) -> None:
         """Put a tool's bar under the viewports."""
         self._column.addWidget(bar)
+
+    def set_true_scale(self, true: bool) -> None:
+        """Draw both models at one scale, or with False each as large as its viewport allows."""
+        self._session.settings.true_scale = true
+        self.display.show()
+        self._show()
 
     def reset_view(self) -> None:
         if self.selected.plotter is not None:
@@ -202,12 +212,15 @@ class ViewportPair(QWidget):
         location, results = session.location, session.results
         beside, model = session.browsing.beside, session.browsing.example
         self.query.setVisible(bool(beside) or isinstance(model, Path))
+        scaled = session.settings.true_scale and has_opengl() and not self.display.lent
+        self.scale_note.setVisible(scaled and not self.query.isHidden())
         if beside:
             loader.show(beside.path, beside)
         elif not isinstance(model, Path):
             loader.clear("", "")
         elif results and results.part and results.query == model:
-            loader.show(model, session.rows.entries.get(model), part=results.part.number)
+            entry = session.rows.entries.get(model)
+            loader.show(model, entry, location.up, results.hash, results.part.number)
         elif results and results.hash:  # The query is this model alone.
             loader.show(model, results.entry, results.up, results.hash)
         elif results:

@@ -15,6 +15,8 @@ MOST_CREASES = 6_000  # more are the noise of a scan, and would hide it
 _TEXELS, _TEXTURE_SIDE = 16_000_000, 2048  # for all of a model's textures, and for one
 _PALETTE_SIDE = 128  # A smaller image is a palette or pixel art, which must not be blurred.
 _FAINTEST = 64  # of 255: clear glass still shows
+# Grey to add to a colour, by its brightest channel. Pure black would show no form.
+_LIFTS = (70 * np.linspace(1, 0, 256) ** 3).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def surface(
         rgba = colours.corners.copy()
         rgba[rgba[:, 0, 3] == 0] = pyvista.Color(clay).int_rgba
         rgba[..., 3] = np.maximum(rgba[..., 3], _FAINTEST)
+        rgba[..., :3] += _LIFTS[rgba[..., :3].max(axis=2, keepdims=True)]
     if 0 < len(faces) <= CREASED_FACES:
         ends, beside = _creases(vertices, faces)
         if 0 < len(ends) <= MOST_CREASES:
@@ -69,7 +72,7 @@ def surface(
 
 def _ink(rgb: np.ndarray) -> np.ndarray:
     """The colour of a line on each colour: darker, but lighter on what is nearly black."""
-    return np.where(rgb.max(axis=1, keepdims=True) < 70, rgb + 55.0, 0.6 * rgb).astype(np.uint8)
+    return np.where(rgb.max(axis=1, keepdims=True) < 90, rgb + 35.0, 0.6 * rgb).astype(np.uint8)
 
 
 def _skins(

@@ -16,6 +16,7 @@ from shapesearch_gui.gui.viewer.vtk_mesh import VtkMesh
 
 HOME = (2.07, -2.96, 1.61)  # the thumbnails' direction, and far enough to see the unit sphere
 LIGHTS = (((-1.2, 2.2, 1.6), 0.72), ((2, 0.2, 1), 0.22), ((0, 0, 1), 0.18))  # camera's x, y, z
+_CLAY, _PAINT = (0.36, 0.72), (0.55, 0.62)  # ambient and diffuse: flatter light keeps colours true
 _TURNS = {  # degrees of azimuth and elevation
     Qt.Key.Key_Left: (15, 0),
     Qt.Key.Key_Right: (-15, 0),
@@ -48,10 +49,7 @@ class VtkScene(QtInteractor):
             vtkPlaneCollection(),
         )
         # The actors stay and their data changes, so that no shader is compiled twice.
-        self.model_actor, self.crease_actor = (
-            self._new_surface(0.36, 0.72),
-            self.new_actor(cut=True),
-        )
+        self.model_actor, self.crease_actor = self._new_surface(*_CLAY), self.new_actor(cut=True)
         self.skin_actors: list[vtkActor] = []
         self._textured = False
         self._look = Look()
@@ -80,9 +78,7 @@ class VtkScene(QtInteractor):
         while len(self.skin_actors) > len(surface.skins):
             self.renderer.RemoveActor(self.skin_actors.pop())
         while len(self.skin_actors) < len(surface.skins):
-            self.skin_actors.append(
-                self._new_surface(0.6, 0.56)
-            )  # Flatter light keeps colours true.
+            self.skin_actors.append(self._new_surface(*_PAINT))
         for actor, skin in zip(self.skin_actors, surface.skins, strict=True):
             actor.GetMapper().SetInputDataObject(skin.mesh)
             actor.GetMapper().ScalarVisibilityOn()

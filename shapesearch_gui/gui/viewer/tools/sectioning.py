@@ -17,7 +17,7 @@ from shapesearch_gui.gui.viewer.sight import pose_matrix
 from shapesearch_gui.gui.viewer.subject import Subject
 from shapesearch_gui.gui.viewer.tools.tool import Tool, measured
 from shapesearch_gui.gui.viewer.viewport import Viewport
-from shapesearch_gui.gui.widgets import ElidedLabel, tool
+from shapesearch_gui.gui.widgets import ElidedLabel, tool, tooltip
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
@@ -59,7 +59,6 @@ class SectionTool(Tool):
         self.place.setAccessibleName("Place of the section")
         self.flip = self.small_button("swap", "Keep the other side")
         self.area = ElidedLabel(role="muted")
-        self.area.setToolTip("The area of the cut")
         self.area.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.area.setFixedWidth(self.fontMetrics().horizontalAdvance("00,000.0 mm²"))
         self.arrange(
@@ -86,6 +85,7 @@ class SectionTool(Tool):
             if viewport.plotter is not None:
                 viewport.plotter.set_cut(cut.plane if cut else None)
             if cut and viewport.plotter is not None and viewport.subject:
+                self.area.setToolTip(tooltip(f"The area of the cut through {viewport.name.text()}"))
                 from shapesearch_gui.gui.viewer.layers import ON_SURFACE
 
                 layers = self.layers(viewport)
@@ -122,7 +122,7 @@ class SectionTool(Tool):
 
     def _cut(self, viewport: Viewport) -> None:
         """One job at a time, and then another if the plane has moved meanwhile."""
-        if not self.on or not viewport.subject or viewport in self._working:
+        if not self.on or not (viewport.plotter and viewport.subject) or viewport in self._working:
             return
         wanted = self._wanted()
 

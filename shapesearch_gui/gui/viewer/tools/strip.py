@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QFocusEvent
 from PySide6.QtWidgets import QWidget
 
 from shapesearch_gui.gui.viewer.viewport import Viewport
 from shapesearch_gui.gui.widgets import row, styled, tool
 
 _Type = QEvent.Type
+_TABBING = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
 
 
 class Strip(QWidget):
@@ -35,8 +36,8 @@ class Strip(QWidget):
         kind = event.type()
         if watched is self._viewport and kind in (_Type.Enter, _Type.Leave):
             self._hovered = kind == _Type.Enter
-        elif watched is not self._viewport and kind in (_Type.FocusIn, _Type.FocusOut):
-            self._focused = kind == _Type.FocusIn
+        elif watched is not self._viewport and isinstance(event, QFocusEvent):
+            self._focused = event.gotFocus() and event.reason() in _TABBING
         elif kind != _Type.Resize:
             return False
         self._show()

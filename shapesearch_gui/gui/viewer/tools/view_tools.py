@@ -59,18 +59,18 @@ class ViewTools(QObject):
             viewport.started.connect(partial(self._equip, viewport))
         actions["true_scale"].setCheckable(True)
         actions["true_scale"].setChecked(session.settings.true_scale)
-        actions["true_scale"].toggled.connect(pair.display.set_true_scale)
+        actions["true_scale"].toggled.connect(pair.set_true_scale)
         self.paint.chosen.connect(self.region_chosen)
         self.paint.guides_changed.connect(self._draw_guides)
         tabs.currentChanged.connect(self._tab_changed)
 
     def put_away(self) -> bool:
-        """Switch off one tool, as Esc does. False if none was on."""
+        """For Esc: switch off one tool, or else let go of a chosen part. False if there is none."""
         for one in self._tools:
             if one.on and one.isVisible():
                 one.action.setChecked(False)
                 return True
-        return False
+        return self._details.isVisible() and self._pair.highlights.let_go()
 
     def _equip(self, viewport: Viewport) -> None:
         from shapesearch_gui.gui.viewer.tools.screen_lines import ScreenLines
