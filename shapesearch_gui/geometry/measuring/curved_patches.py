@@ -35,7 +35,7 @@ class _Groups:
         self._labels, self._values = labels[order].astype(np.int64), values[order]
 
     def __getitem__(self, label: int | np.integer) -> np.ndarray:
-        start, end = np.searchsorted(self._labels, [label, label + 1])
+        start, end = np.searchsorted(self._labels, [int(label), int(label) + 1])
         return self._values[start:end]
 
     def of(self, labels: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QRect, QRectF, QSize, QStringListModel, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QPainter, QPen, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QPainter, QPen, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QListView,
@@ -51,6 +51,7 @@ def part_tiles(parts: Sequence[IndexedPart]) -> list[PartTile]:
 class PartTiles(QListView):
     """One row that scrolls sideways, or when it is `wrapping` as many rows as the tiles need."""
 
+    chosen = Signal()  # by Enter or a double click
     dragged = Signal()
 
     def __init__(self) -> None:
@@ -69,6 +70,7 @@ class PartTiles(QListView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setAutoFillBackground(False)
         self.setMouseTracking(True)
+        self.doubleClicked.connect(self.chosen)
         self.horizontalScrollBar().valueChanged.connect(lambda: self.viewport().update())
 
     @property
@@ -112,6 +114,12 @@ class PartTiles(QListView):
             bar.setValue(bar.value() - (turned.x() or turned.y()))
         else:
             event.ignore()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.chosen.emit()
+        else:
+            super().keyPressEvent(event)
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         self.dragged.emit()
