@@ -1,6 +1,6 @@
 """What a set of weights is: the networks' sizes, their preprocessing, and how they rank.
 
-This is the content of `config.json`. The defaults are the bundled weights' own.
+This is the content of `config.json`. A field that a file lacks has its default, so none changes.
 """
 
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from shapesearch_gui.rendering.cameras import Camera
 
-FORMAT = 1
+FORMAT = 2
 METHODS = ("gvcnn", "dlan")  # the descriptors that are trained, each with a field in `Config`
 
 # Three cameras take the pose's word for what is up, and two doubt it. A model that was stood
@@ -35,6 +35,7 @@ class GvcnnConfig:
     metric: bool = True
     size: int = 256
     hidden: int = 0  # the classifier's hidden layer, if any
+    keys: int = 0  # numbers by which the scorer compares a shape's views; 0 scores each alone
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,24 @@ class Config:
     trained_on: str = ""  # how the hash of each file that training learnt from begins
     backbone_sha256: str = ""  # of the pretrained file that GVCNN was trained on
     others: dict[str, dict[str, Any] | None] = field(default_factory=dict)  # descriptors' settings
+    # By descriptor: the fingerprints of earlier embeddings that can be searched with today's.
+    supersedes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The networks that training began with. They describe the models of no trained class.
+    start: "Config | None" = None
 
     @property
     def methods(self) -> tuple[str, ...]:
         """The networks whose tensors the set holds. `Weights.methods` has all its descriptors."""
         return tuple(method for method in METHODS if getattr(self, method))
 
+    def keeps_start(self, method: str) -> bool:
+        """Whether the descriptor's embeddings end on that of its starting network."""
+        return self.start is not None and method in self.start.methods
+
+    def shape_size(self, method: str, size: int) -> int:
+        """The length of the shape part in the descriptor's embeddings, which are `size` long."""
+        return (size - self.evidence_size(method)) // (1 + self.keeps_start(method))
+
     def evidence_size(self, method: str) -> int:
-        """How many numbers of class evidence end the descriptor's embeddings."""
+        """How many numbers of class evidence follow the shape part of its embeddings."""
         return len(self.classes.get(method, ())) if self.evidence else 0

@@ -9,11 +9,19 @@ We read it as ceil(score x N) / N for N views, which can.
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 
 def discrimination(outputs: Tensor) -> Tensor:
     """A view's discrimination score (Eq. 1): sigmoid(log |O|), which is |O| / (1 + |O|)."""
     return outputs.abs() / (1 + outputs.abs())
+
+
+def agreement(keys: Tensor) -> Tensor:
+    """Each view's mean cosine with the shape's other views, from `keys` (batch, views, size)."""
+    units = normalize(keys, dim=-1)
+    others = (torch.ones_like(units[..., 0]).sum(1, keepdim=True) - 1).clamp(min=1)
+    return (units * (units.sum(1, keepdim=True) - units)).sum(-1) / others
 
 
 def group(scores: Tensor, counted: bool = False) -> dict[str, Tensor]:

@@ -2,8 +2,9 @@
 
 Feng, Zhang, Zhao, Ji and Gao, "GVCNN: Group-View Convolutional Neural Networks for 3D Shape
 Recognition", CVPR 2018, section 3. Our departures: the raw view descriptor is pooled and
-standardised before the scorer; the metric has an offset; and embeddings have unit length, so
-that the Euclidean distance of Eq. 5 gives the same order as the cosine.
+standardised before the scorer; with `GvcnnConfig.keys`, the scorer compares a view with the shape's
+others; the metric has an offset; and embeddings have unit length, so that the Euclidean distance
+of Eq. 5 gives the same order as the cosine.
 """
 
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from shapesearch_gui.descriptors.classifier import Classifier
 from shapesearch_gui.descriptors.config import GvcnnConfig
 from shapesearch_gui.descriptors.gvcnn.backbone import Backbone
-from shapesearch_gui.descriptors.gvcnn.grouping import discrimination, group
+from shapesearch_gui.descriptors.gvcnn.grouping import agreement, discrimination, group
 from shapesearch_gui.descriptors.network import Network
 from shapesearch_gui.errors import WeightsError
 
@@ -45,16 +46,17 @@ class Gvcnn(Network):
     ) -> None:
         super().__init__()
         self.config, self.backbone, self.evidence = config, backbone.eval(), evidence
-        self.frozen = len(backbone.stages) - config.tuned
-        if not 0 < config.early <= self.frozen:
-            stages = len(backbone.stages)
+        stages = len(backbone.stages)
+        self.frozen = stages - config.tuned
+        if not (0 < config.early <= stages and self.frozen > 0):
             raise WeightsError(f"early and tuned do not fit {config.backbone}'s {stages} stages.")
         with torch.no_grad():
             raw, features = self.trunk(torch.zeros(1, 1, config.image, config.image))
             width = self.tail(features).shape[-1]
         self.standardise = Standardisation(raw.shape[-1])
-        self.scorer = nn.Linear(raw.shape[-1], 1)
-        # O starts near 1, a score of one half. Near 0, Eq. 1 would put every view in one group.
+        self.keys = nn.Linear(raw.shape[-1], config.keys, bias=False) if config.keys else None
+        self.scorer = nn.Linear(raw.shape[-1] + bool(config.keys), 1)
+        # O starts at 1 or more. Near 0, Eq. 1 would put every view in one group.
         nn.init.ones_(self.scorer.bias)
         self.metric = nn.Linear(width, config.size) if config.metric else nn.Identity()
         size = config.size if config.metric else width
@@ -68,9 +70,10 @@ class Gvcnn(Network):
     def trunk(self, views: Tensor) -> tuple[Tensor, Tensor]:
         """The raw view descriptors (section 3.1), and the features that enter the tail."""
         features = self.backbone.stem(views.flatten(0, 1)[:, None] / 255)
-        features = self.backbone.stages[: self.config.early](features)
-        raw = self.backbone.raw(features)
-        features = self.backbone.stages[self.config.early : self.frozen](features)
+        stages, shared = self.backbone.stages, min(self.config.early, self.frozen)
+        features = stages[:shared](features)
+        raw = self.backbone.raw(stages[shared : self.config.early](features))
+        features = stages[shared : self.frozen](features)
         return _by_shape(raw, views), _by_shape(features, views)
 
     def tail(self, features: Tensor) -> Tensor:
@@ -78,9 +81,22 @@ class Gvcnn(Network):
         finished = self.backbone.stages[self.frozen :](features.flatten(0, 1))
         return _by_shape(self.backbone.describe(finished), features)
 
+    def scorer_input(self, raw: Tensor) -> Tensor:
+        """The standardised raw view descriptors, (batch, views, width).
+
+        With keys, each gains its agreement with the other views, and the shape's mean is taken off.
+        """
+        rows = self.standardise(raw)
+        if self.keys is None:
+            return rows
+        rows = torch.cat([rows, agreement(self.keys(rows).float())[..., None]], -1)
+        return rows - rows.mean(1, keepdim=True)
+
     def head(self, raw: Tensor, descriptors: Tensor) -> dict[str, Tensor]:
         """Score and group the views, fuse their descriptors, and apply the metric."""
-        scores = discrimination(self.scorer(self.standardise(raw))[..., 0].float())
+        outputs = self.scorer(self.scorer_input(raw))[..., 0].float()
+        # With keys the layer gives log O, or Eq. 1 would turn a very poor view into a good one.
+        scores = discrimination(outputs) if self.keys is None else outputs.sigmoid()
         grouping = group(scores, counted=self.config.fusion == "counted")
 
         def fused(values: Tensor) -> Tensor:

@@ -38,6 +38,9 @@ def _digest(descriptor: Descriptor, tensors: Path, preprocessing: int, pretraine
     kind = descriptor.config.evidence if descriptor.trained else descriptor.name
     settings = (preprocessing, _settings(descriptor.settings), kind)
     digest = hashlib.sha256(msgspec.json.encode(settings))
+    if descriptor.config.keeps_start(descriptor.name):
+        start = getattr(descriptor.config.start, descriptor.name)
+        digest.update(msgspec.json.encode(_settings(start)))
     if descriptor.trained:
         digest.update(tensors.read_bytes())
     if descriptor.posed:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -22,6 +22,7 @@ REPORT_FILE = "training.json"  # beside it, in the folder that training wrote
 FILES = (*(f"{method}.safetensors" for method in METHODS), REPORT_FILE, CONFIG_FILE)
 # Raised with any change to pose, views or spheres, so that old embeddings are made again.
 PREPROCESSING = 2
+START_PREFIX = "start."  # of the starting network's tensors, in the file of the trained one
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Weights:
     descriptors: dict[str, Descriptor]
     fingerprints: dict[str, str]
     sizes: dict[str, int]
+    start: "Weights | None" = None  # the networks of `Config.start`, which share its files
+    prefix: str = ""  # of its own tensors' names in those files
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -55,16 +58,21 @@ class Weights:
         """Whether these weights made the embeddings that are stored under `fingerprint`.
 
         Those that releases up to 0.2.0 made count too. Their preprocessing differs for few
-        models, so they can be searched with today's embeddings until they are made again.
+        models, so they can be searched with today's embeddings until they are made again. So can
+        those that a bundled set made with its earlier scorer, which weighed the same views.
         """
         return method in self.methods and (
-            fingerprint == self.fingerprint(method)
+            fingerprint in (self.fingerprint(method), *self.config.supersedes.get(method, ()))
             or fingerprint == first_fingerprint(self.descriptors[method], self.file(method))
         )
 
     def size(self, method: str) -> int:
         """The length of the descriptor's embeddings."""
         return self.sizes[method]
+
+    def shape_size(self, method: str) -> int:
+        """The length of their shape part."""
+        return self.config.shape_size(method, self.size(method))
 
     def file(self, method: str) -> Path:
         return tensor_file(self.folder, method)
@@ -75,7 +83,7 @@ def saved_folder() -> Path:
 
 
 def tensor_file(folder: Path, method: str) -> Path:
-    """The bundled `quick` is `default` without SigLIP, and shares its files."""
+    """The bundled `quick` runs the networks of `default`, and shares its files."""
     if folder.name == "quick" and folder.parent == bundled("models_weights").resolve():
         folder = folder.with_name("default")
     return folder / f"{method}.safetensors"
@@ -97,11 +105,21 @@ def open_weights(source: str | Path = "default") -> Weights:
             "the name of a set. `shapesearch weights` lists the names."
         )
     config = read_config(folder / CONFIG_FILE)
-    descriptors, sizes, fingerprints = descriptors_of(config), {}, {}
+    weights = _open(folder, config, descriptors_of(config))
+    if config.start is None:
+        return weights
+    networks = {name: one for name, one in descriptors_of(config.start).items() if one.trained}
+    start = replace(_open(folder, config.start, networks), prefix=START_PREFIX)
+    return replace(weights, start=start)
+
+
+def _open(folder: Path, config: Config, descriptors: dict[str, Descriptor]) -> Weights:
+    sizes, fingerprints = {}, {}
     for name, descriptor in descriptors.items():
         file = tensor_file(folder, name)
         try:
-            sizes[name] = descriptor.size(file) + config.evidence_size(name)
+            sizes[name] = descriptor.size(file) * (1 + config.keeps_start(name))
+            sizes[name] += config.evidence_size(name)
         except (SafetensorError, OSError) as error:
             raise WeightsError(f"{file} is missing, damaged or foreign ({error}).") from error
         fingerprints[name] = fingerprint(descriptor, file, PREPROCESSING)
@@ -133,6 +151,8 @@ def read_config(file: Path) -> Config:
         raise WeightsError(f"{file} is damaged ({error}).") from error
     if not config.methods:
         raise WeightsError(f"{file} describes no network.")
+    if config.start and not set(config.start.methods) <= set(config.methods):
+        raise WeightsError(f"{file} is damaged (it starts from a network that it lacks).")
     return config
 
 

@@ -17,12 +17,11 @@ from shapesearch_gui.descriptors.downloads.hub import sha256
 from shapesearch_gui.descriptors.gvcnn.descriptor import GvcnnDescriptor, draw_views
 from shapesearch_gui.descriptors.gvcnn.download import pretrained_file
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
-from shapesearch_gui.descriptors.inference.device import mixed_precision
 from shapesearch_gui.errors import DescriptorUnavailable
 from shapesearch_gui.geometry.pose import find_pose
 from shapesearch_gui.training.data.features import FeatureStore
 from shapesearch_gui.training.data.view_features import fill_view_store, view_store
-from shapesearch_gui.training.loop import Stage, in_chunks
+from shapesearch_gui.training.loop import Stage, in_chunks, training_precision
 from shapesearch_gui.training.losses import LargeMargin, drift, weight_drift
 from shapesearch_gui.training.recipes import Schedule
 from shapesearch_gui.training.stages.base import NetworkTraining, Run
@@ -50,8 +49,9 @@ class GvcnnTraining(NetworkTraining[Gvcnn]):
     def configure(cls, config: Config, run: Run) -> Config:
         """Add the recipe's settings and the hash of the backbone, which may need a download."""
         settings = run.recipe.gvcnn
-        if run.init and run.init.config.gvcnn:  # The weights keep any stages tuned earlier.
-            settings = replace(settings, tuned=max(settings.tuned, run.init.config.gvcnn.tuned))
+        if run.init and (init := run.init.config.gvcnn):  # Its scorer and tuned stages are kept.
+            tuned = max(settings.tuned, init.tuned)
+            settings = replace(settings, tuned=tuned, early=init.early, keys=init.keys)
         try:
             backbone = pretrained_file(settings.backbone, run.trainer.progress)
         except DescriptorUnavailable as error:
@@ -160,7 +160,7 @@ class GvcnnTraining(NetworkTraining[Gvcnn]):
         self, models: np.ndarray, advance: Callable[[int], None] = lambda count: None
     ) -> Tensor:
         def work(some: np.ndarray) -> Tensor:
-            with mixed_precision(self.device):
+            with training_precision(self.device):
                 rows = self._tail(some).half()
             advance(len(some))
             return rows
@@ -186,7 +186,7 @@ def _view_features(network: Gvcnn, run: Run, backbone_sha256: str) -> FeatureSto
     if run.init and run.init.config.gvcnn and run.init.config.gvcnn.tuned:
         inherited = run.init.fingerprint(GvcnnDescriptor.name)
     # The features do not depend on the head's settings, so the cache's key has fixed ones.
-    trunk = replace(config, fusion="groups", metric=True, size=0, hidden=0)
+    trunk = replace(config, fusion="groups", metric=True, size=0, hidden=0, keys=0)
     views = view_store(
         network,
         lambda shape: draw_views(shape, find_pose(shape, up), config),

@@ -7,7 +7,8 @@ import torch
 from safetensors.torch import load_file
 
 from shapesearch_gui.descriptors.gvcnn.backbone import load_backbone
-from shapesearch_gui.descriptors.gvcnn.grouping import discrimination, group
+from shapesearch_gui.descriptors.gvcnn.grouping import agreement, discrimination, group
+from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
 from shapesearch_gui.descriptors.weights.loading import load_network
 from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.progress import Progress
@@ -45,6 +46,21 @@ def test_the_views_can_fill_every_group(views):
     found = group(discrimination(middles / (1 - middles))[None])
     assert found["groups"].tolist() == [list(range(views))]
     assert found["shares"].sum() == pytest.approx(1)
+
+
+def test_agreement_is_the_mean_cosine_with_the_other_views():
+    keys = torch.tensor([[[2.0, 0], [1, 0], [0, 3]]])
+    assert agreement(keys)[0].tolist() == pytest.approx([0.5, 0.5, 0])
+    assert agreement(keys[:, :1]).item() == 0
+
+
+def test_the_raw_descriptor_may_lie_among_the_tuned_stages():
+    random_backbone(TINY.gvcnn.backbone)
+    backbone, views = load_backbone(TINY.gvcnn, Progress()), 255 * torch.rand(1, 2, 48, 48)
+    shallow, deep = (Gvcnn(replace(TINY.gvcnn, early=4, tuned=n), backbone) for n in (1, 4))
+    (raw, features), (same_raw, other_features) = shallow.trunk(views), deep.trunk(views)
+    assert torch.equal(raw, same_raw)
+    assert torch.equal(shallow.tail(features), deep.tail(other_features))
 
 
 def test_extreme_scores_stay_in_range():

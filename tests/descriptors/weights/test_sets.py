@@ -52,6 +52,7 @@ def test_a_fingerprint_follows_what_changes_the_embedding(tiny_weights, copy):
         (lambda f: edit(f, lambda c: c.update(format=99)), "newer release"),
         (lambda f: edit(f, lambda c: c["dlan"].update(layers="wide")), "config.json is damaged"),
         (lambda f: edit(f, lambda c: c["dlan"].update(layers=[7, 7])), "does not fit"),
+        (lambda f: edit(f, lambda c: c.update(gvcnn=None, start={})), "network that it lacks"),
         (lambda f: (f / "dlan.safetensors").unlink(), "dlan.safetensors is missing"),
         (lambda f: shutil.copy(f / "gvcnn.safetensors", f / "dlan.safetensors"), "foreign"),
         (lambda f: (file := f / "dlan.safetensors").write_bytes(file.read_bytes()[:-9]), "damaged"),
