@@ -4,6 +4,7 @@ import math
 import time
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,6 +48,13 @@ def epochs_and_batches(schedule: Schedule, size: int) -> tuple[int, int]:
         return schedule.epochs, batches
     epochs = max(schedule.epochs, min(math.ceil(schedule.least_steps / batches), _MOST_EPOCHS))
     return epochs, math.ceil(schedule.least_steps / epochs)
+
+
+def training_precision(device: str) -> AbstractContextManager[object]:
+    """Mixed precision. A CPU with instructions for bfloat16 trains about twice as fast in it."""
+    if device == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return torch.autocast(device, torch.bfloat16)
+    return mixed_precision(device)
 
 
 def in_chunks(work: Callable[[np.ndarray], Tensor], models: np.ndarray, size: int) -> Tensor:
@@ -136,7 +144,7 @@ class Trainer:
                 group["lr"] = group["peak"] * (
                     rate_factor if stage.schedule.optimiser == "adamw" else 1
                 )
-            with mixed_precision(self.device):
+            with training_precision(self.device):
                 loss = stage.loss(random)
             optimiser.zero_grad()
             scaler.scale(loss).backward()
@@ -152,7 +160,7 @@ class Trainer:
         self, stage: Stage, epoch: int, epochs: int, loss: float | None, seconds: float
     ) -> Epoch:
         stage.module.eval()
-        with torch.no_grad(), mixed_precision(self.device):
+        with torch.no_grad(), training_precision(self.device):
             score = stage.validate()
         return Epoch(
             stage.method, stage.step, stage.name, epoch, epochs, loss, score, round(seconds, 1)
