@@ -80,7 +80,7 @@ def click_column(user, sort):
 
 def test_a_command_on_a_folded_stack_acts_on_what_is_seen(user):
     grid, library = user.window.grid, user.session.library
-    assert "spare.stl" not in user.names() and grid.count.text() == "18 models"
+    assert "spare.stl" not in user.names() and grid.count.text() == "19 models"
     user.tile(M8)
     assert grid.selection.text.text() == "1 selected, without 1 model folded beneath"
     user.press("Ctrl+D")
@@ -100,12 +100,12 @@ def test_a_command_on_a_folded_stack_acts_on_what_is_seen(user):
     assert "spare.stl" in user.names() and M8 not in user.names()
 
     user.press("Ctrl+G")
-    assert len(user.names()) == 7
+    assert len(user.names()) == 8
     user.press("Ctrl+A")
-    assert grid.selection.text.text() == "7 selected, without 10 models folded beneath"
+    assert grid.selection.text.text() == "8 selected, without 10 models folded beneath"
 
 
-def test_the_table_sorts_and_shares_the_selection(user, tmp_path):
+def test_the_table_true_size_and_the_part_that_matched(user, tmp_path):
     grid = user.window.grid
     user.tile("cone.stl")
     user.tile("crate.stl", Qt.KeyboardModifier.ControlModifier)
@@ -123,8 +123,11 @@ def test_the_table_sorts_and_shares_the_selection(user, tmp_path):
     user.press("Left")
     assert (user.session.settings.sort, user.session.settings.descending) == ("shortest", False)
 
-    washer(8).export(tmp_path / "query.stl")
+    washer(100).export(tmp_path / "query.stl")
     user.drop(tmp_path / "query.stl")
+    assert "Washer" in user.names()[0]
+    user.click("True size")
+    assert user.names()[0] == "slab.stl"
     ranked = user.names()
     click_column(user, "longest")
     tiles = [grid.model.tile(row) for row in range(len(ranked))]
@@ -133,14 +136,6 @@ def test_the_table_sorts_and_shares_the_selection(user, tmp_path):
     assert all(tile.score == scores[tile.entry.id] for tile in tiles)
     user.press("Ctrl+Shift+B")
     assert user.names() == ranked
-
-
-def test_true_size_and_the_part_that_matched(user, tmp_path):
-    washer(50, thickness=2).export(tmp_path / "ring.stl")
-    user.drop(tmp_path / "ring.stl")
-    assert user.names()[0] != "crate.stl"
-    user.click("True size")
-    assert user.names()[0] == "crate.stl"
 
     hook().export(tmp_path / "hook.stl")
     user.drop(tmp_path / "hook.stl")

@@ -27,4 +27,5 @@ def write_washers(folder):
     creation.cone(8, 40, 20).export(folder / "other/cone.stl")
     trimesh.PointCloud(creation.icosphere(2, 30).vertices).export(folder / "other/cloud.ply")
     creation.box((100, 100, 100)).export(folder / "other/crate.stl")
+    creation.box((200, 200, 20)).export(folder / "other/slab.stl")
     return folder

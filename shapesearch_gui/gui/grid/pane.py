@@ -3,33 +3,23 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QMimeData, QSize, Qt, QTimer, QUrl
-from PySide6.QtGui import QAction, QDrag, QResizeEvent
-from PySide6.QtWidgets import QComboBox, QMenu, QSizePolicy, QStackedLayout, QToolButton, QWidget
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QMimeData, Qt, QTimer, QUrl
+from PySide6.QtGui import QAction, QDrag
+from PySide6.QtWidgets import QSizePolicy, QStackedLayout, QWidget
 
 from shapesearch_gui.gui import desktop
 from shapesearch_gui.gui.controllers.second_pass import SecondPass
 from shapesearch_gui.gui.empty_state import EmptyState, Message
 from shapesearch_gui.gui.grid import messages
 from shapesearch_gui.gui.grid.arrangement import RANKED
+from shapesearch_gui.gui.grid.heading import Heading, is_ranked
 from shapesearch_gui.gui.grid.model import GridModel
 from shapesearch_gui.gui.grid.remark import Remark
 from shapesearch_gui.gui.grid.selection_bar import SelectionBar
 from shapesearch_gui.gui.grid.sheet import Sheet
 from shapesearch_gui.gui.session import Session
-from shapesearch_gui.gui.settings import SORTS
 from shapesearch_gui.gui.state.browsing import Location
-from shapesearch_gui.gui.theme import icon
-from shapesearch_gui.gui.widgets import (
-    STRETCH,
-    ElidedLabel,
-    button,
-    column,
-    label,
-    row,
-    styled,
-    tool,
-)
+from shapesearch_gui.gui.widgets import column, styled
 
 DELAY_MS = 250  # the old tiles stay this long, which nearly every answer beats
 MOST_FILES = 1000  # in one drag
@@ -55,43 +45,18 @@ class GridPane(QWidget):
         self.view, self.header = self._sheet.view, self._sheet.header
         self.selection = SelectionBar(self._select_folded)
         self.empty = EmptyState()
-        self.title, self.count = ElidedLabel(role="heading"), label(role="muted")
-        self.more = button(
-            "Show more", lambda: session.browsing.amend(hits=2 * session.location.hits), "link"
-        )
-        self.sort = styled(QComboBox(), "quiet")
-        self.sort.setAccessibleName("Sort by")
-        for key, text in SORTS.items():
-            self.sort.addItem(text, key)
-        self._reverse, self._export = tool(actions["descending"]), tool(actions["export_hits"])
-        self._head = QWidget()
-        self._refiners = [
-            tool(actions[key]) for key in ("more_like", "less_like", "contains", "true_size")
-        ]
-        for refiner in self._refiners:
-            refiner.setIconSize(QSize(15, 15))
-        self.layouts = _menu_button(
-            [actions[key] for key in ("table", "fold_copies", "fold_sizes")]
-        )
-        ends = self.sort, self._reverse, self._export, self.layouts
-        self._buttons = row(*self._refiners, *ends, spacing=2)
-        self._head.setLayout(
-            row(self.title, self.count, self.more, STRETCH, self._buttons, margins=(16, 8, 20, 0))
-        )
-        self._head.setMinimumWidth(1)  # `_fit_heading` makes it fit.
+        self._head = head = Heading(session, actions)
+        self.title, self.count, self.more, self.sort = head.title, head.count, head.more, head.sort
         self.remark = Remark()
-        self._head.setFixedHeight(self.sort.sizeHint().height() + 10)
         self._stack = QStackedLayout()
         self._stack.addWidget(self._sheet)
         self._stack.addWidget(self.empty)
         parts = self._head, self.remark, self._stack, self.selection
         styled(self, "canvas").setLayout(column(*parts, spacing=0))
         self.remark.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        self._head.hide()
         self._delay = QTimer(self, singleShot=True, interval=DELAY_MS)
 
         self._delay.timeout.connect(self._show_waiting)
-        self.sort.activated.connect(lambda: session.arrange(sort=self.sort.currentData()))
         self.view.selectionModel().selectionChanged.connect(self._tell_selection)
         self.view.selectionModel().selectionChanged.connect(self._count_selection)
         self.view.selectionModel().currentChanged.connect(self._tell_selection)
@@ -111,9 +76,6 @@ class GridPane(QWidget):
         session.entries.loaded.connect(self._tell_selection)
         for signal in (session.entries.loaded, session.thumbnails.loaded):
             signal.connect(self.view.viewport().update)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_heading()
 
     def selected_ids(self) -> np.ndarray:
         """What commands act on: the models that are seen to be selected, and none folded away."""
@@ -158,9 +120,9 @@ class GridPane(QWidget):
 
     def _sort(self, sort: str, descending: bool) -> None:
         """Hits are sorted here, and a listing by the library."""
-        if not self._session.rows.results:
+        if not is_ranked(self._session):
             self._session.arrange(sort=sort, descending=descending)
-        elif self._current:
+        elif self._current and self._session.rows.results:
             self._hit_order = sort, descending
             self._session.browsing.visit.scroll = 0
             self._show_listing()
@@ -196,11 +158,9 @@ class GridPane(QWidget):
         top = view.rows_in(view.viewport().rect()).start if same and visit.scroll else len(ids)
         chosen = self.selected_ids() if same else ids[:0]
         asked_anew = session.location.query != (self._shown and self._shown.query)
+        if asked_anew or self._switched:
+            self._opened, self._hit_order = set(), RANKED
         self._shown, self._restoring, self._switched = session.location, True, False
-        if asked_anew:
-            self._hit_order = RANKED
-        if not same:
-            self._opened = set()
         changed = model.take_listing(self._opened, self._hit_order)
         if visit.selected and model.rows.hides(visit.selected):  # The preview stays in sight.
             self._opened.add(visit.selected)
@@ -275,47 +235,18 @@ class GridPane(QWidget):
         session, rows = self._session, len(self.model.ids)
         if not self._current:
             return
-        query, settings = session.location.query, session.settings
-        searching = query is not None
-        ranked = searching or session.location.where.candidates_for is not None
-        self.title.setText(messages.title(session.location))
-        self.count.setText(messages.count(session.rows))
-        longest = max(session.rows.named, len(session.rows.ids) - session.rows.named)
-        self.more.setVisible(session.results is not None and longest == session.location.hits)
-        for widget in (*self._refiners, self._export):
-            widget.setVisible(searching)
-        self._refiners[-1].setVisible(bool(query and query.has_size))
-        self.sort.setCurrentIndex(self.sort.findData(session.settings.sort))
-        self._actions["descending"].setIcon(
-            icon("arrow-down" if session.settings.descending else "arrow-up", "muted")
-        )
-        for control in (self.sort, self._reverse):
-            control.setVisible(not ranked)
+        self._head.describe_rows()
         if session.rows.results:
             self._sheet.show_order(*self._hit_order, scores=True)
         else:
-            self._sheet.show_order("" if ranked else settings.sort, settings.descending, False)
+            sort = "" if is_ranked(session) else session.settings.sort
+            self._sheet.show_order(sort, session.settings.descending, scores=False)
         if rows:
             self._head.show()
-            self._fit_heading()
             self.remark.say(*messages.remark(session, self._second_pass))
             self._stack.setCurrentWidget(self._sheet)
         elif session.overview or session.rows.failure:
             self._show_message(messages.why_empty(session, self._actions, self._second_pass))
-
-    def _fit_heading(self) -> None:
-        """Show the text of the heading's buttons only while there is room for it."""
-        styles = Qt.ToolButtonStyle
-        for bare in (0, 2, 3, 4):  # More and Less go first, since their icons say more.
-            for position, refiner in enumerate(self._refiners):
-                refiner.setToolButtonStyle(
-                    styles.ToolButtonIconOnly
-                    if position < bare
-                    else styles.ToolButtonTextBesideIcon
-                )
-            self._buttons.invalidate()
-            if self._head.sizeHint().width() <= self.width():
-                break
 
     def _show_message(self, message: Message) -> None:
         self.empty.say(message)
@@ -333,15 +264,3 @@ class GridPane(QWidget):
             drag.setPixmap(picture)
             drag.setHotSpot(picture.rect().center())
         drag.exec(Qt.DropAction.CopyAction)  # Never a move: the files are not ours.
-
-
-def _menu_button(actions: list[QAction]) -> QToolButton:
-    made = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-    made.setIcon(icon("rows", "muted"))
-    made.setIconSize(QSize(18, 18))
-    made.setToolTip("Table and stacks")
-    made.setAccessibleName("Table and stacks")
-    menu = QMenu(made)
-    menu.addActions(actions)
-    made.setMenu(menu)
-    return made

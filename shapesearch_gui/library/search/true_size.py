@@ -33,7 +33,7 @@ _KNEE = 0.1  # Beyond this distance size tells less and less, and shape decides 
 _SPAN = 0.1  # the most by which a family's scores fall
 _HALVING = 0.25  # the distance that halves a score, when size counts throughout
 _LEAST_SCORE = 0.02  # which leaves size something to tell unlike shapes apart by
-_SAME, _FAR = 0.05, 0.7  # Other units are assumed if they bring a far family to the same size.
+_SAME, _FAR = 0.025, 0.7  # Other units are assumed if they bring a far family to the same size.
 _THIN = 0.02  # of the longest side: ratios of thinner sides are mostly noise
 _LARGE_FAMILY = ranking.SHORTLIST // 10  # One that has this many hits may have more elsewhere.
 _TOLERANCES = (0.05, 0.25, 0.75)  # of the ever wider searches among models of the query's size
@@ -86,13 +86,16 @@ class SizeRanking:
             if not throughout and (self._distances(1.0) < where.tolerance).sum() > _ENOUGH:
                 break
         factor = self._unit_factor(search_on)
+        if not throughout:
+            order, scores = self._family_first(factor)
+            return self._found[order], scores
+        theirs = sizes.read(self._db, self._found)
+        if distances(self._own, theirs).min() < _HALVING:  # The numbers make sense as they are.
+            factor = 1.0
         order, scores = self._family_first(factor)
-        if throughout:
-            theirs = sizes.read(self._db, self._found[order])
-            scores = _weighed(scores, distances(self._own, theirs, factor))
-            falling = np.argsort(-scores, kind="stable")
-            order, scores = order[falling], scores[falling]
-        return self._found[order], scores
+        scores = _weighed(scores, distances(self._own, theirs, factor)[order])
+        falling = np.argsort(-scores, kind="stable")
+        return self._found[order[falling]], scores[falling]
 
     def _closeness_of(self, vectors: np.ndarray) -> np.ndarray:
         weights = self._index.weights

@@ -85,11 +85,11 @@ def test_a_declared_unit_is_believed():
 
 
 def test_true_size_puts_another_shape_of_that_size_first(library):
-    query = washer(50, thickness=2)  # as big as the crate
-    assert names(library.search(query, 1)) != ["crate.stl"]
-    for asked in (query, Query((query, washer(51, thickness=2)))):
+    query = washer(100)  # as big as the slab, and an M4 if that were in inches
+    assert "Washer" in names(library.search(query, 1))[0]
+    for asked in (query, Query((query, washer(101)))):
         hits = library.search(asked, 100, true_size=True).hits
-        assert names(hits)[0] == "crate.stl"
+        assert names(hits)[0] == "slab.stl"
         assert len(hits) == library.count() and falls(hits)
 
 
@@ -136,7 +136,7 @@ def test_models_sorts_and_folds(library, capsys):
     assert listed("--sort", "volume", "--descending")[0]["name"] == "crate.stl"
     smallest, *others = listed("--sort", "longest", "--fold", "sizes")
     assert "M2Flat" in smallest["name"] and len(smallest["folded"]) == len(BORES)
-    assert [entry["folded"] for entry in others] == [[]] * 4
+    assert [entry["folded"] for entry in others] == [[]] * 5
 
 
 def test_lines_of_json_hold_all_that_entries_do(library, indexed, tmp_path):
