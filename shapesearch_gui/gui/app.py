@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from shapesearch_gui.errors import ShapeSearchError
 from shapesearch_gui.gui.dialogs.libraries import OpenFailedWindow
+from shapesearch_gui.gui.glx import do_without_missing_driver
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.settings import Settings
 from shapesearch_gui.gui.theme import emblem_file, theme
@@ -108,6 +109,7 @@ def main(argv: Sequence[str] = ()) -> int:
     )
     parser.add_argument("--library", type=Path, help="the library's folder")
     arguments = parser.parse_args(argv)
+    do_without_missing_driver()
     ask_for_opengl()
     app = QApplication.instance() or QApplication(["shapesearch"])
     # Python cannot raise KeyboardInterrupt through Qt's loop.
