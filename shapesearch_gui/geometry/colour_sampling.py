@@ -5,6 +5,8 @@ import numpy as np
 
 from shapesearch_gui.geometry.colours import Colours
 
+_SIDE, _ALL_SIDES = 1024, 4096  # pixels: of one texture, and of a square that holds them all
+
 
 def colours_at(colours: Colours, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(n, 4) float32 sRGB and opacity in 0..1. The opacity is -1 where the file gives no colour.
@@ -16,10 +18,11 @@ def colours_at(colours: Colours, rows: np.ndarray, weights: np.ndarray) -> np.nd
     found = _blended(np.ascontiguousarray(colours.corners), rows, weights)
     if colours.texture_numbers is not None and colours.uv is not None and len(rows):
         numbers, uv = colours.texture_numbers[rows], np.ascontiguousarray(colours.uv, np.float32)
+        side = min(_SIDE, max(int(_ALL_SIDES / max(len(colours.textures), 1) ** 0.5), 16))
         order = np.argsort(numbers, kind="stable")
         for points in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
             number = numbers[points[0]]
-            if number >= 0 and (pixels := colours.textures[number].reduced) is not None:
+            if number >= 0 and (pixels := colours.textures[number].reduced(side)) is not None:
                 _apply_texture(found, points, rows, weights, uv, pixels)
     return found
 

@@ -2,13 +2,12 @@
 
 import hashlib
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "GIF", "DDS", "PSD", "AVIF", "PPM", "SGI", "TGA")
-_SMALL = 1024  # pixels along the side of a reduced texture, at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +16,7 @@ class Texture:
 
     data: bytes
     opaque: bool = False  # Its material ignores its fourth channel.
+    _reduced: dict[int, np.ndarray | None] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def pixels(self) -> np.ndarray | None:
@@ -31,10 +31,11 @@ class Texture:
     def digest(self) -> bytes:
         return hashlib.sha256(self.data).digest()
 
-    @cached_property
-    def reduced(self) -> np.ndarray | None:
-        """Like `pixels`, with no more detail than a small picture of the model can show."""
-        return _shared(self.data, self.opaque, _SMALL)
+    def reduced(self, side: int) -> np.ndarray | None:
+        """Like `fitted`, and kept."""
+        if side not in self._reduced:
+            self._reduced[side] = _shared(self.data, self.opaque, side)
+        return self._reduced[side]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesearch_gui.geometry.readers import limits, polygons, refusals, scene, tokens
+from shapesearch_gui.geometry.colours import Colours
+from shapesearch_gui.geometry.readers import colouring, limits, polygons, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.scene import Mesh, SceneGraph
 
@@ -27,7 +28,7 @@ def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
             return _text(text, detailed)
         if parts := _joined(data):
             data, declared = b"".join([data[:_HEADER], *parts]), sum(map(len, parts)) // _FACET
-    return _binary(data, declared)
+    return _binary(data, declared, detailed)
 
 
 def _joined(data: bytes) -> list[memoryview]:
@@ -42,7 +43,7 @@ def _joined(data: bytes) -> list[memoryview]:
     return parts
 
 
-def _binary(data: bytes, declared: int) -> SceneGraph:
+def _binary(data: bytes, declared: int, detailed: bool) -> SceneGraph:
     if len(data) < _HEADER:
         raise refusals.cut_short()
     present, spare = divmod(len(data) - _HEADER, _FACET)
@@ -65,7 +66,25 @@ def _binary(data: bytes, declared: int) -> SceneGraph:
     corners = np.ndarray((count, 9), f"{order}f4", data, _HEADER + 12, (_FACET, 4))
     with np.errstate(invalid="ignore"):
         vertices = corners.astype(np.float64).reshape(-1, 3)
-    return scene.single(Mesh(vertices, np.arange(3 * count, dtype=np.int32).reshape(-1, 3)))
+    faces = np.arange(3 * count, dtype=np.int32).reshape(-1, 3)
+    return scene.single(Mesh(vertices, faces, _colours(data, count) if detailed else None))
+
+
+def _colours(data: bytes, count: int) -> Colours | None:
+    """Those of Materialise Magics, which MeshLab writes too: 5 bits each of red, green and blue.
+
+    Other writers leave anything in these bytes, and CAD programs declare a grey that nobody chose.
+    So they count only after "COLOR=" in the header, and if they vary.
+    """
+    at = data.find(b"COLOR=", 0, 80)
+    if at < 0 or len(data) < _HEADER + _FACET * count:
+        return None
+    words = np.ndarray((count, 1), "<u2", data, _HEADER + _FACET - 2, (_FACET, 2))
+    if words.min() == words.max():
+        return None
+    usual = np.frombuffer(data, np.uint8, 3, at + 6) / 255  # of the facets with the top bit
+    own = (words >> np.array([0, 5, 10], np.uint16) & 31) / np.float32(31)
+    return colouring.of_faces(colouring.to_bytes(np.where(words >> 15, usual, own)))
 
 
 def _are_facets(data: bytes, first: int, end: int) -> bool:

@@ -233,3 +233,37 @@ def test_a_dae_skin_over_a_morph_follows_its_joint(read):
         4.5,
         7,
     ]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "expected"),
+    [
+        (
+            "off",
+            "COFF\n3 1 0\n0 0 0 255 0 0 255\n2 0 0 255 0 0 255\n0 3 0 0 0 9 255\n3 0 1 2",
+            {"#ff0000", "#000009"},
+        ),
+        ("off", "OFF\n4 1 0\n0 0 0\n2 0 0\n2 3 0\n0 3 0\n4 0 1 2 3 0 0.2 1", {"#0033ff"}),
+        ("off", "OFF\n3 1 0\n0 0 0\n2 0 0\n0 3 0\n3 0 1 2 7", None),
+        ("xyz", "0.5 0 0 40 255 0 32 0 0 1\n2 0 0 41 0 255 32 0 1 0", {"#ff0020", "#00ff20"}),
+        ("xyz", "0.5 0 0 200 1 2\n2 0 0 90 2 6", None),
+    ],
+)
+def test_off_and_xyz_colours(read_model, suffix, text, expected):
+    (part,) = read_model(suffix, text + "\n").parts
+    assert (part.shape.colours and colours_of(part)) == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "words", "expected"),
+    [
+        (b"COLOR=\x11\x22\x33\xff", (31, 0x8000), {"#ff0000", "#112233"}),
+        (b"COLOR=\xa0\xa0\xa0\xff", (0x5294, 0x5294), None),
+        (b"", (31, 0x8000), None),
+    ],
+)
+def test_stl_colours_count_only_if_declared_and_varied(read_model, header, words, expected):
+    data = bytearray(writers.stl_binary(*SQUARE, header=header))
+    data[132:134], data[182:184] = (word.to_bytes(2, "little") for word in words)
+    (part,) = read_model("stl", bytes(data)).parts
+    assert (part.shape.colours and colours_of(part)) == expected

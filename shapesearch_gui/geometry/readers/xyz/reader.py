@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from shapesearch_gui.errors import ReadError
-from shapesearch_gui.geometry.readers import refusals, scene, tokens
+from shapesearch_gui.geometry.readers import colouring, refusals, scene, tokens
 from shapesearch_gui.geometry.readers.encoding import narrow
 from shapesearch_gui.geometry.readers.scene import Mesh, SceneGraph
 from shapesearch_gui.geometry.readers.xyz import cells as xyz_cells
 
 _ATOM = re.compile(rb"\s*\d+[ \t]*\r?\n.*\n\s*[A-Z][a-z]?\d*(?:[ \t]+[-+.\deE]+){3}")
 _MOST_COLUMNS = 16  # that are searched for coordinates and normals
+_LARGEST_CLASS = 18  # of those that LAS defines
 _SAMPLE = 200  # rows
 
 
@@ -35,9 +36,9 @@ def read(data: bytes, path: Path, detailed: bool) -> SceneGraph:
         columns = [column + 1 for column in columns]
     positions = np.hstack([rows.table(points, 1, column) for column in columns])
     width = min(int(rows.sizes[points].min()), _MOST_COLUMNS)
-    return scene.single(
-        Mesh(positions, None, normals=_normals(rows, points, range(max(columns) + 1, width - 2)))
-    )
+    firsts = range(max(columns) + 1, width - 2)
+    colours = colouring.of_points(_colours(rows, points, firsts)) if detailed else None
+    return scene.single(Mesh(positions, None, colours, normals=_normals(rows, points, firsts)))
 
 
 def _column(rows: tokens.Rows, chosen: np.ndarray, column: int) -> np.ndarray:
@@ -97,4 +98,17 @@ def _normals(rows: tokens.Rows, points: np.ndarray, firsts: range) -> np.ndarray
         sample = rows.values[rows.starts[points[:100], None] + np.arange(first, first + 3)]
         if (np.abs(np.linalg.norm(sample.clip(-2, 2), axis=1) - 1) < 0.02).all():
             return rows.table(points, 3, first)
+    return None
+
+
+def _colours(rows: tokens.Rows, points: np.ndarray, firsts: range) -> np.ndarray | None:
+    """The last three further columns that each hold bytes. An intensity comes before them."""
+    for first in reversed(firsts):
+        sample = rows.values[
+            rows.starts[points[:: len(points) // _SAMPLE + 1], None] + np.arange(first, first + 3)
+        ]
+        # Normals along the axes, and a scanner's classes and counts of returns, are small.
+        if (sample == sample.clip(0, 255).round()).all() and (sample.max(0) > _LARGEST_CLASS).all():
+            with colouring.if_valid():
+                return colouring.to_bytes(rows.table(points, 3, first) / 255)
     return None
