@@ -31,7 +31,7 @@ def fuse(
 
     A row holds each descriptor's shape part, and then any class evidence. "combined" uses
     whichever descriptors `embeddings` holds. `centres` are taken off the shape parts. Among
-    `strangers`, evidence counts less, and the descriptors' shares are those of untrained weights.
+    `strangers`, evidence counts less, and the shape parts and shares are those before training.
     """
     config = weights.config
     kinds = descriptors_of(replace(config, classes={})) if strangers else weights.descriptors
@@ -39,7 +39,10 @@ def fuse(
     total = sum(one.share for one in used)
     split, columns = {one.name: parts(config, one.name, embeddings[one.name]) for one in used}, []
     for one in used:
-        shape = split[one.name][0] - (centres or {}).get(one.name, 0)
+        shape = split[one.name][0]
+        if strangers:
+            shape = starting_part(config, one.name, embeddings[one.name])
+        shape = shape - (centres or {}).get(one.name, 0)
         shape = one.in_combination(shape) if method == COMBINED else shape
         columns.append(unit(shape) * (one.share / total) ** 0.5)
     for opinion in _opinions(weights, split):
@@ -58,10 +61,22 @@ def unfuse(
     `methods` are the descriptors that were fused. The evidence is at most 1 long.
     """
     config, names = weights.config, [one.name for one in weights.select(methods)]
-    ends = np.cumsum([weights.size(m) - config.evidence_size(m) for m in names])
+    ends = np.cumsum([weights.shape_size(m) for m in names])
     *shapes, votes = np.split(rows, ends, axis=1)
     scale = lengths(rows[:, : ends[-1]]) * (config.evidence or 1)
     return dict(zip(names, map(unit, shapes), strict=True)), votes / scale
+
+
+def apart_from_evidence(
+    weights: Weights, rows: np.ndarray, methods: Iterable[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Split rows that were fused among strangers into unit rows without evidence, and that.
+
+    The evidence is as long as the model's `novelty.membership`.
+    """
+    shapes, votes = np.split(rows, [sum(map(weights.shape_size, methods))], axis=1)
+    scale = lengths(shapes)
+    return shapes / scale, votes / (scale * weights.config.evidence * _AMONG_STRANGERS)
 
 
 def has_strangers(weights: Weights, embeddings: Embeddings) -> bool:
@@ -125,9 +140,16 @@ def vote(weights: Weights, logits: Embeddings) -> np.ndarray:
 def parts(config: Config, method: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Embeddings as their shape part, at unit length, and their class evidence, to that scale."""
     rows = np.asarray(rows, np.float32)
-    size = rows.shape[1] - config.evidence_size(method)
+    size = config.shape_size(method, rows.shape[1])
     rows = rows / lengths(rows[:, :size])
-    return rows[:, :size], rows[:, size:]
+    return rows[:, :size], rows[:, size : size + config.evidence_size(method)]
+
+
+def starting_part(config: Config, method: str, rows: np.ndarray) -> np.ndarray:
+    """The unit shape parts as they were before training, or as they are if none were kept."""
+    if not config.keeps_start(method):
+        return parts(config, method, rows)[0]
+    return unit(np.asarray(rows[:, -config.shape_size(method, rows.shape[1]) :], np.float32))
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

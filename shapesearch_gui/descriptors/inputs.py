@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapesearch_gui.descriptors.descriptor import COLOURED, Descriptor
+from shapesearch_gui.descriptors.starting import START, starting_descriptor
 from shapesearch_gui.geometry.pose import Pose, find_pose
 from shapesearch_gui.geometry.shape import Shape
 
@@ -13,7 +14,7 @@ from shapesearch_gui.geometry.shape import Shape
 @dataclass(frozen=True, eq=False)
 class Inputs:
     pose: Pose
-    arrays: dict[str, Sequence[np.ndarray]]  # each network's arguments, and any `COLOURED` ones
+    arrays: dict[str, Sequence[np.ndarray]]  # each network's arguments; any `COLOURED` or `START`
 
 
 def prepare(shape: Shape, descriptors: Iterable[Descriptor], up: str = "auto") -> Inputs:
@@ -23,4 +24,6 @@ def prepare(shape: Shape, descriptors: Iterable[Descriptor], up: str = "auto") -
         arrays[one.name] = one.arrays(one.prepare(shape, pose))
         if shape.colours and (coloured := one.in_colour(shape, pose)):
             arrays[one.name + COLOURED] = coloured
+        if start := starting_descriptor(one):
+            arrays[one.name + START] = start.arrays(start.prepare(shape, pose))
     return Inputs(pose, arrays)

@@ -84,11 +84,11 @@ def test_the_int8_graph_agrees_with_torch_and_any_text_is_taken(tiny_weights, tm
     assert len(np.unique(vectors, axis=0)) == len(texts)
 
 
-def test_quick_is_default_without_siglip():
+def test_quick_has_the_defaults_networks_without_siglip():
     quick, default, thorough = map(open_weights, ("quick", "default", "thorough"))
     assert default.methods == thorough.methods == ("gvcnn", "dlan", "siglip")
     assert quick.methods == ("gvcnn", "dlan")
-    assert quick.fingerprints.items() < default.fingerprints.items()
+    assert all(quick.file(method) == default.file(method) for method in quick.methods)
     assert save_weights("quick", "mine").fingerprints == quick.fingerprints
 
 

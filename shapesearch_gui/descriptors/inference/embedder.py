@@ -18,6 +18,7 @@ from shapesearch_gui.descriptors.inference.runners import (
     Runner,
     checked_runner,
 )
+from shapesearch_gui.descriptors.starting import START, join_starts
 from shapesearch_gui.descriptors.weights.sets import Weights
 from shapesearch_gui.progress import Progress
 
@@ -34,6 +35,7 @@ class Embedder:
         self._falling_back = threading.Lock()
         self._loading = {method: threading.Lock() for method in weights.methods}
         self._runners: dict[str, Runner] = {}
+        self._start = weights.start and Embedder(weights.start, self.device)
 
     @property
     def loaded(self) -> tuple[str, ...]:
@@ -67,6 +69,8 @@ class Embedder:
         for method in methods:
             with held(self._loading[method], progress):
                 if method not in self._runners:
+                    if self._start and self.weights.config.keeps_start(method):
+                        self._start.load([method], progress)
                     runner = self._runner(method, progress)
                     self._runners = self._runners | {method: runner}
         if progress is not self._notices:
@@ -76,12 +80,13 @@ class Embedder:
         """For each shape, a float32 unit vector from each descriptor that it has an input for."""
         found: list[dict[str, np.ndarray]] = [{} for _ in inputs]
         for method in self.weights.methods:
-            for name in (method, method + COLOURED):
+            for name in (method, method + COLOURED, method + START):
                 if having := [i for i, one in enumerate(inputs) if name in one.arrays]:
-                    outputs = self.run(method, [inputs[i].arrays[name] for i in having], hurry)
+                    shapes = [inputs[i].arrays[name] for i in having]
+                    outputs = self.run(name.removesuffix(COLOURED), shapes, hurry)
                     for i, output in zip(having, outputs, strict=True):
                         found[i][name] = output["embedding"]
-        return found
+        return [join_starts(one) for one in found]
 
     def embed_now(self, inputs: "Inputs") -> dict[str, np.ndarray]:
         """The same result as `embed`, with the least delay."""
@@ -89,6 +94,8 @@ class Embedder:
 
     def run(self, method: str, shapes: Sequence[Arrays], hurry: bool = False) -> list[Outputs]:
         """All that a network gives for each shape: see `Dlan.forward` and `Gvcnn.head`."""
+        if self._start and method.endswith(START):
+            return self._start.run(method.removesuffix(START), shapes, hurry)
         while not (runner := self._runners.get(method)):
             self.load([method], self._notices)
         if isinstance(runner, OnnxRunner):
@@ -125,6 +132,8 @@ class Embedder:
 
     def report(self, progress: Progress) -> None:
         """Tell the user, once, why the GPU is not in use."""
+        if self._start:
+            self._start.report(progress)
         with suppress(IndexError):
             while True:
                 progress.say(self._notices.said.pop(0))

@@ -38,7 +38,8 @@ class CachedExport:
 
 def holds(weights: Weights, method: str) -> bool:
     """Whether the descriptor has been exported, so that its pretrained file is not needed."""
-    return _cached_export(weights, method).file.is_file()
+    sets = [one for one in (weights, weights.start) if one and method in one.methods]
+    return all(_cached_export(one, method).file.is_file() for one in sets)
 
 
 def graph_of(weights: Weights, method: str, progress: Progress) -> bytes:
