@@ -1,7 +1,7 @@
 """shapesearch search"""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -65,6 +65,7 @@ def command(
     true_size: Annotated[
         bool, typer.Option("--true-size", help="Let size count for every hit, beside shape.")
     ] = False,
+    fold: options.FoldOption = options.Fold.none,
     up: Annotated[
         str | None, typer.Option(metavar="AXIS", help="The query's up direction: +y, +z...")
     ] = None,
@@ -120,6 +121,9 @@ def command(
                 if as_json:
                     print_json({"query": label, "hits": [], "error": str(error)})
                 continue
+            hits = {hit.entry.id: hit for hit in results.hits}
+            stacks = opened.stacks(hits, fold.value, progress)
+            results = replace(results, hits=tuple(hits[top] for top, *_ in stacks))
             if results.unsearched and partial:
                 say(f"Models left out, as their files cannot be read: {results.unsearched:,}.")
             elif results.unsearched:

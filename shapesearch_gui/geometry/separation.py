@@ -102,18 +102,22 @@ def _divided(shape: Shape, body: np.ndarray) -> Iterator[Shape]:
 def _merged(pieces: Sequence[Part]) -> list[Part]:
     """Pieces that are the same triangles in another pose become copies of the first of them."""
     firsts: list[tuple[Part, list[Placement]]] = []
-    by_size: list[tuple[int, float, int]] = []  # faces, area and an index into `firsts`; sorted
+    # Sorted: the faces, the area, the first face's area, and an index into `firsts`.
+    by_size: list[tuple[int, float, float, int]] = []
     for piece in pieces:
-        faces, area = len(piece.shape.faces), piece.shape.area
-        at = bisect_left(by_size, (faces, area * (1 - AREA_TOLERANCE), 0))
-        for other in by_size[at : at + _MOST_TRIES]:
-            first, placements = firsts[other[2]]
-            alike = other < (faces, area * (1 + AREA_TOLERANCE), 0)
-            if alike and (motion := _motion(first.shape, piece.shape)) is not None:
+        shape = piece.shape
+        faces, area, face = len(shape.faces), shape.area, float(shape.face_areas[0])
+        slack = AREA_TOLERANCE * area
+        at = bisect_left(by_size, (faces, area - slack))
+        for their_faces, their_area, their_face, number in by_size[at : at + _MOST_TRIES]:
+            if their_faces != faces or their_area > area + slack or abs(their_face - face) > slack:
+                continue
+            first, placements = firsts[number]
+            if (motion := _motion(first.shape, shape)) is not None:
                 placements += [replace(p, matrix=p.matrix @ motion) for p in piece.placements]
                 break
         else:
-            insort(by_size, (faces, area, len(firsts)))
+            insort(by_size, (faces, area, face, len(firsts)))
             firsts.append((piece, list(piece.placements)))
     return [replace(first, placements=tuple(placements)) for first, placements in firsts]
 

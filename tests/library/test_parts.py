@@ -13,7 +13,9 @@ from shapesearch_gui.library import library as library_module
 from shapesearch_gui.library.duplicates import Duplicates
 from shapesearch_gui.library.store.sql import scalar
 from tests.library.assemblies import bolt, hook, row, turned, washer, write_assembly
-from tests.library.kit import names, other_weights
+from tests.library.kit import ROOT, names, other_weights
+
+ORDINARY = ROOT / "tests/geometry/readers/ordinary"
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +73,16 @@ def test_a_hit_is_a_file_with_its_part_and_the_twin_comes_first(library, indexed
         assert (twin.entry.name, twin.part, ball.entry.name) == ("z bolt.stl", None, "ball.stl")
         found = {(hit.entry.name, hit.part.name, hit.part.count, hit.copy) for hit in holders}
         assert found == {("assembly.glb", "bolt", 2, False), ("plate.stl", "Body 1", 3, False)}
+
+
+def test_a_cad_file_is_the_twin_of_its_export(library, tmp_path):
+    step = shutil.copy(ORDINARY / "step_part.step", tmp_path / "part.step")
+    shape = load(step)
+    export = trimesh.Trimesh(shape.vertices, shape.faces).subdivide().apply_scale((1, 1, 1.001))
+    row(export, washer()).export(tmp_path / "kit.stl")
+    library.index([step, tmp_path / "kit.stl"])
+    row(export, bolt()).export(tmp_path / "query.stl")
+    assert names(library.search(PartOf(tmp_path / "query.stl", 1), 2)) == ["part.step", "kit.stl"]
 
 
 def test_a_part_as_the_query_needs_no_file(library, indexed, monkeypatch):

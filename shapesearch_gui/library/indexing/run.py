@@ -72,7 +72,7 @@ class IndexingRun:
         with self._turn(), self._begun():
             with self._database.write(self._db) as db:
                 start = folders.relocate(db, folder, target)
-            return self._update([start], retry=False)
+            return self._update([start], retry=False, located=True)
 
     def embed(self, weights: AnyPath | None = None) -> IndexReport:
         """Embed what lacks embeddings, without a scan."""
@@ -149,9 +149,9 @@ class IndexingRun:
             methods += self._executor.check(later, self._progress, download=False).ready
         return methods
 
-    def _update(self, starts: list[Path], retry: bool) -> IndexReport:
+    def _update(self, starts: list[Path], retry: bool, located: bool = False) -> IndexReport:
         db, first, now = self._db, self._first, time.time()
-        scan, moves = ScanTables(self._database, db, now), Moves(self._database, db, now)
+        scan, moves = ScanTables(self._database, db, now), Moves(self._database, db, now, located)
         setups.begin(self._database, first.setup)
         self._look(scan, moves, starts, retry)
         self._counts["unchanged"] = scan.seen - scan.total

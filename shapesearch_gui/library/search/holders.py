@@ -6,12 +6,15 @@ from typing import TypeVar
 import numpy as np
 
 from shapesearch_gui.descriptors import ranking
+from shapesearch_gui.geometry.readers.formats import CAD_SUFFIXES
 from shapesearch_gui.library.records import Entry, Filter, Hit, IndexedPart
 from shapesearch_gui.library.store import listing, parts
 from shapesearch_gui.library.store.database import Connection
 
 T = TypeVar("T")
 Scores = dict[int, float]  # by content, falling
+_NEAR = 10  # ranks around a part, in which a file is looked for that is the part in other triangles
+_SIDES, _AREA, _VOLUME = 0.0015, 0.006, 0.012  # how far a STEP file and its STL export differ
 
 
 def rank_enough(
@@ -48,18 +51,44 @@ def listed(
     """
     among = set(parts.passing(db, np.fromiter(scores, np.int64), where).tolist())
     hits: dict[int, Hit] = {}
-    for content, score in scores.items():
+    ranked = list(scores)
+    for at, (content, score) in enumerate(scores.items()):
         found: list[tuple[Entry, IndexedPart | None]] = [(e, None) for e in entries[content]]
         if content in among and len(hits) < k:
-            found = with_part(db, content, where)
+            near = ranked[max(at - _NEAR, 0) : at + _NEAR]
+            found = _with_part(db, content, [e for other in near for e in entries[other]], where)
         for entry, part in found:
             if entry.id not in hits and entry.id not in left_out:
                 hits[entry.id] = Hit(entry, ranking.below_copy(score), False, part=part)
     return list(hits.values())
 
 
-def with_part(db: Connection, part: int, where: Filter) -> list[tuple[Entry, IndexedPart | None]]:
+def _with_part(
+    db: Connection, part: int, near: list[Entry], where: Filter
+) -> list[tuple[Entry, IndexedPart | None]]:
     """The files that are just this part, and then those that hold it among others."""
-    mark = parts.fingerprint_of(db, part)
+    mark, holding = parts.fingerprint_of(db, part), parts.holders(db, part, where)
     alone = listing.by_content(db, parts.same_files(db, mark) if mark else [], where)
-    return [*((entry, None) for entry in alone), *parts.holders(db, part, where)]
+    # Two programs never cut a CAD model into the same triangles.
+    from_cad = any(_is_cad(entry) for entry, _ in holding)
+    remeshed = [e for e in near if _is_cad(e) != from_cad and holding]
+    unlike = {entry: _unlikeness(entry, holding[0][1]) for entry in remeshed}
+    least = min([1.0, *unlike.values()])
+    alone += [entry for entry in remeshed if unlike[entry] == least]
+    return [*((entry, None) for entry in alone), *holding]
+
+
+def _unlikeness(entry: Entry, part: IndexedPart) -> float:
+    """At most 1 if they differ in size by no more than another tessellation would make them."""
+    if not entry.volume or not part.volume or entry.parts:
+        return np.inf
+    sides = np.abs(np.subtract(entry.sides, part.sides)).max() / part.sides[0]
+    return max(
+        sides / _SIDES,
+        abs(entry.area / part.area - 1) / _AREA,
+        abs(entry.volume / part.volume - 1) / _VOLUME,
+    )
+
+
+def _is_cad(entry: Entry) -> bool:
+    return entry.path.suffix.lower() in CAD_SUFFIXES

@@ -46,11 +46,12 @@ class _Arrival(NamedTuple):
 class Moves:
     """Takes the files that have moved off the work of `ScanTables`, on the scan's connection.
 
-    `now` is the `left_at` of what this run has found gone.
+    `now` is the `left_at` of what this run has found gone. If a folder was just `located`, its
+    departures have their new paths already.
     """
 
-    def __init__(self, database: Database, db: Connection, now: float) -> None:
-        self._database, self._db, self._now = database, db, now
+    def __init__(self, database: Database, db: Connection, now: float, located: bool) -> None:
+        self._database, self._db, self._now, self._located = database, db, now, located
         self.counts: Counter[str] = Counter()
         run_script(db, _TABLES)
 
@@ -160,7 +161,7 @@ class Moves:
                 departures.add(db, here)
                 continue
             entries.revive(db, departure, arrival.file, arrival.identity, content.id, True)
-            stayed = departure.path == arrival.path or not departure.id
+            stayed = (departure.path == arrival.path and not self._located) or not departure.id
             self._done(arrival.path, "added" if stayed else "moved")
             if not content.complete:
                 setups.unsettle(db)

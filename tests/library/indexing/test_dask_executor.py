@@ -4,6 +4,7 @@ import distributed
 import pytest
 
 from shapesearch_gui.errors import LibraryError
+from tests.library.assemblies import write_assembly
 from tests.library.kit import Watcher, python, state
 
 WORKER = """import asyncio, sys, distributed
@@ -19,6 +20,7 @@ def test_a_cluster_that_loses_a_worker_makes_the_same_library(
     library, models, open_library, tiny_weights
 ):
     (models / "bad.stl").touch()
+    write_assembly(models / "assembly.glb")
     library.index()
     remote = open_library("remote")
     with distributed.LocalCluster(
@@ -37,3 +39,4 @@ def test_a_cluster_that_loses_a_worker_makes_the_same_library(
                 lost.kill()
                 kept.kill()
     assert state(remote) == state(library)
+    assert remote.entry_at(models / "assembly.glb").parts == 3
