@@ -1,6 +1,5 @@
 """`shapesearch compare`"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,6 @@ import typer
 
 from shapesearch_gui.cli.options import JsonOption
 from shapesearch_gui.cli.output import print_json, print_table
-from shapesearch_gui.errors import ReadError
 
 
 def command(
@@ -25,23 +23,11 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Align B on A, say whether it is a copy or a revision, and measure how far they differ."""
-    from shapesearch_gui.geometry.alignment.relation import Match
-    from shapesearch_gui.geometry.readers.sources import content_hash
-    from shapesearch_gui.library.file_tasks import read
-    from shapesearch_gui.library.verification.alignment_tasks import compare
+    from shapesearch_gui.library.verification.alignment_tasks import compare_files
     from shapesearch_gui.processes.workers import Workers
 
     with Workers() as workers:
-        shapes, digests = [], []
-        for path in (reference, other):
-            try:
-                shapes.append(workers.call(read, path.absolute()))
-                digests.append(content_hash(path))
-            except ReadError as error:
-                raise ReadError(f"{path}: {error}") from error
-        found = workers.call(compare, *shapes, resize)
-    if found.match and digests[0] == digests[1]:
-        found = replace(found, match=Match("identical"))
+        found = workers.call(compare_files, reference, other, resize)
     if as_json:
         print_json(
             {

@@ -5,19 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from shapesearch_gui.geometry.alignment.difference import AlignedShape, Comparison
+from shapesearch_gui.geometry.alignment.distances import EDGE, FACE_BUDGET, measure
 from shapesearch_gui.geometry.alignment.matching import Fit, fit_pair
 from shapesearch_gui.geometry.alignment.motion import Motion
-from shapesearch_gui.geometry.alignment.refine import SLACK, best_alignment
+from shapesearch_gui.geometry.alignment.refine import best_alignment
 from shapesearch_gui.geometry.alignment.relation import PLAIN_FACTORS, ROUNDING, round_scale
 from shapesearch_gui.geometry.alignment.surface import Surface
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.geometry.subdivision import subdivide
 
 _UNIT_SLACK = 0.3  # unlike models whose sizes are this near to 25.4 or 1,000 to 1 differ in units
-_EDGE = 0.012  # of the size: distances are measured at vertices about this far apart...
-_FACE_BUDGET = 60_000  # ...as far as this many faces allow
-_FARTHEST = 200  # points whose distances are measured with no slack
-_NOISE = 1e-6  # of the size: what single-precision files cannot tell apart
 
 
 def compare(reference: Shape, other: Shape, resize: bool | None = None) -> Comparison:
@@ -25,37 +22,29 @@ def compare(reference: Shape, other: Shape, resize: bool | None = None) -> Compa
     fixed, moving = Surface(reference), Surface(other)
     fit = fit_pair(fixed, moving)
     if fit and _wanted(fit, resize):
-        motion = fit.motion
+        motion, coincide = fit.motion, fit.match.same_shape and fit.match.detail == "same"
     else:
-        motion = _best_motion(moving, fixed, resize, fit)
+        motion, coincide = _best_motion(moving, fixed, resize, fit), False
     to_file = fixed.from_file.inverse()
     sides, largest, means = [], 0.0, []
     for one, onto, way, home in (
         (fixed, moving, motion.inverse(), to_file),
         (moving, fixed, motion, motion.then(to_file)),
     ):
-        vertices, faces = subdivided(one)
-        distances = None
-        if one.is_cloud or not onto.is_cloud:
-            lengths = _distances(way.apply(np.vstack([one.samples, vertices])), onto)
-            lengths *= home.scale / way.scale
-            largest = max(largest, float(lengths.max()))
-            means.append(lengths[: len(one.samples)].mean())
-            distances = lengths[len(one.samples) :]
-        sides.append(AlignedShape(home.apply(vertices), faces, distances))
+        if onto.is_cloud and not one.is_cloud:
+            sides.append(AlignedShape(home.apply(one.vertices), one.faces, None))
+            continue
+        found, scale = measure(one, onto, way, not coincide), home.scale / way.scale
+        largest = max(largest, found.largest * scale)
+        means.append(found.mean * scale)
+        vertices = home.apply(found.vertices)
+        sides.append(AlignedShape(vertices, found.faces, found.at_vertices * scale))
     whole = moving.from_file.then(motion).then(to_file)
     resized = abs(whole.scale - 1) > ROUNDING
     unit = reference.unit or (None if resized else other.unit)
     mean = float(np.mean(means))
     match = fit.match if fit else None
     return Comparison(match, whole, resized, sides[0], sides[1], largest, mean, fixed.size, unit)
-
-
-def _distances(points: np.ndarray, onto: Surface) -> np.ndarray:
-    found = onto.tree.nearest(points, enough=_NOISE, slack=SLACK).distances
-    far = np.argsort(found)[-_FARTHEST:]
-    found[far] = onto.tree.nearest(points[far], enough=_NOISE).distances
-    return np.minimum(found, found[far].max()) * (found > _NOISE)
 
 
 def _wanted(fit: Fit, resize: bool | None) -> bool:
@@ -79,4 +68,4 @@ def _best_motion(moving: Surface, fixed: Surface, resize: bool | None, fit: Fit 
 
 def subdivided(surface: Surface) -> tuple[np.ndarray, np.ndarray]:
     """Halve the longest edges, since a large flat face may differ in its middle only."""
-    return subdivide(surface.vertices, surface.faces, _EDGE, _FACE_BUDGET)
+    return subdivide(surface.vertices, surface.faces, EDGE, FACE_BUDGET)

@@ -25,8 +25,7 @@ class Nearest:
 
 def unit_normals(triangles: np.ndarray) -> np.ndarray:
     """The unit normals of (m, 3, 3) triangles. One with no area gets zero."""
-    across = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    return across / np.maximum(np.linalg.norm(across, axis=1, keepdims=True), 1e-300)
+    return _normals(np.ascontiguousarray(triangles, np.float64).reshape(-1, 9))
 
 
 class TriangleTree:
@@ -34,10 +33,9 @@ class TriangleTree:
 
     def __init__(self, triangles: np.ndarray, normals: np.ndarray) -> None:
         """`triangles` is (m, 3, 3); `normals` (m, 3) are of unit length, or zero."""
-        order, boxes, spans = _build(triangles.reshape(-1, 9))
-        # A row of twelve numbers a triangle, in the leaves' order, keeps a visit in the cache.
-        self._rows = np.hstack([triangles.reshape(-1, 9), normals])[order]
-        self._order, self._boxes, self._spans = order, boxes.copy(), spans.copy()
+        corners, normals = map(np.ascontiguousarray, (triangles.reshape(-1, 9), normals))
+        self._order, self._rows, self._boxes, spans = _build(corners, normals)
+        self._spans = spans.copy()
 
     @classmethod
     def of_points(cls, points: np.ndarray) -> "TriangleTree":
@@ -61,9 +59,20 @@ class TriangleTree:
         """
         points, facing = np.ascontiguousarray(points), np.ascontiguousarray(facing)
         tree = self._rows, self._boxes, self._spans
-        found = _nearest(*tree, points, facing, cosine, limit, enough, (1 + slack) ** 2)
+        found = _nearest(
+            *tree, points, facing, cosine, float(limit), float(enough), (1 + slack) ** 2, 0.0
+        )
         triangles = self._order[found[:, 7].astype(np.int64)]
         return Nearest(np.minimum(found[:, 0], limit), found[:, 1:4], found[:, 4:7], triangles)
+
+    def distances(self, points: np.ndarray, enough: float, slack: float) -> np.ndarray:
+        """Like the distances of `nearest`, but quicker for points that follow each other closely.
+
+        They may be too long by three times the share `slack`, and seldom are by more than it.
+        """
+        tree, points = (self._rows, self._boxes, self._spans), np.ascontiguousarray(points)
+        stretch, stride = (1 + slack) ** 2, float(slack) ** 2
+        return _nearest(*tree, points, _ANY_WAY, 0.0, np.inf, enough, stretch, stride)[:, 0].copy()
 
     def misses(self, points: np.ndarray, reach: float) -> np.ndarray:
         """Which of `points` have nothing within `reach`."""
@@ -79,9 +88,27 @@ class TriangleTree:
 
 
 @numba.njit(cache=True, nogil=True)
-def _build(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The triangles' order, each node's box (low, high) and its span.
+def _normals(corners: np.ndarray) -> np.ndarray:
+    normals = np.empty((len(corners), 3))
+    for i in range(len(corners)):
+        squared = 0.0
+        for k in range(3):
+            m, n = (k + 1) % 3, (k + 2) % 3
+            um, un = corners[i, 3 + m] - corners[i, m], corners[i, 3 + n] - corners[i, n]
+            vm, vn = corners[i, 6 + m] - corners[i, m], corners[i, 6 + n] - corners[i, n]
+            normals[i, k] = um * vn - un * vm
+            squared += normals[i, k] ** 2
+        length = max(np.sqrt(squared), 1e-300)
+        for k in range(3):
+            normals[i, k] /= length
+    return normals
 
+
+@numba.njit(cache=True, nogil=True)
+def _build(corners: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The triangles' order, their rows, each node's box (low, high) and its span.
+
+    A row of twelve numbers a triangle, in the leaves' order, keeps a visit in the cache.
     A leaf's span is its range of the order. Another node's is its first child and -1.
     """
     count = len(corners)
@@ -119,7 +146,10 @@ def _build(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         spans[nodes + 1, 0], spans[nodes + 1, 1] = middle, stop
         depths[nodes] = depths[nodes + 1] = depths[node] + 1
         nodes += 2
-    boxes = np.empty((nodes, 6))
+    rows, boxes = np.empty((count, 12)), np.empty((nodes, 6))
+    for i in range(count):
+        for k in range(12):
+            rows[i, k] = corners[order[i], k] if k < 9 else normals[order[i], k - 9]
     for node in range(nodes - 1, -1, -1):
         start, stop = spans[node, 0], spans[node, 1]
         for k in range(3):
@@ -128,10 +158,9 @@ def _build(corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
                 low, high = min(low, boxes[i, k]), max(high, boxes[i, 3 + k])
             for i in range(start, stop):
                 for column in range(k, 9, 3):
-                    value = corners[order[i], column]
-                    low, high = min(low, value), max(high, value)
+                    low, high = min(low, rows[i, column]), max(high, rows[i, column])
             boxes[node, k], boxes[node, 3 + k] = low, high
-    return order, boxes, spans[:nodes]
+    return order, rows, boxes, spans[:nodes]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -183,16 +212,26 @@ def _nearest(
     limit: float,
     enough: float,
     stretch: float,
+    stride: float,
 ) -> np.ndarray:
-    """A row a point: the distance (infinite beyond the limit), closest point, normal, index."""
+    """A row a point: the distance (infinite beyond the limit), closest point, normal, index.
+
+    A point that is near the last one searched for, by a share of its distance whose square is
+    `stride`, tries only that one's leaf.
+    """
     found = np.zeros((len(points), 8))
     stack, reach = np.empty(_DEPTH + 40, np.int64), np.empty(_DEPTH + 40)
-    last_leaf = 0
+    last_leaf = searched = 0
     for p in range(len(points)):
         x, y, z = points[p, 0], points[p, 1], points[p, 2]
         best, winner = min(limit * limit, 1e300), -1
         # Successive points tend to be neighbours, so the leaf that won last goes first.
         stack[0], stack[1], reach[0], reach[1], top = 0, last_leaf, 0.0, 0.0, 2 if p else 1
+        step = (x - points[searched, 0]) ** 2 + (y - points[searched, 1]) ** 2
+        if step + (z - points[searched, 2]) ** 2 < stride * found[searched, 0] ** 2:
+            stack[0], top = last_leaf, 1
+        else:
+            searched = p
         while top and (winner < 0 or best > enough * enough):
             top -= 1
             node = stack[top]

@@ -7,7 +7,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from shapesearch_gui.geometry.alignment.motion import Motion
-from shapesearch_gui.geometry.alignment.surface import Surface, unique_rows
+from shapesearch_gui.geometry.alignment.surface import Surface
+from shapesearch_gui.geometry.alignment.welding import unique_rows
 
 _NEARBY = 0.015  # of the size: differences this close together are one place
 _LINK = 1.5  # times its distance to the other mesh: a difference has its counterpart within this

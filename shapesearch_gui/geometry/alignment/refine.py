@@ -16,6 +16,9 @@ _FLOOR = 3e-5  # distances below this weigh alike
 _STARTS = 8
 _AS_GOOD = 1.1  # times the least misfit
 SLACK = 0.01  # the share by which a distance between unlike surfaces may be too long
+_ROUGH = 0.05  # the slack while a start is being chosen. It also ends a search that has stalled.
+_STALLED = 0.99  # of the mean distance before a step
+_NEAR, _COMMON = 0.01, 0.15  # of the size, and the share of points that is to be that near
 _SETTLING = 1000  # points of each surface
 
 
@@ -34,20 +37,23 @@ def refine(
     `points` lie on `moving` and on `fixed`. With `errors`, a length for each point, those that are
     much farther off than that get almost no weight.
     """
-    unknowns = 7 if rescale else 6
+    unknowns, mean = 7 if rescale else 6, np.inf
     for step in range(steps):
         placed = motion.apply(points[0])
         there = fixed.tree.nearest(placed, slack=slack)
         back = moving.tree.nearest(motion.inverse().apply(points[1]), slack=slack)
         sources = np.vstack([placed, motion.apply(back.closest)])
         gaps = np.vstack([there.closest, points[1]]) - sources
-        distances = np.linalg.norm(gaps, axis=1)
+        distances = np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
         # Distance grows along the gap; where there is hardly a gap, along the surface's normal.
         ways = np.vstack([there.normals, back.normals @ motion.rotation.T])
         apart = distances > 1e-9
-        ways[apart] = gaps[apart] / distances[apart, None]
-        rows = np.column_stack([np.cross(sources, ways), ways, (sources * ways).sum(axis=1)])
-        rows = rows[:, :unknowns]
+        np.divide(gaps, distances[:, None], out=ways, where=apart[:, None])
+        (x, y, z), (u, v, w) = sources.T, ways.T
+        rows = np.array(
+            [y * w - z * v, z * u - x * w, x * v - y * u, u, v, w, x * u + y * v + z * w]
+        )
+        rows = rows[:unknowns].T
         # Plain least squares takes long strides, so the weights come in by degrees.
         soft = max(distances.mean() * 8 * 0.3**step, _FLOOR)
         if errors is None:
@@ -61,9 +67,17 @@ def refine(
         change /= max(np.abs(change).max() / 0.3, 1)
         growth = float(np.exp(change[6])) if rescale else 1.0
         motion = motion.then(Motion(_rotation(change[:3]), change[3:6], growth))
+        before, mean = mean, float(distances.mean())
         if step > 1 and np.abs(change).max() < _SETTLED:
             break
-    return motion, float(distances.mean())
+        if slack > SLACK and step > 1 and mean > _STALLED * before and _unlike(distances):
+            break
+    return motion, mean
+
+
+def _unlike(distances: np.ndarray) -> bool:
+    """Whether so little lies near that two surfaces have nothing to lay exactly together."""
+    return np.count_nonzero(distances < _NEAR) < _COMMON * len(distances)
 
 
 def best_alignment(moving: Surface, fixed: Surface, scale: float, rescale: bool) -> Motion:
@@ -73,44 +87,53 @@ def best_alignment(moving: Surface, fixed: Surface, scale: float, rescale: bool)
     motions = [Motion(rotations[i], scale=scale) for i in np.argsort(costs)[:_STARTS]]
     saved = moving.from_file.inverse().then(fixed.from_file)
     motions.insert(0, Motion(saved.rotation, scale=scale))
-    for count, steps, keep in ((120, 8, 2), (600, 20, 1)):
+    for count, steps, keep in ((120, 8, 2), (400, 20, 1)):
         points = _probes(moving, count), _probes(fixed, count)
-        results = [refine(moving, fixed, one, points, steps, rescale, SLACK) for one in motions]
+        results = [refine(moving, fixed, one, points, steps, rescale, _ROUGH) for one in motions]
         results.sort(key=lambda result: round(result[1], 5))
         motions = [motion for motion, _ in results[:keep]]
     # Small faces help to choose a rotation, but they gather on details that may have changed.
     points = subsample(moving.samples, _SETTLING), subsample(fixed.samples, _SETTLING)
-    best = refine(moving, fixed, motions[0], points, 8, rescale, SLACK)[0]
-    best = fine_align(moving, fixed, best)
+    best = motions[0]
+    if _share_anything(moving, fixed, best):
+        best = fine_align(moving, fixed, refine(moving, fixed, best, points, 8, rescale, SLACK)[0])
     if rescale or not np.isclose(saved.scale, scale):
         return best
     # Two versions of one design often lie alike in their files. That wins unless it is worse.
-    options = (saved, fine_align(moving, fixed, saved), best)
+    settled = [fine_align(moving, fixed, saved)] if _share_anything(moving, fixed, saved) else []
+    options = (saved, *settled, best)
     residuals = np.array([_residual(moving, fixed, motion) for motion in options])
     return options[np.argmax(residuals <= _AS_GOOD * residuals.min())]
 
 
+def _share_anything(moving: Surface, fixed: Surface, motion: Motion) -> bool:
+    return not _unlike(_distances(moving, fixed, motion, _SETTLING // 5, 2 * _NEAR))
+
+
+def _distances(
+    moving: Surface, fixed: Surface, motion: Motion, count: int, limit: float = np.inf
+) -> np.ndarray:
+    found = (
+        other.tree.nearest(way.apply(_probes(one, count)), limit, slack=_ROUGH).distances
+        for one, other, way in ((moving, fixed, motion), (fixed, moving, motion.inverse()))
+    )
+    return np.concatenate(list(found))
+
+
 def _probes(surface: Surface, count: int) -> np.ndarray:
     """Half by area, and half by face. Unlike its vertices, a hole's faces show if it is missing."""
-    details = surface.vertices if surface.is_cloud else surface.centres
-    return np.vstack([subsample(surface.samples, count // 2), subsample(details, count // 2)])
+    return np.vstack([subsample(surface.samples, count // 2), surface.details(count // 2)])
 
 
 def _residual(moving: Surface, fixed: Surface, motion: Motion) -> float:
     """The mean root of the distance, which favours a fit in which much coincides."""
-    found = (
-        other.tree.nearest(way.apply(_probes(one, _SETTLING)), slack=SLACK).distances
-        for one, other, way in ((moving, fixed, motion), (fixed, moving, motion.inverse()))
-    )
-    return float(np.sqrt(np.concatenate(list(found)) + _FLOOR / 10).mean())
+    return float(np.sqrt(_distances(moving, fixed, motion, _SETTLING) + _FLOOR / 10).mean())
 
 
 def fine_align(moving: Surface, fixed: Surface, motion: Motion) -> Motion:
     """Bring what is unchanged exactly together. Flat faces count most, as chords are inexact."""
     own, other = (
-        np.vstack(
-            [subsample(surface.samples, _SETTLING), subsample(surface.centres, _SETTLING // 5)]
-        )
+        np.vstack([subsample(surface.samples, _SETTLING), surface.details(_SETTLING // 5)])
         for surface in (moving, fixed)
     )
     points = own, other

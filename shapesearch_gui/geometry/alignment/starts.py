@@ -9,7 +9,8 @@ from itertools import permutations, product
 import numpy as np
 
 from shapesearch_gui.geometry.alignment.nearest import TriangleTree
-from shapesearch_gui.geometry.alignment.surface import Surface, subsample, unique_rows
+from shapesearch_gui.geometry.alignment.surface import Surface, subsample
+from shapesearch_gui.geometry.alignment.welding import unique_rows
 
 _ALIKE = 0.12  # spreads closer than this share do not tell their axes apart
 _SWEEP = 72  # steps around an axis

@@ -7,12 +7,12 @@ import numpy as np
 from shapesearch_gui.geometry.alignment import precision
 from shapesearch_gui.geometry.alignment.motion import Motion
 from shapesearch_gui.geometry.alignment.nearest import TriangleTree, unit_normals
+from shapesearch_gui.geometry.alignment.welding import welded
 from shapesearch_gui.geometry.moments import moments
 from shapesearch_gui.geometry.sampling import sample_points
 from shapesearch_gui.geometry.shape import Shape
 
 SAMPLES = 12_000
-_NEEDLE = 2e-6  # of the size. Rounding turns a triangle with no area into one about this wide.
 
 
 class Surface:
@@ -23,7 +23,7 @@ class Surface:
     """
 
     def __init__(self, shape: Shape) -> None:
-        clean = _cleaned(shape)
+        clean = self._clean = welded(shape)
         centre, covariance, radius = moments(clean)
         variances, axes = np.linalg.eigh(covariance)
         rotation = axes.T * np.sign(np.linalg.det(axes))
@@ -44,7 +44,7 @@ class Surface:
 
     @property
     def triangles(self) -> np.ndarray:
-        return self.vertices[self.faces]
+        return self.vertices.take(self.faces, axis=0)
 
     @cached_property
     def normals(self) -> np.ndarray:
@@ -52,7 +52,9 @@ class Surface:
 
     @cached_property
     def tree(self) -> TriangleTree:
-        return self.vertex_tree if self.is_cloud else TriangleTree(self.triangles, self.normals)
+        if self.is_cloud:
+            return self.vertex_tree
+        return TriangleTree(triangles := self.triangles, unit_normals(triangles))
 
     @cached_property
     def vertex_tree(self) -> TriangleTree:
@@ -63,7 +65,7 @@ class Surface:
         """Points spread evenly by area, in the faces' order."""
         if self.is_cloud:
             return subsample(self.vertices, SAMPLES)
-        return sample_points(Shape(self.vertices, self.faces), SAMPLES)[0]
+        return self.from_file.apply(sample_points(self._clean, SAMPLES)[0])
 
     @cached_property
     def centres(self) -> np.ndarray:
@@ -95,6 +97,12 @@ class Surface:
         starts, stops = self.faces.astype(np.int64), np.roll(self.faces, -1, axis=1)
         return np.minimum(starts, stops) * len(self.vertices) + np.maximum(starts, stops)
 
+    def details(self, count: int) -> np.ndarray:
+        """The centres of at most `count` evenly spread faces, or as many of a cloud's points."""
+        if self.is_cloud:
+            return subsample(self.vertices, count)
+        return self.vertices[subsample(self.faces, count)].mean(axis=1)
+
     def widths(self, faces: np.ndarray) -> np.ndarray:
         """The least height of each of these faces."""
         sides = np.diff(self.vertices[self.faces[faces]][:, [0, 1, 2, 0]], axis=1)
@@ -115,34 +123,3 @@ def subsample(rows: np.ndarray, count: int) -> np.ndarray:
     if len(rows) <= count:
         return rows
     return rows[np.sort((np.arange(count) * 0.6180339887498949 % 1 * len(rows)).astype(int))]
-
-
-def unique_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For (n, 3) 64-bit numbers: where each distinct row first occurs, and each row's number."""
-    # Sorting one 64-bit hash a row is many times quicker than sorting rows.
-    keys = np.zeros(len(rows), np.uint64)
-    for column in np.ascontiguousarray(rows).view(np.uint64).T:
-        keys = (keys ^ column ^ (column >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(29)
-    _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    numbers = np.empty_like(order)
-    numbers[order] = np.arange(len(order))
-    return first[order], numbers[groups]
-
-
-def _cleaned(shape: Shape) -> Shape:
-    """Vertices are numbered as the faces come to them, which conversions seldom change."""
-    first, numbers = unique_rows(shape.vertices + 0.0)  # The sum makes -0.0 into 0.0.
-    if shape.kind == "points":
-        return Shape(shape.vertices[first])
-    vertices, faces = shape.vertices[first], numbers[shape.faces]
-    lengths = np.abs(vertices[faces[:, 1:]] - vertices[faces[:, :1]]).reshape(-1, 6).max(axis=1)
-    solid = shape.face_areas > _NEEDLE * shape.extents.max() * lengths / 2
-    faces = faces[solid] if solid.any() else faces
-    faces = faces[unique_rows(np.sort(faces))[0]]
-    met = np.full(len(vertices), faces.size)
-    met[faces.ravel()[::-1]] = np.arange(faces.size)[::-1]
-    used = np.argsort(met)[: np.count_nonzero(met < faces.size)]
-    met[used] = np.arange(len(used))
-    return Shape(vertices[used], met[faces].astype(np.int32))

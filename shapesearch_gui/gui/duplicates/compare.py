@@ -10,14 +10,18 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QWidget
 
 from shapesearch_gui.geometry.alignment.difference import Comparison
 from shapesearch_gui.geometry.alignment.relation import TOLERANCE
+from shapesearch_gui.geometry.pieces.records import PieceComparison
 from shapesearch_gui.gui.duplicates.legend import Legend
 from shapesearch_gui.gui.jobs import DelayedCancel
+from shapesearch_gui.gui.pieces.fits import fit_on
 from shapesearch_gui.gui.session import Session
 from shapesearch_gui.gui.theme import theme
 from shapesearch_gui.gui.viewer.opengl import has_opengl
 from shapesearch_gui.gui.viewer.viewport import UNREADABLE, Viewport
 from shapesearch_gui.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
 from shapesearch_gui.gui.wording import length
+from shapesearch_gui.library.pieces import tasks as piece_tasks
+from shapesearch_gui.library.records import PieceFit
 from shapesearch_gui.library.verification import alignment_tasks
 from shapesearch_gui.progress import Progress
 
@@ -25,12 +29,15 @@ if TYPE_CHECKING:
     from shapesearch_gui.gui.duplicates.overlay import Meshes, Overlay
 
 LANE = "compare"
+_LARGE = 1_500_000  # faces. A smaller pair goes to the warm worker that searches use, briefly.
 HINT = "Select a hit, or a copy under Duplicates, to see how it differs from the query."
 NO_MODEL = "Only two models can be compared. Double-click a hit to make it the query."
 
 
 def scale_top(comparison: Comparison) -> float:
     """The distance at which the colour scale ends. It is never so low that a copy looks red."""
+    if isinstance(comparison, PieceComparison):
+        return comparison.top
     if comparison.match and comparison.match.places:  # A revision's changes show, however small.
         return comparison.largest
     return max(comparison.largest, TOLERANCE * comparison.size)
@@ -47,6 +54,7 @@ class CompareTab(QWidget):
         self._overlay: Overlay | None = None
         self._outdated = True
         self._resize: bool | None = None  # the user's choice, for this pair
+        self._fit: PieceFit | None = None  # of the query on the model, if it is a piece
 
         self.message = label(HINT, "muted", wrap=True)
         self.verdict = ElidedLabel(role="heading")
@@ -74,6 +82,7 @@ class CompareTab(QWidget):
         query.changed.connect(self._pair_changed)
         selected.changed.connect(self._pair_changed)
         session.location_changed.connect(self._location_changed)
+        session.results_changed.connect(self._results_changed)
         theme().changed.connect(self._draw)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -93,6 +102,11 @@ class CompareTab(QWidget):
         if self.isVisible():
             self._compare()
 
+    def _results_changed(self) -> None:
+        subject = self._selected.subject
+        if subject and fit_on(self._session.results, subject.path) != self._fit:
+            self._pair_changed()
+
     def _location_changed(self) -> None:
         if self._query.subject is None:
             self._say(self._why_no_pair())
@@ -108,15 +122,17 @@ class CompareTab(QWidget):
             self._say(self._why_no_pair())
             return
         library, drawing = self._session.library, has_opengl()
+        self._fit = fit = fit_on(self._session.results, selected.path)
 
         def work(progress: Progress) -> tuple[Comparison, Meshes | None]:
             shapes = query.shape, selected.shape
+            elements = sum(len(shape.faces) or len(shape.vertices) for shape in shapes)
             comparison = library.run_in_worker(
-                alignment_tasks.compare,
+                piece_tasks.compare if fit else alignment_tasks.compare,
                 *shapes,
-                resize,
+                fit or resize,
                 progress=DelayedCancel(progress),
-                slow=True,
+                slow=elements > _LARGE,
             )
             if not drawing:
                 return comparison, None
@@ -155,6 +171,7 @@ class CompareTab(QWidget):
         top = scale_top(comparison)
         self.legend.set_ticks("0", measure(top / 2), measure(top))
         self.match_sizes.setChecked(comparison.resized or self._resize is True)
+        self.match_sizes.setVisible(not self._fit)
         self.message.hide()
         self._answer.show()
         self._draw()
@@ -168,6 +185,8 @@ class CompareTab(QWidget):
         for way in self._ways.buttons():
             way.setVisible(self._meshes is not None)
         notes = ["The query is orange, and the selected model blue."] if overlaid else []
+        if self._fit and not overlaid:
+            notes.append("What is missing is dark red. The figures are the piece's distances.")
         if comparison.resized:
             scale = length(comparison.motion.scale)
             notes.append(f"The selected model is shown at {scale} times its size.")

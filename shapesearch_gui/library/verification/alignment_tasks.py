@@ -2,13 +2,14 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from shapesearch_gui.errors import PassingError, ReadError
-from shapesearch_gui.geometry.alignment.difference import Comparison
+from shapesearch_gui.geometry.alignment.difference import AlignedShape, Comparison
 from shapesearch_gui.geometry.alignment.relation import Match
 from shapesearch_gui.geometry.pose import UPS
 from shapesearch_gui.geometry.readers import load, sources
@@ -50,6 +51,21 @@ def compare(reference: Shape, other: Shape, resize: bool | None) -> Comparison:
     from shapesearch_gui.geometry.alignment import comparison
 
     return comparison.compare(reference, other, resize)
+
+
+def compare_files(reference: Path, other: Path, resize: bool | None) -> Comparison:
+    """Read and compare two files. The meshes are left out of the result."""
+    shapes = []
+    for path in (reference, other):
+        try:
+            shapes.append(load(path))
+        except ReadError as error:
+            raise ReadError(f"{path}: {error}") from error
+    found = compare(shapes[0], shapes[1], resize)
+    if found.match and sources.content_hash(reference) == sources.content_hash(other):
+        found = replace(found, match=Match("identical"))
+    nothing = AlignedShape(np.empty((0, 3)), np.empty((0, 3), np.int32), None)
+    return replace(found, reference=nothing, other=nothing)
 
 
 def warm_up() -> None:

@@ -37,3 +37,11 @@ def test_slack_bounds_how_much_too_long_a_distance_is():
     points = np.random.default_rng(0).normal(size=(300, 3))
     ratios = tree.nearest(points, slack=0.05).distances / tree.nearest(points).distances
     assert ratios.min() > 1 - 1e-9 and 1 < ratios.max() <= 1.05
+
+
+def test_quick_distances_along_a_path_keep_their_bound():
+    triangles = np.array(trimesh.creation.torus(10, 3).triangles)
+    tree = TriangleTree(triangles, unit_normals(triangles))
+    path = np.cumsum(np.random.default_rng(0).normal(size=(5000, 3)) * 0.05, axis=0)
+    ratios = tree.distances(path, 0.0, 0.04) / tree.nearest(path).distances
+    assert ratios.min() > 1 - 1e-9 and 1 < ratios.max() <= 1.12
