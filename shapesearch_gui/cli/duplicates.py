@@ -96,7 +96,7 @@ def _print_groups(findings: "Findings", as_json: bool) -> None:
             (
                 "" if place else str(number),
                 m.match.description,
-                "yes" if m.spare else m.reason or "keeper" * (m.entry.id in group.keepers),
+                "yes" if m.spare else "keeper" if m.entry.id in group.keepers else m.reason,
                 decimal(m.entry.size),
                 m.entry.path,
             )

@@ -14,7 +14,7 @@ _FAR_EDGE = 0.2  # ...or at this share of the largest distance, which the colour
 _NOISE = 1e-6  # of the size: what single-precision files cannot tell apart
 _ROUGH, _CLOSE = 0.04, 0.005  # the shares by which a colour's distance, and a figure's, may err
 _FARTHEST = 20  # points that are measured exactly, at first
-_PILOT, _MEAN_ERROR = 1000, 0.02  # samples that do for the mean, if its error is within this share
+_PILOT, _MEAN_ERROR = 2000, 0.01  # samples that do for the mean, if its error is within this share
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,11 +74,16 @@ class KeeperChoice:
                 with suppress(ReadError):
                     traits[content] = self.traits(entry)
         kept: dict[int, GroupMember] = {}  # by content, the best first
+        judged = []
         for member in sorted(members, key=lambda m: self._rank(m, traits.get(m.entry.content))):
-            member = self._judged(member, kept, traits, original)
+            judged.append(member := self._judged(member, kept, traits, original))
             if not member.spare:
                 kept.setdefault(member.entry.content, member)
-            yield member
+        # The best has been held against none, but why it stays beside the next is worth telling.
+        best = [traits[content] for content in list(kept)[:2] if content in traits]
+        if len(best) == 2 and (lacking := best[0].lacking_in(best[1])):
+            judged[0] = replace(judged[0], reason=f"has {lacking}")
+        return judged
 
     def _rank(self, member: GroupMember, traits: Traits | None) -> tuple[object, ...]:
         """The least is the best to keep."""

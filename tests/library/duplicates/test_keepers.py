@@ -32,7 +32,7 @@ def test_colour_variants_are_kept_and_replace_a_plain_export(shelf):
     shelf.save("autumn.ply", painted((220, 120, 0, 255)))
     assert shelf.fates() == {
         "plain.stl": "green.ply",
-        "green.ply": "",
+        "green.ply": "has other colours",
         "green again.ply": "green.ply",
         "autumn.ply": "has other colours",
     }
@@ -49,7 +49,7 @@ def test_the_same_bytes_with_other_materials_are_variants(shelf):
         (folder / "a.obj").write_text(f"mtllib a.mtl\nusemtl paint\n{mesh}")
         (folder / "a.mtl").write_text(f"newmtl paint\nKd {colour}\n")
         os.utime(folder / "a.obj", (1e9, 1e9))
-    assert list(shelf.fates().values()) == ["", "green/a.obj", "has other colours"]
+    assert list(shelf.fates().values()) == ["has other colours", "green/a.obj", "has other colours"]
 
 
 def test_what_a_file_holds_beside_its_shape_keeps_it(shelf):
