@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QPoint, Qt
@@ -19,6 +20,7 @@ from shapesearch_gui.gui.state.sidebar_lines import SidebarLine
 from shapesearch_gui.gui.theme import icon
 from shapesearch_gui.gui.widgets import menu_text
 from shapesearch_gui.library.records import Filter
+from shapesearch_gui.progress import Progress
 
 MOST_TAGS = 40  # in the menu for merging. Renaming reaches the others.
 
@@ -43,22 +45,31 @@ class Organising(QObject):
 
     def save_search(self) -> None:
         """Ask for a name under which to keep the query and the filters."""
-        location = self._session.location
+        session, location = self._session, self._session.location
         if location.page != "models" or (location.where == Filter() and not location.query):
-            self._session.tell("Search or filter first, and then save that.")
+            session.tell("Search or filter first, and then save that.")
             return
-        save = partial(self._edits.save_search, search=search_at(location))
+        search = search_at(location, session.method, session.settings.true_size)
+        save = partial(self._edits.save_search, search=search)
         ask_for_text(self._window, "Save this search", "Name:", save, proposed_name(location))
 
     def _open_saved(self, name: str) -> None:
         session, before = self._session, self._session.location
 
-        def go(location: Location) -> None:
-            if session.location == before:  # Else the user has gone on meanwhile.
-                self._sidebar.set_saved(name, location)
-                session.browsing.go(location)
+        def read(_: Progress) -> tuple[Location, dict[str, Any]]:
+            search = session.library.saved_search(name)
+            return location_of(search), search.options
 
-        session.jobs.latest("saved", lambda _: location_of(session.library.saved_search(name)), go)
+        def go(found: tuple[Location, dict[str, Any]]) -> None:
+            location, options = found
+            if session.location != before:  # The user has gone on meanwhile.
+                return
+            self._sidebar.set_saved(name, location)
+            for key in options.keys() & {"method", "true_size"}:
+                setattr(session.settings, key, options[key])
+            session.browsing.go(location)
+
+        session.jobs.latest("saved", read, go)
 
     def _show_menu(self, line: SidebarLine, point: QPoint) -> None:
         menu, edits = QMenu(self._window), self._edits

@@ -6,11 +6,12 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.geometry.readers.sources import SHAPE_DIGITS
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.store import (
     contents,
@@ -29,6 +30,8 @@ FORMAT = 1
 LARGEST_FILE = 1 << 30  # bytes; a million marked models take a quarter of that
 _START = '{"shapesearch_marks": '
 _KIND = FileKind("an export of marks", lambda head: head.startswith(_START.encode()))
+
+_Hash = Annotated[str, msgspec.Meta(pattern=f"^[0-9a-f]{{{SHAPE_DIGITS}}}$")]
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class _Model(msgspec.Struct, omit_defaults=True):
 class _File(msgspec.Struct):
     shapesearch_marks: int
     models: list[_Model]
-    rejected: dict[str, list[str]] = {}  # for a tag, the hashes that it is not to be suggested for
+    rejected: dict[str, list[_Hash]] = {}  # the bytes that each tag is not to be suggested for
     searches: dict[str, Definition] = {}
 
     def __iter__(self) -> Iterator[_Model]:
@@ -101,7 +104,7 @@ def import_marks(db: Connection, read: _File) -> ImportedMarks:
     for name, definition in read.searches.items():
         saved_searches.add(db, name, definition)
     for tag, hashes in read.rejected.items():
-        marks.add_rejections(db, marks.valid_tag(tag), map(paths.shown, hashes))
+        marks.add_rejections(db, marks.valid_tag(tag), hashes)
     models, now, tops = read.models, time.time(), folders.tops(db)
     for model in models:
         if model.up and (content := contents.uncorrected(db, model.hash)):

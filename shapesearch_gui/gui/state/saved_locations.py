@@ -1,44 +1,62 @@
 """Turn the window's location into a saved search, and back."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.gui.state.browsing import Location
-from shapesearch_gui.gui.state.query_terms import QueryTerms, term_name
-from shapesearch_gui.library.organising.searches import SavedSearch
-from shapesearch_gui.library.records import Entry, PartOf, Query
-
-# The fields of a location that are arguments of `Library.search` too.
-_OPTIONS = {one.name for one in fields(Location)} - {"page", "where", "query", "hits"}
+from shapesearch_gui.gui.state.query_terms import QueryTerms, Term, term_name
+from shapesearch_gui.library.organising.searches import AnyQuery, SavedSearch
+from shapesearch_gui.library.pieces.query import Containing
+from shapesearch_gui.library.records import Entry, PartOf, Query, SharedParts
 
 
-def search_at(location: Location) -> SavedSearch:
-    terms = location.query
-    options = {key: value for key in _OPTIONS if (value := getattr(location, key))}
-    query = terms and Query(terms.like, terms.unlike, terms.words)
-    return SavedSearch(query, location.where, options)
+def search_at(location: Location, method: str, true_size: bool) -> SavedSearch:
+    """The method and the switch for true size are kept if they bear on the query."""
+    terms, options = location.query, dict[str, Any]()
+    if terms and terms.models:
+        options |= {"method": method, "up": location.up}
+    if terms and terms.has_size:
+        options["true_size"] = true_size
+    return SavedSearch(terms and _query(terms), location.where, options)
 
 
 def location_of(search: SavedSearch) -> Location:
-    query = search.query
-    terms = query and QueryTerms(
-        tuple(map(_term, query.like)), tuple(map(_term, query.unlike)), query.words
-    )
-    options = {key: value for key, value in search.options.items() if key in _OPTIONS}
-    return Location(where=search.where, query=terms, **options)
+    terms = search.query and _terms(search.query)
+    return Location(where=search.where, query=terms, up=search.options.get("up"))
 
 
 def proposed_name(location: Location) -> str:
     terms = location.query or QueryTerms()
-    models = [Path(term_name(term)).stem for term in terms.like[:1]]
-    return " ".join(
-        filter(None, [terms.words, *(f"like {m}" for m in models), location.where.text])
-    )
+    like = [f"like {Path(term_name(term)).stem}" for term in terms.like[:1]]
+    return " ".join(filter(None, [terms.words, *like, location.where.text]))
 
 
-def _term(example: Any) -> Any:
+def _query(terms: QueryTerms) -> AnyQuery:
+    if terms.piece:
+        return Containing(terms.piece)
+    if terms.shared:
+        return SharedParts(terms.models[0])
+    first = [
+        PartOf(term, terms.part) if terms.part and isinstance(term, Path) else term
+        for term in terms.like[:1]
+    ]
+    return Query((*first, *terms.like[1:]), terms.unlike, terms.words)
+
+
+def _terms(query: AnyQuery) -> QueryTerms:
+    if isinstance(query, Containing):
+        return QueryTerms((_term(query.piece),), contains=True)
+    if isinstance(query, SharedParts):
+        return QueryTerms((_term(query.model),), shared=True)
+    like, part = query.like, None
+    if like and isinstance(like[0], PartOf):
+        like, part = (like[0].model, *like[1:]), like[0].number
+    return QueryTerms(tuple(map(_term, like)), tuple(map(_term, query.unlike)), query.words, part)
+
+
+def _term(example: Any) -> Term:
     """The window knows a model by its path."""
     if isinstance(example, PartOf):
-        return PartOf(_term(example.model), example.number)
+        raise LibraryError("The window can search with a part only as a query's first model.")
     return example.path if isinstance(example, Entry) else example

@@ -102,7 +102,11 @@ def lines(
             SidebarLine("Removed", Location(where=Filter(removed=True)), "trash", overview.removed)
         )
     made += section(
-        "collections", "Collections", "circles-four", groups.collections, lambda n: Filter(collection=n)
+        "collections",
+        "Collections",
+        "circles-four",
+        groups.collections,
+        lambda n: Filter(collection=n),
     )
     made += section(
         "classes",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from shapesearch_gui.library.engine import Engine
 from shapesearch_gui.library.organising import searches, suggestions
 from shapesearch_gui.library.organising.grouping import Grouper
-from shapesearch_gui.library.organising.searches import SavedSearch
+from shapesearch_gui.library.organising.searches import AnyQuery, SavedSearch
 from shapesearch_gui.library.records import EVERYTHING, Example, Filter, Hit, Query, Sort
 from shapesearch_gui.library.search.searcher import Searcher
 from shapesearch_gui.library.store import filters, listing, marks, placements, retagging
@@ -120,7 +120,7 @@ class Organising:
     def save_search(
         self,
         name: str,
-        query: Example | Query | None = None,
+        query: Example | AnyQuery | None = None,
         where: Filter = EVERYTHING,
         **options: object,
     ) -> SavedSearch | None:
@@ -128,7 +128,7 @@ class Organising:
 
         `options` are further arguments of `search`, such as `up`.
         """
-        asked = query if query is None or isinstance(query, Query) else Query((query,))
+        asked = query if query is None or isinstance(query, AnyQuery) else Query((query,))
         with self.database.write() as db:
             replaced = saved.find(db, name)
             saved.put(db, name, searches.define(db, SavedSearch(asked, where, options)))

@@ -15,6 +15,7 @@ LEAST = 3  # vectors in a cluster
 _AXES = 256
 _WHITENING_NEIGHBOURS, _RIDGE, _LEAST_SPREAD = 3, 0.7, 0.01
 _NEIGHBOURS, _ONE_WAY, _DIFFUSION, _STEPS = 5, 0.15, 0.85, 20
+_SMALL, _FEWER_NEIGHBOURS = 400, 3  # A small library has few models of each kind.
 _CUT = 1.0  # Ward's distance
 _SAME_KIND = 0.85  # Ward's method splits a large kind. Parts whose centres have this cosine rejoin.
 _VOTERS = 10
@@ -43,6 +44,7 @@ class Clusters:
 def find_clusters(sample: np.ndarray) -> Clusters:
     """Time and memory grow with the square of the sample's size."""
     from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import pdist
 
     axes, metric = _fit_metric(sample)
     vectors = unit(sample @ metric)
@@ -50,7 +52,7 @@ def find_clusters(sample: np.ndarray) -> Clusters:
         places = np.arange(len(sample)) * _PLACES
         return Clusters(metric, vectors, np.full(len(sample), NONE), places)
     near, cosines = _nearest(vectors, _VOTERS)
-    tree = linkage(_diffused(vectors, near, cosines), "ward")
+    tree = linkage(pdist(_diffused(vectors, near, cosines)), "ward")
     labels, order = fcluster(tree, _CUT, "distance") - 1, [_positions(tree)]
     if labels.max():
         centres = np.zeros((labels.max() + 1, axes.shape[1]))
@@ -89,7 +91,8 @@ def _diffused(vectors: np.ndarray, near: np.ndarray, cosines: np.ndarray) -> np.
     from scipy.sparse import csr_array, diags_array
 
     size = len(vectors)
-    if not (count := min(_NEIGHBOURS, size // 8)):  # in a tiny library everything is a neighbour
+    most = _NEIGHBOURS if size >= _SMALL else _FEWER_NEIGHBOURS
+    if not (count := min(most, size // 6)):  # in a tiny library everything is a neighbour
         return vectors
     strengths = np.maximum(cosines[:, :count], 1e-3) ** 3
     starts = np.arange(size + 1) * count
@@ -105,7 +108,7 @@ def _diffused(vectors: np.ndarray, near: np.ndarray, cosines: np.ndarray) -> np.
 def _nearest(
     among: np.ndarray, count: int, rows: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's nearest and their cosines, best first. Without `rows`, each one's nearest others."""
+    """Each row's nearest, and their cosines. Without `rows`, each one's nearest others."""
     asked = among if rows is None else rows
     count, found = min(count, len(among) - (rows is None)), []
     for start in range(0, len(asked), _BLOCK):

@@ -163,7 +163,7 @@ class _Lens:
         self._mean_meaning = 0 if looks is None else _meaning(looks).mean(0)
 
     def looks(self, embeddings: Embeddings) -> np.ndarray | None:
-        """(n, things): about the cosine of each model's view with each of the vocabulary's things."""
+        """(n, things): about the cosine of each model's view with each thing's name."""
         if self._things is None:
             return None
         return (unit(embeddings[SIGLIP]) - self._mean_view) @ self._things.T

@@ -72,7 +72,7 @@ class Namer:
         return found
 
     def names(self, kept: Mapping[int, str]) -> dict[int, str]:
-        """A distinct name for each cluster. The `kept` ones stay, and large clusters choose first."""
+        """A distinct name for each cluster. The `kept` stay, and large clusters choose first."""
         names, taken = dict(kept), {name.casefold() for name in kept.values()}
         choices = {label: self._choices(label) for label in self._members}
         wanted = Counter(one.best for one in choices.values())

@@ -4,9 +4,10 @@ import io
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.library.pieces.query import Containing
 from shapesearch_gui.library.records import (
     EVERYTHING,
     Entry,
@@ -15,12 +16,15 @@ from shapesearch_gui.library.records import (
     PartOf,
     Picture,
     Query,
+    SharedParts,
 )
 from shapesearch_gui.library.store import listing, saved_searches
 from shapesearch_gui.library.store.database import Connection
 from shapesearch_gui.library.store.saved_searches import Definition, StoredExample
+from shapesearch_gui.locations import cache_folder
 from shapesearch_gui.rendering import pictures
 
+AnyQuery = Query | SharedParts | Containing
 _PICTURE_SIDE = 1024  # pixels that are kept of a picture with no file
 
 
@@ -28,13 +32,17 @@ _PICTURE_SIDE = 1024  # pixels that are kept of a picture with no file
 class SavedSearch:
     """The arguments for `Library.search` or, without a `query`, the filter for `entries`."""
 
-    query: Query | None = None
+    query: AnyQuery | None = None
     where: Filter = EVERYTHING
     options: dict[str, Any] = field(default_factory=dict)  # such as "up"
 
 
 def define(db: Connection, search: SavedSearch) -> Definition:
-    query = search.query or Query()
+    query, kind = search.query or Query(), "similar"
+    if isinstance(query, SharedParts):
+        query, kind = Query((query.model,)), "shared parts"
+    elif isinstance(query, Containing):
+        query, kind = Query((query.piece,)), "containing"
     if search.query and not query.like and not query.words.strip():
         raise LibraryError("A search needs a model, a picture or words to look for.")
     where = {k: value for k, value in vars(search.where).items() if value != getattr(EVERYTHING, k)}
@@ -42,7 +50,7 @@ def define(db: Connection, search: SavedSearch) -> Definition:
         where["folder"] = str(Path(search.where.folder).absolute())
     like, unlike = ([_stored(db, one) for one in side] for side in (query.like, query.unlike))
     options = {key: value for key, value in search.options.items() if value is not None}
-    definition = Definition(like, unlike, query.words, where, options)
+    definition = Definition(like, unlike, query.words, where, options, kind)
     saved_searches.check(definition)
     return definition
 
@@ -51,7 +59,13 @@ def restore(db: Connection, definition: Definition) -> SavedSearch:
     like, unlike = (
         tuple(_example(db, one) for one in side) for side in (definition.like, definition.unlike)
     )
-    query = Query(like, unlike, definition.words) if like or definition.words else None
+    query: AnyQuery | None = None
+    if definition.kind == "containing":
+        query = Containing(like[0])
+    elif definition.kind == "shared parts":
+        query = SharedParts(cast(Path | Entry, like[0]))
+    elif like or definition.words:
+        query = Query(like, unlike, definition.words)
     return SavedSearch(query, saved_searches.filter_of(definition), definition.options)
 
 
@@ -75,6 +89,10 @@ def _stored(db: Connection, example: Example) -> StoredExample:
             return _stored(db, Picture(example))
         case str() | os.PathLike() if pictures.is_picture(Path(example)):
             return _stored(db, Picture(example))
+        case str() | os.PathLike() if Path(example).is_relative_to(cache_folder()):
+            raise LibraryError(
+                "A search with a painted region cannot be saved, since its file is not kept."
+            )
         case str() | os.PathLike():
             entry = listing.at(db, Path(example))
             return _stored(db, entry) if entry else StoredExample(str(Path(example).absolute()))
@@ -88,9 +106,8 @@ def _example(db: Connection, stored: StoredExample) -> Example:
     if stored.picture:
         return Picture(path, stored.box)
     # As with marks: the same bytes at the path, else elsewhere, else what is at the path now.
-    here = listing.at(db, path)
-    moved = listing.by_id(db, saved_searches.entries_with_hash(db, stored.hash)[:1])
-    model = here if here and here.hash == stored.hash else next(iter(moved), here or path)
+    same = saved_searches.find_model(db, stored)
+    model = listing.by_id(db, [same])[0] if same else listing.at(db, path) or path
     return PartOf(model, stored.part) if stored.part else model
 
 

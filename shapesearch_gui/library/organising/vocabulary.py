@@ -14,10 +14,23 @@ from shapesearch_gui.descriptors.fusion import unit
 from shapesearch_gui.locations import bundled
 
 _IRREGULAR = {
-    **{"person": "people", "man": "men", "woman": "women", "snowman": "snowmen"},
-    **{"foot": "feet", "tooth": "teeth", "mouse": "mice", "cactus": "cacti", "mech": "mechs"},
-    **{"knife": "knives", "leaf": "leaves", "loaf": "loaves", "shelf": "shelves"},
-    **{"wolf": "wolves", "half": "halves", "tomato": "tomatoes", "potato": "potatoes"},
+    "person": "people",
+    "man": "men",
+    "woman": "women",
+    "snowman": "snowmen",
+    "foot": "feet",
+    "tooth": "teeth",
+    "mouse": "mice",
+    "cactus": "cacti",
+    "mech": "mechs",
+    "knife": "knives",
+    "leaf": "leaves",
+    "loaf": "loaves",
+    "shelf": "shelves",
+    "wolf": "wolves",
+    "half": "halves",
+    "tomato": "tomatoes",
+    "potato": "potatoes",
 }
 _UNCOUNTED = {"fish", "sheep", "deer", "dice", "grass", "wheat", "bamboo", "sushi", "fruit"}
 
@@ -41,7 +54,7 @@ def vectors_file(network: str) -> Path:
 
 
 def packed(vectors: np.ndarray) -> bytes:
-    """The bundled file, from a row for each thing. Only directions matter, so int8 needs no scale."""
+    """The bundled file, from a row for each thing. Only directions matter, so no scale is kept."""
     rows = np.round(127 * vectors / abs(vectors).max(1, keepdims=True)).astype(np.int8)
     return save(dict(zip(things(), rows, strict=True)))
 

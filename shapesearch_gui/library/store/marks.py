@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from shapesearch_gui.errors import LibraryError
+from shapesearch_gui.geometry.readers.sources import SHAPE_DIGITS
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.library.store.schema import REMOVED
@@ -24,7 +25,9 @@ from shapesearch_gui.library.store.sql import (
 # Of a row `e` of entries.
 MARKED = """(e.favourite OR e.hidden OR EXISTS (SELECT 1 FROM tags WHERE entry = e.id)
     OR (SELECT up FROM contents WHERE id = e.content) NOT NULL)"""
-_REJECTED = "SELECT c.id FROM rejections CROSS JOIN contents c USING (hash) WHERE tag = ?"
+# A rejection holds the start of a hash, which outlasts a change of materials: see `SAME_SHAPE`.
+_REJECTED = """SELECT c.id FROM rejections r CROSS JOIN contents c
+    ON c.hash >= r.hash AND c.hash < r.hash || 'g' WHERE tag = ?"""
 _MARKINGS = "markings"  # how many revisions changed only tags or favourites
 
 
@@ -73,11 +76,12 @@ def remove_tag(db: Connection, ids: Iterable[int], tag: str) -> None:
 
 def reject(db: Connection, ids: Iterable[int], tag: str, rejected: bool) -> None:
     """Keep the tag from being suggested for these entries' bytes, or allow it again."""
-    held = f"FROM entries e JOIN contents c ON c.id = content WHERE e.id {AMONG}"
+    held = f"""substr(hash, 1, {SHAPE_DIGITS})
+        FROM entries e JOIN contents c ON c.id = content WHERE e.id {AMONG}"""
     if rejected:
-        _mark(db, f"INSERT OR IGNORE INTO rejections SELECT ?, hash {held}", valid_tag(tag), ids)
+        _mark(db, f"INSERT OR IGNORE INTO rejections SELECT ?, {held}", valid_tag(tag), ids)
     else:
-        sql = f"DELETE FROM rejections WHERE tag = ? AND hash IN (SELECT hash {held})"
+        sql = f"DELETE FROM rejections WHERE tag = ? AND hash IN (SELECT {held})"
         _mark(db, sql, clean_tag(tag), ids)
 
 

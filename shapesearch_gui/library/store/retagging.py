@@ -12,9 +12,17 @@ from typing import NamedTuple
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library.store import departures, marks, saved_searches
 from shapesearch_gui.library.store.departures import Departure
-from shapesearch_gui.library.store.sql import AMONG, Connection, id_list, integers
+from shapesearch_gui.library.store.sql import (
+    AMONG,
+    SAME_SHAPE,
+    Connection,
+    id_list,
+    integers,
+    shape_span,
+)
 
 _TAG_FILTERS = ("tag", "candidates_for")
+_HEIRS = f"SELECT e.id FROM contents c CROSS JOIN entries e ON content = c.id WHERE {SAME_SHAPE}"
 
 
 class _Holder(NamedTuple):
@@ -84,8 +92,7 @@ def undo(db: Connection, change: TagChange) -> None:
             if not _is_placed(departure):
                 passed_on.pop(holder.key, None)
     for holder in passed_on.values():
-        sql = "SELECT e.id FROM contents c CROSS JOIN entries e ON content = c.id WHERE hash = ?"
-        for heir in integers(db, sql, holder.hash).tolist():
+        for heir in integers(db, _HEIRS, *shape_span(holder.hash)).tolist():
             entries.setdefault(heir, holder.had_new)
     gained = id_list(entry for entry, had_new in entries.items() if not had_new)
     db.execute(f"DELETE FROM tags WHERE tag = ? AND entry {AMONG}", (new, gained))

@@ -5,16 +5,16 @@ from dataclasses import fields
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from shapesearch_gui.errors import LibraryError
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.records import Filter
 from shapesearch_gui.library.store.marks import clean_tag
-from shapesearch_gui.library.store.sql import Connection, integers, scalar
+from shapesearch_gui.library.store.sql import SAME_SHAPE, Connection, scalar, shape_span
 
 # The arguments of `Library.search` that a saved search keeps.
-OPTIONS = {"method": str, "rerank": bool, "up": str, "true_size": bool, "partial": bool}
+OPTIONS = {"method": str, "rerank": bool, "up": str, "true_size": bool}
+_OF_ONE_MODEL = "shared parts", "containing"
 
 
 class StoredExample(msgspec.Struct, omit_defaults=True):
@@ -34,6 +34,7 @@ class Definition(msgspec.Struct, omit_defaults=True):
     words: str = ""
     where: dict[str, Any] = {}  # the fields of `Filter` that are set
     options: dict[str, Any] = {}  # any of `OPTIONS`
+    kind: str = "similar"  # or one of `_OF_ONE_MODEL`
 
 
 def filter_of(definition: Definition) -> Filter:
@@ -46,6 +47,8 @@ def check(definition: Definition) -> None:
         key for key, value in definition.options.items() if type(value) is not OPTIONS.get(key)
     ]
     wrong += set(definition.where) - {one.name for one in fields(Filter)}
+    if definition.kind not in ("similar", *_OF_ONE_MODEL * (len(definition.like) == 1)):
+        wrong.append("kind")
     try:
         filter_of(definition)
     except msgspec.ValidationError as error:
@@ -54,11 +57,12 @@ def check(definition: Definition) -> None:
         raise LibraryError(f"A saved search has a wrong or unknown field: {wrong[0]}.")
 
 
-def entries_with_hash(db: Connection, digest: str) -> np.ndarray:
-    """The listed entries with these bytes, those within reach first."""
-    sql = """SELECT e.id FROM contents c CROSS JOIN entries e ON content = c.id
-        WHERE hash = ? AND hidden = 0 ORDER BY offline, path LIMIT -1"""
-    return integers(db, sql, digest)
+def find_model(db: Connection, example: StoredExample) -> int | None:
+    """The listed entry with the example's bytes: at its path if one is, else within reach."""
+    sql = f"""SELECT e.id FROM contents c CROSS JOIN entries e ON content = c.id
+        WHERE {SAME_SHAPE} AND hidden = 0 ORDER BY path != ?, offline, path"""
+    span, path = shape_span(example.hash), paths.encode(example.path)
+    return scalar(db, sql, *span, path) if example.hash else None
 
 
 def names(db: Connection) -> list[str]:
