@@ -16,10 +16,10 @@ _AXES = 256
 _WHITENING_NEIGHBOURS, _RIDGE, _LEAST_SPREAD = 3, 0.7, 0.01
 _NEIGHBOURS, _ONE_WAY, _DIFFUSION, _STEPS = 5, 0.15, 0.85, 20
 _SMALL, _FEWER_NEIGHBOURS = 400, 3  # A small library has few models of each kind.
-_CUT = 1.0  # Ward's distance
+_CUT = 1.1  # Ward's distance
 _SAME_KIND = 0.85  # Ward's method splits a large kind. Parts whose centres have this cosine rejoin.
 _VOTERS = 10
-_NEAR = 0.53  # the least mean cosine of a member with its two nearest in the cluster
+_NEAR = 0.52  # the least mean cosine of a member with its two nearest in the cluster
 _BLOCK = 512  # rows that are compared at once
 _PLACES = 1 << 20  # between one vector of the sample and the next, for those that join
 

@@ -1,6 +1,6 @@
-"""The things that a collection can be named after, with SigLIP's embedding of each.
+"""The things that a collection can be named after.
 
-The text tower takes minutes over them all, so the embeddings are bundled.
+SigLIP's text tower takes a minute over them all, so their embeddings are bundled.
 """
 
 import re
@@ -8,10 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save
-
-from shapesearch_gui.descriptors.fusion import unit
-from shapesearch_gui.locations import bundled
+from safetensors.numpy import save
 
 _IRREGULAR = {
     "person": "people",
@@ -37,20 +34,9 @@ _UNCOUNTED = {"fish", "sheep", "deer", "dice", "grass", "wheat", "bamboo", "sush
 
 @cache
 def things() -> list[str]:
+    """In alphabetical order, like the rows of `siglip.names.name_vectors`."""
     lines = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").splitlines()
-    return [thing for line in lines if line[:1] not in "#" for thing in line.split(", ")]
-
-
-def vectors_for(network: str) -> np.ndarray | None:
-    """(things, size) unit rows, unless none are bundled for this SigLIP network."""
-    if not vectors_file(network).exists():
-        return None
-    stored = load_file(vectors_file(network))
-    return unit(np.array([stored[thing] for thing in things()], np.float32))
-
-
-def vectors_file(network: str) -> Path:
-    return bundled("models_weights") / f"{network}.names.safetensors"
+    return sorted(thing for line in lines if line[:1] not in "#" for thing in line.split(", "))
 
 
 def packed(vectors: np.ndarray) -> bytes:

@@ -4,14 +4,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from shapesearch_gui.descriptors.fusion import unit
 from shapesearch_gui.descriptors.siglip.descriptor import SiglipConfig
+from shapesearch_gui.descriptors.siglip.names import name_vectors, names_file
 from shapesearch_gui.library.organising.clustering import NONE, find_clusters
 from shapesearch_gui.library.organising.file_words import words_in
 from shapesearch_gui.library.organising.grouping import inherited_names
 from shapesearch_gui.library.organising.naming import Models, Namer
-from shapesearch_gui.library.organising.vocabulary import plural, things, vectors_for
+from shapesearch_gui.library.organising.vocabulary import plural, things
 
 KINDS = unit(np.random.default_rng(0).normal(size=(30, 200)))
 
@@ -49,7 +51,7 @@ def test_equal_vectors_are_one_cluster_at_most(count, value):
 def namer(*clusters, looks=None, sides=(1, 1, 1)):
     files = [Path(name.format(i)) for name in clusters for i in range(3)]
     if looks:
-        vectors = vectors_for(SiglipConfig().network)
+        vectors = name_vectors(SiglipConfig().network)
         looks = 0.12 * vectors[[things().index(thing) for thing in looks]] @ vectors.T
         looks = looks.repeat(3, 0)
     models = Models(files, np.tile(sides, (len(files), 1)), looks)
@@ -109,4 +111,8 @@ def test_words_and_plurals():
         *("chests of drawers", "boxes", "cherries", "buoys", "buses", "fish", "pliers"),
         "wine glasses",
     ]
+
+
+def test_the_bundled_embeddings_are_of_the_vocabulary():
+    assert sorted(load_file(names_file(SiglipConfig().network))) == things()
     assert len(set(map(plural, things()))) == len(things())
