@@ -27,7 +27,7 @@ class Features:
         self._mean_meaning = 0 if meaning is None else meaning.mean(0)
 
     def vectors(self, embeddings: Embeddings) -> np.ndarray:
-        """(n, d) unit rows: those of a search, and which of the vocabulary's things each is like."""
+        """(n, d) unit rows: those of a search, and which things each model looks like."""
         fused = self.space.project(embeddings, COMBINED)
         if (meaning := self._meaning(embeddings)) is None:
             return fused
