@@ -66,7 +66,7 @@ def ee_block(radius: float) -> Describe:
 def placed(shape: Shape, rung: int, piece: bool) -> tuple[np.ndarray, Keypoints]:
     points, normals = sample_points(shape, MOST_SAMPLES)
     samples = columns((points - points.mean(axis=0)) / layout.cell_of(rung), normals)
-    order, gaps = spread(samples, 1024 if piece else 480, bend=1)
+    order, gaps = spread(samples, 1024 if piece else layout.POINTS, bend=1 if piece else 3)
     order = order[: max((gaps > 0.7).sum(), 32)] if piece else order
     return samples, keypoints(samples, order, int(0.6 * len(order)) if piece else layout.KEYPOINTS)
 

@@ -11,23 +11,29 @@ from shapesearch_gui.geometry.pieces.records import Check, Outline
 from shapesearch_gui.geometry.sampling import neighbours, sample_points
 from shapesearch_gui.geometry.shape import Shape
 
-_SETTLING, _STEPS = 240, 10  # points, and steps of alignment
+_SETTLING, _STEPS = 240, 16  # points, and steps of alignment
 _PULLING = 4  # tolerances: points that start farther off are a fracture, and do not pull
 _BASE_WEIGHT = 0.2  # in the score: any flat face fits the base, and a table fits none
 _MOST_POINTS = 50_000  # of a cloud
 _DISC = 6  # a cloud's point stands for a disc that reaches this neighbour
 
 
-def check(outline: Outline, model: Shape, motion: Motion, least_tolerance: float = 0) -> Check:
-    """Improve a rough `motion` of the piece into the model's file, and measure the fit."""
+def check(
+    outline: Outline, model: Shape, motion: Motion, cell: float, least_tolerance: float = 0
+) -> Check:
+    """Improve a rough `motion` of the piece into the model's file, and measure the fit.
+
+    The motion was found on points that lie about a `cell` apart.
+    """
     tolerance = max(outline.tolerance * motion.scale, least_tolerance)
     noise = outline.noise * motion.scale / tolerance
     points = np.vstack([outline.surface, outline.base])
-    near = _around(model, motion.apply(points), 2 * _PULLING * tolerance)
+    reach = max(_PULLING * tolerance, cell)
+    near = _around(model, motion.apply(points), 2 * reach)
     if near is None:
         return Check(motion, 0, 0, 0, 0, tolerance)
     target = surface_of(near)
-    limit = _PULLING * tolerance / target.size
+    limit = reach / target.size
 
     def distances(places: np.ndarray, way: Motion) -> np.ndarray:
         found = target.tree.nearest(way.apply(places), limit, slack=SLACK).distances
@@ -36,7 +42,7 @@ def check(outline: Outline, model: Shape, motion: Motion, least_tolerance: float
     start = motion.then(target.from_file)
     few = np.vstack([outline.surface[:_SETTLING], outline.base[: _SETTLING // 4]])
     ways = [start]
-    if len(few := few[distances(few, start) < 0.99 * _PULLING]) > 6:
+    if len(few := few[distances(few, start) < 0.99 * reach / tolerance]) > 6:
         errors = np.full(len(few), tolerance / target.size / 10)
         # With no points on the model's side, the piece's own surface is never asked.
         ways.append(refine(target, target, start, (few, few[:0]), _STEPS, False, SLACK, errors)[0])

@@ -11,7 +11,6 @@ from shapesearch_gui.geometry.sampling import sample_points
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.geometry.strays import without_strays
 
-_CANDIDATES = 3 * KEYPOINTS
 _SAMPLES_PER_CELL = 4  # at the least, which makes the cells of a sparse cloud larger
 _LEAST_GAP = 1e-3  # of the longest side
 
@@ -20,11 +19,11 @@ def describe(shape: Shape) -> Features:
     points, normals = sample_points(without_strays(shape), MOST_SAMPLES)
     corner, size = points.min(axis=0), float(np.ptp(points, axis=0).max()) or 1.0
     samples = columns((points - corner) / size, normals)
-    chosen, gaps = spread(samples, POINTS, bend=1)
+    chosen, gaps = spread(samples, POINTS, bend=3)
     gap = gaps[min(POINTS - 1, len(points) // _SAMPLES_PER_CELL)]
     rung = layout.rung_of(size * max(gap, _LEAST_GAP))
     samples[:3] *= size / layout.cell_of(rung)
-    keys = keypoints(samples, chosen[:_CANDIDATES], KEYPOINTS)
+    keys = keypoints(samples, chosen, KEYPOINTS)
 
     record = np.zeros((), RECORD)
     record["corner"], record["sides"] = corner, np.maximum(samples[:3].max(axis=1), 1e-3)

@@ -6,13 +6,14 @@ import numba
 import numpy as np
 
 MOST_SAMPLES = 1 << 13  # `_farthest` keeps a sample's number in the low bits of its distance
-_PATCH = 2.0  # cells: the radius of the surface that sets a keypoint's axis
+_PATCH, _AROUND = 1.0, 2.5  # cells: the surface that sets a keypoint's axis, and shows a detail
+_DETAILED, _DETAIL_BONUS = 0.05, 6
 
 
 @dataclass(frozen=True, eq=False)
 class Keypoints:
     centres: np.ndarray  # (n, 3)
-    axes: np.ndarray  # (n, 3): the normals of the patches around them
+    axes: np.ndarray  # (n, 3): the commonest normal around each
 
 
 def columns(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
@@ -33,12 +34,17 @@ def spread(
 
 
 def keypoints(samples: np.ndarray, candidates: np.ndarray, count: int) -> Keypoints:
-    """Choose `count` of the candidates, far apart and with steady axes. Lengths are in cells."""
+    """Choose `count` candidates: far apart, with steady axes, and most of all beside details."""
     places = np.ascontiguousarray(samples[:, candidates])
-    variances, directions = np.linalg.eigh(_patches(samples, places, np.float32(_PATCH)))
-    flatness = 1 - np.maximum(variances[:, 0], 1e-6) / np.maximum(variances[:, 1], 1e-6)
-    chosen = spread(places, count, weights=0.02 + flatness**2)[0]
-    return Keypoints(places[:3, chosen].T.astype(float), directions[chosen, :, 0])
+    strengths, directions = np.linalg.eigh(_facings(samples, places, np.float32(_PATCH)))
+    steadiness = 1 - strengths[:, 1] / np.maximum(strengths[:, 2], 1e-9)
+    # Only at a corner, a boss or a hole do the normals point all three ways. This is nearly the
+    # least eigenvalue, and far quicker.
+    around = _facings(samples, places, np.float32(_AROUND))
+    least = np.linalg.det(around) / np.maximum((1 - (around**2).sum(axis=(1, 2))) / 2, 1e-3)
+    weights = (0.02 + steadiness**2) * (1 + _DETAIL_BONUS * np.clip(least / _DETAILED, 0, 1))
+    chosen = spread(places, count, weights=weights)[0]
+    return Keypoints(places[:3, chosen].T.astype(float), directions[chosen, :, 2])
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -69,23 +75,20 @@ def _farthest(
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _patches(samples: np.ndarray, places: np.ndarray, radius: np.float32) -> np.ndarray:
-    """The covariance of the samples around each place, weighted by nearness."""
-    count = places.shape[1]
-    covariances = np.empty((count, 3, 3))
-    xs, ys, zs, zero = samples[0], samples[1], samples[2], np.float32(0)
-    for p in range(count):
+def _facings(samples: np.ndarray, places: np.ndarray, radius: np.float32) -> np.ndarray:
+    """(n, 3, 3): the mean of normal x normal around each place, weighted by nearness."""
+    xs, ys, zs, us, vs, ws = samples[0], samples[1], samples[2], samples[3], samples[4], samples[5]
+    found, zero = np.empty((places.shape[1], 3, 3)), np.float32(0)
+    for p in range(len(found)):
         x, y, z = places[0, p], places[1, p], places[2, p]
-        total = sx = sy = sz = xx = xy = xz = yy = yz = zz = zero
+        total = uu = uv = uw = vv = vw = ww = zero
         for i in range(len(xs)):
             dx, dy, dz = xs[i] - x, ys[i] - y, zs[i] - z
             weight = max(radius * radius - dx * dx - dy * dy - dz * dz, zero)
-            wx, wy, wz = weight * dx, weight * dy, weight * dz
-            total, sx, sy, sz = total + weight, sx + wx, sy + wy, sz + wz
-            xx, xy, xz = xx + wx * dx, xy + wx * dy, xz + wx * dz
-            yy, yz, zz = yy + wy * dy, yz + wy * dz, zz + wz * dz
-        sums, products = (sx, sy, sz), (xx, xy, xz, xy, yy, yz, xz, yz, zz)
-        for k in range(3):
-            for m in range(3):
-                covariances[p, k, m] = (products[3 * k + m] - sums[k] * sums[m] / total) / total
-    return covariances
+            u, v, w = weight * us[i], weight * vs[i], weight * ws[i]
+            total, uu, uv, uw = total + weight, uu + u * us[i], uv + u * vs[i], uw + u * ws[i]
+            vv, vw, ww = vv + v * vs[i], vw + v * ws[i], ww + w * ws[i]
+        sums = uu, uv, uw, uv, vv, vw, uw, vw, ww
+        for k in range(9):
+            found[p, k // 3, k % 3] = sums[k] / total
+    return found

@@ -8,6 +8,7 @@ from shapesearch_gui.geometry.pieces.keypoints import MOST_SAMPLES, columns, spr
 from shapesearch_gui.geometry.pieces.records import Outline, Piece, Samples
 from shapesearch_gui.geometry.sampling import neighbours, sample_points
 from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.strays.selection import select
 from shapesearch_gui.geometry.strays.specks import without_specks
 
 _SPREAD = 1024  # evenly spread samples
@@ -17,6 +18,7 @@ _NOISES = 3  # standard deviations
 _PLANES = 96  # are tried as the base
 _LEAST_BASE, _LEAST_REST = 0.12, 0.01  # of the surface
 _BENEATH = 0.03  # of the rest, at most, lies on the base's other side
+_LONELY = 2.5  # times the usual gap between a cloud's points
 _FLAT = 0.004  # of the radius
 _FREE = 0.004  # a motion that meets less resistance than this slides the surface along itself
 _ROUGHEST = 0.02  # the squared sine between neighbouring normals that noise may explain
@@ -106,9 +108,11 @@ def _off_plane(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Samples of what is off a plane, which is about this share of the shape."""
     if shape.kind == "points":
-        off = np.abs(shape.vertices @ up - height) > margin
-        normals = None if shape.normals is None else shape.normals[off]
-        return sample_points(Shape(shape.vertices[off], normals=normals), MOST_SAMPLES)
+        rest = select(shape, np.abs(shape.vertices @ up - height) > margin)
+        points, normals = sample_points(rest, MOST_SAMPLES)
+        gaps = neighbours(points)[0][:, -1]
+        kept = gaps <= _LONELY * np.median(gaps)  # The others are the plane's own noise.
+        return points[kept], normals[kept]
     points, normals = sample_points(shape, int(0.95 * MOST_SAMPLES / max(share, _LEAST_REST)))
     off = np.flatnonzero(np.abs(points @ up - height) > margin)[:MOST_SAMPLES]
     return points[off], normals[off]

@@ -10,7 +10,7 @@ from shapesearch_gui.geometry.pieces.layout import cell_of
 from shapesearch_gui.geometry.pieces.packing import unpack
 from shapesearch_gui.geometry.pieces.poses import NEARBY, best_poses
 from shapesearch_gui.geometry.pieces.records import Samples
-from shapesearch_gui.geometry.pieces.spin_images import spin_images
+from shapesearch_gui.geometry.pieces.spin_images import spin_images, within
 from shapesearch_gui.geometry.pieces.voting import Matcher
 
 _GAP = 0.7  # cells between the piece's candidate keypoints
@@ -18,6 +18,7 @@ _FEWEST = 32  # candidates
 _KEPT = 0.6  # of those become keypoints
 _QUICK = 128  # keypoints, in the first pass over a large library
 _REACH = 9.0  # cells around a keypoint, within which points choose the turn
+_SEEN = 0.8  # radii of the piece: the part of a spin image that counts
 _FITTED = 192  # points
 _TOLERANCE = 0.3  # of the gap between those
 
@@ -66,7 +67,7 @@ class Probe:
         keys = self._keys
         axes = np.stack([keys.axes, -keys.axes], axis=1).reshape(-1, 3)
         both_ways = columns(keys.centres.repeat(2, axis=0)[:count], axes[:count])
-        return Matcher(self._images[:count], both_ways, self._usual)
+        return Matcher(self._images[:count], both_ways, self._usual, within(_SEEN * self._cells))
 
     @cached_property
     def _around(self) -> tuple[np.ndarray, np.ndarray]:

@@ -18,6 +18,16 @@ def spin_images(samples: np.ndarray, keypoints: Keypoints, both_ways: bool = Fal
     held = _fill(samples, frames)[:, :256].reshape(-1, 2, 16, 8)
     if both_ways:
         held = np.stack([held, np.roll(held[:, :, ::-1], -1, axis=2)], axis=1)
+    return _packed(held)
+
+
+def within(radius: float) -> np.ndarray:
+    """(4,) uint64: the bins that begin within this many cells of the keypoint."""
+    heights, rings = np.mgrid[-7:9, 0:8]
+    return _packed(np.tile(np.hypot(np.maximum(abs(heights) - 0.5, 0), rings) < radius, (2, 1)))[0]
+
+
+def _packed(held: np.ndarray) -> np.ndarray:
     return np.packbits(held.reshape(-1, 256), axis=1).view("<u8")
 
 

@@ -24,14 +24,18 @@ _VOTERS = 3  # a model's strongest matches make its vote
 class Matcher:
     """A piece's keypoints, ready to be matched with many models'."""
 
-    def __init__(self, images: np.ndarray, keypoints: np.ndarray, usual: np.ndarray) -> None:
+    def __init__(
+        self, images: np.ndarray, keypoints: np.ndarray, usual: np.ndarray, bins: np.ndarray
+    ) -> None:
         """Takes the piece's `images` (n, 4) and `keypoints` (6, n), and `usual` images of models.
 
         Likeness is standardised on those, so that a rare shape counts for more than a common one.
+        Only the `bins` (4,) count: a small piece says nothing about what lies far around it.
         """
         assert len(images) <= _NUMBERS
         self._words, self._keypoints = np.ascontiguousarray(images.T), keypoints
-        mean, deviation = _statistics(self._words, usual)
+        self._bins = bins
+        mean, deviation = _statistics(self._words, usual & bins)
         steps = np.rint(_UNIT / _NUMBERS / (deviation + _SHARED))
         self._scales = steps.astype(np.int64) * _NUMBERS
         self._offsets = np.rint(-mean * steps).astype(np.int64) * _NUMBERS + np.arange(len(images))
@@ -39,7 +43,7 @@ class Matcher:
 
     def match(self, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each keypoint of each record, its partner on the piece and the match's strength."""
-        partners, likeness = self._match(records["keypoints"]["image"].copy())
+        partners, likeness = self._match(records["keypoints"]["image"])
         weights = np.sqrt(np.maximum(likeness - self._weak, 1e-3), dtype=np.float32)
         return partners, _support(unpack(records, "keypoints"), self._keypoints, partners, weights)
 
@@ -48,7 +52,9 @@ class Matcher:
         return np.partition(self.match(records)[1], -_VOTERS)[:, -_VOTERS:].sum(axis=1)
 
     def _match(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        best = _likest(self._words, self._scales, self._offsets, images.reshape(-1, 4))
+        best = _likest(
+            self._words, self._scales, self._offsets, (images & self._bins).reshape(-1, 4)
+        )
         best = best.reshape(images.shape[:-1])
         return best & (_NUMBERS - 1), best / _UNIT
 

@@ -6,6 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -41,14 +42,14 @@ def take_stock(database: Database, cache: FeatureCache) -> Stock:
         counts = parts.counts(db)
     contents = {digest: (content, counts.get(content, 0)) for digest, content in known.items()}
 
-    def look() -> Stock:
-        cache.create(database.folder)
+    def look(seed: Path | None) -> Stock:
+        cache.create(seed)
         shapes, unused = cache.listing(contents)
         return Stock(shapes, listed[~np.isin(listed, shapes["content"])], unused, counts)
 
     with suppress(CacheLost):  # It has been deleted, and the second look makes a new one.
-        return look()
-    return look()
+        return look(database.folder)
+    return look(None)
 
 
 def prepare(database: Database, stock: Stock, call: Call, at_once: int, progress: Progress) -> None:

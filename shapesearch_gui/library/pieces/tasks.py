@@ -25,6 +25,8 @@ from shapesearch_gui.library.verification.alignment_tasks import read_indexed
 _USUAL = 24  # models whose spin images stand for the library's
 _STORED_TOLERANCE = 0.3  # cells: how near stored points can tell
 
+Starts = Sequence[tuple[int, Placing]]  # each with its shape's rung
+
 
 def describe(model: Candidate, parts: int) -> Described:
     """The features of a file, and of the first copy of each of its `parts` where it lies."""
@@ -62,21 +64,24 @@ def shortlist(
     return shortlist(versions, scales, shapes, cache.records, usual, count)
 
 
-def check_file(outline: Outline, model: Candidate, motion: Motion) -> Check:
+def check_file(outline: Outline, model: Candidate, starts: Starts) -> list[Check]:
     from shapesearch_gui.geometry.pieces.checking import check
 
-    return check(outline, read_indexed(model, load), motion)
+    shape = read_indexed(model, load)
+    return [check(outline, shape, placing.motion, cell_of(rung)) for rung, placing in starts]
 
 
-def check_stored(
-    outline: Outline, cache: FeatureCache, shape: int, rung: int, motion: Motion
-) -> Check:
-    """The same against a shape's stored points."""
+def check_stored(outline: Outline, cache: FeatureCache, starts: Starts) -> list[Check]:
+    """The same against the shapes' stored points."""
     from shapesearch_gui.geometry.pieces.checking import check
     from shapesearch_gui.geometry.pieces.features import stored_cloud
 
-    cloud = stored_cloud(cache.records(np.array([shape]), RECORD), rung)
-    return check(outline, cloud, motion, _STORED_TOLERANCE * cell_of(rung))
+    checks = []
+    for rung, placing in starts:
+        cloud = stored_cloud(cache.records(np.array([placing.shape]), RECORD), rung)
+        cell = cell_of(rung)
+        checks.append(check(outline, cloud, placing.motion, cell, _STORED_TOLERANCE * cell))
+    return checks
 
 
 def compare(piece: Shape, model: Shape, fit: PieceFit) -> PieceComparison:

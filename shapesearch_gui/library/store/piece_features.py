@@ -76,7 +76,7 @@ class FeatureCache:
         with self._connected() as db:
             return bool(scalar(db, "PRAGMA user_version"))
 
-    def create(self, library: Path) -> None:
+    def create(self, library: Path | None) -> None:
         """Make sure of the tables, starting from a read-only `library`'s own if it has them."""
         with self._explained():
             if not self.file.exists():
@@ -84,7 +84,7 @@ class FeatureCache:
                 for outdated in self.file.parent.glob("pieces-*.db*"):
                     if not outdated.name.startswith(self.file.name):
                         outdated.unlink(missing_ok=True)
-                own = library / self.file.name
+                own = library / self.file.name if library else self.file
                 if own != self.file and own.exists():
                     with drafting(self.file) as draft:
                         shutil.copyfile(own, draft)
@@ -170,7 +170,9 @@ class FeatureCache:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 self.file.unlink(missing_ok=True)
-                raise CacheLost(f"{self.file} was damaged, and is made again.") from error
+                raise CacheLost(
+                    f"{self.file} was damaged. Search again, to make it anew."
+                ) from error
             cause = getattr(error, "strerror", None) or error
             raise LibraryError(
                 f"Cannot use {self.file}: {cause}. Nothing is lost. "

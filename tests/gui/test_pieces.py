@@ -1,0 +1,37 @@
+"""Search with a painted region, and the switch to "contains"."""
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from shapesearch_gui.gui.viewer.opengl import has_opengl
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def test_a_painted_region_finds_its_model(user):
+    if not has_opengl():
+        pytest.skip("needs OpenGL")
+    user.tile("ring1.obj")
+    user.press("Ctrl+B")
+    view = user.window.viewports.selected.plotter
+    user.window.tools.paint.radius.setValue(45)
+    left = view.rect().center() - QPoint(view.height() // 4, 0)
+    QTest.mousePress(view, LEFT, pos=left - QPoint(0, 30))
+    QTest.mouseRelease(view, LEFT, pos=left + QPoint(0, 30))
+    user.settle()
+    painted = user.window.tools.paint.region.area / user.session.selected.area
+    assert 0.03 < painted < 0.4
+
+    user.click("Find this region")  # The first use prepares the library, and then searches again.
+    assert user.names()[0] == "ring1.obj" and "100% fits" in user.badges()
+    assert user.window.action["contains"].isChecked() and user.remark() is None
+
+    user.press("Ctrl+K")
+    assert user.window.compare.comparison.missing == pytest.approx(1 - painted, abs=0.05)
+    assert "missing from the piece" in user.window.compare.verdict.text()
+
+    user.press("Ctrl+Shift+P")
+    assert not user.window.action["contains"].isChecked() and len(user.names()) > 9
+    user.press("Alt+Left")
+    assert user.window.action["contains"].isChecked() and user.session.results.hits[0].fit
