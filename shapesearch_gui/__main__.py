@@ -9,10 +9,19 @@ def main() -> int:
 
     arguments = sys.argv[1:]
     if not _asks_for_window(arguments, cli.COMMANDS):
+        if _reads_a_model(arguments):
+            from shapesearch_gui.processes.workers import start_early
+
+            start_early("shapesearch_gui.library.file_tasks", "shapesearch_gui.geometry.sides")
         return cli.main(arguments)
     from shapesearch_gui.gui import app
 
     return app.main(arguments)
+
+
+def _reads_a_model(arguments: list[str]) -> bool:
+    """A reader takes longer to start than the command does, so the two start side by side."""
+    return arguments[0] in ("search", "inspect", "compare") and any(map(os.path.isfile, arguments))
 
 
 def _asks_for_window(arguments: list[str], commands: tuple[str, ...]) -> bool:

@@ -4,6 +4,8 @@ import sys
 import threading
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from typing import Self, TypeVar
 
 from shapesearch_gui.errors import Cancelled, LibraryError, PassingError, ReadError, WorkerError
@@ -15,6 +17,33 @@ T = TypeVar("T")
 SECONDS = 600.0
 _CRASHED = "The reader crashed. The file may be damaged, or too large for the memory."
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_early: list[tuple[ChildProcess, threading.Thread]] = []
+
+
+def start_early(*modules: str) -> None:
+    """Have a process import these modules meanwhile. The first pool that needs one takes it."""
+    child = ChildProcess(_ONE_THREAD)
+
+    def prepare() -> None:
+        with suppress(ChildEnded, UnexpectedError):  # The first real call names the cause.
+            child.call(_import_all, modules, progress=Progress())
+
+    _early.append((child, threading.Thread(target=prepare, daemon=True)))
+    _early[-1][1].start()
+
+
+def _import_all(modules: tuple[str, ...]) -> None:
+    for module in modules:
+        import_module(module)
+
+
+def _new_worker() -> ChildProcess:
+    try:
+        child, preparing = _early.pop()
+    except IndexError:
+        return ChildProcess(_ONE_THREAD)
+    preparing.join()
+    return child
 
 
 def as_read_error(error: UnexpectedError) -> ReadError:
@@ -91,6 +120,6 @@ class Workers:
         with self._lock:
             if not self._closing.alive:
                 raise Cancelled("Cancelled.")
-            worker = self._idle.pop() if self._idle else ChildProcess(_ONE_THREAD)
+            worker = self._idle.pop() if self._idle else _new_worker()
             self._all.add(worker)
             return worker

@@ -30,9 +30,10 @@ class Runner(Protocol):
 class OnnxRunner:
     """One shape at a time: int8 ranges follow the input, so a batch would change the results."""
 
-    def __init__(self, graph: bytes, always_hurry: bool = False) -> None:
-        self._graph = graph
-        self._sessions = {always_hurry: self._session(always_hurry)}
+    def __init__(self, graph: bytes, always_hurry: bool = False, hurry: bool = False) -> None:
+        """With `hurry`, the first call will be in one. A session is slow to make."""
+        self._graph, hurry = graph, hurry or always_hurry
+        self._sessions = {hurry: self._session(hurry)}
         if always_hurry:  # One session then serves every call, and the graph can be freed.
             self._graph, self._sessions[False] = b"", self._sessions[True]
 
