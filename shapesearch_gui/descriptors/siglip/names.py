@@ -28,9 +28,9 @@ def name_vectors(network: str) -> np.ndarray | None:
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
-def in_words(picture: np.ndarray, names: np.ndarray) -> np.ndarray:
-    """The mean of the names, by the chance that the picture shows each."""
-    logits = _SHARPNESS * (names @ picture)
+def in_words(vector: np.ndarray, names: np.ndarray) -> np.ndarray:
+    """The mean of the names, by the chance that a picture shows each, or that words mean it."""
+    logits = _SHARPNESS * (names @ vector)
     chances = np.exp(logits - logits.max())
     return (chances / chances.sum()) @ names
 

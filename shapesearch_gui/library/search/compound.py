@@ -27,6 +27,7 @@ _MOST_EXAMPLES = 32  # that join the shortlist's graph; all count for drawing th
 _SMOOTHING = 0.75  # how far a view's embedding is mixed with those of the model's neighbours
 _OWN_VIEW = 2.0  # beside 1 for the smoothed one, which alone would bury a kind that has few models
 _NAMED = 0.5  # the weight of what a picture shows, said in words, beside 1 for the picture
+_COLOUR = 0.75  # the weight of what a model's colours add, beside 1 for its relevance
 _SOFTNESS = 0.05  # A match that is this much worse than the best counts 1/e as an example.
 _SEED_SOFTNESS = 0.3  # the same among the seeds
 _DIFFUSED = 0.7  # the share of similarity to an example that is taken after diffusion
@@ -149,12 +150,16 @@ class CompoundSearch:
         return relevance, found.fused @ seed / lengths(seed)
 
     def _by_colour(self, found: _Candidates) -> np.ndarray:
-        """What each model's own colours add to its match. Its neighbours by shape wash that out."""
-        each = []
+        """How far each model's colours give it the quality that words ask for.
+
+        Its neighbours by shape wash that out. The words as a whole would not do: green makes a
+        tree more of a pine than white makes it snowy.
+        """
+        tints, gains = found.views - found.grey, np.zeros(len(found.ids))
         for look in self._looks:
-            match = found.views @ look.vector
-            each.append(look.colour * (match - found.grey @ look.vector) / _spread(match))
-        return np.mean(each, 0)
+            if look.quality is not None:
+                gains += _COLOUR * (tints @ look.quality) / _spread(found.views @ look.vector)
+        return gains
 
     def _by_examples(
         self, found: _Candidates, examples: np.ndarray

@@ -21,12 +21,13 @@ class Look:
     names: np.ndarray | None
     perfect: float  # about the highest cosine that it can have with a view
     expansion: float  # the weight of likeness to the best matches, beside 1 for the match itself
-    colour: float = 0.0  # the further weight of what a model's colours add to the match
+    quality: np.ndarray | None = None  # words less the name nearest to them: "snowy" of a pine
     named: np.ndarray | None = None  # what a picture shows, as words would say it
 
     @classmethod
     def of_words(cls, vector: np.ndarray, names: np.ndarray | None = None) -> "Look":
-        return cls("words", vector, names, perfect=0.16, expansion=1.0, colour=0.25)
+        quality = None if names is None else vector - in_words(vector, names)
+        return cls("words", vector, names, perfect=0.16, expansion=1.0, quality=quality)
 
     @classmethod
     def of_picture(cls, vector: np.ndarray, names: np.ndarray | None = None) -> "Look":

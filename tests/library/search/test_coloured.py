@@ -65,3 +65,18 @@ def test_a_picture_is_named_by_the_thing_that_it_matches_best():
     things = np.eye(4, dtype=np.float32)
     look = Look.of_picture(np.float32([0.03, 0.1, 0.02, 0]), things)
     assert look.named == pytest.approx(things[1], abs=1e-3)
+
+
+def test_a_quality_in_words_outweighs_a_colour_that_suits_the_thing():
+    pine, snowy, shape = np.eye(3, dtype=np.float32)
+    views = unit(shape + np.float32([0.11 * pine, 0.06 * pine + 0.04 * snowy, 0.05 * pine]))
+    grey = views[[2, 2, 2]]  # a green, a white and a plain copy of one tree
+    look = Look.of_words(unit(pine + snowy), pine[None])
+    search = compound.CompoundSearch(
+        None, None, "", compound.Terms({}, [look]), compound.Terms({}, [])
+    )
+    assert (views @ look.vector).argmax() == 0
+    assert (
+        search._relevance(compound._Candidates(np.arange(3), grey, views, views, grey)).argmax()
+        == 1
+    )
