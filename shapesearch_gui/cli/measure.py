@@ -81,8 +81,7 @@ def _print(facts: Facts) -> None:
     rows = [
         (
             one["kind"],
-            f"{one['diameter']:.4g}" if one["diameter"] < 1000 else f"{one['diameter']:.0f}",
-            f"{one['length']:.6g}",
+            *(f"{n:.4g}" if n < 1000 else f"{n:.0f}" for n in (one["diameter"], one["length"])),
             f"{one['sweep']:.0f}",
             ", ".join(f"{round(value, 3):z.6g}" for value in one["centre"]),
             ", ".join(f"{round(value, 3):zg}" for value in one["axis"]),

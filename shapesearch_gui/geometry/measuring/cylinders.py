@@ -20,6 +20,7 @@ from shapesearch_gui.geometry.shape import Shape
 CLOSED = 200  # degrees, from which an arc is a bore or a shaft, and not a fillet or a slot's end
 _LEAST_TURN = 50  # degrees. A shorter arc does not fix its radius.
 _ROUND = 0.01  # of the radius: how far a vertex may be from the cylinder
+_DRAFT = 0.04  # the sine of the steepest taper
 _EXACT = 1e-4  # of the radius: a fit that needs no refining
 _MOST_FITTED = 400  # vertices
 _BINS = 720  # around the axis
@@ -98,6 +99,9 @@ class CylinderFinder:
         # Any three directions fit a circle, and so do four that are symmetric.
         directions = np.unique(np.rint(np.degrees(np.arctan2(*flat.T)) / 2) % 180)
         if not error < _ROUND * radius or len(directions) < 5:
+            return None
+        areas = mesh.areas[patch.faces]  # A narrow chamfer is near a cylinder too, but slopes.
+        if abs(mesh.normals[patch.faces] @ axis @ areas) > _DRAFT * areas.sum():
             return None
         slack = 2 * error + _EXACT * radius
         # Where another surface cuts a facet, the vertices lie on a chord.

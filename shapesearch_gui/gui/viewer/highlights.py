@@ -81,6 +81,10 @@ class Highlights(QObject):
         hits = results.hits if results and entry else ()
         return next((hit for hit in hits if entry and hit.entry.id == entry.id), None)
 
+    def _shows_piece(self, hit: Hit | None) -> bool:
+        """A piece says more than the part that it lies on, unless the user chose a part."""
+        return bool(hit and hit.fit and not self._chosen.get(self._selected))
+
     def _follow(self) -> None:
         """A choice lasts until the viewport is given another model, or another search begins."""
         browsing = self._session.browsing
@@ -101,7 +105,7 @@ class Highlights(QObject):
                 self._display.light(viewport)
             elif viewport is self._selected and (not entry or entry.path != subject.path):
                 continue  # The last model stays until the next has been read.
-            elif number:
+            elif number and not (viewport is self._selected and self._shows_piece(hit)):
                 make = partial(self._placed_part, viewport, subject, number)
                 self._display.light(viewport, number, make)
             elif viewport is self._selected and hit and hit.fit and piece:

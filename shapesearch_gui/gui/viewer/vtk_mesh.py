@@ -16,7 +16,7 @@ _TEXELS, _TEXTURE_SIDE = 16_000_000, 2048  # for all of a model's textures, and 
 _PALETTE_SIDE = 128  # A smaller image is a palette or pixel art, which must not be blurred.
 _FAINTEST = 64  # of 255: clear glass still shows
 # Grey to add to a colour, by its brightest channel. Pure black would show no form.
-_LIFTS = (70 * np.linspace(1, 0, 256) ** 3).astype(np.uint8)
+_LIFTS = (85 * np.linspace(1, 0, 256) ** 3).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def surface(
 
 def _ink(rgb: np.ndarray) -> np.ndarray:
     """The colour of a line on each colour: darker, but lighter on what is nearly black."""
-    return np.where(rgb.max(axis=1, keepdims=True) < 90, rgb + 35.0, 0.6 * rgb).astype(np.uint8)
+    return np.where(rgb.max(axis=1, keepdims=True) < 100, rgb + 35.0, 0.6 * rgb).astype(np.uint8)
 
 
 def _skins(

@@ -147,3 +147,8 @@ def test_distances_are_taken_straight_across_what_is_parallel():
     for first, second, between, length in cases:
         found = distance(first, second)
         assert (found.between, found.length) == (between, pytest.approx(length))
+
+
+def test_a_narrow_chamfer_is_not_a_shaft_of_its_own():
+    disc = revolve([(0, 0), (20, 0), (20, 5), (19.9, 5.1), (0, 5.1)], sections=48)
+    assert listed(find_cylinders(shape(disc))) == [("shaft", 40, 5)]

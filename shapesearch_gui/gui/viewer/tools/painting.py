@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QAction, QActionGroup, QCursor, QPainter, QPen, QPixmap
-from PySide6.QtWidgets import QCheckBox, QSlider
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QSlider
 
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.gui.jobs import Jobs
@@ -68,6 +68,7 @@ class PaintTool(Tool):
         self.through.setMinimumWidth(24)
         self.clear = self.small_button("trash", "Clear the region")
         self.search = button("Find this region", self._choose, "primary")
+        self.search.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         modes = map(tool, (self.brush, self.box, self.eraser))
         self.arrange(*modes, self.radius, self.through, tool(self.clear), self.search, grows=3)
         self.layout().setStretch(4, 1)  # type: ignore[union-attr]

@@ -60,7 +60,8 @@ class SectionTool(Tool):
         self.flip = self.small_button("swap", "Keep the other side")
         self.area = ElidedLabel(role="muted")
         self.area.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.area.setFixedWidth(self.fontMetrics().horizontalAdvance("00,000.0 mm²"))
+        self.area.setFixedWidth(self.fontMetrics().horizontalAdvance("00,000 mm²"))
+        self.place.setMinimumWidth(40)
         self.arrange(
             *map(tool, self.axes.actions()), self.place, self.area, tool(self.flip), grows=3
         )

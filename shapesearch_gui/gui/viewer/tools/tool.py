@@ -75,11 +75,13 @@ class Tool(QWidget):
         """Lay out the bar. The control at `grows` takes the spare width."""
         close = self.small_button("x", "Put the tool away (Esc)")
         close.triggered.connect(lambda: self.action.setChecked(False))
-        bar = row(*controls, tool(close), spacing=4, margins=(10, 3, 8, 3))
+        bar = row(*controls, tool(close), spacing=2, margins=(8, 3, 6, 3))
         bar.setStretch(grows, 1)
         self.setLayout(bar)
         for control in self.findChildren(QToolButton):
             control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            if not control.icon().isNull():  # The bar must fit the narrowest pane.
+                styled(control, "bare").setFixedSize(26, 26)
 
     def small_button(self, glyph: str, text: str, group: QActionGroup | None = None) -> QAction:
         action = QAction(icon(glyph), text, self) if glyph else QAction(text, self)
