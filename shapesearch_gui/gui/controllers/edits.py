@@ -116,7 +116,7 @@ class Edits(QUndoStack):
                 ),
                 library.undo_tag_change,
                 lambda change: self._follow(change.old, change.new),
-                lambda change: merging or self._follow(change.new, change.old),
+                lambda change: None if merging else self._follow(change.new, change.old),
             )
         )
         if new_name is None or merging:

@@ -87,7 +87,8 @@ class Sidebar(QTreeWidget):
     def _fill(self) -> None:
         if overview := self._session.overview:
             self._filling, self._items = True, {}
-            expanded = {*self._session.expanded, *self._session.settings.open_sections}
+            expanded: set[Path | str] = {*self._session.expanded}
+            expanded.update(self._session.settings.open_sections)
             wanted = lines(overview, self._groups, self._duplicates, expanded, self._pages)
             self._fill_under(self.invisibleRootItem(), wanted)
             self._filling = False

@@ -50,8 +50,8 @@ def _terms(query: AnyQuery) -> QueryTerms:
     if isinstance(query, SharedParts):
         return QueryTerms((_term(query.model),), shared=True)
     like, part = query.like, None
-    if like and isinstance(like[0], PartOf):
-        like, part = (like[0].model, *like[1:]), like[0].number
+    if like and isinstance(first := like[0], PartOf):
+        like, part = (first.model, *like[1:]), first.number
     return QueryTerms(tuple(map(_term, like)), tuple(map(_term, query.unlike)), query.words, part)
 
 

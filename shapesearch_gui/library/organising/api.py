@@ -20,6 +20,7 @@ class Organising:
 
     def __init__(self, database: Database, engine: Engine, searcher: Searcher) -> None:
         self.database, self._searcher = database, searcher
+        self.groups_on_demand = True  # False if the caller has `regroup` run in the background
         self._grouper = Grouper(database, engine)
         self._counts: dict[placements.Kind, tuple[int, dict[str, int]]] = {}  # with their edition
 
@@ -61,7 +62,8 @@ class Organising:
 
     def _group_first(self, where: Filter, sort: Sort) -> None:
         """A listing that depends on the grouping waits for it, if there has never been one."""
-        if sort == "similarity" or where.collection or where.trained_class:
+        depends = sort == "similarity" or where.collection or where.trained_class
+        if depends and self.groups_on_demand:
             with self.database.read() as db:
                 never = not placements.state(db).basis
             if never:
@@ -133,7 +135,7 @@ class Organising:
             replaced = saved.find(db, name)
             saved.put(db, name, searches.define(db, SavedSearch(asked, where, options)))
             marks.note_marking(db)
-            return replaced and searches.restore(db, replaced)
+            return searches.restore(db, replaced) if replaced else None
 
     def rename_search(self, name: str, new_name: str) -> None:
         with self.database.write() as db:
