@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.file_tasks import EDITION
 from shapesearch_gui.library.library import Library
@@ -66,8 +67,12 @@ def make_up(real: Library, library: Library, size: int) -> None:
                 made = np.einsum("np,npd->nd", shares, seeds[method][parents])
                 made += 0.3 * spreads[method] * random.standard_normal(made.shape, np.float32)
                 made = (made / np.linalg.norm(made, axis=1, keepdims=True)).astype(contents.FLOAT)
-                new = [(i, space, vector.tobytes()) for i, vector in zip(ids, made, strict=True)]
-                db.executemany("INSERT INTO embeddings VALUES (?, ?, ?, NULL)", new)
+                coloured = (made + np.roll(made, 1, 0)) / 2  # for every third model's SigLIP
+                new = [
+                    (i, space, one.tobytes(), None if i % 3 or method != SIGLIP else mix.tobytes())
+                    for i, one, mix in zip(ids, made, coloured, strict=True)
+                ]
+                db.executemany("INSERT INTO embeddings VALUES (?, ?, ?, ?)", new)
         db.executescript("PRAGMA journal_mode = WAL")
 
 

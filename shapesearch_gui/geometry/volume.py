@@ -19,11 +19,13 @@ def volume(shape: Shape) -> float | None:
         return None
     shells = topology.shells(shape)
     faces, of_face = shells.faces, shells.of_face
-    if not (kept := (faces != faces[:, [1, 2, 0]]).all(1)).all():
+    a, b, c = faces.T
+    if not (kept := (a != b) & (b != c) & (c != a)).all():  # Welding has flattened some.
         faces, of_face = faces[kept], of_face[kept]
     edges = topology.edges(faces, len(shape.vertices))
     uses = np.bincount(edges, minlength=len(edges))
-    if (uses > 2).sum() >= (uses == 2).sum():  # Its faces are doubled, or hardly meet.
+    shared = np.count_nonzero(uses == 2)
+    if np.count_nonzero(uses > 2) >= shared:  # Its faces are doubled, or hardly meet.
         return None
     signs = _windings(faces, edges, uses)
     # By the divergence theorem, a closed shell's integral of x n' is its volume times I.
@@ -31,11 +33,14 @@ def volume(shape: Shape) -> float | None:
     integrals = _integrals(shape.vertices, faces, signs, of_face, centres)
     signed = np.trace(integrals, axis1=1, axis2=2) / 3
     uneven = np.abs(integrals - signed[:, None, None] * np.eye(3)).max((1, 2)).sum()
-    radii = np.linalg.norm(shells.boxes[:, 1] - centres, axis=1)
-    open_to = _hole_doubt(shape.vertices, faces, signs, edges, radii[of_face])
     total = float(np.abs(signed) @ np.where(_cavities(signed, shells.boxes), -1, 1))
-    solid = total > 1e-9 * shape.extents.max() ** 3 and max(uneven, open_to) < _DOUBT * total
-    return total if solid else None
+    if total < 1e-9 * shape.extents.max() ** 3 or uneven > _DOUBT * total:
+        return None
+    if 2 * shared == len(edges):
+        return total
+    radii = np.linalg.norm(shells.boxes[:, 1] - centres, axis=1)[of_face]
+    holes = _hole_doubt(shape.vertices, faces, signs, edges, radii)
+    return total if holes < _DOUBT * total else None
 
 
 def _cavities(signed: np.ndarray, boxes: np.ndarray) -> np.ndarray:

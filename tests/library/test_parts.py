@@ -175,7 +175,8 @@ def test_an_older_library_gains_its_parts_and_keeps_its_marks(library, indexed):
         db.execute("UPDATE contents SET edition = 0, part_count = 0, volume = NULL")
         db.execute("DELETE FROM settings WHERE key = 'all embedded with'")
     library.set_up(library.entry_at(indexed / "models/assembly.glb"), "+x")
-    library.index()
+    report = library.index()
+    assert (report.embedded, report.unchanged, report.changed) == (4, 4, 0)
     assert library.search(indexed / "hook.ply").hits[0].part.name == "hook"
     assert all(entry.volume and entry.tags == ("kept",) for entry in library.entries())
     assert library.index().embedded == 0

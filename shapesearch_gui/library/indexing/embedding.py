@@ -124,6 +124,8 @@ class EmbeddingPass:
                 self._database, self._executor, self.setup, self._progress, saved, corrections
             )
             pipeline.run(files)
+            if not live:  # The scan counts these files too, and finds them unchanged by then.
+                pipeline.counts["unchanged"] = -pipeline.counts["changed"]
             self.counts.update(pipeline.counts)
 
     def _saved(self) -> None:

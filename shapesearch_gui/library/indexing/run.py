@@ -194,7 +194,7 @@ class IndexingRun:
         index_files.sweep(self._database)
         archive_cache.trim(in_use_seconds=0)
         status = listing.status(self._db)
-        counts = {name: self._counts[name] for name in _TALLIES}
+        counts = {name: max(self._counts[name], 0) for name in _TALLIES}
         return IndexReport(offline=status.offline, unreadable=status.unreadable, **counts)
 
     def _prepare_queries(self) -> None:

@@ -80,7 +80,7 @@ def _with_part(
 
 def _unlikeness(entry: Entry, part: IndexedPart) -> float:
     """At most 1 if they differ in size by no more than another tessellation would make them."""
-    if not entry.volume or not part.volume or entry.parts:
+    if not entry.volume or not part.volume:
         return np.inf
     sides = np.abs(np.subtract(entry.sides, part.sides)).max() / part.sides[0]
     return max(
