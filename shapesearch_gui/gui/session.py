@@ -47,6 +47,7 @@ class Session(QObject):
     def __init__(self, library: Library, settings: Settings | None = None) -> None:
         super().__init__()
         self.library = library
+        library.groups_on_demand = False  # A list never waits for it: see `controllers.grouping`.
         self.settings = settings or Settings()
         self.jobs = Jobs(
             self, low_priority=(INDEXING, SECOND_PASS, PIECES, "duplicates", "collections")
