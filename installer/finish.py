@@ -16,6 +16,11 @@ sys.path[:] = [entry for entry in sys.path if not entry.startswith(site.getusers
 # Open CASCADE's wheel looks for these only beside itself and in the system, which may lack them.
 CAD_NEEDS = ("libGL.so.1", "libX11.so.6", "libexpat.so.1", "libz.so.1")
 MENU_ENTRY = "from shapesearch_gui.gui import menu_entry; menu_entry.add()"
+# Compiling the readers and the rasteriser now spares the first run its longest wait.
+COMPILING = """from shapesearch_gui.descriptors.weights.sets import open_weights
+from shapesearch_gui.library.file_tasks import describe, identify, sample
+describe(identify(sample()), list(open_weights().descriptors.values()), "auto")
+"""
 
 
 def main() -> None:
@@ -31,7 +36,8 @@ def main() -> None:
     if sys.platform == "linux":
         for name in CAD_NEEDS:
             (packages / "cadquery_ocp_novtk.libs" / name).symlink_to(PREFIX / "lib" / name)
-    subprocess.run([sys.executable, "-I", "-c", MENU_ENTRY], check=True)
+    for program in (COMPILING, MENU_ENTRY):
+        subprocess.run([sys.executable, "-I", "-c", program], check=True)
     for used in (archive, Path(__file__)):
         used.unlink()
 

@@ -8,9 +8,9 @@ from email.parser import BytesHeaderParser
 from pathlib import Path
 
 _LICENCE_FILE = re.compile(r"/licenses/.*[^/]$|(^|/)(licen[cs]e|copying|notice)[^/]*$", re.I)
-_HEAD = """ShapeSearch comes with the software below, unchanged, each under its own licence. Its source
-is where conda-forge or the Python Package Index lists it under that name and version. Libraries
-under the LGPL, such as Qt, are separate files that you may replace.
+_HEAD = """ShapeSearch comes with the software below, unchanged, each under its own licence.
+Its source is where conda-forge or the Python Package Index lists it under that name and version.
+Libraries under the LGPL, such as Qt, are separate files that you may replace.
 """
 
 
