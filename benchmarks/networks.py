@@ -8,52 +8,98 @@ import argparse
 from dataclasses import replace
 
 import numpy as np
+from torch import Tensor, nn
 
 from shapesearch_gui import load
 from shapesearch_gui.descriptors.fusion import fuse
 from shapesearch_gui.descriptors.gvcnn.descriptor import draw_views
+from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
 from shapesearch_gui.descriptors.inference.device import choose_device
 from shapesearch_gui.descriptors.inference.embedder import Embedder
-from shapesearch_gui.descriptors.inference.runners import TorchRunner
+from shapesearch_gui.descriptors.inference.runners import TorchRunner, runner_for
 from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.starting import START, join_starts
 from shapesearch_gui.descriptors.weights.loading import load_network
 from shapesearch_gui.descriptors.weights.sets import Weights, open_weights
 from shapesearch_gui.geometry.pose import find_pose
+from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.cameras import ring
+from shapesearch_gui.rendering.views import trial_views
 from shapesearch_gui.training.data.dataset import read_dataset
 from shapesearch_gui.training.data.features import parallel_map
-from shapesearch_gui.training.metrics import retrieval
+from shapesearch_gui.training.metrics import from_rankings, retrieval
+
+_STRETCH_EVERY = 4  # Every nth model is also scored stretched, and posed anew.
 
 
 def scorer(weights: Weights, paths: list[str], labels: np.ndarray) -> None:
-    embedder = Embedder(weights)
-    config = replace(weights.config.gvcnn, cameras=ring(12))
+    """On the ring of 12. One view of each model searches among the whole models."""
+    network = load_network(weights, "gvcnn")
+    config = replace(network.config, cameras=ring(12))
+    run = runner_for(_EachView(network), [trial_views(config.image)], choose_device())
 
-    def run(path: str) -> tuple[int, list[np.ndarray]]:
-        views = draw_views(shape := load(path), find_pose(shape), config)
-        whole = embedder.run("gvcnn", [[views]])[0]
-        halves = [[views[half]] for half in np.split(whole["scores"].argsort(), 2)]
-        return len(set(whole["groups"])), [
-            found["embedding"] for found in (whole, *embedder.run("gvcnn", halves))
-        ]
+    def look(shape: Shape) -> dict[str, np.ndarray]:
+        return run([[draw_views(shape, find_pose(shape), config)]])[0]
 
-    groups, vectors = zip(*parallel_map(run, paths, Progress()), strict=True)
-    print(f"models with two or more groups: {np.mean(np.array(groups) > 1):.1%}")
-    for i, name in enumerate(("all 12 views", "the lower-scored 6", "the higher-scored 6")):
-        print(
-            f"mAP with {name}: {retrieval(np.array(vectors)[:, i], labels).mean_average_precision}"
-        )
+    def stretched(model: int) -> np.ndarray:
+        shape, factors = load(paths[model]), 1 + 0.02 * np.eye(3)[model % 3]
+        return look(replace(shape, vertices=shape.vertices * factors))["scores"]
+
+    found = list(parallel_map(lambda path: look(load(path)), paths, Progress()))
+    scores, groups, whole, alone = (
+        np.array([one[name] for one in found]) for name in ("scores", "groups", "shape", "alone")
+    )
+    print(f"models with two or more groups: {np.mean(np.ptp(groups, axis=1) > 0):.1%}")
+    print(f"median span of a model's scores: {np.median(np.ptp(scores, axis=1)):.2f}")
+    print(f"mAP with all 12 views: {retrieval(whole, labels).mean_average_precision:.1f}")
+
+    def one_view(views: np.ndarray | int) -> float:
+        models = np.arange(len(paths))
+        similar = alone[models, views] @ whole.T
+        np.fill_diagonal(similar, -np.inf)
+        return from_rankings(np.argsort(-similar)[:, :-1], labels, models).mean_average_precision
+
+    print(f"mAP with the best-scored view: {one_view(scores.argmax(1)):.1f}")
+    print(f"mAP with a random view: {np.mean([one_view(view) for view in range(12)]):.1f}")
+    print(f"mAP with the worst-scored view: {one_view(scores.argmin(1)):.1f}")
+
+    before = scores[::_STRETCH_EVERY]
+    after = np.array(
+        list(parallel_map(stretched, range(0, len(paths), _STRETCH_EVERY), Progress()))
+    )
+    each = [np.corrcoef(*pair)[0, 1] for pair in zip(before, after, strict=True)]
+    print(
+        f"correlation of the scores of {len(each)} models after a stretch of 2%:",
+        f"{np.corrcoef(before.ravel(), after.ravel())[0, 1]:.2f} over all views,",
+        f"{np.median(each):.2f} within the median model",
+    )
+
+
+class _EachView(nn.Module):
+    """GVCNN, which also returns the embedding that each view gives by itself."""
+
+    def __init__(self, network: Gvcnn) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, views: Tensor) -> dict[str, Tensor]:
+        raw, features = self.network.trunk(views)
+        descriptors = self.network.tail(features)
+        alone = nn.functional.normalize(self.network.metric(descriptors), dim=-1)
+        return {**self.network.head(raw, descriptors), "alone": alone}
 
 
 def precision(weights: Weights, paths: list[str], labels: np.ndarray) -> None:
     """The float side runs on the GPU if there is one."""
     embedder, device = Embedder(weights, "cpu"), choose_device()
     runners = {m: TorchRunner(load_network(weights, m), device) for m in weights.methods}
+    for method in weights.start.methods if weights.start else ():
+        runners[method + START] = TorchRunner(load_network(weights.start, method), device)
 
     def run(path: str) -> list[np.ndarray]:
         inputs = prepare(load(path), weights.descriptors.values())
-        exact = {m: runners[m]([inputs.arrays[m]])[0]["embedding"] for m in runners}
+        exact = join_starts({m: runners[m]([inputs.arrays[m]])[0]["embedding"] for m in runners})
         both = {
             m: np.array([vector, exact[m]]) for m, vector in embedder.embed([inputs])[0].items()
         }

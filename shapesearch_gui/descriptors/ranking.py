@@ -15,11 +15,13 @@ import numpy as np
 from shapesearch_gui.descriptors.diffusion import NeighbourGraph
 from shapesearch_gui.descriptors.fusion import (
     Embeddings,
+    apart_from_evidence,
     fuse,
     has_strangers,
     lengths,
     parts,
     predicted_classes,
+    starting_part,
     unfuse,
     unit,
 )
@@ -40,12 +42,12 @@ class Space:
 
     @classmethod
     def fit(cls, weights: Weights, embeddings: Embeddings) -> "Space":
-        centres = {
-            method: parts(weights.config, method, rows)[0].sum(0) / (len(rows) + _PRIOR)
-            for method, rows in embeddings.items()
-            if len(rows)
-        }
-        return cls(weights, centres, has_strangers(weights, embeddings))
+        config, strangers, centres = weights.config, has_strangers(weights, embeddings), {}
+        for m, rows in embeddings.items():
+            if len(rows):
+                shapes = starting_part(config, m, rows) if strangers else parts(config, m, rows)[0]
+                centres[m] = shapes.sum(0) / (len(rows) + _PRIOR)
+        return cls(weights, centres, strangers)
 
     @classmethod
     def read(cls, weights: Weights, file: Path) -> "Space":
@@ -85,11 +87,16 @@ def rerank(
     query: np.ndarray,
     candidates: np.ndarray,
     same_moments: np.ndarray,
+    strangers: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The order of `candidates` and their falling scores in 0..1.
 
-    The vectors are from `Space.project`, and hold the descriptors named in `methods`.
+    The vectors are from `Space.project`, and hold the descriptors named in `methods`. `strangers`
+    is that space's. Among strangers, a query of no trained class is ranked as before training.
     """
+    if strangers:
+        shapes_only, members = apart_from_evidence(weights, np.vstack([query, candidates]), methods)
+        query, candidates = shapes_only[0], shapes_only[1:]
     similarity = candidates @ query
     scores, tiers = np.minimum(similarity, 1), np.full(len(candidates), _Tier.REST)
 
@@ -99,7 +106,12 @@ def rerank(
 
     closeness = closeness_to_first(weights, shapes)
     near_copy = _is_near_copy(closeness)
-    relevance = _by_neighbours(rows, direct) + _by_class(evidence, closeness)
+    graph = NeighbourGraph(rows)
+    relevance = _DIRECT * direct + (1 - _DIRECT) * graph.similarities()[0, 1:]
+    if strangers:
+        relevance += _by_membership(members[np.r_[0, shortlist + 1]], graph)
+    else:
+        relevance += _by_class(evidence, closeness)
     scores[shortlist] = _as_similarities(relevance, closeness, direct, near_copy)
     tiers[shortlist] = np.where(near_copy, _Tier.NEAR_COPY, _Tier.SHORTLISTED)
 
@@ -112,13 +124,13 @@ def rankings(
     weights: Weights, embeddings: Embeddings, queries: Iterable[int]
 ) -> Iterator[np.ndarray]:
     """For each query, the other rows in the order of a combined search in a library of them all."""
-    vectors = Space.fit(weights, embeddings).project(embeddings, COMBINED)
+    space = Space.fit(weights, embeddings)
+    vectors, methods = space.project(embeddings, COMBINED), list(embeddings)
     no_copies = np.zeros(len(vectors) - 1, bool)
     for query in queries:
         others = np.delete(np.arange(len(vectors)), query)
-        yield others[
-            rerank(weights, list(embeddings), vectors[query], vectors[others], no_copies)[0]
-        ]
+        rows = vectors[query], vectors[others]
+        yield others[rerank(weights, methods, *rows, no_copies, space.strangers)[0]]
 
 
 # Step 1: near copies.
@@ -148,10 +160,9 @@ _DIRECT = 0.1  # the share of plain similarity, beside that after diffusion
 _CLASS = 3.0  # the weight of the chance of a shared class
 _GRADE = 0.4  # and of closeness beside it, so that look-alikes lead and not typical members
 _SHARPNESS = 1.5  # undoes the smoothing of labels in training
-
-
-def _by_neighbours(rows: np.ndarray, direct: np.ndarray) -> np.ndarray:
-    return _DIRECT * direct + (1 - _DIRECT) * NeighbourGraph(rows).similarities()[0, 1:]
+# Among strangers, classes count from this membership of the query, or of its neighbourhood.
+_SURE_ALONE, _SURE_TOGETHER = 0.7, 0.4
+_NEIGHBOURHOOD = 0.8  # the strength of the diffusion that averages over it
 
 
 def _by_class(evidence: np.ndarray, closeness: np.ndarray) -> np.ndarray:
@@ -159,9 +170,30 @@ def _by_class(evidence: np.ndarray, closeness: np.ndarray) -> np.ndarray:
 
     The cosine of the evidence would put a doubtful model's doubtful neighbours first instead.
     """
-    chances = unit(evidence) ** _SHARPNESS
-    chances *= lengths(evidence) / (chances.sum(1, keepdims=True) + 1e-12)
+    chances = _chances(evidence)
     return (chances[1:] @ chances[0]) * (_CLASS + _GRADE * closeness)
+
+
+def _by_membership(evidence: np.ndarray, graph: NeighbourGraph) -> np.ndarray:
+    """The same among strangers. It is nothing at all unless the first row is surely of a class.
+
+    A stranger may resemble a class, but its neighbours, which are of its own kind, mostly do not.
+    """
+    chances, alone = _chances(evidence), lengths(evidence[0]).item()
+    own = chances[0] / alone
+    agreeing = np.column_stack([chances @ own, np.ones(len(chances))])
+    total, count = graph.smoothed(agreeing, _NEIGHBOURHOOD)[0]
+    sure = max(
+        np.interp(alone, (_SURE_ALONE, 1), (0, 1)),
+        np.interp(total / count, (_SURE_TOGETHER, 1), (0, 1)),
+    )
+    return sure * agreeing[1:, 0]
+
+
+def _chances(evidence: np.ndarray) -> np.ndarray:
+    """Each row's probabilities of the classes, which sum to the length of its evidence."""
+    chances = unit(evidence) ** _SHARPNESS
+    return chances * lengths(evidence) / (chances.sum(1, keepdims=True) + 1e-12)
 
 
 # Step 3: scores that read as similarities.

@@ -8,6 +8,7 @@ import numpy as np
 from shapesearch_gui.descriptors.inference.batching import one_at_a_time
 from shapesearch_gui.descriptors.inference.embedder import Embedder
 from shapesearch_gui.descriptors.inputs import prepare
+from shapesearch_gui.descriptors.starting import START, join_starts
 from shapesearch_gui.descriptors.weights.sets import Weights
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.shape import Shape
@@ -33,15 +34,18 @@ def embed_examples(
     available.report(progress)
     ready = available.ready
     embedder.load(ready, progress)
-    networks = {m: one_at_a_time(partial(embedder.run, m), embedder.device) for m in ready}
+    names = [*ready, *(m + START for m in ready if weights.config.keeps_start(m))]
+    networks = {name: one_at_a_time(partial(embedder.run, name), embedder.device) for name in names}
 
     def run(load: Callable[[str], Shape], example: Example) -> Outputs | ReadError:
         try:
             inputs = prepare(load(example.path), weights.select(ready), up)
         except ReadError as error:
             return error
-        found = {method: networks[method](inputs.arrays[method]) for method in ready}
-        return {m: {k: v[k] for k in ("embedding", "logits") if k in v} for m, v in found.items()}
+        found = {name: networks[name](inputs.arrays[name]) for name in names}
+        joined = join_starts({name: one["embedding"] for name, one in found.items()})
+        logits = {m: {"logits": one["logits"]} for m, one in found.items() if "logits" in one}
+        return {m: {"embedding": row, **logits.get(m, {})} for m, row in joined.items()}
 
     outputs = {}
     progress.stage("Evaluating", len(examples))

@@ -31,8 +31,7 @@ def start_network(
     network = build_network(config, method, progress)
     if init is None or method not in init.config.methods:
         return network, True
-    state = {k: v for k, v in read_state(init, method).items() if not k.startswith("classifier.")}
-    own = network.state_dict()
+    state, own = without_classifier(init, method), network.state_dict()
     wanted = {k for k in own if not k.startswith(("classifier.", "backbone."))}
     fits = wanted <= state.keys() and all(
         k in own and own[k].shape == v.shape for k, v in state.items()
@@ -45,6 +44,22 @@ def start_network(
         )
     network.load_state_dict(state, strict=False)
     return network, False
+
+
+def without_classifier(weights: Weights, method: str) -> dict[str, Tensor]:
+    """The tensors that a network's shape part depends on."""
+    return {k: v for k, v in read_state(weights, method).items() if not k.startswith("classifier.")}
+
+
+def kept_start(config: Config, init: Weights | None, method: str) -> Weights | None:
+    """The weights whose network is kept beside the trained one, for models of no trained class.
+
+    They are `init`, or those that it kept itself. Without class evidence nothing tells such models
+    from the others, and there are none.
+    """
+    if init is None or method not in init.config.methods or not config.evidence:
+        return None
+    return init.start if init.config.keeps_start(method) else init
 
 
 @torch.no_grad()

@@ -29,7 +29,12 @@ from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data.dataset import Example, read_dataset, to_json
 from shapesearch_gui.training.data.training_set import make_training_set
 from shapesearch_gui.training.data.unseen import trained_on
-from shapesearch_gui.training.initialisation import fit_novelty_threshold, start_network
+from shapesearch_gui.training.initialisation import (
+    fit_novelty_threshold,
+    kept_start,
+    start_network,
+    without_classifier,
+)
 from shapesearch_gui.training.loop import Trainer
 from shapesearch_gui.training.networks import NETWORKS, networks_for
 from shapesearch_gui.training.recipes import choose_recipe
@@ -118,16 +123,23 @@ def _write(
 ) -> None:
     """Write the weights. A network that was not trained is copied from the starting weights."""
     data, init, classes, absent = run.data, run.init, {}, dict[str, Any]()
+    starts: dict[str, Any] = dict.fromkeys(NETWORKS)  # the settings of the starting networks
     for method, row in NETWORKS.items():
+        start = None
         if method in trained:
-            save_network(trained[method], out, method)
+            start = kept_start(config, init, method)
+            save_network(trained[method], out, method, start and without_classifier(start, method))
             classes[method] = data.classes
         elif init and _can_copy(init.config, method, config):
             shutil.copyfile(init.file(method), tensor_file(out, method))
             config = row.load_training().inherit(config, init.config)
             classes[method] = init.config.classes.get(method, ())
+            start = init.start
         else:
             absent[method] = None
+        starts[method] = start and getattr(start.config, method)
+    if any(starts.values()):
+        config = replace(config, start=Config(**starts, backbone_sha256=config.backbone_sha256))
     held = [Example(data.paths[i], data.classes[data.labels[i]]) for i in data.validation_indices]
     report = TrainingReport(run.recipe, run.trainer.seed, finished, held, run.trainer.history)
     replace_file(out / REPORT_FILE, to_json(report))

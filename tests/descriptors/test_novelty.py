@@ -1,5 +1,7 @@
 """Class evidence in a library that also holds models of none of the trained classes."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
@@ -8,6 +10,7 @@ from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.descriptors.fusion import fuse, unit
 from shapesearch_gui.descriptors.ranking import Space, rankings
 from shapesearch_gui.descriptors.registry import descriptors_of
+from shapesearch_gui.descriptors.starting import START, join_starts
 from shapesearch_gui.descriptors.weights.sets import Weights
 from shapesearch_gui.errors import WeightsError
 
@@ -41,6 +44,22 @@ def weights(tmp_path):
 def test_a_fish_that_passes_the_gate_for_birds_still_finds_fish_first(weights):
     for order in rankings(weights, MIXED, range(24, 36)):
         assert set(order[:11] // 12) == {2}
+
+
+def test_strangers_rank_as_before_training_and_members_find_their_class(weights):
+    config = replace(CONFIG, start=Config(dlan=None))
+    kept = replace(weights, config=config, descriptors=descriptors_of(config), sizes={"gvcnn": 66})
+    untrained = Weights("", weights.folder, Config(), descriptors_of(Config()), {}, {"gvcnn": 32})
+    starts = unit(np.random.default_rng(0).normal(size=(48, 32)).astype(np.float32))
+    rows = [
+        join_starts({"gvcnn": row, "gvcnn" + START: start})["gvcnn"]
+        for row, start in zip(MIXED["gvcnn"], starts, strict=True)
+    ]
+    after = np.array(list(rankings(kept, {"gvcnn": np.array(rows)}, range(48))))
+    before = np.array(list(rankings(untrained, {"gvcnn": starts}, range(48))))
+    assert np.array_equal(after[24:], before[24:])
+    classmates = [(hits[:24, :11] // 12 == np.c_[:24] // 12).mean() for hits in (before, after)]
+    assert classmates[0] < 0.4 and classmates[1] > 0.7
 
 
 def test_only_members_are_given_a_class(weights):

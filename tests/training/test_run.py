@@ -15,9 +15,13 @@ from safetensors.torch import load_file
 from shapesearch_gui import cli, evaluate, train
 from shapesearch_gui.descriptors import registry
 from shapesearch_gui.descriptors.classifier import Classifier
+from shapesearch_gui.descriptors.fusion import parts, starting_part
+from shapesearch_gui.descriptors.inference.embedder import Embedder
+from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.descriptors.weights.saved_sets import save_weights
 from shapesearch_gui.descriptors.weights.sets import open_weights, write_config
 from shapesearch_gui.errors import Cancelled, DescriptorUnavailable, TrainingError
+from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.data import features
 from shapesearch_gui.training.networks import NETWORKS
@@ -91,6 +95,27 @@ def test_every_trained_descriptor_has_a_row_in_the_table_of_networks():
     trainable = [kind for kind in registry.DESCRIPTORS if kind.trained]
     assert [row.load_training().descriptor for row in NETWORKS.values()] == trainable
     assert tuple(NETWORKS) == TINY.methods
+
+
+def test_trained_weights_keep_the_starting_embeddings_through_more_training(
+    data, options, trained, tmp_path
+):
+    def embed(weights):
+        inputs = prepare(load(data / "test/cones/cone0.stl"), weights.descriptors.values())
+        found = Embedder(weights, "cpu").embed([inputs])[0]
+        assert {method: len(row) for method, row in found.items()} == weights.sizes
+        return {method: row[None] for method, row in found.items()}
+
+    # Other spheres for the trained DLAN, and a GVCNN that is copied with what it has kept.
+    settings = SMALL | schedule(1, 0, 8) | {"dlan.spheres": 10}
+    changed = {"init": trained.folder, "settings": settings}
+    again = train(data, tmp_path, method="dlan", **options | changed)
+    wanted = embed(open_weights(options["init"]))
+    for weights in (trained, again):
+        for method, rows in embed(weights).items():
+            kept = starting_part(weights.config, method, rows)
+            assert kept == pytest.approx(wanted[method], abs=1e-6)
+            assert parts(weights.config, method, rows)[0] != pytest.approx(kept, abs=1e-3)
 
 
 def test_search_stays_graded_inside_a_class(data, trained):
