@@ -64,14 +64,14 @@ class Embedder:
         ]
         return availability.check(wanted, prepared, progress, download)
 
-    def load(self, methods: Iterable[str], progress: Progress) -> None:
-        """Load these networks now. The first time on a machine, that takes a while."""
+    def load(self, methods: Iterable[str], progress: Progress, hurry: bool = False) -> None:
+        """Load these networks now, with `hurry` for `embed_now`. The first time takes a while."""
         for method in methods:
             with held(self._loading[method], progress):
                 if method not in self._runners:
                     if self._start and self.weights.config.keeps_start(method):
-                        self._start.load([method], progress)
-                    runner = self._runner(method, progress)
+                        self._start.load([method], progress, hurry)
+                    runner = self._runner(method, progress, hurry)
                     self._runners = self._runners | {method: runner}
         if progress is not self._notices:
             self.report(progress)
@@ -97,7 +97,7 @@ class Embedder:
         if self._start and method.endswith(START):
             return self._start.run(method.removesuffix(START), shapes, hurry)
         while not (runner := self._runners.get(method)):
-            self.load([method], self._notices)
+            self.load([method], self._notices, hurry)
         if isinstance(runner, OnnxRunner):
             return runner(shapes, hurry)
         try:
@@ -109,7 +109,7 @@ class Embedder:
             self._fall_back(reason(error))
         return self.run(method, shapes, hurry)
 
-    def _runner(self, method: str, progress: Progress) -> Runner:
+    def _runner(self, method: str, progress: Progress, hurry: bool) -> Runner:
         if self.device != "cpu":
             from shapesearch_gui.descriptors.weights.loading import load_network
 
@@ -120,7 +120,7 @@ class Embedder:
                 )
             except DEVICE_ERRORS as error:
                 self._fall_back(reason(error))
-        return OnnxRunner(graph_cache.graph_of(self.weights, method, progress))
+        return OnnxRunner(graph_cache.graph_of(self.weights, method, progress), hurry=hurry)
 
     def _fall_back(self, cause: str) -> None:
         with self._falling_back:
