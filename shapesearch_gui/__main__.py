@@ -12,6 +12,8 @@ def main() -> int:
         if _reads_a_model(arguments):
             from shapesearch_gui.processes.workers import start_early
 
+            if arguments[0] == "inspect":  # It draws its two figures side by side.
+                start_early("shapesearch_gui.descriptors.explanation.figures")
             start_early("shapesearch_gui.library.file_tasks", "shapesearch_gui.geometry.sides")
         return cli.main(arguments)
     from shapesearch_gui.gui import app

@@ -2,10 +2,12 @@
 
 import io
 import json
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from shapesearch_gui.library.library import Library
     from shapesearch_gui.progress import Progress
 
+T = TypeVar("T")
 LISTED = 5  # spheres in the table
 SEARCHED = 200  # hits among which HIT is looked for, to give its score
 
@@ -81,25 +84,30 @@ def command(
         explainer = Explainer(opened.engine.embedder(used), call, progress)
         score = _score(opened, used, (file, hit), up, progress) if hit else None
         progress.stage("Drawing")
-        study, grouped, files = None, None, {}
-        try:
+        files = {}
+
+        def spheres_drawn() -> SphereStudy:
             study = SphereStudy.of(used, [explainer.regions(*model) for model in named])
             chosen = (0, sphere - 1) if sphere else None
             study = replace(
                 study, score=score, shown=spheres, chosen=chosen, channel=channels.index(channel)
             )
             files["spheres.png"] = call(draw_figure, "spheres", study, shapes, None)
-        except WeightsError as absent:
-            progress.say(str(absent))
-        try:
+            return study
+
+        def groups_drawn() -> GroupStudy:
             grouped = GroupStudy(tuple(explainer.view_groups(*m, ring) for m in named), score)
             files["view-groups.png"] = call(draw_figure, "groups", grouped, shapes, None)
-        except WeightsError as absent:
-            progress.say(str(absent))
+            return grouped
+
+        with ThreadPoolExecutor(1) as beside:
+            later = beside.submit(_if_available, groups_drawn, progress)
+            study, grouped = _if_available(spheres_drawn, progress), later.result()
     numbers = _numbers(paths, study, grouped) | {
         "weights": used.name,
         "score": asdict(score) if score else None,
     }
+    files = dict(sorted(files.items()))
     files["numbers.json"] = json.dumps(numbers, indent=1).encode()
     files["arrays.npz"] = _arrays(len(paths), study, grouped)
     written = _write(out or data_folder() / "inspections" / file.name, files)
@@ -107,6 +115,15 @@ def command(
         print_json(numbers | {"files": written})
     else:
         _print(numbers, score, written)
+
+
+def _if_available(work: Callable[[], T], progress: "Progress") -> T | None:
+    """Do the work, or say why its network cannot be used."""
+    try:
+        return work()
+    except WeightsError as absent:
+        progress.say(str(absent))
+        return None
 
 
 def _read(library: "Library", path: Path, up: str | None) -> "tuple[Shape, Pose]":
