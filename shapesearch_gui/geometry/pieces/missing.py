@@ -16,6 +16,7 @@ from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.geometry.strays.selection import select
 
 _TOP = 5  # tolerances: what is farther from the piece is plainly missing
+_ROUNDING = 1e-3  # tolerances
 
 
 def compare(piece: Shape, model: Shape, motion: Motion, tolerance: float) -> PieceComparison:
@@ -38,6 +39,7 @@ def compare(piece: Shape, model: Shape, motion: Motion, tolerance: float) -> Pie
         vertices, faces = subdivided(own)
         points = home.then(onto.from_file).apply(np.vstack([own.samples, vertices]))
         lengths = onto.tree.nearest(points, limit / onto.size, slack=SLACK).distances * onto.size
+        lengths *= lengths > _ROUNDING * tolerance
         spreads.append(lengths[: len(own.samples)])
         sides.append(AlignedShape(home.apply(vertices), faces, lengths[len(own.samples) :]))
     return PieceComparison(

@@ -21,7 +21,8 @@ from shapesearch_gui.processes.workers import Workers
 from shapesearch_gui.progress import Progress
 
 _LISTED, _GOOD, _SURE = 0.5, 0.7, 0.9  # shares of the piece that lie on a model
-_TIGHT = 0.85  # A model that only resembles the piece seldom lies this near.
+_GOOD_RESCALED = 0.85  # With eight scales to choose from, more fits by chance.
+_TIGHT, _TIGHT_STORED = 0.85, 0.88  # A model that only resembles the piece seldom lies this near.
 _ALWAYS, _RIVALS = 8, 32  # the models that are checked in any case, and if they fit nearly best
 _CLOSE = 0.04  # to the best placing's fit
 _MISSES = 6  # in a row end the checking
@@ -48,7 +49,9 @@ class Found:
 
     @property
     def good(self) -> bool:
-        return self.check.surface_share >= _GOOD and self.check.tightness >= _TIGHT
+        least = _GOOD if self.check.motion.scale == 1 else _GOOD_RESCALED
+        tight = _TIGHT if self.verified else _TIGHT_STORED
+        return self.check.surface_share >= least and self.check.tightness >= tight
 
     @property
     def listed(self) -> bool:
