@@ -10,6 +10,7 @@ from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.errors import DescriptorUnavailable, ReadError
 from shapesearch_gui.geometry.readers.sources import container
 from shapesearch_gui.gui.state.browsing import Location
+from shapesearch_gui.gui.state.naming_words import holds_whole, naming_words
 from shapesearch_gui.gui.state.query_terms import Term
 from shapesearch_gui.library.library import Library
 from shapesearch_gui.library.pieces.query import Containing
@@ -90,10 +91,11 @@ def search(
         up=location.up,
         progress=progress,
     )
-    by_name = replace(where, text=terms.words)
+    by_name = replace(where, text=naming_words(terms.words))
     named = library.ids(by_name, limit=location.hits) if terms.only_words else _no_ids()
     try:
         first = rank(location.hits, where=by_name, rerank=False).hits if len(named) else ()
+        first = tuple(hit for hit in first if holds_whole(hit.entry, by_name.text))
         results = rank(location.hits + len(first), where=where)
     except ReadError as error:
         return GridRows(location, failure=str(error), bad_query=True)
