@@ -56,7 +56,8 @@ def _best(
     nominated = np.isin(found, copies)
     if how.rerank:
         fused = [m for m in index.setup.fingerprints if method in (m, COMBINED)]
-        order, scores = ranking.rerank(index.weights, fused, vector, vectors, nominated)
+        strangers = index.space.strangers
+        order, scores = ranking.rerank(index.weights, fused, vector, vectors, nominated, strangers)
     else:
         similar = np.minimum(vectors @ vector, 1)
         order = np.argsort(-similar, kind="stable")
