@@ -27,7 +27,7 @@ _MOST_EXAMPLES = 32  # that join the shortlist's graph; all count for drawing th
 _SMOOTHING = 0.75  # how far a view's embedding is mixed with those of the model's neighbours
 _OWN_VIEW = 2.0  # beside 1 for the smoothed one, which alone would bury a kind that has few models
 _NAMED = 0.5  # the weight of what a picture shows, said in words, beside 1 for the picture
-_COLOUR = 0.75  # the weight of what a model's colours add, beside 1 for its relevance
+_COLOUR = 1.25  # the weight of what a model's colours add, beside 1 for its relevance
 _SOFTNESS = 0.05  # A match that is this much worse than the best counts 1/e as an example.
 _SEED_SOFTNESS = 0.3  # the same among the seeds
 _DIFFUSED = 0.7  # the share of similarity to an example that is taken after diffusion
@@ -153,12 +153,14 @@ class CompoundSearch:
         """How far each model's colours give it the quality that words ask for.
 
         Its neighbours by shape wash that out. The words as a whole would not do: green makes a
-        tree more of a pine than white makes it snowy.
+        tree more of a pine than white makes it snowy. It counts for models of the kind asked for.
         """
         tints, gains = found.views - found.grey, np.zeros(len(found.ids))
         for look in self._looks:
             if look.quality is not None:
-                gains += _COLOUR * (tints @ look.quality) / _spread(found.views @ look.vector)
+                gain = tints @ look.quality / _spread(found.views @ look.vector)
+                of_kind = _relative(found.views @ (look.vector - look.quality)).clip(0)
+                gains += _COLOUR * of_kind**2 * gain
         return gains
 
     def _by_examples(
