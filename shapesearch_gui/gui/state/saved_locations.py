@@ -18,11 +18,11 @@ def search_at(location: Location, method: str, true_size: bool) -> SavedSearch:
         options |= {"method": method, "up": location.up}
     if terms and terms.has_size:
         options["true_size"] = true_size
-    return SavedSearch(terms and _query(terms), location.where, options)
+    return SavedSearch(_query(terms) if terms else None, location.where, options)
 
 
 def location_of(search: SavedSearch) -> Location:
-    terms = search.query and _terms(search.query)
+    terms = _terms(search.query) if search.query else None
     return Location(where=search.where, query=terms, up=search.options.get("up"))
 
 

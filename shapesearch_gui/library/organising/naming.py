@@ -85,9 +85,8 @@ class Namer:
         return names
 
     def _choices(self, label: int) -> _Choices:
-        rows, in_names, in_folders = (
-            one[label] for one in (self._members, self._in_names, self._in_folders)
-        )
+        rows = self._members[label]
+        in_names, in_folders = self._in_names[label], self._in_folders[label]
         named, foldered = (
             np.array(list(map(one.share, self._keys))) for one in (in_names, in_folders)
         )

@@ -120,7 +120,7 @@ def _is_placed(departure: Departure) -> bool:
 
 
 def _replace_tag(db: Connection, departure: Departure, old: str | None, new: str | None) -> None:
-    tags = sorted({*json.loads(departure.tags), new} - {old, None})
+    tags = sorted(tag for tag in {*json.loads(departure.tags), new} if tag and tag != old)
     departures.add(db, departure._replace(tags=json.dumps(tags)))
 
 
