@@ -31,9 +31,8 @@ def progress_text(stage: str, done: int, total: int | None, seconds_left: float 
 
 def length(value: float, digits: int = 4) -> str:
     """Write a length with at least this many significant digits, and no exponent."""
-    if value >= 1000:
-        return f"{value:,.0f}"
-    return np.format_float_positional(value, digits, unique=False, fractional=False, trim="-")
+    text = np.format_float_positional(value, digits, unique=False, fractional=False, trim="-")
+    return f"{value:,.0f}" if float(text) >= 1000 else text
 
 
 def amount(value: float) -> str:

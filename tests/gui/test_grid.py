@@ -28,6 +28,7 @@ def caption(path, *neighbours, room=100):
 def test_a_caption_keeps_what_differs():
     others = "ISO7091_CLASS_C_M10FlatWasher.stl", "ISO7092_M8FlatWasher.stl", "gear.stl"
     assert caption(M8, *others, room=14) == "…[M8]FlatWasher"
+    assert caption(M8, "gear.stl", room=14) == "…M8FlatWasher"
     screws = [f"Screw {size} ISO4762 8,8 A2K.stl" for size in ("M8x30", "M2,5x8")]
     assert caption(*screws, room=13) == "Screw [M8x30]…"
     assert caption("tree_pine_snow.glb", "tree_pine_autumn.glb") == "tree_pine_[snow]"
@@ -45,8 +46,8 @@ def test_namesakes_are_told_apart_by_their_folders():
 
 def test_numbers_are_short():
     assert dimensions((38.04, 12.98, 1e-9), "mm", digits=3) == "38 × 13 × 0 mm"  # noqa: RUF001
-    assert list(map(amount, (0.00002, 12, 99_999, 123_456, 999_999))) == [
-        *("2.0e-05", "12", "99,999", "123 k", "1 M")
+    assert list(map(amount, (0.00002, 999.9, 99_999, 123_456, 999_999))) == [
+        *("2.0e-05", "1,000", "99,999", "123 k", "1 M")
     ]
 
 

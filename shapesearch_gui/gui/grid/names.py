@@ -43,9 +43,10 @@ def caption(path: PurePath, neighbours: tuple[PurePath, ...]) -> Caption:
 def shortened(words: Caption, fits: Callable[[Caption], bool]) -> Caption:
     """The longest stretch that `fits` around the words that differ, or around the last of them.
 
-    If none differs, or not even one fits, the result is still too long.
+    If none differs, a size stands in. With none, or if not even one fits, the result is too long.
     """
     marked = [at for at, word in enumerate(words) if word.differs]
+    marked = marked or [at for at, word in enumerate(words) if _SIZE.match(word.text)]
     if not marked or fits(_stretch(words, 0, len(words))):
         return _stretch(words, 0, len(words))
     stop = marked[-1] + 1

@@ -25,6 +25,7 @@ from shapesearch_gui.gui.grid.delegate import draw_picture
 from shapesearch_gui.gui.grid.model import GridModel, Tile
 from shapesearch_gui.gui.grid.view import MARGIN, Index
 from shapesearch_gui.gui.theme import icon, ink, scaled_font
+from shapesearch_gui.gui.widgets import styled
 from shapesearch_gui.gui.wording import amount, side_lengths
 
 _State = QStyle.StateFlag
@@ -88,7 +89,7 @@ class TableHeader(QHeaderView):
             item = QStandardItem(column.title)
             item.setToolTip(column.tip)
             titles.setHorizontalHeaderItem(position, item)
-        self.setModel(titles)
+        styled(self, "canvas").setModel(titles)
         self.setAccessibleName("Sort by column")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSectionsClickable(True)
@@ -127,7 +128,9 @@ class TableHeader(QHeaderView):
             width = painter.fontMetrics().horizontalAdvance(column.title)
             middle = box.right() - width // 2 if position else box.left() + width // 2
             arrow = QRect(middle - 5, rect.top() - 2, 10, 10)
-            icon("caret-down" if descending else "caret-up", "accent").paint(painter, arrow)
+            icon("caret-down-fill" if descending else "caret-up-fill", "accent").paint(
+                painter, arrow
+            )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         steps = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Space: 0}
@@ -152,8 +155,12 @@ class LineDelegate(QStyledItemDelegate):
 
     def handle(self, cell: QRect, font: QFont, row: int) -> QRect:
         """Where the pill is that opens or closes the row's stack. It is empty if there is none."""
-        text = painting.handle_text(self._model.rows.stack(row))
-        return _pill_at_end(self._box(cell, 0), font, text) if text else QRect()
+        if not (text := painting.handle_text(self._model.rows.stack(row))):
+            return QRect()
+        box, size = self._box(cell, 0), painting.pill_size(_pill_font(font), text)
+        return QRect(
+            QPoint(box.right() - size.width(), box.center().y() - size.height() // 2), size
+        )
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         cell, state = option.rect, option.state
@@ -181,14 +188,12 @@ class LineDelegate(QStyledItemDelegate):
         return box & cell
 
 
-def _pill_at_end(box: QRect, font: QFont, text: str) -> QRect:
-    size = painting.pill_size(scaled_font(font, 0.8, bold=True), text)
-    size.setWidth(min(size.width(), box.width() // 2))
-    return QRect(QPoint(box.right() - size.width(), box.center().y() - size.height() // 2), size)
+def _pill_font(font: QFont) -> QFont:
+    return scaled_font(font, 0.8, bold=True)
 
 
 def _draw_name(painter: QPainter, box: QRect, font: QFont, tile: Tile, handle: QRect) -> None:
-    """The first column: the thumbnail and the name, then the star, the badge and the handle."""
+    """The first column: the thumbnail, the name over any badge or note, the star and the handle."""
     if tile.stack and not tile.stack.on_top:
         painter.fillRect(QRect(box.left() + 9, box.top(), 2, box.height()), ink("line"))
         box = box.adjusted(14, 0, 0, 0)
@@ -198,23 +203,17 @@ def _draw_name(painter: QPainter, box: QRect, font: QFont, tile: Tile, handle: Q
         draw_picture(painter, QRect(box.left() + 3, box.top() + 2, side, side), tile.picture)
         painter.setOpacity(1)
     box = box.adjusted(side + 8, 0, 0, 0)
-    painter.setFont(scaled_font(font, 0.8, bold=True))
+    painter.setFont(_pill_font(font))
     if handle.isValid():
         painting.draw_pill(painter, handle, painting.handle_text(tile.stack), "tile", "accent")
         box.setRight(handle.left() - 4)
-    if tile.badge:
-        pill = _pill_at_end(box, font, tile.badge)
-        painting.draw_pill(painter, pill, tile.badge, "warning_tint", "warning")
-        box.setRight(pill.left() - 4)
     if tile.entry.favourite:
         star = QRect(box.right() - 14, box.center().y() - 7, 14, 14)
         icon("star-fill", "star").paint(painter, star)
         box.setRight(star.left() - 4)
     painter.setFont(scaled_font(font, _TEXT))
-    if tile.note:
-        half = box.height() // 2
-        painting.draw_text(
-            painter, box.adjusted(0, half - 1, 0, -1), tile.note, painting.LEFT, "accent"
-        )
+    if remark := ", ".join(filter(None, (tile.badge, tile.note))):
+        half, pen = box.height() // 2, "warning" if tile.badge else "accent"
+        painting.draw_text(painter, box.adjusted(0, half - 1, 0, -1), remark, painting.LEFT, pen)
         box = box.adjusted(0, 1, 0, 1 - half)
     painting.draw_caption(painter, box, tile.caption, "text", centred=False)
