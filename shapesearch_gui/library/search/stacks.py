@@ -61,7 +61,9 @@ def _labels(
     """By id, a number that the entries of one stack share, or 0 for one that stands alone."""
     sizes = _sizes(db, ids, their_contents, progress) if fold == "sizes" else _NO_PAIRS
     by_id = np.zeros(ids.max(initial=0) + 1, np.int64)
-    by_id[ids] = _joined(their_contents, np.vstack([np.array(copies, np.int64).reshape(-1, 2), sizes]))
+    by_id[ids] = _joined(
+        their_contents, np.vstack([np.array(copies, np.int64).reshape(-1, 2), sizes])
+    )
     by_id[ids[np.isin(ids, apart)]] = 0
     return by_id
 

@@ -35,9 +35,10 @@ _HALVING = 0.25  # the distance that halves a score, when size counts throughout
 _LEAST_SCORE = 0.02  # which leaves size something to tell unlike shapes apart by
 _SAME, _FAR = 0.025, 0.7  # Other units are assumed if they bring a far family to the same size.
 _THIN = 0.02  # of the longest side: ratios of thinner sides are mostly noise
-_LARGE_FAMILY = ranking.SHORTLIST // 10  # One that has this many hits may have more elsewhere.
+_TAIL = 0.2  # A family that reaches into this last share of the shortlist goes on beyond it.
 _TOLERANCES = (0.05, 0.25, 0.75)  # of the ever wider searches among models of the query's size
-_FETCHED, _ENOUGH = 100, 20  # models that each of those fetches, and members that end them
+_ENOUGH = (20, 1, 0)  # members within each of those, with which no wider search is needed
+_FETCHED = 100  # models, by each
 
 
 class ByShape(NamedTuple):
@@ -77,13 +78,16 @@ class SizeRanking:
         # Another pose can lower the closeness of the very same shape.
         self._closeness[hits.same_moments] = max(self._closeness.max(), _CLOSE)
         self._family = self._find_family()
+        similar = hits.vectors @ self._vector
+        self._cut_off = (similar[self._family.rows] <= np.quantile(similar, _TAIL)).any()
 
     def order(self, throughout: bool) -> tuple[np.ndarray, np.ndarray]:
         """The contents, perhaps with more of the query's size, and their falling scores."""
-        search_on = not self._complete and (throughout or len(self._family.rows) >= _LARGE_FAMILY)
-        for where in _windows(self._own, self._where, _TOLERANCES) if search_on else ():
+        search_on = not self._complete and (throughout or self._cut_off)
+        windows = _windows(self._own, self._where, _TOLERANCES if search_on else ())
+        for where, enough in zip(windows, _ENOUGH, strict=False):
             self._add(where)
-            if not throughout and (self._distances(1.0) < where.tolerance).sum() > _ENOUGH:
+            if not throughout and (self._distances(1.0) < where.tolerance).sum() >= enough:
                 break
         factor = self._unit_factor(search_on)
         if not throughout:
@@ -132,7 +136,8 @@ class SizeRanking:
 
     def _unit_factor(self, search_on: bool) -> float:
         """What to multiply the query's numbers by, where it or a hit has no unit: mostly 1."""
-        if not len(self._family.rows) or self._distances(1.0).min() < _FAR:
+        bare = ~(self._own.has_unit & self._family.sizes.has_unit)
+        if not bare.any() or self._distances(1.0).min() < _FAR:
             return 1.0
         for factor in PLAIN_FACTORS[1:] if search_on else ():
             scaled = replace(self._own, sides=self._own.sides * factor)

@@ -62,8 +62,9 @@ def test_the_right_size_is_found_beyond_the_shortlist(library, monkeypatch):
     monkeypatch.setattr(ranking, "SHORTLIST", 2)
     monkeypatch.setattr(neighbours, "SPARE", -1)
     query = washer(8)
-    assert names(library.search(query, 1))[0] not in M8
-    monkeypatch.setattr(true_size, "_LARGE_FAMILY", 2)
+    with monkeypatch.context() as only_the_shortlist:
+        only_the_shortlist.setattr(true_size, "_TOLERANCES", ())
+        assert names(library.search(query, 1))[0] not in M8
     assert names(library.search(query, 1))[0] in M8
     assert longest(library.search(query, 1, where=Filter(about=(48,), tolerance=0.1)).hits) == [48]
 
