@@ -72,7 +72,8 @@ def command(
         ids, beneath = opened.ids(where, sort.value, descending), Beneath()
         if fold is not options.Fold.none:
             with progress_bar() as progress:
-                beneath = {top: rest for top, *rest in opened.stacks(ids, fold.value, progress)}
+                stacks = opened.stacks(ids, fold.chosen, progress)
+            beneath = {top: rest for top, *rest in stacks}
             ids = np.fromiter(beneath, np.int64)
         if as_json:
             _print_json(opened, ids, beneath)

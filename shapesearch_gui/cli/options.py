@@ -2,13 +2,14 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from shapesearch_gui.errors import LibraryError, TrainingError
 
 if TYPE_CHECKING:
+    from shapesearch_gui.library import records
     from shapesearch_gui.library.library import Library
     from shapesearch_gui.library.records import Filter
 
@@ -93,6 +94,10 @@ class Fold(StrEnum):
     none = "none"
     copies = "copies"
     sizes = "sizes"
+
+    @property
+    def chosen(self) -> "records.Fold":
+        return cast("records.Fold", self.value)
 
 
 FoldOption = Annotated[

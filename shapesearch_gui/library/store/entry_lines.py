@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from json.encoder import encode_basestring_ascii
 from typing import Any
@@ -43,7 +43,7 @@ def lines(db: Connection, ids: np.ndarray) -> list[bytes]:
     return list(filter(None, map(by_id.get, ids.tolist())))
 
 
-def _encoded(columns: dict[str, Sequence[Any]]) -> list[bytes]:
+def _encoded(columns: Mapping[str, Sequence[Any]]) -> list[bytes]:
     """It works a column at a time, so that the loops are not Python's."""
     stored = columns["path"]
     names = [path.rpartition(paths.SEPARATOR)[2] for path in stored]
@@ -63,7 +63,7 @@ def _encoded(columns: dict[str, Sequence[Any]]) -> list[bytes]:
     return msgspec.json.Encoder().encode_lines(entries).splitlines(keepends=True)
 
 
-def _together(columns: dict[str, Sequence[Any]], names: Sequence[str]) -> Iterable[object]:
+def _together(columns: Mapping[str, Sequence[Any]], names: Sequence[str]) -> Iterable[object]:
     return zip(*(columns[name] for name in names), strict=True)
 
 
