@@ -70,7 +70,7 @@ class Explainer:
             )
         available = self._embedder.check([kind.name], self._progress, self._download)
         available.require([kind.name], f"{shown.capitalize()} need one download.")
-        self._embedder.load([kind.name], self._progress)
+        self._embedder.load([kind.name], self._progress, hurry=True)
         return self.weights.descriptors[kind.name]
 
 
