@@ -1,8 +1,9 @@
 """Which parts of a file are searched in their own right. `docs/parts.md` states the rules."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from shapesearch_gui.geometry.fingerprint import AREA_TOLERANCE
 from shapesearch_gui.geometry.parts import Model, Part, Placement
 from shapesearch_gui.geometry.sampling import sample_points
 from shapesearch_gui.geometry.shape import Shape
+from shapesearch_gui.geometry.topology import rim
 
 MOST_PARTS = 200  # distinct ones of a file
 _PLAIN_FACES = 12  # a box
@@ -20,6 +22,9 @@ _TINY = 0.001  # the same for a box
 _DENSE = 2000  # faces, from which the largest piece may be a scan
 _SAME_GRAIN = 0.05  # of the largest piece's faces
 _CROWD, _COARSE = 20, 200  # more bodies than this, with fewer faces, are grass, leaves or sparks
+_SEAMS = 0.25  # of a node's rim: if more is sewn to other nodes, it is a patch of their surface
+_SAME_PLACE = 1e-5  # of the longest side
+_MIRROR = np.array([-1.0, 1, 1, 1])
 _MOST_TRIES = 20  # parts of the same area that a piece is held against
 _FIT = 1e-3  # of a part's diagonal: how far a copy's corners may lie from the first's
 
@@ -32,7 +37,7 @@ def searchable_parts(model: Model) -> tuple[Part, ...]:
     """
     if model.shape.kind != "mesh":
         return ()
-    return _chosen(_structural(model), model.shape) or clear_bodies(model)
+    return _chosen(_structural(model), model.shape, _is_speck) or clear_bodies(model)
 
 
 def clear_bodies(model: Model) -> tuple[Part, ...]:
@@ -42,7 +47,7 @@ def clear_bodies(model: Model) -> tuple[Part, ...]:
     where = model.parts[0].placements[0] if len(model.parts) == 1 else Placement(np.eye(4))
     placed = (Placement(np.eye(4), (), where.plate),)
     pieces = [Part("", shape, placed) for shape in _divided(model.shape, body)]
-    parts = _chosen(pieces, model.shape)
+    parts = _chosen(pieces, model.shape, _is_crumb)
     if len(parts) > _CROWD and np.median([len(part.shape.faces) for part in parts]) < _COARSE:
         return ()
     return tuple(replace(part, name=f"Body {n}") for n, part in enumerate(parts, 1))
@@ -52,22 +57,62 @@ def _structural(model: Model) -> list[Part]:
     """The parts that the file names. Boxes and the like count only if every part stands clear."""
     if (copies := sum(part.count for part in model.parts)) < 2:
         return []
-    shaped = [part for part in model.parts if len(part.shape.faces) > _PLAIN_FACES]
-    if len(shaped) == len(model.parts) or model.plates or bodies(model.shape).max() >= copies - 1:
-        return list(model.parts)
-    return shaped
+    parts = list(model.parts)
+    if not model.plates:
+        shaped = [part for part in parts if len(part.shape.faces) > _PLAIN_FACES]
+        if len(shaped) < len(parts) and bodies(model.shape).max() < copies - 1:
+            parts = shaped
+        parts = _without_patches(parts, model.shape)
+    return [hand for part in parts for hand in _by_hand(part)]
 
 
-def _chosen(pieces: Sequence[Part], whole: Shape) -> tuple[Part, ...]:
+def _without_patches(parts: list[Part], whole: Shape) -> list[Part]:
+    """Exporters cut one surface into nodes, by material or size. Their rims meet in the whole."""
+    rims = [rim(part.shape) if part.count == 1 else np.empty((0, 3)) for part in parts]
+    sizes = np.array([len(points) for points in rims])
+    if np.count_nonzero(sizes) < 2:
+        return parts
+    from scipy.spatial import KDTree  # a slow import that most files never need
+
+    matrices = (part.placements[0].matrix for part in parts)
+    points = np.vstack(
+        [one @ m[:3, :3].T + m[:3, 3] for one, m in zip(rims, matrices, strict=True)]
+    )
+    owners = np.repeat(np.arange(len(parts)), sizes)
+    reach = _SAME_PLACE * whole.extents.max()
+    nearest = KDTree(points).query(points, 2, distance_upper_bound=reach)[1]
+    sewn = (np.append(owners, -1)[nearest] != owners[:, None]) & (nearest < len(points))
+    return list(compress(parts, np.bincount(owners, sewn.any(1), len(parts)) <= _SEAMS * sizes))
+
+
+def _by_hand(part: Part) -> Iterator[Part]:
+    """The copies that a file mirrors are a part of their own, whose shape is mirrored too."""
+    mirrored = np.linalg.det([placement.matrix for placement in part.placements]) < 0
+    if not mirrored.all():
+        yield replace(part, placements=tuple(compress(part.placements, ~mirrored)))
+    if mirrored.any():
+        shape = replace(part.shape, vertices=part.shape.vertices * _MIRROR[:3])
+        chosen = compress(part.placements, mirrored)
+        yield Part(part.name, shape, tuple(replace(p, matrix=p.matrix * _MIRROR) for p in chosen))
+
+
+def _chosen(
+    pieces: Sequence[Part], whole: Shape, is_crumb: Callable[[Shape, Shape], bool]
+) -> tuple[Part, ...]:
     """Less crumbs, with copies merged, and of too many those with the most surface."""
     if not pieces:
         return ()
     largest = max((piece.shape for piece in pieces), key=lambda shape: shape.area)
-    parts = _merged([piece for piece in pieces if not _is_crumb(piece.shape, largest)])
+    parts = _merged([piece for piece in pieces if not is_crumb(piece.shape, largest)])
     if len(parts) == parts[0].count == 1 and largest.area > _NEARLY_ALL * whole.area:
         return ()
     surfaces = np.array([part.count * part.shape.area for part in parts])
     return tuple(parts[n] for n in np.sort(np.argsort(-surfaces, kind="stable")[:MOST_PARTS]))
+
+
+def _is_speck(shape: Shape, largest: Shape) -> bool:
+    """What a file names was mostly put there on purpose."""
+    return len(shape.faces) < _PLAIN_FACES and shape.area < _TINY * largest.area
 
 
 def _is_crumb(shape: Shape, largest: Shape) -> bool:

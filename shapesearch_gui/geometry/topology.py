@@ -31,6 +31,14 @@ def shells(shape: Shape) -> Shells:
     return _known[shape]
 
 
+def rim(shape: Shape) -> np.ndarray:
+    """(n, 3): the middle of each edge that only one face has."""
+    faces = shells(shape).faces
+    numbers = edges(faces, len(shape.vertices))
+    face, side = np.divmod(np.flatnonzero(np.bincount(numbers) == 1), 3)
+    return (shape.vertices[faces[face, side]] + shape.vertices[faces[face, (side + 1) % 3]]) / 2
+
+
 @njit(cache=True, nogil=True)
 def components(rows: np.ndarray, count: int) -> np.ndarray:
     """Number the groups of `rows` (m, k) int32 that share any of the `count` indices."""

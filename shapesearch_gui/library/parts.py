@@ -86,10 +86,13 @@ def _exported(shape: Shape, suffix: str) -> bytes:
     import trimesh
 
     from shapesearch_gui.geometry.topology import shells
+    from shapesearch_gui.geometry.volume import volume
 
     metres = suffix == ".glb" and shape.unit == "mm"  # as glTF prescribes
     vertices = shape.vertices * (0.001 if metres else 1)
     mesh = trimesh.Trimesh(vertices, shells(shape).faces, process=False)
     mesh.remove_unreferenced_vertices()
+    if (volume(shape) or 0) * mesh.volume < 0:  # as after a mirroring
+        mesh.invert()
     data = mesh.export(file_type=suffix[1:])
     return data.encode() if isinstance(data, str) else data

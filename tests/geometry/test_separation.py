@@ -68,6 +68,26 @@ def test_a_chair_of_boxes_is_a_chair(parts_of):
     assert len(parts_of(trimesh.Scene(apart), "glb")) == 2
 
 
+def test_patches_of_one_surface_are_not_parts(parts_of):
+    ball = creation.icosphere(2, 10)
+    halves = [ball.submesh([side * ball.triangles_center[:, 2] > 0.01])[0] for side in (1, -1)]
+    belt = ball.submesh([np.abs(ball.triangles_center[:, 2]) <= 0.01])
+    assert not parts_of(trimesh.Scene([*halves, *belt]), "glb")
+    cups = [halves[0], halves[1].apply_translation((0, 0, 1))]
+    assert len(parts_of(trimesh.Scene(cups), "glb")) == 2
+
+
+def test_a_mirrored_copy_is_another_part(parts_of):
+    scene = trimesh.Scene({"hook": hook()})
+    scene.graph.update("left", geometry="hook", matrix=np.diag([1.0, -1, 1, 1]))
+    right, left = parts_of(scene, "glb")
+    assert not fingerprint(right.shape).matches(fingerprint(left.shape))
+    (placed,) = left.placements
+    assert np.linalg.det(placed.matrix) == pytest.approx(1)
+    moved = trimesh.transform_points(left.shape.vertices, placed.matrix)
+    assert moved == pytest.approx(right.shape.vertices * (1, -1, 1))
+
+
 def test_crumbs_are_not_parts_and_small_parts_are(parts_of):
     scan = creation.icosphere(4, 100)
     crumbs = [creation.icosphere(1, 4), creation.box((1, 1, 1)), creation.cone(3, 3, 3)]

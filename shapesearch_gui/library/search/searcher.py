@@ -229,18 +229,15 @@ class Searcher:
             if not query:
                 return []
             method = index_files.methods_of(index.setup)[-1]
-            vector = index.space.project(query, method)[0]
-
-            def rank(count: int) -> tuple[holders.Scores, np.ndarray]:
-                found, vectors = index.nearest(db, query, method, count + 1, EVERYTHING)
-                similar = vectors @ vector if len(found) else found
-                scores = {int(found[i]): float(similar[i]) for i in np.argsort(-similar)}
-                return scores, filters.passing(db, found[found != content], EVERYTHING)
-
-            count = k
-            while len((ranked := rank(count))[1]) < k and len(ranked[0]) > count:
+            count = k + 1
+            while True:
+                found, vectors = index.nearest(db, query, method, count, EVERYTHING)
+                files = np.isin(found, filters.passing(db, found[found != content], EVERYTHING))
+                if files.sum() >= k or len(found) < count:
+                    break
                 count *= 4  # Parts have taken the files' places.
-        return [pair for pair in ranked[0].items() if pair[0] in ranked[1]][:k]
+        similar = vectors @ index.space.project(query, method)[0] if len(found) else found
+        return [(int(found[i]), float(similar[i])) for i in np.argsort(-similar) if files[i]][:k]
 
     def likely_copies(self, content: int) -> list[int]:
         with self._database.read() as db:
