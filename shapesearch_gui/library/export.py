@@ -35,7 +35,7 @@ def write_csv(file: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 def hits_csv(answers: Iterable[Results], file: Path) -> None:
     model = ("name", "path", "faces", "x", "y", "z", "unit", "tags")
-    header = ("query", "rank", "score", *model, "relation", "part", "part count")
+    header = ("query", "rank", "score", *model, "relation", "part", "part count", "fits")
     write_csv(file, header, (row for results in answers for row in _hit_rows(results)))
 
 
@@ -72,7 +72,8 @@ def _hit_rows(results: Results) -> Iterator[tuple[object, ...]]:
         sides = (float(f"{side:.6g}") for side in entry.extents)
         about = (entry.name, entry.path, entry.faces, *sides, entry.unit, "; ".join(entry.tags))
         part = (hit.part.name, hit.part.count) if hit.part else (None, None)
-        yield query, rank, round(hit.score, 4), *about, hit.match and hit.match.relation, *part
+        relation, fits = hit.match and hit.match.relation, hit.fit and round(hit.fit.share, 3)
+        yield query, rank, round(hit.score, 4), *about, relation, *part, fits
 
 
 def _cell(value: object) -> object:

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from shapesearch_gui.cli import main
 from shapesearch_gui.errors import LibraryError, ReadError
 from shapesearch_gui.library import library as library_module
 from shapesearch_gui.library.duplicates import Duplicates
+from shapesearch_gui.library.records import Hit
+from shapesearch_gui.library.search.holders import whole_if_as_good
 from shapesearch_gui.library.store.sql import scalar
 from tests.library.assemblies import bolt, hook, row, turned, washer, write_assembly
 from tests.library.kit import ROOT, names, other_weights
@@ -83,6 +86,19 @@ def test_a_cad_file_is_the_twin_of_its_export(library, tmp_path):
     library.index([step, tmp_path / "kit.stl"])
     row(export, bolt()).export(tmp_path / "query.stl")
     assert names(library.search(PartOf(tmp_path / "query.stl", 1), 2)) == ["part.step", "kit.stl"]
+
+
+def test_to_words_a_main_part_is_its_file(library, indexed):
+    entry = library.entry_at(indexed / "models/assembly.glb")
+    part = part_named(library, entry, "bolt")
+
+    def shown(share, score):
+        hit = Hit(entry, 0.9, False, part=replace(part, area=share * entry.area))
+        return whole_if_as_good(hit, {entry.content: score}).part
+
+    assert not shown(0.7, 0.8)
+    assert shown(0.3, 0.8)
+    assert shown(0.7, 0.2)
 
 
 def test_a_part_as_the_query_needs_no_file(library, indexed, monkeypatch):

@@ -1,6 +1,7 @@
 """From ranked contents, some of which are parts, to hits that are files, each listed once."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from shapesearch_gui.library.store.database import Connection
 T = TypeVar("T")
 Scores = dict[int, float]  # by content, falling
 _NEAR = 10  # ranks around a part, in which a file is looked for that is the part in other triangles
+_AS_GOOD = 0.7  # of a part's score
 _SIDES, _AREA, _VOLUME = 0.0015, 0.006, 0.012  # how far a STEP file and its STL export differ
 
 
@@ -61,6 +63,13 @@ def listed(
             if entry.id not in hits and entry.id not in left_out:
                 hits[entry.id] = Hit(entry, ranking.below_copy(score), False, part=part)
     return list(hits.values())
+
+
+def whole_if_as_good(hit: Hit, scores: Scores) -> Hit:
+    """To words and pictures, a car's body is the car."""
+    main = hit.part and hit.part.area > hit.entry.area / 2
+    whole = scores.get(hit.entry.content, 0) > _AS_GOOD * hit.score
+    return replace(hit, part=None) if main and whole else hit
 
 
 def _with_part(

@@ -124,7 +124,7 @@ def describe(
         reading = thread.submit(
             lambda: engine.workers.call(task, *arguments, seconds=seconds, progress=progress)
         )
-        embedder.load(available.ready, progress)
+        embedder.load(available.ready, progress, hurry=True)
         described = reading.result()
     assert described.inputs
     embeddings = embedder.embed_now(described.inputs)

@@ -119,12 +119,14 @@ class Searcher:
         with self._lock, self._database.read() as db:
             scores = dict(sorted(scores.items(), key=lambda item: -item[1]))
             entries = self._entries_of(db, list(scores), where)
-            hits = holders.listed(db, scores, entries, where, k, own)
+            hits = holders.listed(db, scores, entries, where, k, own)[:k]
             unsearched = listing.count_offline_without(db, where, searched) if failures else 0
+        if query.needs_siglip:
+            hits = [holders.whole_if_as_good(hit, scores) for hit in hits]
         return Results(
             None,
             None,
-            tuple(hits[:k]),
+            tuple(hits),
             method_used,
             missing,
             resembles=resembles,
