@@ -15,6 +15,7 @@ _SETTLED = 1e-5  # of the size: a step this small ends the search
 _FLOOR = 3e-5  # distances below this weigh alike
 _STARTS = 8
 _AS_GOOD = 1.1  # times the least misfit
+_NO_GAIN = 1.03  # times the mean distance after refining
 SLACK = 0.01  # the share by which a distance between unlike surfaces may be too long
 _ROUGH = 0.05  # the slack while a start is being chosen. It also ends a search that has stalled.
 _STALLED = 0.99  # of the mean distance before a step
@@ -85,7 +86,7 @@ def best_alignment(moving: Surface, fixed: Surface, scale: float, rescale: bool)
     rotations = starts.with_handedness(starts.axis_rotations(fixed, any_order=True), False)
     costs = starts.residuals(rotations, scale * _probes(moving, 60), fixed.tree, 0.2).mean(axis=1)
     motions = [Motion(rotations[i], scale=scale) for i in np.argsort(costs)[:_STARTS]]
-    saved = moving.from_file.inverse().then(fixed.from_file)
+    square, saved = motions[0], moving.from_file.inverse().then(fixed.from_file)
     motions.insert(0, Motion(saved.rotation, scale=scale))
     for count, steps, keep in ((120, 8, 2), (400, 20, 1)):
         points = _probes(moving, count), _probes(fixed, count)
@@ -97,6 +98,9 @@ def best_alignment(moving: Surface, fixed: Surface, scale: float, rescale: bool)
     best = motions[0]
     if _share_anything(moving, fixed, best):
         best = fine_align(moving, fixed, refine(moving, fixed, best, points, 8, rescale, SLACK)[0])
+    # Between parallel faces every tilt is as good as none, and refining drifts into one.
+    means = [_distances(moving, fixed, way, _SETTLING).mean() for way in (square, best)]
+    best = square if means[0] <= _NO_GAIN * means[1] else best
     if rescale or not np.isclose(saved.scale, scale):
         return best
     # Two versions of one design often lie alike in their files. That wins unless it is worse.

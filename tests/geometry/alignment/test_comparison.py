@@ -31,6 +31,11 @@ def test_the_mean_is_taken_over_the_area_of_both():
     assert found.mean == pytest.approx(0.5, rel=0.06)
 
 
+def test_a_thicker_plate_is_not_tilted():
+    found = compare(shape(box((60, 100, 2))), shape(resaved(box((60, 100, 3)))))
+    assert found.largest == pytest.approx(0.5, abs=0.01)
+
+
 def test_what_only_the_reference_has_is_measured_too():
     whole = trimesh.util.concatenate([chiral(), box((2, 2, 8), (20, 0, 7))])
     found = compare(shape(whole), shape(resaved(chiral())))
