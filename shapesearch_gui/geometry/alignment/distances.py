@@ -14,6 +14,7 @@ _FAR_EDGE = 0.2  # ...or at this share of the largest distance, which the colour
 _NOISE = 1e-6  # of the size: what single-precision files cannot tell apart
 _ROUGH, _CLOSE = 0.04, 0.005  # the shares by which a colour's distance, and a figure's, may err
 _FARTHEST = 20  # points that are measured exactly, at first
+_EXACT_WORK = 20_000_000  # points times faces
 _PILOT, _MEAN_ERROR = 2000, 0.01  # samples that do for the mean, if its error is within this share
 
 
@@ -57,13 +58,15 @@ def measure(one: Surface, onto: Surface, motion: Motion, subdividing: bool) -> D
 
     def farthest(points: np.ndarray, bounds: np.ndarray, largest: float) -> float:
         """No distance is above its bound, so the highest bounds are measured until none is left."""
-        count, doubtful = _FARTHEST, np.arange(len(bounds))
-        while len(doubtful := doubtful[bounds[doubtful] > largest * (1 + _CLOSE)]):
+        count, doubtful, slack = _FARTHEST, np.arange(len(bounds)), 0.0
+        while len(doubtful := doubtful[bounds[doubtful] > largest * (1 + slack)]):
             order = np.argpartition(-bounds[doubtful], min(count, len(doubtful)) - 1)
             chosen, doubtful = np.sort(doubtful[order[:count]]), doubtful[order[count:]]
-            if count > _FARTHEST:
-                chosen = chosen[np.argsort(-lengths(points[chosen], _CLOSE))[:_FARTHEST]]
+            if slack:
+                chosen = chosen[np.argsort(-lengths(points[chosen], slack))[:_FARTHEST]]
             largest, count = max(largest, lengths(points[chosen], 0).max()), 8 * count
+            # From far off, an exact distance to a fine mesh is slow.
+            slack = _CLOSE * (largest > EDGE and count * len(onto.faces) > _EXACT_WORK)
         return float(largest)
 
     largest = farthest(samples, at_samples, farthest(vertices, found, 0))

@@ -78,7 +78,7 @@ def refine(
 
 def _unlike(distances: np.ndarray) -> bool:
     """Whether so little lies near that two surfaces have nothing to lay exactly together."""
-    return np.count_nonzero(distances < _NEAR) < _COMMON * len(distances)
+    return bool((distances < _NEAR).mean() < _COMMON)
 
 
 def best_alignment(moving: Surface, fixed: Surface, scale: float, rescale: bool) -> Motion:

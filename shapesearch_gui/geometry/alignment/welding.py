@@ -1,4 +1,4 @@
-"""Welds a shape's vertices and drops its needless faces, so that how it was saved does not matter."""
+"""Welds a shape's vertices and drops its needless faces, however it was saved."""
 
 import numba
 import numpy as np

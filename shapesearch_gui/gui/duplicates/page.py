@@ -189,8 +189,8 @@ class DuplicatesPage(QWidget):
             self.list.doItemsLayout()
             self.list.verticalScrollBar().setValue(scrolled)
             if len(chosen) > 1:
-                still = (listing.positions.get(line.member.entry.id) for line in chosen)
-                self._select(sorted({*still}.intersection(listing.passing)))
+                still = {listing.positions.get(line.member.entry.id) for line in chosen}
+                self._select([position for position in listing.passing if position in still])
             elif current and (position := listing.position_after(current)) is not None:
                 self.list.setCurrentIndex(self.model.index(position))
             self.summary.setText(listing.summary)
@@ -246,7 +246,10 @@ class DuplicatesPage(QWidget):
         self.list.setFocus()
 
     def _selection_changed(self) -> None:
-        runs = sorted((run.top(), run.bottom()) for run in self.list.selectionModel().selection())
+        selection = self.list.selectionModel().selection()
+        runs = sorted(
+            (run.top(), run.bottom()) for run in map(selection.at, range(selection.size()))
+        )
         self._selected = [line for top, last in runs for line in self.model.rows[top : last + 1]]
         self._ids = [line.member.entry.id for line in self._selected]
         self._spares = [line.member for line in self._selected if line.member.spare]
@@ -258,7 +261,8 @@ class DuplicatesPage(QWidget):
         """Show a copy beside its keeper or its original, or an original alone."""
         if self._session.location.page == "duplicates":
             line = self.current
-            self._session.browsing.select(line and line.member.entry, line and line.counterpart)
+            pair = (line.member.entry, line.counterpart) if line else (None, None)
+            self._session.browsing.select(*pair)
         self._show()
 
     def _find_similar(self) -> None:

@@ -28,7 +28,6 @@ class Referrers:
 
         A reference that leads nowhere, as `package://arm/base.stl`, counts for all of that name.
         """
-        by_place = {os.path.realpath(model): model for model in models}
         by_name: dict[str, list[Path]] = {}
         for model in models:
             by_name.setdefault(paths.folded(model.name), []).append(model)
@@ -37,12 +36,11 @@ class Referrers:
         progress.stage("Looking for files that refer to them")
         for child in _files(tops) if models else ():
             progress.advance()
-            file, named = Path(child.path), []
-            if child.is_symlink() and (target := by_place.get(os.path.realpath(file))):
-                named.append(target)
+            file = Path(child.path)
+            named = _found_at(file, by_name) if child.is_symlink() else []
             if not suffixes.isdisjoint(NAMEABLE.get(file.suffix.lower(), ())):
                 for reference in self._references(file, progress):
-                    named += _meant(file, reference, by_place, by_name)
+                    named += _meant(file, reference, by_name)
             found.update({model: file for model in named if model != file})
         return found
 
@@ -57,20 +55,23 @@ class Referrers:
         return self._named.get(file, ("", []))[1]
 
 
-def _meant(
-    file: Path, reference: str, by_place: dict[str, Path], by_name: dict[str, list[Path]]
-) -> list[Path]:
-    spellings = {
-        text.replace("\\", "/").replace("\0", "") for text in (reference, unquote(reference))
-    }
+def _meant(file: Path, reference: str, by_name: dict[str, list[Path]]) -> list[Path]:
+    """The models that a reference in `file` may mean. `by_name` has them by their folded names."""
+    spellings = {text.replace("\\", "/") for text in (reference, unquote(reference))}
     for spelling in spellings:
         if os.path.isfile(place := file.parent / spelling):  # noqa: PTH113 (never raises)
-            real = os.path.realpath(place)
-            # A disk may ignore letter case.
-            alike = by_name.get(paths.folded(Path(real).name), ())
-            return [by_place[real]] if real in by_place else list(filter(place.samefile, alike))
+            return _found_at(place, by_name)
     names = (paths.folded(PurePosixPath(spelling).name) for spelling in spellings)
     return [model for name in names for model in by_name.get(name, ())]
+
+
+def _found_at(place: Path, by_name: dict[str, list[Path]]) -> list[Path]:
+    """The models that this path leads to, through any links and in any letter case."""
+    real, found = Path(os.path.realpath(place)), []
+    for model in by_name.get(paths.folded(real.name), ()):
+        with suppress(OSError):
+            found += [model] * real.samefile(model)
+    return found
 
 
 def _files(tops: Iterable[Path]) -> Iterator[os.DirEntry[str]]:

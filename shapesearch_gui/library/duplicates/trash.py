@@ -54,8 +54,6 @@ class Trash:
         return TrashList(passed.moves, (*refused, *passed.refused))
 
     def carry_out(self, plan: TrashList, progress: Progress) -> TrashList:
-        with self._database.write():  # A library that cannot take the marks fails here.
-            pass
         with _turn(progress):
             return self._each(plan.moves, progress, move=True)
 

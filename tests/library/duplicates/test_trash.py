@@ -138,9 +138,10 @@ def test_a_keeper_may_lie_in_an_archive_but_not_in_the_trash(shelf, pair):
     with zipfile.ZipFile(shelf.folder / "pack.zip", "w") as archive:
         archive.write(shelf.folder / "keeper.stl", "a.stl")
     assert "archive" in refusal(shelf, forced(shelf, ("pack.zip/a.stl", "keeper.stl")))
-    (shelf.folder / "Trash" / "info").mkdir(parents=True)
     shelf.save("Trash/files/a.stl", "keeper.stl")
-    assert "trash folder" in refusal(shelf, forced(shelf, ("keeper.stl", "Trash/files/a.stl")))
+    plan = forced(shelf, ("keeper.stl", "Trash/files/a.stl"))
+    (shelf.folder / "Trash" / "info").mkdir()  # With this, a scan would pass over it.
+    assert "trash folder" in refusal(shelf, plan)
     assert shelf.duplicates.trash(forced(shelf, ("keeper.stl", "pack.zip/a.stl"))).moves
 
 
