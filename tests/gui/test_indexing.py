@@ -63,6 +63,7 @@ def test_adding_a_folder_lists_its_models_and_its_problems(newcomer, models, tmp
 
 
 def test_the_samples_end_on_a_finished_search(newcomer):
+    newcomer.session.settings.fold_copies = False
     newcomer.click("Try the samples")
     assert newcomer.session.results.entry.path.match(library_jobs.SAMPLE_QUERY)
     assert len(newcomer.names()) == 100
@@ -103,6 +104,7 @@ def test_closing_during_a_job_ends_its_threads_and_leaves_a_sound_library(
 
 
 def test_a_watched_folder_updates_by_itself_and_tags_follow_a_move(newcomer, models, tmp_path):
+    newcomer.session.settings.fold_copies = False
     newcomer.drop(models)
     newcomer.tile("box0.stl")
     newcomer.press("Ctrl+D")
