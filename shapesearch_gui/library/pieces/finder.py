@@ -11,6 +11,7 @@ from shapesearch_gui.errors import ReadError
 from shapesearch_gui.geometry.alignment.motion import Motion
 from shapesearch_gui.geometry.alignment.relation import UNIT_FACTORS
 from shapesearch_gui.geometry.pieces.records import Check, Outline, Piece, Placing, Samples
+from shapesearch_gui.geometry.readers.formats import CAD_SUFFIXES
 from shapesearch_gui.library.candidate import Candidate
 from shapesearch_gui.library.pieces import tasks
 from shapesearch_gui.library.records import PieceFit
@@ -28,8 +29,7 @@ _CLOSE = 0.04  # to the best placing's fit
 _MISSES = 6  # in a row end the checking
 _PLACINGS = 3  # on one file: on the whole, or on its parts
 _FACES = 3_000_000  # are read for one shortlist. Stored points stand in for the rest.
-# Files that are slow to read are read only if they fit nearly best.
-_SLOW_FACES, _SLOW_SUFFIXES = 200_000, {".step", ".stp", ".iges", ".igs", ".brep", ".fcstd"}
+_SLOW_FACES = 200_000  # A larger file, or a CAD file, is read only if it fits nearly best.
 _DOUBT = 0.85  # times the score of a fit in other units, or on stored points
 _SAME = 0.02  # in score: a part that fits as well as its whole file is named
 
@@ -172,4 +172,4 @@ class Finder:
 
 
 def _is_slow(model: Candidate) -> bool:
-    return model.elements > _SLOW_FACES or model.paths[0].suffix.lower() in _SLOW_SUFFIXES
+    return model.elements > _SLOW_FACES or model.paths[0].suffix.lower() in CAD_SUFFIXES

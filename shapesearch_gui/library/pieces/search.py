@@ -29,6 +29,7 @@ from shapesearch_gui.library.store.piece_features import FeatureCache
 from shapesearch_gui.progress import Progress
 
 _MOST_HITS = 200  # models: each is read and aligned
+_PER_READER = 200  # models
 
 
 class PieceSearch:
@@ -41,20 +42,19 @@ class PieceSearch:
 
     def prepare(self, progress: Progress) -> int:
         """Returns how many contents it described."""
-        before = stock = self._take_stock()
-        if stock is not self._prepared:
-            workers, stop, threads = self._engine.index_workers, Progress(), cores()
-            with ThreadPoolExecutor(threads, "pieces") as pool:
-                call = partial(pool.submit, partial(workers.call, progress=stop))
-                try:
-                    # Each reader costs a second to start, which few models would not repay.
-                    at_once = min(threads, 1 + len(stock.lacking) // 200)
-                    preparation.prepare(self._database, stock, call, at_once, progress)
-                finally:
-                    stop.cancel()
-            workers.trim()
-            self._prepared = stock = self._take_stock()
-        return int(np.isin(before.lacking, stock.lacking, invert=True).sum())
+        stock = self._take_stock()
+        workers, stop = self._engine.index_workers, Progress()
+        # Each reader costs a second to start, which few models would not repay.
+        at_once = min(cores(), 1 + len(stock.lacking) // _PER_READER)
+        with ThreadPoolExecutor(at_once, "pieces") as pool:
+            call = partial(pool.submit, partial(workers.call, progress=stop))
+            try:
+                preparation.prepare(self._database, stock, call, at_once, progress)
+            finally:
+                stop.cancel()
+        workers.trim()
+        self._prepared = after = self._take_stock()
+        return int(np.isin(stock.lacking, after.lacking, invert=True).sum())
 
     def search(self, asked: Containing, k: int, where: Filter, progress: Progress) -> Results:
         if k < 1:
@@ -65,7 +65,7 @@ class PieceSearch:
             path = model.path if isinstance(model, Entry) else model.absolute()
             with naming(path):
                 piece = self._engine.workers.call(tasks.read_piece, path, progress=progress)
-        if asked.prepare:
+        if asked.prepare and self._take_stock() is not self._prepared:
             self.prepare(progress)
         stock = self._take_stock()
         shapes, lacking = stock.shapes, stock.lacking
