@@ -83,14 +83,8 @@ def _fill_grid(model: np.ndarray, distances: np.ndarray, owners: np.ndarray) -> 
         distances[cell], owners[cell] = _FAR, -1
     step, first = np.float32(1) / fine, np.float32(1.5)
     for i in range(model.shape[1]):
-        x, y, z, u, v, w = (
-            model[0, i],
-            model[1, i],
-            model[2, i],
-            model[3, i],
-            model[4, i],
-            model[5, i],
-        )
+        x, y, z = model[0, i], model[1, i], model[2, i]
+        u, v, w = model[3, i], model[4, i], model[5, i]
         a0, b0, c0 = int(x * fine) + 1, int(y * fine) + 1, int(z * fine) + 1
         for a in range(a0, a0 + 3):
             dx = (np.float32(a) - first) * step - x
