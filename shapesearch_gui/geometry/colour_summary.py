@@ -62,8 +62,8 @@ def _grid(cuts: int) -> np.ndarray:
     """(cuts * cuts, 3): the centres of the equal triangles that a triangle is cut into."""
     i, j = np.indices((cuts, cuts)).reshape(2, -1)
     pairs = np.column_stack([i, j])
-    pairs = np.vstack([pairs[i + j < cuts] + 1 / 3, pairs[i + j < cuts - 1] + 2 / 3]) / cuts
-    return np.column_stack([pairs, 1 - pairs.sum(1)]).astype(np.float32)
+    centres = np.vstack([pairs[i + j < cuts] + 1 / 3, pairs[i + j < cuts - 1] + 2 / 3]) / cuts
+    return np.column_stack([centres, 1 - centres.sum(1)]).astype(np.float32)
 
 
 def _histogram(rgb: np.ndarray, shares: np.ndarray) -> np.ndarray:

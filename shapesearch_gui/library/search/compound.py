@@ -27,6 +27,7 @@ _MOST_EXAMPLES = 32  # that join the shortlist's graph; all count for drawing th
 _SMOOTHING = 0.75  # how far a view's embedding is mixed with those of the model's neighbours
 _OWN_VIEW = 2.0  # beside 1 for the smoothed one, which alone would bury a kind that has few models
 _NAMED = 0.5  # the weight of what a picture shows, said in words, beside 1 for the picture
+_SCREENSHOT = (0.8, 0.88)  # the best cosines between which that weight falls to nothing
 _COLOUR = 1.25  # the weight of what a model's colours add, beside 1 for its relevance
 _SOFTNESS = 0.05  # A match that is this much worse than the best counts 1/e as an example.
 _SEED_SOFTNESS = 0.3  # the same among the seeds
@@ -190,11 +191,15 @@ class CompoundSearch:
 
 
 def _own_match(views: np.ndarray, look: Look) -> np.ndarray:
-    """Names bridge the gap between a photo and a plain rendering of the same kind of thing."""
-    match = _relative(views @ look.vector)
-    return (
-        match if look.named is None else _relative(match + _NAMED * _relative(views @ look.named))
-    )
+    """Names bridge the gap between a photo and a plain rendering of the same kind of thing.
+
+    A screenshot of one of the models has no such gap, and they would only blur which it is.
+    """
+    cosines = views @ look.vector
+    if look.named is None:
+        return _relative(cosines)
+    weight = np.interp(cosines.max(), _SCREENSHOT, (_NAMED, 0))
+    return _relative(_relative(cosines) + weight * _relative(views @ look.named))
 
 
 def _relative(similarities: np.ndarray) -> np.ndarray:
