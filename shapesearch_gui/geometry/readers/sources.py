@@ -43,6 +43,7 @@ _ARCHIVE_SIGNATURES = {b"PK": ".zip", b"7z": ".7z", b"Ra": ".rar"}
 # The attributes OFFLINE, RECALL_ON_OPEN and RECALL_ON_DATA_ACCESS of Windows; SF_DATALESS of macOS
 _IN_THE_CLOUD, _DATALESS = 0x1000 | 0x40000 | 0x400000, 0x40000000
 SHAPE_DIGITS = 64  # of `content_hash`
+_PLY_HEADER = 1 << 16  # bytes; room for a thousand textures
 _USD = (".usd", ".usda", ".usdc")
 _UNSPEAKABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # in the name of a file
 PLACEHOLDER = "it is stored only in the cloud. Keep it on this device to have it read"
@@ -166,7 +167,7 @@ def content_hash(path: Path) -> str:
     """
     data = _if_it_refers(path)
     shape, materials = (_found(path, names) for names in _references(path, data))
-    own = hashlib.sha256(data).digest() if data else _digest(path)
+    own = hashlib.sha256(data).digest() if data and not _is_ply(path) else _digest(path)
     digest = hashlib.sha256(b"".join([own, *map(_digest, dict.fromkeys(shape.values()))]))
     looks = b""
     for name, file in materials.items():
@@ -176,11 +177,18 @@ def content_hash(path: Path) -> str:
 
 
 def _if_it_refers(path: Path) -> bytes:
-    """The model's bytes, if its format can name other files."""
-    with suppress(ReadError):
+    """The model's bytes if its format can name other files; of a PLY, only the header's."""
+    with suppress(ReadError, OSError):
+        if _is_ply(path) and container(path) == path and _status(path):
+            with path.open("rb") as stream:
+                return stream.read(_PLY_HEADER)
         if path.suffix.lower() in (*references.SUFFIXES, *_USD):
             return read_bytes(path)
     return b""
+
+
+def _is_ply(path: Path) -> bool:
+    return path.suffix.lower() == ".ply"
 
 
 def _references(path: Path, data: bytes) -> tuple[list[str], list[str]]:
