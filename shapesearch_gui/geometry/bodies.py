@@ -1,7 +1,8 @@
 """Divides a mesh into the bodies that stand clear of each other.
 
 Connected pieces whose boxes meet are one body, and so are those that hover close to another.
-Pieces that rest on the same floor may be nested on a plate, so there the view from above decides.
+Pieces that rest on the floor, with Z up as on every printer, may be nested on a plate. There the
+view from above decides.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ from shapesearch_gui.geometry.topology import root_of
 MOST_SHELLS = 20_000  # a mesh of more connected pieces is not divided
 _TOUCHING = 0.005  # a gap, as a share of the smaller one's diagonal
 _HOVERING = 0.05  # the same of the larger one's, where either is off the floor
-_ON_FLOOR = 1e-4  # of the longest side
+ON_FLOOR = 1e-4  # of the longest side
 _MOST_LOOKS = 500  # pairs that are looked at from above; any more count as touching
 _CELLS = 200  # along each side of that view
 
@@ -25,17 +26,16 @@ def bodies(shape: Shape) -> np.ndarray:
     boxes = shells.boxes
     if not 1 < len(boxes) <= MOST_SHELLS:
         return np.zeros(len(shape.faces), np.int32)
-    resting = boxes[:, 0] <= boxes[:, 0].min(0) + _ON_FLOOR * shape.extents.max()
-    up = 1 if resting[:, 1].sum() > resting[:, 2].sum() else 2
-    parent, doubtful = _joined(boxes, resting[:, up], _TOUCHING, hovering=False)
+    resting = boxes[:, 0, 2] <= boxes[:, 0, 2].min() + ON_FLOOR * shape.extents.max()
+    parent, doubtful = _joined(boxes, resting, _TOUCHING, hovering=False)
     if len(doubtful):
-        _join_from_above(shape, shells, up, parent, doubtful)
+        _join_from_above(shape, shells, parent, doubtful)
     body = _numbered(parent)
     if body.any():
         low, high = np.full((2, body.max() + 1, 3), np.inf)
         np.minimum.at(low, body, boxes[:, 0])
         np.minimum.at(high, body, -boxes[:, 1])
-        on_floor = np.bincount(body, resting[:, up]) > 0
+        on_floor = np.bincount(body, resting) > 0
         parent, _ = _joined(np.stack([low, -high], 1), on_floor, _HOVERING, hovering=True)
         body = _numbered(parent)[body]
     return body[shells.of_face]
@@ -57,19 +57,19 @@ def _numbered(parent: np.ndarray) -> np.ndarray:
 
 
 def _join_from_above(
-    shape: Shape, shells: topology.Shells, up: int, parent: np.ndarray, pairs: np.ndarray
+    shape: Shape, shells: topology.Shells, parent: np.ndarray, pairs: np.ndarray
 ) -> None:
     order = np.argsort(shells.of_face, kind="stable")
     ends = np.append(0, np.cumsum(np.bincount(shells.of_face)))
-    level = np.ascontiguousarray(np.delete(shape.vertices, up, 1))
+    level = np.ascontiguousarray(shape.vertices[:, :2])
     for pair in pairs:
         roots = [root_of(parent, shell) for shell in pair]
         if roots[0] == roots[1]:
             continue
-        boxes = np.delete(shells.boxes[pair], up, 2)
+        boxes = shells.boxes[pair, :, :2]
         margin = _TOUCHING * np.linalg.norm(boxes[:, 1] - boxes[:, 0], axis=1).min()
         low, high = boxes[:, 0].max(0) - margin, boxes[:, 1].min(0) + margin
-        cell = max((high - low).max() / _CELLS, margin / 2, _ON_FLOOR * shape.extents.max() / 100)
+        cell = max((high - low).max() / _CELLS, margin / 2, ON_FLOOR * shape.extents.max() / 100)
         one, other = (
             _shadow(level, shape.faces[order[ends[shell] : ends[shell + 1]]], low, cell)
             for shell in pair

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from shapesearch_gui.geometry.bodies import bodies
+from shapesearch_gui.geometry.bodies import ON_FLOOR, bodies
 from shapesearch_gui.geometry.fingerprint import AREA_TOLERANCE
 from shapesearch_gui.geometry.parts import Model, Part, Placement
 from shapesearch_gui.geometry.sampling import sample_points
@@ -46,7 +46,8 @@ def clear_bodies(model: Model) -> tuple[Part, ...]:
         return ()
     where = model.parts[0].placements[0] if len(model.parts) == 1 else Placement(np.eye(4))
     placed = (Placement(np.eye(4), (), where.plate),)
-    pieces = [Part("", shape, placed) for shape in _divided(model.shape, body)]
+    shapes = _without_trimmings(list(_divided(model.shape, body)), model.shape)
+    pieces = [Part("", shape, placed) for shape in shapes]
     parts = _chosen(pieces, model.shape, _is_crumb)
     if len(parts) > _CROWD and np.median([len(part.shape.faces) for part in parts]) < _COARSE:
         return ()
@@ -108,6 +109,15 @@ def _chosen(
         return ()
     surfaces = np.array([part.count * part.shape.area for part in parts])
     return tuple(parts[n] for n in np.sort(np.argsort(-surfaces, kind="stable")[:MOST_PARTS]))
+
+
+def _without_trimmings(shapes: list[Shape], whole: Shape) -> list[Shape]:
+    """Beside a body that is nearly all of the file, only what stands on its floor is a part."""
+    main = max(shapes, key=lambda shape: shape.area)
+    if main.area <= _NEARLY_ALL * whole.area:
+        return shapes
+    floors, level = main.vertices[:, 1:].min(0), ON_FLOOR * whole.extents.max()  # for Y and Z up
+    return [one for one in shapes if np.abs(one.vertices[:, 1:].min(0) - floors).min() <= level]
 
 
 def _is_speck(shape: Shape, largest: Shape) -> bool:

@@ -95,6 +95,11 @@ def test_crumbs_are_not_parts_and_small_parts_are(parts_of):
     assert counts(parts_of(row(scan, *crumbs, washer(), gap=30))) == [(5120, 1), (192, 1)]
 
 
+def test_what_floats_beside_a_much_larger_body_is_its_trimming(parts_of):
+    assert not parts_of(join(creation.icosphere(2, 100), washer().apply_translation((150, 0, 0))))
+    assert len(parts_of(join(bolt(), washer().apply_translation((30, 0, 0))))) == 2
+
+
 def test_of_too_many_parts_the_largest_stay(parts_of, monkeypatch):
     monkeypatch.setattr(separation, "MOST_PARTS", 3)
     rings = [washer().apply_scale(scale) for scale in (1.4, 1, 1.3, 1.1, 1.2)]
