@@ -43,6 +43,8 @@ class Traits:
 
     def lacking_in(self, other: "Traits") -> str:
         """Name something that this holds and `other` does not, or else give ""."""
+        if self.is_cad and not other.is_cad:
+            return CAD_DATA
         if self.colours and self.colours != other.colours:
             from shapesearch_gui.geometry.colour_summary import same_colours
 
