@@ -38,7 +38,12 @@ def extras(data: bytes, reader: str) -> set[Extra]:
     if reader in _DOCUMENTS:
         return {own(CAD_DATA)}
     if reader == "obj.reader":
-        return {Extra(_UV)} if re.search(rb"[\r\n]vt\s", narrow(data)) else set()
+        text = b"\n" + narrow(data)
+        # Their names tell variants apart even where the file of materials is missing.
+        names = set(re.findall(rb"[\r\n]usemtl[ \t]+(\S+)", text))
+        found = {Extra("materials", name.hex()) for name in names}
+        found |= {Extra(_UV)} if re.search(rb"[\r\n]vt\s", text) else set()
+        return found | ({own("lines")} if re.search(rb"[\r\n](?:l|curv|surf)\s", text) else set())
     if reader == "ply.reader":
         names = re.findall(rb"property [^\r\n]* (\w+)", data[: data.find(b"end_header")])
         return set() if all(map(_PLY_KNOWN.fullmatch, names)) else {own("further data")}

@@ -59,6 +59,8 @@ def test_what_a_file_holds_beside_its_shape_keeps_it(shelf):
     with zipfile.ZipFile(shelf.folder / "project.3mf", "a") as package:
         package.writestr("Metadata/Slic3r_PE.config", "; layer_height = 0.1")
     shelf.save("still.glb", chiral())
+    for name, line in (("named", "usemtl autumn"), ("wired", "l 1 2")):
+        (shelf.folder / f"{name}.obj").write_text(f"{line}\n{chiral().export(file_type='obj')}")
     document = json.loads(
         trimesh.Scene(chiral()).export(file_type="gltf", embed_buffers=True)["model.gltf"]
     )
@@ -69,6 +71,8 @@ def test_what_a_file_holds_beside_its_shape_keeps_it(shelf):
         "plain.stl": "",
         "parts.obj": "has separate parts",
         "project.3mf": "has print settings",
+        "named.obj": "has materials",
+        "wired.obj": "has lines",
         "still.glb": "plain.stl",
         "walk.gltf": "has animation",
         "run.gltf": "has animation",
