@@ -60,7 +60,7 @@ class TriangleTree:
         points, facing = np.ascontiguousarray(points), np.ascontiguousarray(facing)
         tree = self._rows, self._boxes, self._spans
         found = _nearest(
-            *tree, points, facing, cosine, float(limit), float(enough), (1 + slack) ** 2, 0.0
+            *tree, points, facing, cosine, float(limit), float(enough), (1.0 + slack) ** 2, 0.0
         )
         triangles = self._order[found[:, 7].astype(np.int64)]
         return Nearest(np.minimum(found[:, 0], limit), found[:, 1:4], found[:, 4:7], triangles)
@@ -71,7 +71,7 @@ class TriangleTree:
         They may be too long by three times the share `slack`, and seldom are by more than it.
         """
         tree, points = (self._rows, self._boxes, self._spans), np.ascontiguousarray(points)
-        stretch, stride = (1 + slack) ** 2, float(slack) ** 2
+        stretch, stride = (1.0 + slack) ** 2, float(slack) ** 2
         return _nearest(*tree, points, _ANY_WAY, 0.0, np.inf, enough, stretch, stride)[:, 0].copy()
 
     def misses(self, points: np.ndarray, reach: float) -> np.ndarray:

@@ -84,7 +84,8 @@ def _unlike(distances: np.ndarray) -> bool:
 def best_alignment(moving: Surface, fixed: Surface, scale: float, rescale: bool) -> Motion:
     """Find the motion that brings any two surfaces closest together, starting from this scale."""
     rotations = starts.with_handedness(starts.axis_rotations(fixed, any_order=True), False)
-    costs = starts.residuals(rotations, scale * _probes(moving, 60), fixed.tree, 0.2).mean(axis=1)
+    probes = scale * _probes(moving, 60)
+    costs = starts.residuals(rotations, probes, fixed.tree, 0.2, _ROUGH).mean(axis=1)
     motions = [Motion(rotations[i], scale=scale) for i in np.argsort(costs)[:_STARTS]]
     square, saved = motions[0], moving.from_file.inverse().then(fixed.from_file)
     motions.insert(0, Motion(saved.rotation, scale=scale))

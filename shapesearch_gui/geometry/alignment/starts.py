@@ -83,12 +83,12 @@ def anchor_rotations(
 
 
 def residuals(
-    rotations: np.ndarray, probes: np.ndarray, tree: TriangleTree, limit: float
+    rotations: np.ndarray, probes: np.ndarray, tree: TriangleTree, limit: float, slack: float = 0.0
 ) -> np.ndarray:
     """(k, p): how far each rotation leaves each of `probes` (p, 3) from `tree`, up to `limit`."""
     placed = (probes @ rotations.transpose(0, 2, 1)).transpose(1, 0, 2).reshape(-1, 3)
     return (
-        tree.nearest(placed, limit, min(limit / 100, 4e-4))
+        tree.nearest(placed, limit, min(limit / 100, 4e-4), slack=slack)
         .distances.reshape(len(probes), len(rotations))
         .T
     )
