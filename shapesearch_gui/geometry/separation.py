@@ -13,6 +13,7 @@ from shapesearch_gui.geometry.parts import Model, Part, Placement
 from shapesearch_gui.geometry.sampling import sample_points
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.geometry.topology import rim
+from shapesearch_gui.geometry.volume import volume
 
 MOST_PARTS = 200  # distinct ones of a file
 _PLAIN_FACES = 12  # a box
@@ -21,7 +22,8 @@ _SMALL = 0.01  # of the largest piece's area: only what is smaller can be a crum
 _TINY = 0.001  # the same for a box
 _DENSE = 2000  # faces, from which the largest piece may be a scan
 _SAME_GRAIN = 0.05  # of the largest piece's faces
-_CROWD, _COARSE = 20, 200  # more bodies than this, with fewer faces, are grass, leaves or sparks
+_CROWD, _COARSE = 20, 200  # more bodies than this, with fewer faces, are clutter
+_FEW, _CRUDE = 5, 50  # and off a plate so are these, or open ones
 _SEAMS = 0.25  # of a node's rim: if more is sewn to other nodes, it is a patch of their surface
 _SAME_PLACE = 1e-5  # of the longest side
 _MIRROR = np.array([-1.0, 1, 1, 1])
@@ -49,7 +51,7 @@ def clear_bodies(model: Model) -> tuple[Part, ...]:
     shapes = _without_trimmings(list(_divided(model.shape, body)), model.shape)
     pieces = [Part("", shape, placed) for shape in shapes]
     parts = _chosen(pieces, model.shape, _is_crumb)
-    if len(parts) > _CROWD and np.median([len(part.shape.faces) for part in parts]) < _COARSE:
+    if _is_clutter([part.shape for part in parts], model.shape):
         return ()
     return tuple(replace(part, name=f"Body {n}") for n, part in enumerate(parts, 1))
 
@@ -118,6 +120,18 @@ def _without_trimmings(shapes: list[Shape], whole: Shape) -> list[Shape]:
         return shapes
     floors, level = main.vertices[:, 1:].min(0), ON_FLOOR * whole.extents.max()  # for Y and Z up
     return [one for one in shapes if np.abs(one.vertices[:, 1:].min(0) - floors).min() <= level]
+
+
+def _is_clutter(shapes: list[Shape], whole: Shape) -> bool:
+    """Whether the bodies are the likes of grass, leaves or rubble, which make one model."""
+    if len(shapes) <= _FEW:
+        return False
+    if len(shapes) > _CROWD and np.median([len(one.faces) for one in shapes]) < _COARSE:
+        return True
+    floor = whole.vertices[:, 2].min() + ON_FLOOR * whole.extents.max()
+    if np.median([one.vertices[:, 2].min() for one in shapes]) <= floor:  # as on a plate
+        return False
+    return bool(np.mean([len(one.faces) >= _CRUDE and bool(volume(one)) for one in shapes]) < 0.5)
 
 
 def _is_speck(shape: Shape, largest: Shape) -> bool:

@@ -110,6 +110,13 @@ def test_of_too_many_parts_the_largest_stay(parts_of, monkeypatch):
 def test_a_tuft_of_grass_is_one_model(parts_of):
     assert not parts_of(row(*(creation.cone(1, 10 + n, 8) for n in range(30))))
 
+    def floating(sections):
+        cones = (creation.cone(1, 10 + n, sections) for n in range(8))
+        return join([cone.apply_translation((9 * n, 0, n)) for n, cone in enumerate(cones)])
+
+    assert not parts_of(floating(8))
+    assert len(parts_of(floating(32))) == 8
+
 
 def test_a_fingerprint_heeds_size_hand_and_small_edits_but_not_pose():
     def of(mesh):
