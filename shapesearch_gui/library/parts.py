@@ -95,4 +95,4 @@ def _exported(shape: Shape, suffix: str) -> bytes:
     if (volume(shape) or 0) * mesh.volume < 0:  # as after a mirroring
         mesh.invert()
     data = mesh.export(file_type=suffix[1:])
-    return data.encode() if isinstance(data, str) else data
+    return data if isinstance(data, bytes) else str(data).encode()

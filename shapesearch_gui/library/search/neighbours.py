@@ -52,7 +52,7 @@ class NeighbourIndex:
             self._items = build.items(database)
             self._by_entry, self._sides = build.items_by_entry(database), build.sides(database)
             self._parts = build.parts_by_entry(database)
-            self._files = build.size - np.count_nonzero(np.bincount(self._parts[1]))
+            self._files = build.size - int(np.count_nonzero(np.bincount(self._parts[1])))
             self._sketches = {m: ReducedVectors(folder, m) for m in index_files.methods_of(setup)}
             if f"{coloured.VIEW}.table" in build.files:
                 self._sketches[coloured.VIEW] = ReducedVectors(folder, coloured.VIEW, trees=False)
