@@ -69,7 +69,7 @@ class SiglipDescriptor(Descriptor[SiglipConfig]):
         from shapesearch_gui.rendering.scene import Scene
         from shapesearch_gui.rendering.views import coloured_views
 
-        standing = [camera for camera in self.settings.cameras if camera.up == "z"]
+        standing = [c for c in self.settings.cameras if c.up == "z" and abs(c.elevation) <= 90]
         cameras = standing or self.settings.cameras
         return (coloured_views(Scene.of(shape, pose), cameras, self.settings.image),)
 
