@@ -13,6 +13,7 @@ from shapesearch_gui.errors import LibraryError, ReadError
 from shapesearch_gui.library import library as library_module
 from shapesearch_gui.library.duplicates import Duplicates
 from shapesearch_gui.library.records import Hit
+from shapesearch_gui.library.search.by_shape import wholes_first
 from shapesearch_gui.library.search.holders import whole_if_as_good
 from shapesearch_gui.library.store.sql import scalar
 from tests.library.assemblies import bolt, hook, row, turned, washer, write_assembly
@@ -86,6 +87,12 @@ def test_a_cad_file_is_the_twin_of_its_export(library, tmp_path):
     library.index([step, tmp_path / "kit.stl"])
     row(export, bolt()).export(tmp_path / "query.stl")
     assert names(library.search(PartOf(tmp_path / "query.stl", 1), 2)) == ["part.step", "kit.stl"]
+
+
+def test_a_loosely_similar_part_gives_way_to_whole_models():
+    scores, is_part = np.array([0.98, 0.95, 0.7, 0.6]), np.array([True, False, True, False])
+    found, falling = wholes_first(np.arange(4), scores, is_part)
+    assert (found.tolist(), falling[:3].tolist()) == ([0, 1, 3, 2], [0.98, 0.95, 0.6])
 
 
 def test_to_words_a_main_part_is_its_file(library, indexed):

@@ -13,8 +13,10 @@ from shapesearch_gui.library.search.copies import LEADING
 from shapesearch_gui.library.search.neighbours import NeighbourIndex, joined
 from shapesearch_gui.library.search.queries import EmbeddedQuery
 from shapesearch_gui.library.search.true_size import ByShape, SizeRanking
-from shapesearch_gui.library.store import contents, visible
+from shapesearch_gui.library.store import contents, parts, visible
 from shapesearch_gui.library.store.database import Connection
+
+_ALIKE, _FALL = 0.9, 3  # Below this score, a part's falls with this power.
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,18 @@ def _best(
         hits = ByShape(best, vectors[order], scores, nominated[order], complete)
         sized = SizeRanking(db, index, query, method, plain, where, hits)
         best, scores = sized.order(throughout=how.true_size)
+    if how.rerank and not how.true_size and parts.exist(db):
+        best, scores = wholes_first(best, scores, np.isin(best, parts.passing(db, best, where)))
     kept = np.isin(best, copies) | (np.arange(len(best)) <= max(k, LEADING))
     ranked = dict(zip(best[kept].tolist(), scores[kept].tolist(), strict=True))
     return ranked, set(found[nominated].tolist())
+
+
+def wholes_first(
+    found: np.ndarray, scores: np.ndarray, is_part: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A loose likeness to one of a file's parts says less than the same to a whole file."""
+    lowered = np.minimum(scores, _ALIKE * (scores / _ALIKE) ** _FALL)
+    scores = np.where(is_part, lowered, scores)
+    order = np.argsort(-scores, kind="stable")
+    return found[order], scores[order]
