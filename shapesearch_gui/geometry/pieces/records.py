@@ -53,6 +53,7 @@ class Placing:
     shape: int
     motion: Motion  # from the piece's file into the model's
     fit: float  # from 0 to 1
+    room: float = 0.0  # how many doublings larger than the piece the shape is
 
 
 @dataclass(frozen=True, eq=False)

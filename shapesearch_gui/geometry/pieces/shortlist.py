@@ -15,8 +15,9 @@ VOTED, POSED, SETTLED = 6000, 400, 48
 _FEW_TRIES, _MANY_TRIES, _POLISHED = 12, 80, 4
 # The least radius of a piece, in a model's cells. A speck fits anything, so other units ask more.
 _LEAST_CELLS, _LEAST_CELLS_RESCALED = 1.5, 5.0
+_SMALLER = 0.01  # of fit, for each doubling of size: of equals, the smallest is likeliest
 _PAGE = 500  # records in memory
-_PAIR = np.dtype([("id", np.int64), ("probe", np.int64)])
+_PAIR = np.dtype([("id", np.int64), ("probe", np.int64), ("room", float)])
 
 
 def shortlist(
@@ -50,14 +51,15 @@ def shortlist(
         if len(pairs) > max(kept, count):
             scores = np.empty(len(pairs))
             for probe, rows, records in pages(dtype):
-                scores[rows] = rate(probe, records)
+                scores[rows] = rate(probe, records) - _SMALLER * pairs["room"][rows]
             pairs = pairs[np.sort(np.argsort(-scores, kind="stable")[: max(kept, count)])]
     found = []
     for probe, rows, records in pages(RECORD):
         poses, fits = probe.place(records, _MANY_TRIES, _POLISHED)
-        for shape, record, pose, fit in zip(pairs["id"][rows], records, poses, fits, strict=True):
-            found.append(Placing(int(shape), probe.motion(record, pose), float(fit)))
-    return sorted(found, key=lambda placing: -placing.fit)
+        for pair, record, pose, fit in zip(pairs[rows], records, poses, fits, strict=True):
+            shape, _, room = pair.tolist()
+            found.append(Placing(shape, probe.motion(record, pose), float(fit), room))
+    return sorted(found, key=lambda placing: _SMALLER * placing.room - placing.fit)
 
 
 def _probes(
@@ -68,11 +70,14 @@ def _probes(
     pairs = [np.empty(0, _PAIR)]
     for samples in versions:
         for scale in scales:
-            roomy = shapes[shapes["span"] >= samples.width * scale]
+            width = samples.width * scale
+            roomy = shapes[shapes["span"] >= width]
             least = _LEAST_CELLS if scale == 1 else _LEAST_CELLS_RESCALED
             for rung in np.unique(roomy["rung"]).tolist():
                 if samples.radius * scale >= least * cell_of(rung):
-                    ids = roomy["id"][roomy["rung"] == rung]
-                    pairs.append(np.rec.fromarrays([ids, np.full(len(ids), len(probes))], _PAIR))
+                    own = roomy[roomy["rung"] == rung]
+                    room = np.log2(own["span"] / max(width, 1e-3 * samples.radius * scale))
+                    columns = [own["id"], np.full(len(own), len(probes)), room]
+                    pairs.append(np.rec.fromarrays(columns, _PAIR))
                     probes.append(Probe(samples, scale, rung, usual))
     return probes, np.concatenate(pairs)

@@ -31,6 +31,7 @@ _PLACINGS = 3  # on one file: on the whole, or on its parts
 _FACES = 3_000_000  # are read for one shortlist. Stored points stand in for the rest.
 _SLOW_FACES = 200_000  # A larger file, or a CAD file, is read only if it fits nearly best.
 _DOUBT = 0.85  # times the score of a fit in other units, or on stored points
+_LARGER = 0.997  # the same for each doubling of the model's size, which only settles ties
 _SAME = 0.02  # in score: a part that fits as well as its whole file is named
 
 
@@ -42,10 +43,12 @@ class Found:
     part: int
     check: Check
     verified: bool
+    room: float  # as in `Placing`
 
     @property
     def score(self) -> float:
-        return self.check.score * _DOUBT ** ((not self.verified) + (self.check.motion.scale != 1))
+        doubts = (not self.verified) + (self.check.motion.scale != 1)
+        return self.check.score * _DOUBT**doubts * _LARGER**self.room
 
     @property
     def good(self) -> bool:
@@ -166,8 +169,8 @@ class Finder:
                 checks = self._call(tasks.check_file, self._piece.outline, model, starts)
         either = checks or self._call(tasks.check_stored, self._piece.outline, self._cache, starts)
         return [
-            Found(content, int(row["part"]), check, bool(checks))
-            for (row, _), check in zip(placings, either, strict=True)
+            Found(content, int(row["part"]), check, bool(checks), placing.room)
+            for (row, placing), check in zip(placings, either, strict=True)
         ]
 
 
