@@ -28,7 +28,7 @@ def test_a_painted_region_finds_its_model(user, indexed, tmp_path):
     assert 0.03 < painted < 0.4
 
     user.click("Find this region")  # The first use prepares the library, and then searches again.
-    assert user.names()[0] == "ring1.obj" and "100% fits" in user.badges()
+    assert user.names()[0] == "ring1.obj" and user.window.grid.model.tile(0).note == "100% fits"
     assert user.window.action["contains"].isChecked() and user.remark() is None
 
     user.press("Ctrl+K")
