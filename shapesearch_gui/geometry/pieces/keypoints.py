@@ -69,7 +69,7 @@ def _farthest(
             # The maximum of integers is vectorised, and that of floats with an index is not.
             bits = np.float32(nearest[i] * weights[i]).view(np.int32)
             best = max(best, np.int32(bits & -MOST_SAMPLES | i))
-        last = best & (MOST_SAMPLES - 1)
+        last = int(best) & (MOST_SAMPLES - 1)
         gaps[step] = np.sqrt(nearest[last])
     return chosen, gaps
 

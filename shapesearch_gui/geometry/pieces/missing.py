@@ -69,4 +69,5 @@ def _touched(model: Shape, points: np.ndarray, tolerance: float) -> Shape:
     low = np.minimum.reduceat(corners.min(axis=1), starts) - tolerance
     high = np.maximum.reduceat(corners.max(axis=1), starts) + tolerance
     few = points[:: len(points) // 200 + 1, None]
-    return select(model, ((few >= low) & (few <= high)).all(axis=2).any(axis=0)[body])
+    held = np.count_nonzero(((few >= low) & (few <= high)).all(axis=2), axis=0)
+    return select(model, held[body] > 0)

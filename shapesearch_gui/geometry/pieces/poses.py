@@ -79,8 +79,8 @@ def _fill_grid(model: np.ndarray, distances: np.ndarray, owners: np.ndarray) -> 
     while (int(x * fine) + 5) * (int(y * fine) + 5) * (int(z * fine) + 5) > _MOST_CELLS:
         fine *= np.float32(0.9)
     box = fine, int(x * fine) + 5, int(y * fine) + 5, int(z * fine) + 5
-    for cell in range(box[1] * box[2] * box[3]):
-        distances[cell], owners[cell] = _FAR, -1
+    for i in range(box[1] * box[2] * box[3]):
+        distances[i], owners[i] = _FAR, -1
     step, first = np.float32(1) / fine, np.float32(1.5)
     for i in range(model.shape[1]):
         x, y, z = model[0, i], model[1, i], model[2, i]
@@ -179,7 +179,7 @@ def _nearest(model: np.ndarray, x: float, y: float, z: float, u: float, v: float
         squared = height * height + _SIDEWAYS * (dx * dx + dy * dy + dz * dz)
         squared += np.float32(0.3) * (np.float32(1.01) - cosine * cosine)
         best = min(best, np.int32(np.float32(squared).view(np.int32) & -1024 | j))
-    return best & 1023
+    return int(best) & 1023
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

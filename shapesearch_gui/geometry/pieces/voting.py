@@ -59,10 +59,12 @@ class Matcher:
         return best & (_NUMBERS - 1), best / _UNIT
 
 
-@intrinsic
-def _bits(_: Any, word: Any) -> Any:
+def _count_bits(_: Any, word: Any) -> Any:
     """The processor's count of set bits, which numba does not offer."""
     return numba.int64(numba.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+_bits: Any = intrinsic(_count_bits)
 
 
 @numba.njit(cache=True, nogil=True)

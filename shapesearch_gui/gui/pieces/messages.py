@@ -32,7 +32,7 @@ def why_empty(session: Session, results: Results, actions: dict[str, QAction]) -
         return Message("square", "Too plain to tell", wording.PLAIN, [similar])
     if results.unsearched and session.jobs.busy(PIECES):
         text = "ShapeSearch looks at each model once.\nThe hits will then appear here."
-        steps = [("Search those that are ready", session.refresh)]
+        steps: list[Step] = [("Search those that are ready", session.refresh)]
         return Message("hourglass", wording.PREPARING, text, steps)
     if results.unsearched:
         text = f"It leaves out {counted(results.unsearched, 'model')}, {_LEFT_OUT}."
