@@ -78,6 +78,11 @@ class Config:
         """The networks whose tensors the set holds. `Weights.methods` has all its descriptors."""
         return tuple(method for method in METHODS if getattr(self, method))
 
+    @property
+    def dlan_weight(self) -> float:
+        """`dlan_share`. With the classes set aside, as among strangers, it is the start's."""
+        return (self if self.classes or not self.start else self.start).dlan_share
+
     def keeps_start(self, method: str) -> bool:
         """Whether the descriptor's embeddings end on that of its starting network."""
         return self.start is not None and method in self.start.methods

@@ -138,8 +138,10 @@ def _write(
         else:
             absent[method] = None
         starts[method] = start and getattr(start.config, method)
-    if any(starts.values()):
-        config = replace(config, start=Config(**starts, backbone_sha256=config.backbone_sha256))
+    if init and any(starts.values()):
+        share = (init.start or init).config.dlan_share
+        kept = Config(**starts, dlan_share=share, backbone_sha256=config.backbone_sha256)
+        config = replace(config, start=kept)
     held = [Example(data.paths[i], data.classes[data.labels[i]]) for i in data.validation_indices]
     report = TrainingReport(run.recipe, run.trainer.seed, finished, held, run.trainer.history)
     replace_file(out / REPORT_FILE, to_json(report))

@@ -85,6 +85,15 @@ def test_among_strangers_siglip_keeps_its_untrained_share(weights):
     )
 
 
+def test_among_strangers_dlan_has_the_share_that_it_had_before_training(weights):
+    config = replace(CONFIG, start=Config(gvcnn=None, dlan_share=0.4))
+    kept = replace(weights, config=config, descriptors=descriptors_of(config))
+    both = {"gvcnn": CARS, "dlan": np.tile(CUPS[:, :32], 2)}
+    for strangers, wanted in ((False, 0.2), (True, 0.4)):
+        row = fuse(kept, both, "combined", strangers=strangers)[0]
+        assert (row[32:64] ** 2).sum() / (row[:64] ** 2).sum() == pytest.approx(wanted)
+
+
 def test_a_space_is_stored_whole(weights, tmp_path):
     space = Space.fit(weights, MIXED)
     space.write(tmp_path / "space.npz")

@@ -30,7 +30,7 @@ class DlanDescriptor(Descriptor[DlanConfig]):
 
     @property
     def share(self) -> float:
-        return self.config.dlan_share
+        return self.config.dlan_weight
 
     def prepare(self, shape: Shape, pose: "Pose") -> Spheres:
         from shapesearch_gui.descriptors.dlan.spheres import oriented_points, sample_spheres

@@ -30,7 +30,7 @@ class GvcnnDescriptor(Descriptor[GvcnnConfig]):
 
     @property
     def share(self) -> float:
-        return 1 - self.config.dlan_share
+        return 1 - self.config.dlan_weight
 
     @property
     def download(self) -> "HubFile":
