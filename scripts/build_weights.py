@@ -13,7 +13,7 @@ from scripts.make_samples import FAMILIES
 from shapesearch_gui.cli.output import progress_bar
 from shapesearch_gui.descriptors.inference.device import choose_device
 from shapesearch_gui.locations import bundled
-from shapesearch_gui.training.bundle.build import build
+from shapesearch_gui.training.bundle.build import build, build_scorers
 from shapesearch_gui.training.bundle.corpus import CorpusFolder
 
 NAMES = ("default", "thorough")
@@ -34,6 +34,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds quaternius/, kenney/ and freecad/stl/")
     parser.add_argument("--scratch", type=Path, help="keep features and checkpoints here")
     parser.add_argument("--only", choices=NAMES)
+    parser.add_argument("--scorer", action="store_true", help="fit only GVCNN's scorer again")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary, progress_bar() as progress:
         scratch = args.scratch or Path(temporary)
@@ -44,7 +45,8 @@ def main() -> None:
             CorpusFolder(generate(scratch / "generated"), "+z"),
         ]
         names = [args.only] if args.only else NAMES
-        build(sources, names, bundled("models_weights"), scratch, choose_device(), progress)
+        make = build_scorers if args.scorer else build
+        make(sources, names, bundled("models_weights"), scratch, choose_device(), progress)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Fits GVCNN's scorer and metric without labels, from two sets of views of each model."""
+"""Fits GVCNN's metric without labels, from two sets of views of each model."""
 
 import zlib
 from pathlib import Path
@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
 
 from shapesearch_gui.descriptors.gvcnn.descriptor import draw_views
 from shapesearch_gui.descriptors.gvcnn.network import Gvcnn
@@ -20,11 +19,6 @@ from shapesearch_gui.training.data.view_features import fill_view_store, view_st
 
 _BETWEEN = 0.15  # how much of the spread between models is whitened, beside that between views
 _FLOOR = 0.1  # of the mean variance; directions below it are noise
-_RIDGE = 0.03
-_SCORER_MEAN, _SCORER_STD = (
-    1.3,
-    0.3,
-)  # of the scorer's output O, and its spread among a model's views
 
 
 def augmented_view_store(
@@ -70,25 +64,3 @@ def fit_metric(metric: nn.Linear, descriptors: Tensor) -> None:
     weight = (whitening @ axes).T
     metric.weight.copy_(weight / weight.norm(dim=1).mean())
     metric.bias.copy_(-metric.weight @ models.mean(0).float())
-
-
-@torch.no_grad()
-def fit_scorer(network: Gvcnn, raw: Tensor, descriptors: Tensor) -> None:
-    """Fit the scorer to predict, from the early layers, how typical a view is of its model.
-
-    That is the view's cosine, in the metric, with the sum of the model's other views.
-    """
-    views = network.metric(descriptors)
-    agreement = (
-        normalize(views, dim=-1) * normalize(views.sum(1, keepdim=True) - views, dim=-1)
-    ).sum(-1)
-    network.standardise.fit(raw)
-    features = network.standardise(raw).double()
-    means = features.mean(1)
-    # Only differences among one model's views matter; those between models are damped.
-    within = (features - means[:, None]).flatten(0, 1)
-    ridge = _RIDGE * len(within) * torch.eye(within.shape[1])
-    system = within.T @ within + 0.3 * means.T @ means + ridge
-    weight = torch.linalg.solve(system, within.T @ agreement.flatten().double())
-    network.scorer.weight.copy_(_SCORER_STD * weight / (within @ weight).std())
-    network.scorer.bias.fill_(_SCORER_MEAN)

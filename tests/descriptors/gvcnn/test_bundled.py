@@ -1,17 +1,23 @@
 """The bundled GVCNN, on real views of the sample models."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from safetensors.numpy import load_file
 
 from shapesearch_gui.descriptors.fusion import unit
+from shapesearch_gui.descriptors.gvcnn.descriptor import draw_views
 from shapesearch_gui.descriptors.gvcnn.download import PINNED, backbone_file
 from shapesearch_gui.descriptors.weights.loading import load_network
 from shapesearch_gui.descriptors.weights.sets import open_weights
 from shapesearch_gui.errors import DescriptorUnavailable
+from shapesearch_gui.geometry.pose import find_pose
+from shapesearch_gui.geometry.readers import load
+from shapesearch_gui.rendering.cameras import Camera
 from tests.conftest import random_backbone
 from tests.descriptors.samples import SAMPLES, family_map, run_network
 
@@ -47,7 +53,8 @@ def test_its_tensors_run_on_the_architecture_of_the_real_backbone(weights, monke
     assert max(distances[0, 1], distances[2, 3]) < 0.01 < distances[0, 2]
 
 
-def test_it_finds_the_families_of_the_samples_with_the_real_backbone(weights, tmp_path):
+@pytest.fixture
+def real(weights, tmp_path):
     from huggingface_hub import try_to_load_from_cache
 
     file = backbone_file(weights.config.gvcnn.backbone)
@@ -56,6 +63,21 @@ def test_it_finds_the_families_of_the_samples_with_the_real_backbone(weights, tm
         pytest.skip("GVCNN's backbone has not been downloaded to this machine.")
     (tmp_path / file.model).mkdir()
     (tmp_path / file.model / file.name).symlink_to(cached)
+    return weights
+
+
+def test_it_finds_the_families_of_the_samples_with_the_real_backbone(real):
     files = [f for family in sorted(SAMPLES.glob("*/")) for f in sorted(family.iterdir())[::4]]
-    score = family_map(run_network(weights, "gvcnn", files)["embedding"], files)
+    score = family_map(run_network(real, "gvcnn", files)["embedding"], files)
     assert score > 75
+
+
+def test_an_aeroplane_seen_end_on_scores_low(real):
+    shape = load(min((SAMPLES / "aeroplanes").iterdir()))
+    cameras = [Camera(azimuth, 30) for azimuth in (30, 60, 120, 150, 210, 300)]
+    config = replace(real.config.gvcnn, cameras=(Camera(0, 0), Camera(90, 0), *cameras))
+    views = torch.from_numpy(draw_views(shape, find_pose(shape), config))
+    with torch.no_grad():
+        scores = load_network(real, "gvcnn")(views[None])["scores"][0]
+    assert scores[:2].max() < scores[2:].min()
+    assert scores.max() - scores.min() > 0.3

@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -21,7 +22,8 @@ from tests.conftest import TINY, random_backbone
 from tests.descriptors.samples import SAMPLES, family_map, run_network
 
 FAMILIES = ("aeroplanes", "chairs", "tables")
-LARGER = replace(TINY, gvcnn=replace(TINY.gvcnn, size=48))
+SMALLER = replace(TINY, gvcnn=replace(TINY.gvcnn, keys=8))
+LARGER = replace(TINY, gvcnn=replace(SMALLER.gvcnn, size=48))
 
 
 def files(start):
@@ -43,7 +45,8 @@ def built(source, tmp_path_factory):
     out, scratch = tmp_path_factory.mktemp("built"), tmp_path_factory.mktemp("scratch")
     random_backbone(TINY.gvcnn.backbone)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(build, "DEFAULT", TINY)
+        patch.setattr(build, "DEFAULT", SMALLER)
+        patch.setattr(build, "_SCORER_EVERY", {"default": 1, "thorough": 2})
         patch.setattr(build, "THOROUGH", LARGER)
         patch.setattr(bundle.upright, "_STEPS", 100)
         patch.setattr(bundle.dlan, "_SCHEDULE", Schedule(2, 14, 3e-3, least_steps=50))
@@ -62,9 +65,31 @@ def test_the_corpus_leaves_out_copies_and_unreadable_files(source, tmp_path):
 
 def test_both_sets_open_and_share_one_dlan(built):
     default, thorough = open_weights(built / "default"), open_weights(built / "thorough")
-    assert (default.config, thorough.config) == (TINY, LARGER)
+    assert (default.config, thorough.config) == (SMALLER, LARGER)
     assert (default.size("gvcnn"), thorough.size("gvcnn")) == (32, 48)
     assert default.fingerprint("dlan") == thorough.fingerprint("dlan")
+
+
+def test_the_bundled_configs_are_those_that_the_build_writes():
+    def plain(config):
+        return msgspec.json.decode(msgspec.json.encode(replace(config, supersedes={})))
+
+    assert plain(open_weights("default").config) == plain(build.DEFAULT)
+    assert plain(open_weights("quick").config) == plain(build._quick(build.DEFAULT))
+    assert plain(open_weights("thorough").config) == plain(build.THOROUGH)
+
+
+def test_a_new_scorer_keeps_the_metric_and_the_stored_embeddings(
+    built, source, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(build, "DEFAULT", SMALLER)
+    shutil.copytree(built / "default", tmp_path / "default")
+    build.build_scorers([source], ["default"], tmp_path, tmp_path / "scratch", "cpu", Progress())
+    old, new = open_weights(built / "default"), open_weights(tmp_path / "default")
+    assert new.fingerprint("gvcnn") != old.fingerprint("gvcnn")
+    assert new.matches("gvcnn", old.fingerprint("gvcnn"))
+    before, after = (run_network(one, "gvcnn", files(1))["embedding"] for one in (old, new))
+    assert np.median((before * after).sum(1)) > 0.95
 
 
 @pytest.mark.parametrize("method", TINY.methods)
