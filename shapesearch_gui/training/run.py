@@ -128,7 +128,8 @@ def _write(
         start = None
         if method in trained:
             start = kept_start(config, init, method)
-            save_network(trained[method], out, method, start and without_classifier(start, method))
+            tensors = without_classifier(start, method) if start else None
+            save_network(trained[method], out, method, tensors)
             classes[method] = data.classes
         elif init and _can_copy(init.config, method, config):
             shutil.copyfile(init.file(method), tensor_file(out, method))
