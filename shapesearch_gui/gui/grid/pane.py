@@ -175,8 +175,8 @@ class GridPane(QWidget):
             current = model.row_of(visit.selected)
             if current < 0 and len(chosen):  # It has gone: its neighbour takes over.
                 current = min(before, len(model.ids) - 1)
-            elif current < 0 and session.results and session.results.hits and not same:
-                current = 0
+            elif current < 0 and session.results and session.results.hits:
+                current = -1 if same and len(ids) else 0  # Hits may follow an empty list.
             self._select(current, chosen)
         self._restoring = False
         self._scrolled()
