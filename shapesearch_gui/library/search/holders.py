@@ -89,14 +89,9 @@ def _with_part(
 
 def _unlikeness(entry: Entry, part: IndexedPart) -> float:
     """At most 1 if they differ in size by no more than another tessellation would make them."""
-    if not entry.volume or not part.volume:
-        return np.inf
+    volume = abs(entry.volume / part.volume - 1) if entry.volume and part.volume else 0
     sides = np.abs(np.subtract(entry.sides, part.sides)).max() / part.sides[0]
-    return max(
-        sides / _SIDES,
-        abs(entry.area / part.area - 1) / _AREA,
-        abs(entry.volume / part.volume - 1) / _VOLUME,
-    )
+    return max(sides / _SIDES, abs(entry.area / part.area - 1) / _AREA, volume / _VOLUME)
 
 
 def _is_cad(entry: Entry) -> bool:
