@@ -163,6 +163,7 @@ _SHARPNESS = 1.5  # undoes the smoothing of labels in training
 # Among strangers, classes count from this membership of the query, or of its neighbourhood.
 _SURE_ALONE, _SURE_TOGETHER = 0.7, 0.4
 _NEIGHBOURHOOD = 0.8  # the strength of the diffusion that averages over it
+_LIFTED = 0.4  # Hits from this membership up, by either measure, all gain alike.
 
 
 def _by_class(evidence: np.ndarray, closeness: np.ndarray) -> np.ndarray:
@@ -178,16 +179,18 @@ def _by_membership(evidence: np.ndarray, graph: NeighbourGraph) -> np.ndarray:
     """The same among strangers. It is nothing at all unless the first row is surely of a class.
 
     A stranger may resemble a class, but its neighbours, which are of its own kind, mostly do not.
+    A kind that cannot be told from the class rises with it, and so keeps its own order.
     """
     chances, alone = _chances(evidence), lengths(evidence[0]).item()
-    own = chances[0] / alone
-    agreeing = np.column_stack([chances @ own, np.ones(len(chances))])
-    total, count = graph.smoothed(agreeing, _NEIGHBOURHOOD)[0]
+    agreeing = chances @ chances[0] / alone
+    same_votes = agreeing / lengths(evidence)[:, 0]
+    total, count = graph.smoothed(np.stack([agreeing, np.ones_like(agreeing)], 1), _NEIGHBOURHOOD).T
+    together = total / count
     sure = max(
         np.interp(alone, (_SURE_ALONE, 1), (0, 1)),
-        np.interp(total / count, (_SURE_TOGETHER, 1), (0, 1)),
+        np.interp(together[0], (_SURE_TOGETHER, 1), (0, 1)),
     )
-    return sure * agreeing[1:, 0]
+    return sure * np.minimum(np.maximum(agreeing, together * same_votes)[1:] / _LIFTED, 1)
 
 
 def _chances(evidence: np.ndarray) -> np.ndarray:

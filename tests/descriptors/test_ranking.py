@@ -97,6 +97,18 @@ def test_among_sure_members_the_shape_decides():
     assert trained_order(shapes, shapes, [0.95, 0.96, 0.94, 0.95]).tolist() == [2, 3, 1]
 
 
+def test_among_strangers_a_kind_that_passes_for_a_class_keeps_its_order():
+    """Sports cars, which are taken for sedans less surely than sedans are, and then others."""
+    shapes, trained = vectors(60), weights(TRAINED, 18)
+    membership = np.r_[0.99, np.tile([0.5, 1.0], 15), np.zeros(29)]
+    rows = unit(np.hstack([shapes, 0.45 * membership[:, None] * [1, 0]])).astype(np.float32)
+    no_copies = np.zeros(59, bool)
+    after = ranking.rerank(trained, ["gvcnn"], rows[0], rows[1:], no_copies, strangers=True)[0]
+    before = rerank(shapes[0], shapes[1:], no_copies)[0]
+    assert after[after < 30].tolist() == before[before < 30].tolist()
+    assert np.flatnonzero(after < 30).mean() < np.flatnonzero(before < 30).mean()
+
+
 def test_the_descriptors_vote_by_their_odds():
     shape = vectors(1)
     both = {"gvcnn": with_votes(shape, [0.8]), "dlan": with_votes(shape, [0.1])}
