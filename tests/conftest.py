@@ -44,6 +44,14 @@ SMALL = {
 }
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share one process. So do all with a window, as only one can have the focus."""
+    for item in items:
+        group = "window" if item.path.parent.name == "gui" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

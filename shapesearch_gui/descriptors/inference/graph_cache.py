@@ -17,7 +17,7 @@ from shapesearch_gui.processes.server import UnexpectedError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.writing import replace_file
 
-_EXPORT = 2  # raised when the graphs' outputs change
+_EXPORT = 3  # raised when the graphs change
 _KEPT = 16  # graphs; the default GVCNN's is 25 MB, and each of SigLIP's about 110 MB
 
 

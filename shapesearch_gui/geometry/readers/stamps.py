@@ -17,7 +17,9 @@ _SHARE_ALL = 7
 
 def stamp(path: str | os.PathLike[str], status: os.stat_result) -> str:
     """The stamp of the file whose status this is."""
-    changed = _changed_on_windows(os.fspath(path)) if os.name == "nt" else status.st_ctime_ns
+    changed: float = status.st_ctime_ns
+    if sys.platform == "win32":
+        changed = _changed_on_windows(os.fspath(path))
     return f"{status.st_size} {status.st_mtime_ns} {changed}"
 
 
@@ -28,7 +30,7 @@ def stamped(
     files = iter(files)
     with ThreadPoolExecutor(_THREADS, "stamp") as pool:
         while some := list(islice(files, _AT_ONCE)):
-            if os.name == "nt":
+            if sys.platform == "win32":
                 yield from pool.map(lambda found: (*found, stamp(*found)), some)
             else:
                 yield from ((path, status, stamp(path, status)) for path, status in some)
@@ -36,7 +38,6 @@ def stamped(
 
 def _changed_on_windows(path: str) -> float:
     """There `st_ctime` is the time of creation, and only an open handle tells that of change."""
-    assert sys.platform == "win32"
     import win32file
 
     opening = (_READ_ATTRIBUTES, _SHARE_ALL, None, win32file.OPEN_EXISTING, 0, None)
