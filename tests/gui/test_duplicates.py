@@ -168,7 +168,7 @@ def test_spare_copies_are_filtered_selected_and_trashed_after_a_list(
     user.press("Ctrl+A")
     assert page.current.member.entry.name == "used.stl" and len(page.selected_ids()) == 1
     page.filters.name.clear()
-    user.pick(page.filters.folders, os.path.join("models", "old"))
+    user.pick(page.filters.folders, f"models{os.sep}old")
     user.click("Select spare", page)
     assert len(page.selected_ids()) == 3
 

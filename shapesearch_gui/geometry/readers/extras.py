@@ -45,8 +45,8 @@ def extras(data: bytes, reader: str) -> set[Extra]:
         found |= {Extra(_UV)} if re.search(rb"[\r\n]vt\s", text) else set()
         return found | ({own("lines")} if re.search(rb"[\r\n](?:l|curv|surf)\s", text) else set())
     if reader == "ply.reader":
-        names = re.findall(rb"property [^\r\n]* (\w+)", data[: data.find(b"end_header")])
-        return set() if all(map(_PLY_KNOWN.fullmatch, names)) else {own("further data")}
+        fields = re.findall(rb"property [^\r\n]* (\w+)", data[: data.find(b"end_header")])
+        return set() if all(map(_PLY_KNOWN.fullmatch, fields)) else {own("further data")}
     if reader == "threemf.reader":
         settings = (
             name.lower().startswith(("metadata/", "cura/")) and not name.lower().endswith(".png")
