@@ -67,7 +67,7 @@ class LocalExecutor:
         self.weights = weights
         self._engine = engine
         self._cores = cores()
-        self.readers = 1 + self._cores // 4
+        self.readers = min(self._cores, 2 + self._cores // 4)
         self._busy_until = time.monotonic() + 2  # the first reader has yet to start
         self._stop, self._progress = Progress(), Progress()
         self._reading = ThreadPoolExecutor(max(self._cores, 2), "read")

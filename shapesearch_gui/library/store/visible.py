@@ -14,6 +14,7 @@ from shapesearch_gui.library.store.sql import (
 )
 
 _LISTED = "EXISTS (SELECT 1 FROM entries WHERE content = {} AND hidden = 0)"
+_FEW = 10_000  # entries, which are quicker to test one by one
 _VISIBLE = f"""FROM contents c WHERE {_LISTED.format("c.id")}
     OR EXISTS (SELECT 1 FROM parts WHERE part = c.id AND {_LISTED.format("file")})"""
 
@@ -45,6 +46,10 @@ def touched_since(db: Connection, revision: int) -> np.ndarray:
 
 def matching(db: Connection, where: Filter) -> np.ndarray:
     """Those that pass the filter, in rising order."""
+    by_size = Filter(about=where.about, tolerance=where.tolerance, removed=where.removed)
+    # SQLite would list a whole tag or folder, to meet the few models of one size.
+    if where.about and where != by_size and filters.estimate(db, by_size) <= _FEW:
+        return passing(db, matching(db, by_size), where)
     files = filters.contents(db, where)
     return np.union1d(files, parts.matching(db, files, where))
 
