@@ -181,9 +181,13 @@ class NeighbourIndex:
                 return passed
 
     def _items_of(self, db: Connection, where: Filter) -> np.ndarray:
-        """Those that pass the filter, and a few that no longer do."""
+        """Those that pass the filter, and some that do not."""
         passes = np.ones(len(self._items), bool)
-        if (rest := replace(where, about=(), tolerance=EVERYTHING.tolerance)) != EVERYTHING:
+        rest = replace(where, about=(), tolerance=EVERYTHING.tolerance)
+        # Beside a size, a filter that most models pass takes longer to list than it saves.
+        if rest != EVERYTHING and not (
+            where.about and filters.estimate(db, rest) > self._files / 2
+        ):
             entries = filters.members(db, rest)
             marked = np.zeros(len(passes) + 1, bool)
             marked[self._by_entry[entries[entries < len(self._by_entry)]]] = True
