@@ -25,16 +25,11 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Measure models: kind, counts, area, volume and size. Fails if any cannot be read."""
-    rows, part_rows, failed = [], [], False
-    for facts in answers(files, partial(measure_parts if parts else measure, pose=pose)):
-        failed |= "error" in facts
-        if as_json:
-            print_json(facts)
-        elif "error" in facts:
-            complain(f"{facts['path']}: {facts['error']}")
-        else:
-            rows.append(_row(facts))
-            part_rows += [_part_row(facts["path"], part) for part in facts.get("parts", ())]
+    read: list[Facts] = []
+    task = partial(measure_parts if parts else measure, pose=pose)
+    failed = report(files, task, read.append, as_json)
+    rows = [_row(facts) for facts in read]
+    part_rows = [_part_row(one["path"], part) for one in read for part in one.get("parts", ())]
     if rows:
         heads = ("Model", "Kind", "Vertices", "Faces", *_SIZE_HEADS, "Unit")
         print_table((*heads, "Up") if pose else heads, rows)
@@ -93,7 +88,23 @@ def models_in(path: Path) -> list[Path]:
     return [path for path in paths if not unreadable.kind_of(path.name)] or paths
 
 
-def answers(files: list[Path], task: Callable[[Path], Facts]) -> Iterator[Facts]:
+def report(
+    files: list[Path], task: Callable[[Path], Facts], show: Callable[[Facts], object], as_json: bool
+) -> bool:
+    """Show what `task` finds in each model, print each failure, and say whether there was any."""
+    failed = False
+    for facts in _answers(files, task):
+        failed |= "error" in facts
+        if as_json:
+            print_json(facts)
+        elif "error" in facts:
+            complain(f"{facts['path']}: {facts['error']}")
+        else:
+            show(facts)
+    return failed
+
+
+def _answers(files: list[Path], task: Callable[[Path], Facts]) -> Iterator[Facts]:
     from shapesearch_gui.processes.workers import Workers
 
     with Workers() as workers:

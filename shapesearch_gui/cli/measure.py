@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from shapesearch_gui.cli.info import Facts, answers
+from shapesearch_gui.cli.info import Facts, report
 from shapesearch_gui.cli.options import JsonOption
-from shapesearch_gui.cli.output import complain, print_json, print_line, print_table
+from shapesearch_gui.cli.output import print_line, print_table
 
 Plane = tuple[str, float | None]  # an axis of the file, and a place on it or None for the middle
 
@@ -27,16 +27,8 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """List the bores and shafts of models, with their diameters. Fails if any cannot be read."""
-    planes, failed = [_plane(text) for text in sections or ()], False
-    for facts in answers(files, partial(measure, planes=planes)):
-        failed |= "error" in facts
-        if as_json:
-            print_json(facts)
-        elif "error" in facts:
-            complain(f"{facts['path']}: {facts['error']}")
-        else:
-            _print(facts)
-    if failed:
+    planes = [_plane(text) for text in sections or ()]
+    if report(files, partial(measure, planes=planes), _print, as_json):
         raise typer.Exit(1)
 
 
