@@ -44,6 +44,12 @@ def test_namesakes_are_told_apart_by_their_folders():
     assert caption("/castle/scene.gltf", "/b/vase.stl") == "[castle]/scene"
 
 
+def test_a_namesake_with_a_long_name_still_shows_some_of_it():
+    exports = "/STL/Deep groove bearing 608.stl", "/STEP/Deep groove bearing 608.step"
+    assert caption(*exports, room=16) == "[STL]/Deep groove…"
+    assert caption(*exports, "/STL/Deep groove bearing 625.stl", room=16) == "…bearing [608]"
+
+
 def test_numbers_are_short():
     assert dimensions((38.04, 12.98, 1e-9), "mm", digits=3) == "38 × 13 × 0 mm"  # noqa: RUF001
     assert list(map(amount, (0.00002, 999.9, 99_999, 123_456, 999_999))) == [

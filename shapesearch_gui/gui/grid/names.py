@@ -32,12 +32,13 @@ Caption = tuple[Run, ...]
 def caption(path: PurePath, neighbours: tuple[PurePath, ...]) -> Caption:
     """The words of a file's name, led by its folder if the name alone does not tell it apart."""
     stem = shown(path.stem)
-    namesakes = [n for n in neighbours if n.stem == path.stem and n.parent != path.parent]
-    if namesakes or stem.lower() in _GENERIC:
-        return Run(shown(_own_folder(path, namesakes)) or "/", True), Run(f"/{stem}", False)
     words = _WORD.findall(stem)
     telling = _telling(words, [set(_WORD.findall(shown(other.stem))) for other in neighbours])
-    return tuple(Run(word, word in telling) for word in words)
+    name = tuple(Run(word, word in telling) for word in words)
+    namesakes = [n for n in neighbours if n.stem == path.stem and n.parent != path.parent]
+    if namesakes or stem.lower() in _GENERIC:
+        return Run(shown(_own_folder(path, namesakes)) or "/", True), Run("/", False), *name
+    return name
 
 
 def shortened(words: Caption, fits: Callable[[Caption], bool]) -> Caption:
