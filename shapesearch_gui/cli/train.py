@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class RecipeName(StrEnum):
     FAST = "fast"
     LONG = "long"
+    CLOUDS = "clouds"
     PAPER = "paper"
 
 
@@ -34,7 +35,8 @@ def command(
         ),
     ] = "combined",
     recipe: Annotated[
-        RecipeName, typer.Option(help="fast, long (trains for longer) or paper (published sizes).")
+        RecipeName,
+        typer.Option(help="long trains for longer, clouds is for scans, paper has its sizes."),
     ] = RecipeName.FAST,
     init: Annotated[
         str | None,

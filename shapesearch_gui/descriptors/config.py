@@ -72,6 +72,7 @@ class Config:
     supersedes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     # The networks that training began with. They describe the models of no trained class.
     start: "Config | None" = None
+    probe: tuple[str, ...] = ()  # the classes on which SigLIP votes, if the set has a probe
 
     @property
     def methods(self) -> tuple[str, ...]:

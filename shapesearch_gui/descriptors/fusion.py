@@ -9,6 +9,7 @@ import numpy as np
 from shapesearch_gui.descriptors import novelty
 from shapesearch_gui.descriptors.config import Config
 from shapesearch_gui.descriptors.registry import COMBINED, descriptors_of
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.descriptors.weights.sets import Weights
 
 Embeddings = Mapping[str, np.ndarray]  # by descriptor, (n, size)
@@ -45,7 +46,7 @@ def fuse(
         shape = shape - (centres or {}).get(one.name, 0)
         shape = one.in_combination(shape) if method == COMBINED else shape
         columns.append(unit(shape) * (one.share / total) ** 0.5)
-    for opinion in _opinions(weights, split):
+    for opinion in _opinions(weights, split, strangers):
         length = opinion.length
         if strangers:
             length = config.evidence * _AMONG_STRANGERS * opinion.membership
@@ -81,7 +82,9 @@ def apart_from_evidence(
 
 def has_strangers(weights: Weights, embeddings: Embeddings) -> bool:
     """Whether more than a few of these models are of none of the trained classes."""
-    novel = [one.length < weights.config.evidence / 2 for one in _opinions_on(weights, embeddings)]
+    novel = [
+        one.length < weights.config.evidence / 2 for one in _opinions_on(weights, embeddings, True)
+    ]
     return any(flags.sum() > _MOST_NOVEL * len(flags) for flags in novel)
 
 
@@ -91,7 +94,7 @@ def predicted_classes(
     """Each model's class with most evidence, or None where that is in doubt."""
     found: list[str | None] = [None] * len(next(iter(embeddings.values())))
     least = _LEAST_AMONG_STRANGERS if strangers else _LEAST_MEMBERSHIP
-    for one in reversed(_opinions_on(weights, embeddings)):
+    for one in reversed(_opinions_on(weights, embeddings, strangers)):
         strong = one.votes * one.length > _LEAST_EVIDENCE * weights.config.evidence
         for row in np.flatnonzero((strong & (one.membership > least)).any(1)):
             found[row] = one.classes[one.votes[row].argmax()]
@@ -101,16 +104,15 @@ def predicted_classes(
 class _Opinion:
     """The joint class evidence of the descriptors that know the same classes."""
 
-    def __init__(self, weights: Weights, split: _Parts) -> None:
+    def __init__(self, weights: Weights, split: _Parts, looks: np.ndarray | None) -> None:
+        """`looks` are SigLIP's unit embeddings, if its probe may vote."""
         self._weights, self._first = weights, next(iter(split))
         self._shapes, self.classes = split[self._first][0], weights.config.classes[self._first]
-        votes = {m: unit(rows) for m, (_, rows) in split.items()}
-        if len(votes) > 1:
-            self.votes = unit(
-                np.exp(vote(weights, {m: np.log(v + 1e-9) for m, v in votes.items()}))
-            )
-        else:
-            self.votes = votes[self._first]
+        logits = {m: np.log(unit(rows) + 1e-9) for m, (_, rows) in split.items()}
+        if weights.probe and looks is not None and weights.config.probe == self.classes:
+            logits[SIGLIP] = weights.probe.logits(looks)
+        joint = vote(weights, logits)
+        self.votes = unit(np.exp(joint - joint.max(1, keepdims=True)))
         self.length = np.min([lengths(rows) for _, rows in split.values()], 0)  # the weakest's
 
     @property
@@ -118,23 +120,26 @@ class _Opinion:
         return novelty.membership(self._weights, self._first, self._shapes, self.votes)
 
 
-def _opinions(weights: Weights, split: _Parts) -> list[_Opinion]:
+def _opinions(weights: Weights, split: _Parts, strangers: bool) -> list[_Opinion]:
+    """The probe cannot tell a stranger from a member, so among strangers it has no vote."""
     config, groups = weights.config, defaultdict[tuple[str, ...], _Parts](dict)
     for one in weights.select(split):
         if config.evidence_size(one.name):
             groups[config.classes[one.name]][one.name] = split[one.name]
-    return [_Opinion(weights, group) for group in groups.values()]
+    looks = split[SIGLIP][0] if SIGLIP in split and not strangers else None
+    return [_Opinion(weights, group, looks) for group in groups.values()]
 
 
-def _opinions_on(weights: Weights, embeddings: Embeddings) -> list[_Opinion]:
+def _opinions_on(weights: Weights, embeddings: Embeddings, strangers: bool) -> list[_Opinion]:
     config = weights.config
-    known = {m: parts(config, m, rows) for m, rows in embeddings.items() if config.evidence_size(m)}
-    return _opinions(weights, known)
+    voters = [m for m in embeddings if config.evidence_size(m) or (m == SIGLIP and weights.probe)]
+    return _opinions(weights, {m: parts(config, m, embeddings[m]) for m in voters}, strangers)
 
 
 def vote(weights: Weights, logits: Embeddings) -> np.ndarray:
     """The descriptors' joint opinion on the class, as logits."""
-    return np.sum([weights.descriptors[m].vote_share * rows for m, rows in logits.items()], 0)
+    shares = np.array([weights.descriptors[m].vote_share for m in logits], np.float32)
+    return np.average(list(logits.values()), 0, shares)
 
 
 def parts(config: Config, method: str, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

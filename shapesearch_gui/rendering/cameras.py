@@ -23,6 +23,7 @@ class Camera:
     azimuth: float
     elevation: float = ELEVATION
     up: Literal["x", "y", "z"] = "z"
+    clouds: Literal["splats", "discs", "dots"] = "splats"  # how it draws a point cloud
 
     @property
     def basis(self) -> np.ndarray:

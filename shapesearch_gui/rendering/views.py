@@ -1,11 +1,13 @@
 """The pictures that the networks are shown: grey for shapes, and coloured for words and photos."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numba
 import numpy as np
 
 from shapesearch_gui.rendering.cameras import Camera
+from shapesearch_gui.rendering.discs import draw_cloud
 from shapesearch_gui.rendering.painting import Painting
 from shapesearch_gui.rendering.scene import Scene
 
@@ -24,10 +26,12 @@ def render_views(
     views = np.empty((len(cameras), size, size), np.uint8)
     for view, camera in zip(views, cameras, strict=True):
         basis, span = camera.basis, size * _FILL
+        plain = len(scene.faces) or camera.clouds == "splats"
+        draw = scene.draw if plain else partial(draw_cloud, scene, camera.clouds)
         if patches:
-            covered = scene.draw(basis, _PROBE, _PROBE)[..., 1] > 0
+            covered = draw(basis, _PROBE, _PROBE)[..., 1] > 0
             span = _zoom(np.argwhere(covered) / _PROBE + (0.5 / _PROBE - 0.5), size, patch, patches)
-        picture = scene.draw(basis, size, span)
+        picture = draw(basis, size, span)
         view[:] = (picture[..., 0] - picture[..., 1]) * 255 + 255.5
     return views
 

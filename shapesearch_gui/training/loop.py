@@ -3,10 +3,12 @@
 import math
 import time
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -20,6 +22,7 @@ from shapesearch_gui.training.checkpoints import Checkpoint, State
 from shapesearch_gui.training.recipes import Schedule
 from shapesearch_gui.training.workspace import Epoch
 
+T = TypeVar("T")
 _MOST_EPOCHS = 25  # that `least_steps` may add; beyond it, epochs grow longer instead
 _ACCUMULATED = 0.1  # from 0, AdaGrad's first step moves every weight by the whole rate
 _WARM_UP = 0.08  # of the steps
@@ -37,7 +40,8 @@ class Stage:
     size: int  # what an epoch covers, in the unit of `schedule.batch`
     module: nn.Module  # everything that the stage runs
     trainable: Sequence[tuple[nn.Module, float]]  # each with a factor on the learning rate
-    loss: Callable[[np.random.Generator], Tensor]  # of one new batch
+    draw: Callable[[np.random.Generator], Any]  # a new batch; in another thread, so without torch
+    loss: Callable[[Any], Tensor]  # of that batch
     validate: Callable[[], float]  # higher is better
 
 
@@ -137,7 +141,7 @@ class Trainer:
         for module, _ in stage.trainable:
             module.train()
         total = 0.0
-        for batch in range(batches):
+        for batch, drawn in enumerate(_one_ahead(lambda: stage.draw(random), batches)):
             done = (epoch * batches + batch + 0.5) / (epochs * batches)
             rate_factor = min(done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
             for group in optimiser.param_groups:
@@ -145,7 +149,7 @@ class Trainer:
                     rate_factor if stage.schedule.optimiser == "adamw" else 1
                 )
             with training_precision(self.device):
-                loss = stage.loss(random)
+                loss = stage.loss(drawn)
             optimiser.zero_grad()
             scaler.scale(loss).backward()
             scaler.step(optimiser)
@@ -169,6 +173,16 @@ class Trainer:
     def _publish(self, record: Epoch) -> None:
         self.history.append(record)
         self.on_epoch(record)
+
+
+def _one_ahead(draw: Callable[[], T], count: int) -> Iterator[T]:
+    """Draw each batch while the one before it is learnt from."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(draw)
+        for left in reversed(range(count)):
+            drawn = coming.result()
+            coming = thread.submit(draw) if left else coming
+            yield drawn
 
 
 def _optimiser(stage: Stage, device: str) -> torch.optim.Optimizer:

@@ -21,6 +21,12 @@ _MORE_CAMERAS = (
     Camera(305, 25, "y"),
     Camera(305, 25, "x"),
 )
+# Seen square on, a sparse cloud's walls and shelves fall into sharp lines.
+_CLOUD_CAMERAS = (
+    *(Camera(azimuth, 25, clouds="discs") for azimuth in (305, 220, 125, 40)),
+    *(Camera(*way, clouds="discs") for way in ((270, 0), (0, 0), (270, 90))),
+    *(Camera(*way, clouds="dots") for way in ((270, 0), (0, 0), (270, 90))),
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Recipe:
     stretch: float = 0.08  # how much DLAN's shapes are distorted; they are mirrored too
     keep: float = 1.0  # the penalty for moving away from the starting weights' embeddings
     evidence: float = 3.0  # see Config.evidence
+    probe: bool = True  # whether SigLIP gets a vote in that evidence
     backbone_rate: float = 0.3  # a factor on the rate in step 2, for GVCNN's backbone
     block_rate: float = 0.1  # the same for DLAN's EE-block, which otherwise overfits
     dlan: DlanConfig = field(default_factory=lambda: DlanConfig(hidden=256))
@@ -57,7 +64,7 @@ class Recipe:
     gvcnn: GvcnnConfig = field(
         default_factory=lambda: GvcnnConfig(
             cameras=(*DEFAULT_CAMERAS, *_MORE_CAMERAS),
-            tuned=1,
+            tuned=2,
             hidden=512,
         )
     )
@@ -81,6 +88,13 @@ RECIPES = {
         dlan_whole=replace(_FAST.dlan_whole, epochs=20, least_steps=800),
         gvcnn=replace(_FAST.gvcnn, tuned=4),
         gvcnn_tune=replace(_FAST.gvcnn_tune, epochs=10, least_steps=100),
+    ),
+    "clouds": replace(
+        _FAST,
+        name="clouds",
+        dlan_grids=replace(_FAST.dlan_grids, epochs=24),
+        gvcnn=replace(_FAST.gvcnn, cameras=_CLOUD_CAMERAS, tuned=1),
+        gvcnn_tune=replace(_FAST.gvcnn_tune, epochs=2),
     ),
     "paper": Recipe(
         name="paper",

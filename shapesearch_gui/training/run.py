@@ -18,6 +18,7 @@ from shapesearch_gui.descriptors.registry import COMBINED
 from shapesearch_gui.descriptors.weights.loading import save_network
 from shapesearch_gui.descriptors.weights.sets import (
     PREPROCESSING,
+    PROBE_FILE,
     REPORT_FILE,
     Weights,
     open_weights,
@@ -37,6 +38,7 @@ from shapesearch_gui.training.initialisation import (
 )
 from shapesearch_gui.training.loop import Trainer
 from shapesearch_gui.training.networks import NETWORKS, networks_for
+from shapesearch_gui.training.probe import fit_probe
 from shapesearch_gui.training.recipes import choose_recipe
 from shapesearch_gui.training.stages.base import Run
 from shapesearch_gui.training.workspace import Epoch, TrainingReport, Workspace
@@ -109,12 +111,16 @@ def _train(run: Run, methods: Sequence[str], workspace: Workspace) -> None:
             trained[method] = network
             if stopped:
                 raise stopped
+        probe = fit_probe(run) if set(methods) == set(NETWORKS) else None
     except Cancelled:
         if trained:
             with workspace.publishing() as staged:
                 _write(run, config, trained, staged, finished=False)
         raise
     with workspace.publishing() as staged:
+        if probe:
+            replace_file(staged / PROBE_FILE, probe.to_bytes())
+            config = replace(config, probe=run.data.classes)
         _write(run, config, trained, staged, finished=True)
 
 

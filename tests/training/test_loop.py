@@ -25,7 +25,8 @@ def fit(folder, scores, tie=0.0, scale=1.0):
         2,
         layer,
         [(layer, 1)],
-        lambda random: -scale * layer.weight.sum(),
+        lambda random: None,
+        lambda batch: -scale * layer.weight.sum(),
         validate,
     )
     Trainer(folder, "cpu", 0, Progress(), tie=tie).fit(stage)

@@ -36,7 +36,7 @@ class SiglipDescriptor(Descriptor[SiglipConfig]):
     name, title, label = SIGLIP, "SigLIP", "Looks (SigLIP)"
     summary = "Compares what the models seem to be"
     settings_type = SiglipConfig
-    near_copy_share = 0.2
+    near_copy_share, vote_share = 0.2, 0.7
     second_pass = True
     graph_suffix = "_rgb"
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from shapesearch_gui.descriptors.config import METHODS
 from shapesearch_gui.descriptors.weights.sets import (
     CONFIG_FILE,
+    PROBE_FILE,
+    TENSOR_FILES,
     Weights,
     open_weights,
     read_config,
@@ -23,7 +25,7 @@ from shapesearch_gui.locations import bundled
 from shapesearch_gui.writing import FileKind, replacing
 
 LARGEST_FILE = 2 << 30  # bytes; the paper recipe's largest file is under 100 MB
-_FILES = (CONFIG_FILE, *(tensor_file(Path(), method).name for method in METHODS))
+_FILES = (CONFIG_FILE, *TENSOR_FILES)
 
 
 def save_weights(source: str | Path, name: str) -> Weights:
@@ -69,7 +71,8 @@ def delete_weights(name: str) -> None:
 
 
 def _files(weights: Weights) -> list[Path]:
-    return [weights.folder / CONFIG_FILE, *map(weights.file, weights.config.methods)]
+    probe = [weights.folder / PROBE_FILE] if weights.probe else []
+    return [weights.folder / CONFIG_FILE, *probe, *map(weights.file, weights.config.methods)]
 
 
 def _is_export(file: Path) -> bool:

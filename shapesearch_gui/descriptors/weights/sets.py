@@ -1,7 +1,7 @@
 """A set of weights on disk: `config.json`, and a safetensors file for each descriptor."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from safetensors import SafetensorError
 from shapesearch_gui.descriptors.config import FORMAT, METHODS, Config
 from shapesearch_gui.descriptors.descriptor import Descriptor
 from shapesearch_gui.descriptors.registry import descriptors_of
+from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
+from shapesearch_gui.descriptors.siglip.probe import Probe
 from shapesearch_gui.descriptors.weights.fingerprints import fingerprint, first_fingerprint
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import bundled, data_folder
@@ -18,8 +20,10 @@ from shapesearch_gui.writing import replace_file
 
 CONFIG_FILE = "config.json"
 REPORT_FILE = "training.json"  # beside it, in the folder that training wrote
+PROBE_FILE = "probe.safetensors"
+TENSOR_FILES = (*(f"{method}.safetensors" for method in METHODS), PROBE_FILE)
 # All that such a folder may hold. The config comes last, since it declares the set complete.
-FILES = (*(f"{method}.safetensors" for method in METHODS), REPORT_FILE, CONFIG_FILE)
+FILES = (*TENSOR_FILES, REPORT_FILE, CONFIG_FILE)
 # Raised with any change to pose, views or spheres, so that old embeddings are made again.
 PREPROCESSING = 2
 START_PREFIX = "start."  # of the starting network's tensors, in the file of the trained one
@@ -35,6 +39,7 @@ class Weights:
     sizes: dict[str, int]
     start: "Weights | None" = None  # the networks of `Config.start`, which share its files
     prefix: str = ""  # of its own tensors' names in those files
+    probe: Probe | None = None
 
     @property
     def methods(self) -> tuple[str, ...]:
@@ -106,6 +111,10 @@ def open_weights(source: str | Path = "default") -> Weights:
         )
     config = read_config(folder / CONFIG_FILE)
     weights = _open(folder, config, descriptors_of(config))
+    if config.probe and SIGLIP in weights.methods:
+        with _reading(file := folder / PROBE_FILE):
+            probe = Probe.read(file, weights.size(SIGLIP), len(config.probe))
+        weights = replace(weights, probe=probe)
     if config.start is None:
         return weights
     networks = {name: one for name, one in descriptors_of(config.start).items() if one.trained}
@@ -117,13 +126,19 @@ def _open(folder: Path, config: Config, descriptors: dict[str, Descriptor]) -> W
     sizes, fingerprints = {}, {}
     for name, descriptor in descriptors.items():
         file = tensor_file(folder, name)
-        try:
+        with _reading(file):
             sizes[name] = descriptor.size(file) * (1 + config.keeps_start(name))
             sizes[name] += config.evidence_size(name)
-        except (SafetensorError, OSError) as error:
-            raise WeightsError(f"{file} is missing, damaged or foreign ({error}).") from error
         fingerprints[name] = fingerprint(descriptor, file, PREPROCESSING)
     return Weights(folder.name, folder, config, descriptors, fingerprints, sizes)
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (SafetensorError, OSError, ValueError) as error:
+        raise WeightsError(f"{file} is missing, damaged or foreign ({error}).") from error
 
 
 def list_weights() -> list[Weights]:

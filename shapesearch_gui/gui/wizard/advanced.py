@@ -23,6 +23,7 @@ MEANINGS = {
     "stretch": "How much DLAN's shapes are distorted",
     "keep": "The penalty for moving away from the starting embeddings",
     "evidence": "The weight of the predicted class in a search",
+    "probe": "Let SigLIP vote on that class too",
     "grids": "Spheres drawn from each model in an epoch",
     "views": "Views of each model in a batch; 0 for all",
     "backbone_rate": "A factor on the backbone's learning rate",

@@ -8,7 +8,7 @@ from torch.nn.functional import cross_entropy
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.training.loop import Stage
 from shapesearch_gui.training.recipes import Schedule
-from shapesearch_gui.training.stages.dlan import SphereSampler
+from shapesearch_gui.training.stages.dlan import SphereBatch, SphereSampler
 
 _SCHEDULE = Schedule(epochs=9, batch=64, rate=2e-3)
 _SPHERES = 12
@@ -26,10 +26,13 @@ def distillation(sampler: SphereSampler, teacher: Tensor) -> Stage:
         all_models[all_models % _VALIDATE_EVERY > 0],
     )
 
-    def loss(random: np.random.Generator) -> Tensor:
+    def draw(random: np.random.Generator) -> SphereBatch:
         models = random.permutation(train_indices)[: _SCHEDULE.batch]
-        twice = sampler.batch(np.tile(models, 2), _SPHERES, random, _STRETCH)
-        one, other = network(*twice)["shape"].chunk(2)
+        return sampler.batch(np.tile(models, 2), _SPHERES, random, _STRETCH)
+
+    def loss(twice: SphereBatch) -> Tensor:
+        one, other = network(*twice.on(sampler.device))["shape"].chunk(2)
+        models = twice.models[: len(one)]
         wanted = (teacher[models] @ teacher[models].T / _TEACHER_TEMPERATURE).softmax(1)
         logits = one @ other.T / _STUDENT_TEMPERATURE
         return (cross_entropy(logits, wanted) + cross_entropy(logits.T, wanted)) / 2
@@ -54,6 +57,7 @@ def distillation(sampler: SphereSampler, teacher: Tensor) -> Stage:
         len(train_indices),
         network,
         trainable,
+        draw,
         loss,
         validate,
     )

@@ -65,6 +65,15 @@ class FeatureStore:
             raise ReadError("Its surface is too thin or too small to measure.")
         replace_file(file, save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))
 
+    def fill_all(
+        self, paths: Sequence[str], contents: Sequence[str], title: str, progress: Progress
+    ) -> None:
+        """`fill` for each of these models, in parallel, as a stage of this title."""
+        distinct = dict(zip(contents, paths, strict=True))
+        progress.stage(title, len(distinct))
+        for _ in parallel_map(lambda one: self.fill(distinct[one], one), distinct, progress):
+            pass
+
     def names(self, content: str) -> list[str]:
         """The names of the arrays that are stored for a model."""
         with safe_open(self._folder / content, "numpy") as arrays:

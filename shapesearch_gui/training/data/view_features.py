@@ -14,7 +14,7 @@ from shapesearch_gui.descriptors.inference.runners import runner_for
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.views import trial_views
-from shapesearch_gui.training.data.features import Arrays, FeatureStore, parallel_map
+from shapesearch_gui.training.data.features import Arrays, FeatureStore
 
 
 class _Trunk(nn.Module):
@@ -59,9 +59,4 @@ def fill_view_store(
     store: FeatureStore, paths: Sequence[str], contents: Sequence[str], progress: Progress
 ) -> None:
     """Compute the features of each model that the store lacks."""
-    distinct = {content: path for path, content in zip(paths, contents, strict=True)}
-    progress.stage("GVCNN: computing the views' features", len(distinct))
-    for _ in parallel_map(
-        lambda content: store.fill(distinct[content], content), distinct, progress
-    ):
-        pass
+    store.fill_all(paths, contents, "GVCNN: computing the views' features", progress)

@@ -19,6 +19,7 @@ from shapesearch_gui.training.loop import Stage, Trainer
 from shapesearch_gui.training.recipes import Recipe, Schedule
 
 N = TypeVar("N", bound=Network)
+Batch = TypeVar("Batch")
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,13 @@ class NetworkTraining(ABC, Generic[N]):
         subject: str,
         schedule: Schedule,
         trainable: Sequence[tuple[nn.Module, float]],
-        loss: Callable[[np.random.Generator], Tensor],
+        draw: Callable[[np.random.Generator], Batch],
+        loss: Callable[[Batch], Tensor],
         validate: Callable[[], float],
     ) -> Stage:
         """A stage of this network. `subject` ends the title that its progress shows."""
         method, title = self.descriptor.name, f"{self.descriptor.title}, step {step}: {subject}"
         size = self.recipe.epoch_size(f"{method}_{name}", len(self.data.train_indices))
         return Stage(
-            method, step, name, title, schedule, size, self.network, trainable, loss, validate
+            method, step, name, title, schedule, size, self.network, trainable, draw, loss, validate
         )

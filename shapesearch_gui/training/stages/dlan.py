@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -27,6 +29,15 @@ _CHUNK = 16  # models at a time, outside training
 _FEW_MODELS, _GENTLE_RATE = 200, 0.01
 
 
+class SphereBatch(NamedTuple):
+    models: np.ndarray
+    grids: np.ndarray  # (models, spheres, ...)
+    context: np.ndarray
+
+    def on(self, device: str) -> tuple[Tensor, Tensor]:
+        return torch.from_numpy(self.grids).to(device), torch.from_numpy(self.context).to(device)
+
+
 class SphereSampler:
     """Samples DLAN's input from the stored points of a list of models."""
 
@@ -38,8 +49,8 @@ class SphereSampler:
 
     def batch(
         self, models: np.ndarray, count: int, random: np.random.Generator, stretch: float = 0
-    ) -> tuple[Tensor, Tensor]:
-        """Grids and context, with `count` spheres for each model."""
+    ) -> SphereBatch:
+        """Sample `count` spheres of each model."""
         drawn = []
         for model in models:
             points, normals = self._clouds[model]
@@ -48,7 +59,7 @@ class SphereSampler:
                 points, normals = _stretched(points, normals, factors.astype(np.float32))
             drawn.append(sample_spheres(points, normals, self.network.config, count, random))
         grids, context = np.stack([s.grids for s in drawn]), np.stack([s.context for s in drawn])
-        return torch.from_numpy(grids).to(self.device), torch.from_numpy(context).to(self.device)
+        return SphereBatch(models, grids, context)
 
     @torch.no_grad()
     def run(self, models: np.ndarray, output: str, count: int, progress: Progress) -> Tensor:
@@ -58,16 +69,16 @@ class SphereSampler:
 
         def work(some: np.ndarray) -> Tensor:
             progress.check()
-            return self.network(*self.batch(some, count, random))[output].float()
+            return self.network(*self.batch(some, count, random).on(self.device))[output].float()
 
         return in_chunks(work, models, _CHUNK)
 
     def fit_whitening(self, models: np.ndarray) -> None:
         """Fit the network's input whitening to spheres of these models."""
         random = np.random.default_rng(0)
-        grids, context = self.batch(random.choice(models, 300), 8, random)
-        self.network.ee_block.whitening.fit(grids.cpu())
-        self.network.ee_block.context_whitening.fit(context.cpu())
+        grids, context = self.batch(random.choice(models, 300), 8, random).on("cpu")
+        self.network.ee_block.whitening.fit(grids)
+        self.network.ee_block.context_whitening.fit(context)
 
 
 class DlanTraining(NetworkTraining[Dlan]):
@@ -100,25 +111,27 @@ class DlanTraining(NetworkTraining[Dlan]):
     def _starting_embeddings(self) -> Tensor:
         return self.sampler.run(np.arange(len(self.labels)), "shape", _QUICK_SPHERES, self.progress)
 
-    def _batch(
-        self, models: np.ndarray, count: int, random: np.random.Generator
-    ) -> tuple[Tensor, Tensor]:
-        """Sample the input of a training step, for which the trainer has set training mode."""
+    def _draw(self, models: int, spheres: int, random: np.random.Generator) -> SphereBatch:
+        chosen = self.data.sample_batch(models, self.recipe.balance, random)
+        return self.sampler.batch(chosen, spheres, random, self.recipe.stretch)
+
+    def _inputs(self, batch: SphereBatch) -> tuple[Tensor, Tensor]:
+        """The input of a training step, for which the trainer has set training mode."""
         if self._gentle:
             self.network.ee_block.eval()
-        return self.sampler.batch(models, count, random, self.recipe.stretch)
+        return batch.on(self.device)
 
     def _grids_stage(self) -> Stage:
         """Step 1: classify single grids by their model's label, through the EE-block."""
         recipe, data, block = self.recipe, self.data, self.network.ee_block
         layer = nn.Linear(self.network.config.layers[-1], len(data.classes))
         per_model = max(recipe.dlan_grids.batch // 64, 1)  # grids of one model in a batch
+        draw = partial(self._draw, recipe.dlan_grids.batch // per_model, per_model)
 
-        def loss(random: np.random.Generator) -> Tensor:
-            models = data.sample_batch(recipe.dlan_grids.batch // per_model, recipe.balance, random)
-            grids, context = self._batch(models, per_model, random)
+        def loss(batch: SphereBatch) -> Tensor:
+            grids, context = self._inputs(batch)
             logits = layer(block(grids.flatten(0, 1), context.flatten(0, 1)))
-            labels = self.labels[models].repeat_interleave(per_model)
+            labels = self.labels[batch.models].repeat_interleave(per_model)
             return cross_entropy(logits, labels, label_smoothing=recipe.smoothing)
 
         def validate() -> float:
@@ -126,14 +139,16 @@ class DlanTraining(NetworkTraining[Dlan]):
             return data.validation_map(normalize(layer(pooled).float().softmax(-1)).cpu().numpy())
 
         subject, trainable = "the EE-block on labelled grids", [(block, self._rate), (layer, 1.0)]
-        return self.make_stage(1, "grids", subject, recipe.dlan_grids, trainable, loss, validate)
+        return self.make_stage(
+            1, "grids", subject, recipe.dlan_grids, trainable, draw, loss, validate
+        )
 
     def _whole_stage(self, anchors: Tensor | None) -> Stage:
         recipe, data, network, margin = (self.recipe, self.data, self.network, LargeMargin())
+        draw = partial(self._draw, recipe.dlan_whole.batch, recipe.grids)
 
-        def loss(random: np.random.Generator) -> Tensor:
-            models = data.sample_batch(recipe.dlan_whole.batch, recipe.balance, random)
-            found = network(*self._batch(models, recipe.grids, random))
+        def loss(batch: SphereBatch) -> Tensor:
+            models, found = batch.models, network(*self._inputs(batch))
             labels = self.labels[models]
             total = cross_entropy(found["logits"], labels, label_smoothing=recipe.smoothing)
             if network.config.hidden:  # the classifier then bypasses the AC-block's layers
@@ -153,7 +168,7 @@ class DlanTraining(NetworkTraining[Dlan]):
             (nn.ModuleList([margin, network.classifier]), 1.0),
         ]
         name, subject = self.classifier_stage, "the whole network"
-        return self.make_stage(2, name, subject, recipe.dlan_whole, trainable, loss, validate)
+        return self.make_stage(2, name, subject, recipe.dlan_whole, trainable, draw, loss, validate)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

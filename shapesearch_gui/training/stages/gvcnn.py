@@ -29,6 +29,8 @@ from shapesearch_gui.training.stages.base import NetworkTraining, Run
 _CHUNK = 8  # models at a time through the tail, outside training
 _METRIC_PENALTY = 30  # for changing it: a few hundred models constrain few of its directions
 _SCORER_RATE = 0.05  # of the head's; at the full rate the scores swing across all groups each step
+# Models, the index of their chosen views, and those views' input to a tail that is being tuned.
+_Batch = tuple[np.ndarray, tuple[np.ndarray, np.ndarray], np.ndarray | None]
 
 
 class GvcnnTraining(NetworkTraining[Gvcnn]):
@@ -41,8 +43,12 @@ class GvcnnTraining(NetworkTraining[Gvcnn]):
         self.views = _view_features(network, run, config.backbone_sha256)
         network.to(self.device).eval()
         all_models = np.arange(len(self.labels))
-        self.raw = self._read(all_models, "raw")
-        self.descriptors = self._read(all_models, "descriptors")
+        self.raw, self.descriptors = (
+            torch.from_numpy(self._stored(all_models, name)).to(self.device)
+            for name in ("raw", "descriptors")
+        )
+        kept = self.views.names(self.data.contents[0])
+        self._tail_input = "features" if "features" in kept else "views"
         self._stale = False  # whether the tail has changed since `descriptors` were made
 
     @classmethod
@@ -118,17 +124,25 @@ class GvcnnTraining(NetworkTraining[Gvcnn]):
         trainable: list,
         loss: Callable[[np.ndarray, dict[str, Tensor]], Tensor],
     ) -> Stage:
-        def batch_loss(random: np.random.Generator) -> Tensor:
+        def draw(random: np.random.Generator) -> _Batch:
             models = self.data.sample_batch(schedule.batch, self.recipe.balance, random)
             count = self.raw.shape[1]
             views = random.permuted(np.tile(np.arange(count), (len(models), 1)), axis=1)
             pick = np.arange(len(models))[:, None], views[:, : self.recipe.views or count]
-            if not self._stale:
+            return (
+                models,
+                pick,
+                self._stored(models, self._tail_input)[pick] if self._stale else None,
+            )
+
+        def batch_loss(batch: _Batch) -> Tensor:
+            models, pick, stored = batch
+            if stored is None:
                 found = self.network.head(
                     self.raw[models][pick].float(), self.descriptors[models][pick].float()
                 )
                 return loss(models, found)
-            descriptors = self._tail(models, pick)
+            descriptors = self._tail(stored)
             # Unlabelled models are searched by these descriptors too, so change is penalised.
             before = self.descriptors[models][pick].float()
             penalty = drift(descriptors, before) / before.square().sum(-1).mean()
@@ -138,7 +152,7 @@ class GvcnnTraining(NetworkTraining[Gvcnn]):
         def validate() -> float:
             return self.data.validation_map(self._run(self.data.gallery)["embedding"].cpu().numpy())
 
-        return self.make_stage(step, name, subject, schedule, trainable, batch_loss, validate)
+        return self.make_stage(step, name, subject, schedule, trainable, draw, batch_loss, validate)
 
     def _classification_loss(self, models: np.ndarray, found: dict[str, Tensor]) -> Tensor:
         return cross_entropy(
@@ -161,23 +175,22 @@ class GvcnnTraining(NetworkTraining[Gvcnn]):
     ) -> Tensor:
         def work(some: np.ndarray) -> Tensor:
             with training_precision(self.device):
-                rows = self._tail(some).half()
+                rows = self._tail(self._stored(some, self._tail_input)).half()
             advance(len(some))
             return rows
 
         return in_chunks(work, models, _CHUNK)
 
-    def _tail(self, models: np.ndarray, pick: tuple = ()) -> Tensor:
-        """The view descriptors by the tail as it is now."""
-        if "features" in self.views.names(self.data.contents[0]):
-            return self.network.tail(self._read(models, "features")[pick].float())
-        with torch.no_grad():
-            features = self.network.trunk(self._read(models, "views")[pick])[1]
-        return self.network.tail(features)
+    def _tail(self, stored: np.ndarray) -> Tensor:
+        """The view descriptors by the tail as it is now, from the store's features or views."""
+        features = torch.from_numpy(stored).to(self.device)
+        if self._tail_input == "views":
+            with torch.no_grad():
+                features = self.network.trunk(features)[1]
+        return self.network.tail(features.float())
 
-    def _read(self, models: np.ndarray, name: str) -> Tensor:
-        contents = [self.data.contents[model] for model in models]
-        return torch.from_numpy(self.views.stack(contents, name)).to(self.device)
+    def _stored(self, models: np.ndarray, name: str) -> np.ndarray:
+        return self.views.stack([self.data.contents[model] for model in models], name)
 
 
 def _view_features(network: Gvcnn, run: Run, backbone_sha256: str) -> FeatureStore:

@@ -32,6 +32,7 @@ METHODS = {
 RECIPES = {
     "fast": ("Fast", "Adapts the bundled weights. The right choice for most sets."),
     "long": ("Long", "Learns for longer, and more deeply. Try it if Fast falls short."),
+    "clouds": ("Point clouds", "For scans that are only points, with no surface between them."),
     "paper": ("Paper", "The published sizes, from scratch. For thousands of models and a GPU."),
 }
 
