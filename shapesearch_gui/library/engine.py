@@ -1,11 +1,16 @@
 """What is slow to start, kept between jobs: the networks and the worker processes."""
 
 import threading
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
+from shapesearch_gui.descriptors.inference.availability import bytes_to_download
 from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
+from shapesearch_gui.errors import WeightsError
+from shapesearch_gui.library.records import Pending
 from shapesearch_gui.library.store.setups import Setup, open_weights
 from shapesearch_gui.processes.workers import Workers
+from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
     from shapesearch_gui.descriptors.inference.embedder import Embedder
@@ -53,6 +58,27 @@ class Engine:
             found = self._embedders.pop(key, None) or Embedder(weights, self._device)
             self._embedders = dict([*self._embedders.items(), (key, found)][-_KEPT:])
         return found
+
+    def loaded_embedder(self, weights: "Weights", progress: Progress) -> "Embedder":
+        """The same, with those networks loaded that no second pass adds."""
+        embedder = self.embedder(weights)
+        wanted = [one.name for one in weights.descriptors.values() if not one.second_pass]
+        available = embedder.check(wanted, progress)
+        available.report(progress)
+        embedder.load(available.ready, progress)
+        return embedder
+
+    def pending(self, setup: Setup, declined: Collection[str]) -> list[Pending]:
+        """The descriptors of the setup's weights that a second pass has yet to add."""
+        try:
+            descriptors = self.weights(setup).descriptors.values()
+        except WeightsError:  # A search or an `index` names the cause.
+            return []
+        return [
+            Pending(one.name, one.title, bytes_to_download(one), one.name in declined)
+            for one in descriptors
+            if one.second_pass and one.name not in setup.fingerprints
+        ]
 
     def query_embedder(self, weights: "Weights") -> "QueryEmbedder":
         """The one embedder of words and pictures for these weights, which must have SigLIP."""

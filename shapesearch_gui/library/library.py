@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -10,8 +9,6 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import numpy as np
 
 from shapesearch_gui.descriptors import registry
-from shapesearch_gui.descriptors.inference.availability import bytes_to_download
-from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.geometry.shape import Shape
 from shapesearch_gui.library import export, file_tasks, marks_file
 from shapesearch_gui.library.engine import Engine
@@ -31,7 +28,6 @@ from shapesearch_gui.library.records import (
     Fold,
     Folder,
     IndexReport,
-    PartOf,
     Pending,
     Problem,
     Query,
@@ -134,15 +130,7 @@ class Library(Organising):
         """The descriptors that `complete` would add, and those that were declined."""
         with self.database.read() as db:
             setup, declined = setups.stored(db).current, setups.declined(db)
-        try:
-            descriptors = self.engine.weights(setup).descriptors.values()
-        except WeightsError:  # A search or an `index` names the cause.
-            return []
-        return [
-            Pending(one.name, one.title, bytes_to_download(one), one.name in declined)
-            for one in descriptors
-            if one.second_pass and one.name not in setup.fingerprints
-        ]
+        return self.engine.pending(setup, declined)
 
     def complete(self, progress: Progress | None = None) -> IndexReport:
         """Download and add what is `pending`, without a scan. The next call resumes a cancel."""
@@ -221,19 +209,7 @@ class Library(Organising):
         self, results: Results, model: AnyPath, progress: Progress | None = None
     ) -> "ScoreBreakdown | None":
         """Each descriptor's part in a model's score. None unless the query was one model."""
-        if not (results.query and results.hash):
-            return None
-        path = Path(model).absolute()
-        hit = next((hit for hit in results.hits if hit.entry.path == path), None)
-        asked = results.entry or results.query
-        pair = (
-            PartOf(asked, results.part.number) if results.part else asked,
-            path if not hit else PartOf(hit.entry, hit.part.number) if hit.part else hit.entry,
-        )
-        found = self._searcher.explain_score(
-            *pair, results.method, results.up, progress or Progress()
-        )
-        return replace(found, score=hit.score, copy=hit.copy) if hit else found
+        return self._searcher.explain_score(results, Path(model), progress or Progress())
 
     def neighbours(self, content: int, k: int = 10) -> list[tuple[int, float]]:
         """The `k` other contents nearest to one, with their similarities, not re-ranked."""
@@ -254,12 +230,7 @@ class Library(Organising):
 
     def embedder(self, progress: Progress | None = None) -> "Embedder":
         """The networks of those weights, loaded if they are not yet."""
-        embedder, progress = self.engine.embedder(self.weights()), progress or Progress()
-        wanted = [one.name for one in embedder.weights.descriptors.values() if not one.second_pass]
-        available = embedder.check(wanted, progress)
-        available.report(progress)
-        embedder.load(available.ready, progress)
-        return embedder
+        return self.engine.loaded_embedder(self.weights(), progress or Progress())
 
     def explainer(self, progress: Progress | None = None, download: bool = True) -> "Explainer":
         """What the inspectors ask for spheres and view groups. It loads a network on first use."""

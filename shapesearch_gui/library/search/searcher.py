@@ -25,6 +25,7 @@ from shapesearch_gui.library.records import (
     Example,
     Filter,
     Hit,
+    PartOf,
     Query,
     Results,
     SharedParts,
@@ -202,12 +203,22 @@ class Searcher:
             return replace(query, embeddings={m: rows[:1] for m, rows in hits.items()})
 
     def explain_score(
-        self,
-        query: Target,
-        hit: Target,
-        method: str,
-        up: str | None,
-        progress: Progress,
+        self, results: Results, model: Path, progress: Progress
+    ) -> ScoreBreakdown | None:
+        if not (results.query and results.hash):
+            return None
+        path = model.absolute()
+        hit = next((hit for hit in results.hits if hit.entry.path == path), None)
+        asked = results.entry or results.query
+        pair = (
+            PartOf(asked, results.part.number) if results.part else asked,
+            path if not hit else PartOf(hit.entry, hit.part.number) if hit.part else hit.entry,
+        )
+        found = self._breakdown(*pair, results.method, results.up, progress)
+        return replace(found, score=hit.score, copy=hit.copy) if hit else found
+
+    def _breakdown(
+        self, query: Target, hit: Target, method: str, up: str | None, progress: Progress
     ) -> ScoreBreakdown:
         with self._database.read() as db:
             stored = setups.stored(db)
