@@ -38,27 +38,38 @@ def higher_moments(shape: Shape) -> _Moments:
 
 @numba.njit(cache=True, nogil=True)
 def _integrate(vertices: np.ndarray, faces: np.ndarray, areas: np.ndarray) -> _Moments:
+    """A shape with no area counts by its vertices."""
     total = areas.sum()
-    centre, x = vertices[0].copy(), np.empty(3)
-    second, third, fourth = np.zeros((3, 3)), np.zeros(3), 0.0
+    centre, corners = vertices[0].copy(), np.empty((3, 3))
+    first, second, third = np.zeros(3), np.empty((3, 3)), np.empty(3)
+    xx = xy = xz = yy = yz = zz = rx = ry = rz = fourth = 0.0
     for central in (False, True):
-        first = np.zeros(3)
         for i in range(len(faces) if total > 0 else len(vertices)):
-            for node in range(len(_RULE) if total > 0 else 1):
-                weight = areas[i] * _RULE[node, 3] / total if total > 0 else 1 / len(vertices)
+            share = areas[i] / total if total > 0 else 1 / len(vertices)
+            for corner in range(3):
+                vertex = np.uint32(faces[i, corner] if total > 0 else i)
                 for k in range(3):
-                    x[k] = 0.0 if total > 0 else vertices[i, k] - centre[k]
-                    for corner in range(3 if total > 0 else 0):
-                        x[k] += _RULE[node, corner] * (vertices[faces[i, corner], k] - centre[k])
-                    first[k] += weight * x[k]
-                if central:
-                    squared = x[0] ** 2 + x[1] ** 2 + x[2] ** 2
-                    fourth += weight * squared**2
-                    for k in range(3):
-                        third[k] += weight * squared * x[k]
-                        for m in range(3):
-                            second[k, m] += weight * x[k] * x[m]
-        centre += first
+                    corners[corner, k] = vertices[vertex, k] - centre[k]
+            if not central:
+                for k in range(3):
+                    first[k] += share * (corners[0, k] + corners[1, k] + corners[2, k])
+                continue
+            for node in range(len(_RULE)):
+                a, b, c = _RULE[node, 0], _RULE[node, 1], _RULE[node, 2]
+                x = a * corners[0, 0] + b * corners[1, 0] + c * corners[2, 0]
+                y = a * corners[0, 1] + b * corners[1, 1] + c * corners[2, 1]
+                z = a * corners[0, 2] + b * corners[1, 2] + c * corners[2, 2]
+                weight, squared = share * _RULE[node, 3], x * x + y * y + z * z
+                wx, wy, wz = weight * x, weight * y, weight * z
+                xx, xy, xz = xx + wx * x, xy + wx * y, xz + wx * z
+                yy, yz, zz = yy + wy * y, yz + wy * z, zz + wz * z
+                rx, ry, rz = rx + wx * squared, ry + wy * squared, rz + wz * squared
+                fourth += weight * squared * squared
+        for k in range(0 if central else 3):
+            centre[k] += first[k] / 3
+    second[0, 0], second[1, 1], second[2, 2] = xx, yy, zz
+    second[0, 1], second[0, 2], second[1, 2] = second[1, 0], second[2, 0], second[2, 1] = xy, xz, yz
+    third[0], third[1], third[2] = rx, ry, rz
     farthest = 0.0
     for i in range(len(vertices)):
         squared = 0.0

@@ -49,13 +49,23 @@ def own_frame(shape: Shape) -> np.ndarray | None:
 
 @njit(cache=True, nogil=True)
 def _lengths(points: np.ndarray, frame: np.ndarray) -> np.ndarray:
+    x0 = y0 = z0 = np.inf
+    x1 = y1 = z1 = -np.inf
+    for i in range(len(points)):
+        a, b, c = points[i, 0], points[i, 1], points[i, 2]
+        x = frame[0, 0] * a + frame[0, 1] * b + frame[0, 2] * c
+        y = frame[1, 0] * a + frame[1, 1] * b + frame[1, 2] * c
+        z = frame[2, 0] * a + frame[2, 1] * b + frame[2, 2] * c
+        x0, y0, z0, x1, y1, z1 = (
+            min(x0, x),
+            min(y0, y),
+            min(z0, z),
+            max(x1, x),
+            max(y1, y),
+            max(z1, z),
+        )
     lengths = np.empty(3)
-    for k in range(3):
-        low, high, (x, y, z) = np.inf, -np.inf, frame[k]
-        for i in range(len(points)):
-            along = x * points[i, 0] + y * points[i, 1] + z * points[i, 2]
-            low, high = min(low, along), max(high, along)
-        lengths[k] = high - low
+    lengths[0], lengths[1], lengths[2] = x1 - x0, y1 - y0, z1 - z0
     return lengths
 
 

@@ -30,18 +30,20 @@ def orientation_features(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
     """Features (6, n) of the shape with each direction as up, whichever way it then faces."""
     grid = occupancy(points)
     mirrors = np.array([overlap(points, np.diag(1 - 2 * axis), grid) for axis in np.eye(3)])
-    low, high = points.min(0), points.max(0)
+    columns, facing = points.T.copy(), np.abs(normals)
+    low, high = columns.min(1), columns.max(1)
     sides = high - low + 1e-3
-    boxed = (points - (low + high) / 2) / sides * 2  # in -1..1
+    boxed = (columns - (low + high)[:, None] / 2) / sides[:, None] * 2  # (3, n), in -1..1
     rows = []
     for up in range(3):
         order = [*sorted({0, 1, 2} - {up}, key=lambda axis: -sides[axis]), up]
         quarter_turn = np.zeros((3, 3))
         quarter_turn[order, [order[1], order[0], up]] = 1, -1, 1
         whole = [sides[order] / sides.max(), mirrors[order], [overlap(points, quarter_turn, grid)]]
-        for sign in (1, -1):
-            profile = _profile(boxed[:, order] * (1, 1, sign), np.abs(normals[:, order]))
-            rows.append(np.concatenate([*whole, profile]))
+        standing, turned = boxed[order].T, facing[:, order]
+        for _ in range(2):
+            rows.append(np.concatenate([*whole, _profile(standing, turned)]))
+            standing[:, 2] *= -1
     return np.array(rows, np.float32)
 
 

@@ -1,5 +1,6 @@
 """A pool of child processes that work on files, so that a crash or a hang costs one file."""
 
+import gc
 import sys
 import threading
 import weakref
@@ -17,6 +18,7 @@ T = TypeVar("T")
 SECONDS = 600.0
 _CRASHED = "The reader crashed. The file may be damaged, or too large for the memory."
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_BLAS = "scipy.linalg.cython_blas"
 _early: list[tuple[ChildProcess, threading.Thread]] = []
 
 
@@ -33,8 +35,20 @@ def start_early(*modules: str) -> None:
 
 
 def _import_all(modules: tuple[str, ...]) -> None:
-    for module in modules:
-        import_module(module)
+    """Load numba and the modules, in two thirds of the usual time."""
+    gc.disable()  # What is imported stays, so looking for garbage in it is wasted.
+    # numba would import all of SciPy's linear algebra, for `np.convolve`, which we never compile.
+    sys.modules[_BLAS] = None  # type: ignore[assignment]
+    try:
+        import_module("numba.np.arraymath")
+    finally:
+        del sys.modules[_BLAS]
+    try:
+        for module in modules:
+            import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _new_worker() -> ChildProcess:

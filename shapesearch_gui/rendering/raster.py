@@ -34,7 +34,13 @@ def project(
     return screen, scale
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True, forceinline=True)
+def _between_centres(a: float, b: float, c: float) -> bool:
+    """Whether no pixel's centre lies in this range, as for most triangles of a fine mesh."""
+    return np.ceil(min(a, b, c) - 0.5) == np.ceil(max(a, b, c) - 0.5)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def draw_triangles(
     screen: np.ndarray, faces: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -42,7 +48,12 @@ def draw_triangles(
     heights = np.full((size, size), -1e9, np.float32)
     ids = np.full((size, size), EMPTY, np.int32)
     for face in range(len(faces)):
-        a, b, c = faces[face, 0], faces[face, 1], faces[face, 2]
+        # Unsigned indices spare the test for a negative one.
+        a, b, c = np.uint32(faces[face, 0]), np.uint32(faces[face, 1]), np.uint32(faces[face, 2])
+        if _between_centres(screen[a, 1], screen[b, 1], screen[c, 1]) | _between_centres(
+            screen[a, 0], screen[b, 0], screen[c, 0]
+        ):
+            continue
         if screen[a, 1] > screen[b, 1]:
             a, b = b, a
         if screen[b, 1] > screen[c, 1]:
@@ -51,8 +62,6 @@ def draw_triangles(
             a, b = b, a
         ay, by, cy = screen[a, 1] - 0.5, screen[b, 1] - 0.5, screen[c, 1] - 0.5
         top, bottom = max(int(np.ceil(ay)), 0), min(int(np.ceil(cy)), size)
-        if top >= bottom:
-            continue
         ax, bx, cx = screen[a, 0] - 0.5, screen[b, 0] - 0.5, screen[c, 0] - 0.5
         area = (bx - ax) * (cy - ay) - (cx - ax) * (by - ay)
         if abs(area) < 1e-9:
@@ -69,10 +78,11 @@ def draw_triangles(
             left = max(int(np.ceil(min(one, other))), 0)
             right = min(int(np.ceil(max(one, other))), size)
             start = az + (row - ay) * rise_y - ax * rise_x
+            line = np.uint32(row)
             for column in range(left, right):
-                height = start + column * rise_x
-                if height > heights[row, column]:
-                    heights[row, column], ids[row, column] = height, face
+                height, at = start + column * rise_x, np.uint32(column)
+                if height > heights[line, at]:
+                    heights[line, at], ids[line, at] = height, face
     return heights, ids
 
 

@@ -1,6 +1,7 @@
 """A posed shape without its stray geometry, ready to be drawn from any side."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numba
 import numpy as np
@@ -16,6 +17,7 @@ SUPERSAMPLING = 2  # samples along each side of a pixel
 _MOST_SPLATS = 20_000
 _CREASE = 0.75  # the cosine between neighbouring faces below which an edge is inked
 _STEP = 0.03  # and likewise the jump in depth, as a share of the picture's span
+_known: WeakKeyDictionary[Shape, tuple[Pose, "Scene"]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,14 @@ class Scene:
 
     @classmethod
     def of(cls, shape: Shape, pose: Pose) -> "Scene":
-        shape = without_strays(shape)
+        """Every descriptor's views and the thumbnail share one scene."""
+        known = _known.get(shape)
+        if not known or known[0] is not pose:
+            known = _known[shape] = pose, cls._posed(without_strays(shape), pose)
+        return known[1]
+
+    @classmethod
+    def _posed(cls, shape: Shape, pose: Pose) -> "Scene":
         if shape.kind == "mesh":
             return cls.of_mesh(pose.apply(shape.vertices), shape.faces, shape.colours)
         points, normals = sample_points(shape, _MOST_SPLATS)
@@ -116,9 +125,11 @@ def _shade(
                 (row, column - 1),
                 (row, column + 1),
             ):
-                if not (0 <= r < size and 0 <= c < size) or ids[r, c] == here:
+                if not (0 <= r < size and 0 <= c < size):
                     continue
-                other = ids[r, c]
+                other = ids[np.uint32(r), np.uint32(c)]
+                if other == here:
+                    continue
                 if (
                     other == raster.EMPTY
                     or abs(normals[other, 0] * x + normals[other, 1] * y + normals[other, 2] * z)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +21,7 @@ from shapesearch_gui.descriptors.inference.runners import (
 )
 from shapesearch_gui.descriptors.starting import START, join_starts
 from shapesearch_gui.descriptors.weights.sets import Weights
+from shapesearch_gui.processes.child import ChildProcess
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:
@@ -66,13 +68,9 @@ class Embedder:
 
     def load(self, methods: Iterable[str], progress: Progress, hurry: bool = False) -> None:
         """Load these networks now, with `hurry` for `embed_now`. The first time takes a while."""
-        for method in methods:
-            with held(self._loading[method], progress):
-                if method not in self._runners:
-                    if self._start and self.weights.config.keeps_start(method):
-                        self._start.load([method], progress, hurry)
-                    runner = self._runner(method, progress, hurry)
-                    self._runners = self._runners | {method: runner}
+        with ChildProcess() as exporter:  # which starts only if it is needed
+            for method in methods:
+                self._load(method, progress, hurry, exporter)
         if progress is not self._notices:
             self.report(progress)
 
@@ -109,7 +107,17 @@ class Embedder:
             self._fall_back(reason(error))
         return self.run(method, shapes, hurry)
 
-    def _runner(self, method: str, progress: Progress, hurry: bool) -> Runner:
+    def _load(self, method: str, progress: Progress, hurry: bool, exporter: ChildProcess) -> None:
+        with held(self._loading[method], progress):
+            if method not in self._runners:
+                if self._start and self.weights.config.keeps_start(method):
+                    self._start._load(method, progress, hurry, exporter)
+                runner = self._runner(method, progress, hurry, exporter)
+                self._runners = self._runners | {method: runner}
+
+    def _runner(
+        self, method: str, progress: Progress, hurry: bool, exporter: ChildProcess
+    ) -> Runner:
         if self.device != "cpu":
             from shapesearch_gui.descriptors.weights.loading import load_network
 
@@ -120,7 +128,8 @@ class Embedder:
                 )
             except DEVICE_ERRORS as error:
                 self._fall_back(reason(error))
-        return OnnxRunner(graph_cache.graph_of(self.weights, method, progress), hurry=hurry)
+        graph = partial(graph_cache.graph_of, self.weights, method)
+        return OnnxRunner(graph(progress, exporter), hurry, partial(graph, Progress()))
 
     def _fall_back(self, cause: str) -> None:
         with self._falling_back:

@@ -1,14 +1,16 @@
 """The cache of exported networks. With it, a CPU embeds without ever importing torch."""
 
+import mmap
 import sys
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from shapesearch_gui.descriptors.inference.runners import Graph
 from shapesearch_gui.descriptors.weights.sets import Weights
 from shapesearch_gui.errors import WeightsError
 from shapesearch_gui.locations import cache_folder
@@ -17,8 +19,10 @@ from shapesearch_gui.processes.server import UnexpectedError
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.writing import replace_file
 
-_EXPORT = 3  # raised when the graphs change
+_EXPORT = 4  # raised when the graphs change
 _KEPT = 16  # graphs; the default GVCNN's is 25 MB, and each of SigLIP's about 110 MB
+_LEAST_APART = 4096  # bytes of a tensor that is kept beside its graph
+_ALIGNMENT = 64
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class CachedExport:
     title: str
     make: Callable[..., bytes]
     arguments: tuple[object, ...]
+    onnx: bool = True  # or else other bytes, such as a tokeniser's
 
     @property
     def file(self) -> Path:
@@ -42,32 +47,76 @@ def holds(weights: Weights, method: str) -> bool:
     return all(_cached_export(one, method).file.is_file() for one in sets)
 
 
-def graph_of(weights: Weights, method: str, progress: Progress) -> bytes:
+def graph_of(
+    weights: Weights, method: str, progress: Progress, child: ChildProcess | None = None
+) -> Graph:
     """The descriptor as an ONNX graph."""
-    return cached(_cached_export(weights, method), progress)
+    return cached(_cached_export(weights, method), progress, child)
 
 
-def cached(wanted: CachedExport, progress: Progress) -> bytes:
-    """The export's bytes, made now if the cache has no sound copy."""
+def cached(wanted: CachedExport, progress: Progress, child: ChildProcess | None = None) -> Graph:
+    """The export, made now if the cache has no sound copy.
+
+    Several exports can share one `child`, which then imports torch only once.
+    """
     file = wanted.file
     file.parent.mkdir(parents=True, exist_ok=True)
     while True:
         with suppress(Timeout), FileLock(file.with_name(f"{wanted.name}.lock"), timeout=0.2):
-            with suppress(OSError):
-                with file.open("rb", buffering=0) as stream:
-                    checksum, graph = stream.read(4), stream.read()
-                if graph and checksum == _checksum(graph):
-                    file.touch()
-                    return graph
-                file.unlink()
-            graph = _export(wanted, progress)
+            with suppress(OSError, ValueError):
+                return _read(file)
+            whole = _export(wanted, progress, child)
             with suppress(OSError):  # on a full disk we do without the cache
-                replace_file(file, _checksum(graph) + graph)
-                ours = file.parent.glob(f"*-{'[0-9a-f]' * 16}-*.graph")
-                for old in sorted(ours, key=lambda f: -f.stat().st_mtime)[_KEPT:]:
-                    old.unlink()
-            return graph
+                _write(file, *(_apart(whole, _tensors(file).name) if wanted.onnx else (whole, b"")))
+                _trim(file.parent)
+                return _read(file)
+            return Graph(whole)
         progress.check()
+
+
+def _tensors(file: Path) -> Path:
+    return file.with_suffix(".tensors")
+
+
+def _read(file: Path) -> Graph:
+    """Raises `ValueError` if the graph or its tensors are damaged."""
+    content = file.read_bytes()
+    with (
+        _tensors(file).open("rb") as stream,
+        mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as tensors,
+    ):
+        if content[:4] != _checksum(content[4:], tensors):
+            raise ValueError("damaged")
+    with suppress(OSError):
+        file.touch()
+    return Graph(content[4:], file.parent)
+
+
+def _write(file: Path, graph: bytes, tensors: bytes) -> None:
+    tensors = tensors or b"\0"  # an empty file cannot be mapped
+    replace_file(_tensors(file), tensors)
+    replace_file(file, _checksum(graph, tensors) + graph)
+
+
+def _apart(whole: bytes, location: str) -> tuple[bytes, bytes]:
+    """Take the large tensors out of a graph. Mapped from a file, they load three times as fast."""
+    import onnx
+
+    model, tensors = onnx.load_from_string(whole), bytearray()
+    for tensor in model.graph.initializer:
+        if (size := len(tensor.raw_data)) >= _LEAST_APART:
+            onnx.external_data_helper.set_external_data(tensor, location, len(tensors), size)
+            tensors += tensor.raw_data + bytes(-size % _ALIGNMENT)
+            tensor.ClearField("raw_data")
+    return model.SerializeToString(), bytes(tensors)
+
+
+def _trim(folder: Path) -> None:
+    ours = folder.glob(f"*-{'[0-9a-f]' * 16}-*.graph")
+    with suppress(OSError):  # Windows deletes no file that is in use.
+        for old in sorted(ours, key=lambda file: -file.stat().st_mtime)[_KEPT:]:
+            _tensors(old).unlink(missing_ok=True)
+            old.unlink()
 
 
 def _cached_export(weights: Weights, method: str) -> CachedExport:
@@ -76,11 +125,11 @@ def _cached_export(weights: Weights, method: str) -> CachedExport:
     return CachedExport(name, fingerprint, one.title, _exported, (weights, method))
 
 
-def _checksum(graph: bytes) -> bytes:
-    return zlib.crc32(graph).to_bytes(4)
+def _checksum(graph: bytes, tensors: bytes | mmap.mmap) -> bytes:
+    return zlib.crc32(graph, zlib.crc32(tensors)).to_bytes(4)
 
 
-def _export(wanted: CachedExport, progress: Progress) -> bytes:
+def _export(wanted: CachedExport, progress: Progress, shared: ChildProcess | None) -> bytes:
     """Export in another process, unless torch is here already.
 
     Importing it would stall a window, and hold a gigabyte for as long as the program runs.
@@ -90,7 +139,7 @@ def _export(wanted: CachedExport, progress: Progress) -> bytes:
     if "torch" in sys.modules:
         return wanted.make(*wanted.arguments, progress)
     try:
-        with ChildProcess() as child:
+        with nullcontext(shared) if shared else ChildProcess() as child:
             return child.call(wanted.make, *wanted.arguments, progress=progress, relay={})
     except UnexpectedError as error:
         raise WeightsError(f"{title} could not be prepared. {error.summary}") from error

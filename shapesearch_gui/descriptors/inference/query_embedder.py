@@ -13,6 +13,7 @@ from shapesearch_gui.descriptors.inference.embedder import held
 from shapesearch_gui.descriptors.inference.graph_cache import CachedExport, cached
 from shapesearch_gui.descriptors.inference.runners import OnnxRunner
 from shapesearch_gui.descriptors.siglip.download import TENSORS, TOKENISER, siglip_file
+from shapesearch_gui.processes.child import ChildProcess
 from shapesearch_gui.progress import Progress
 from shapesearch_gui.rendering.pictures import squared
 
@@ -35,7 +36,14 @@ class QueryEmbedder:
         self._tensors = siglip_file(network, TENSORS)
         mark = hashlib.sha256(f"{network} {self._tensors.sha256}".encode()).hexdigest()[:16]
         self._exports = {
-            part: CachedExport(f"siglip_{part}", mark, f"search by {purpose}", make, (network,))
+            part: CachedExport(
+                f"siglip_{part}",
+                mark,
+                f"search by {purpose}",
+                make,
+                (network,),
+                part != "tokeniser",
+            )
             for part, purpose, make in (
                 ("tokeniser", "words", _tokeniser_file),
                 ("text", "words", _text_graph),
@@ -48,14 +56,15 @@ class QueryEmbedder:
 
     def prepare(self, progress: Progress) -> None:
         """Export what the cache lacks, if SigLIP is on this machine, so that no search has to."""
-        for wanted in self._exports.values():
-            if not wanted.file.is_file() and any(places(self._tensors)):
-                cached(wanted, progress)
+        with ChildProcess() as exporter:
+            for wanted in self._exports.values():
+                if not wanted.file.is_file() and any(places(self._tensors)):
+                    cached(wanted, progress, exporter)
 
     def words(self, text: str, progress: Progress) -> np.ndarray:
         """A unit vector for the text, of which about the first 40 words count."""
         if not self._tokeniser:
-            self._tokeniser = _compiled(cached(self._exports["tokeniser"], progress))
+            self._tokeniser = _compiled(cached(self._exports["tokeniser"], progress).content)
         ids = _token_ids(self._tokeniser, text)
         return self._tower("text", ids, progress)(ids.tobytes())
 
@@ -70,7 +79,7 @@ class QueryEmbedder:
         """A function of the bytes of an input like `example`, which remembers its last results."""
         with held(self._locks[part], progress):
             if part not in self._towers:
-                runner = OnnxRunner(cached(self._exports[part], progress), always_hurry=True)
+                runner = OnnxRunner(cached(self._exports[part], progress), hurry=True)
 
                 @lru_cache(_REMEMBERED)
                 def run(data: bytes) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Runs a network on NumPy arrays: through ONNX Runtime on a CPU, through torch on a GPU."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,6 +22,7 @@ Arrays = Sequence[np.ndarray]  # a network's arguments for one shape, with no ba
 Outputs = dict[str, np.ndarray]  # and its named results for that shape
 BATCH = 32  # shapes that a GPU takes at once
 _AGREEMENT = 0.99  # the least cosine between a GPU's embedding and the CPU's
+_TENSOR_FOLDER = "session.model_external_initializers_file_folder_path"
 
 
 class Runner(Protocol):
@@ -27,19 +30,28 @@ class Runner(Protocol):
         """Safe to call from several threads. `hurry` lets one call use several cores."""
 
 
+class Graph(NamedTuple):
+    content: bytes  # in ONNX's format
+    folder: Path | None = None  # that holds its large tensors, if they are not in `content`
+
+
 class OnnxRunner:
     """One shape at a time: int8 ranges follow the input, so a batch would change the results."""
 
-    def __init__(self, graph: bytes, always_hurry: bool = False, hurry: bool = False) -> None:
-        """With `hurry`, the first call will be in one. A session is slow to make."""
-        self._graph, hurry = graph, hurry or always_hurry
-        self._sessions = {hurry: self._session(hurry)}
-        if always_hurry:  # One session then serves every call, and the graph can be freed.
-            self._graph, self._sessions[False] = b"", self._sessions[True]
+    def __init__(
+        self, graph: Graph, hurry: bool = False, again: Callable[[], Graph] | None = None
+    ) -> None:
+        """With `hurry` the first call will be in one. With `again`, others may differ from it.
+
+        They need a second session, and by then the graph's files may have been deleted.
+        """
+        self._again, self._sessions = again, {hurry: self._session(graph, hurry)}
+        if not again:
+            self._sessions[not hurry] = self._sessions[hurry]
 
     def __call__(self, shapes: Sequence[Arrays], hurry: bool = False) -> list[Outputs]:
-        if hurry not in self._sessions:
-            self._sessions[hurry] = self._session(hurry)
+        if self._again and hurry not in self._sessions:
+            self._sessions[hurry] = self._session(self._again(), hurry)
         session, results = self._sessions[hurry], []
         names = [output.name for output in session.get_outputs()]
         for arrays in shapes:
@@ -48,7 +60,7 @@ class OnnxRunner:
             results.append({n: v[0] for n, v in zip(names, session.run(None, feed), strict=True)})
         return results
 
-    def _session(self, hurry: bool) -> "onnxruntime.InferenceSession":
+    def _session(self, graph: Graph, hurry: bool) -> "onnxruntime.InferenceSession":
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
@@ -56,7 +68,9 @@ class OnnxRunner:
         options.intra_op_num_threads = min(cores(), 8) if hurry else 1
         options.log_severity_level = 3
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        return onnxruntime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+        if graph.folder:
+            options.add_session_config_entry(_TENSOR_FOLDER, os.fsencode(graph.folder))
+        return onnxruntime.InferenceSession(graph.content, options, ["CPUExecutionProvider"])
 
 
 class TorchRunner:
@@ -106,4 +120,4 @@ def runner_for(network: "nn.Module", example: Arrays, device: str) -> Runner:
         return TorchRunner(network, device)
     from shapesearch_gui.descriptors.inference.export import export
 
-    return OnnxRunner(export(network, example))
+    return OnnxRunner(Graph(export(network, example)))

@@ -7,8 +7,6 @@ moves whole triangles clear of it. `local_mismatch` then looks for small changes
 """
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from shapesearch_gui.geometry.alignment.motion import Motion
 from shapesearch_gui.geometry.alignment.nearest import TriangleTree, unit_normals
@@ -20,6 +18,7 @@ from shapesearch_gui.geometry.alignment.relation import (
 )
 from shapesearch_gui.geometry.alignment.surface import Surface, subsample
 from shapesearch_gui.geometry.alignment.tessellation import find_differences, signed_gaps
+from shapesearch_gui.geometry.topology import components
 
 Mismatch = tuple[np.ndarray, np.ndarray]  # points of the moving and of the fixed surface
 
@@ -107,8 +106,7 @@ def _fill_holes(distant: np.ndarray, one: Surface, other: Surface, motion: Motio
     on_rim = ~TriangleTree.of_points(ends[0]).misses(motion.apply(one.vertices), ROUNDING)
     distant = distant[_off_faces(distant, one, on_rim[one.faces].all(axis=1))]
     # ...or lies close to a fan from the rim to its middle.
-    links = coo_array((np.ones(len(starts)), (starts, stops)), shape=(len(other.vertices),) * 2)
-    holes = connected_components(links, directed=False)[1][starts]
+    holes = components(np.c_[starts, stops].astype(np.int32), len(other.vertices))
     sums = np.column_stack([np.bincount(holes, column) for column in (ends[0] + ends[1]).T])
     fans = np.stack([*ends, sums[holes] / (2 * np.bincount(holes)[holes, None])], axis=1)
     # The fan of a mere crack lies on the surface, and must not excuse a mark beside it.

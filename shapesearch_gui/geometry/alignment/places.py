@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from shapesearch_gui.geometry.alignment.motion import Motion
 from shapesearch_gui.geometry.alignment.surface import Surface
@@ -41,6 +39,8 @@ def count_places(own: Differences, other: Differences, motion: Motion) -> int:
     Faces that are off the other mesh and share a corner are one place. So are points that lie
     close together, and a point of one mesh and the face of the other that it stands beside.
     """
+    from scipy.sparse import coo_array  # slow imports that only revisions need
+    from scipy.sparse.csgraph import connected_components
     from scipy.spatial import KDTree
 
     sides = (own, other)

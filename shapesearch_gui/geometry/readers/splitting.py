@@ -27,6 +27,9 @@ class _Use:
 
 def split(whole: SceneGraph, file_name: str) -> Model:
     """`file_name` names the part of a file that has only one, and no name for it."""
+    if whole.whole and len(whole.nodes) == 1:  # one mesh, which need not be copied
+        only = scene.flatten(whole, coloured=True)
+        return Model(only, (Part(file_name, only, (Placement(IDENTITY, (), None, only.colours),)),))
     # Flattening checks the limits. It may overwrite the one mesh of a simple file, so that waits.
     shape = None if whole.whole else scene.flatten(whole, coloured=True)
     uses: dict[Hashable, list[_Use]] = {}

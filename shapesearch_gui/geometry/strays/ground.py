@@ -6,6 +6,7 @@ narrow or joined to the model. All of those stay. No test depends on the file's 
 
 import numpy as np
 
+from shapesearch_gui.geometry import topology
 from shapesearch_gui.geometry.moments import moments
 from shapesearch_gui.geometry.sampling import sample_points
 from shapesearch_gui.geometry.shape import Shape
@@ -84,16 +85,8 @@ def _spread(points: np.ndarray, up: np.ndarray) -> float:
 
 def _whole_pieces(shape: Shape, flat: np.ndarray) -> np.ndarray:
     """A mask of the faces in pieces, joined by edges, that consist of `flat` faces alone."""
-    from scipy.sparse import coo_array  # slow imports that few shapes need
-    from scipy.sparse.csgraph import connected_components
-
-    places, welded = np.unique((shape.vertices + 0.0).view("V24")[:, 0], return_inverse=True)
-    corners = welded[shape.faces]
-    ends = np.sort([corners, np.roll(corners, 1, 1)], axis=0).astype(np.int64)
-    edges = np.unique((ends[0] * len(places) + ends[1]).ravel(), return_inverse=True)[1]
-    a, b, c = edges.reshape(-1, 3).T  # a face links its three edges
-    links = np.ones(2 * len(a), bool), (np.append(a, a), np.append(b, c))
-    pieces = connected_components(coo_array(links, (len(edges),) * 2), directed=False)[1][a]
+    sides = topology.edges(topology.shells(shape).faces, len(shape.vertices))
+    pieces = topology.components(sides.reshape(-1, 3), len(sides))  # a face links its three edges
     return ~np.isin(pieces, pieces[~flat])
 
 

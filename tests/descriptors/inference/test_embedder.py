@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -88,15 +89,25 @@ def test_even_a_first_run_keeps_torch_out_of_the_process(tiny_weights, tmp_path,
     ).split() == ["gvcnn", "dlan", "False"]
 
 
-def test_a_damaged_export_is_made_again(tiny_weights, inputs, tmp_path, monkeypatch):
+@pytest.mark.parametrize("suffix", ["graph", "tensors"])
+def test_a_damaged_export_is_made_again(tiny_weights, inputs, tmp_path, monkeypatch, suffix):
     monkeypatch.setenv("SHAPESEARCH_CACHE", str(tmp_path))
     before = Embedder(open_weights(tiny_weights), "cpu").embed_now(inputs[0])
-    graphs = list(tmp_path.glob("graphs/*.graph"))
+    graphs = list(tmp_path.glob(f"graphs/*.{suffix}"))
     for graph in graphs:
-        graph.write_bytes(graph.read_bytes()[:-100])
+        graph.write_bytes(graph.read_bytes()[:-100] + b"damage".ljust(100))
     after = Embedder(open_weights(tiny_weights), "cpu").embed_now(inputs[0])
     assert len(graphs) == 2
     assert all(np.array_equal(before[method], after[method]) for method in TINY.methods)
+
+
+def test_a_loaded_network_outlives_the_cache(tiny_weights, inputs, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHAPESEARCH_CACHE", str(cache := tmp_path / "caché"))
+    embedder = Embedder(open_weights(tiny_weights), "cpu")
+    before = embedder.embed(inputs[:1])[0]
+    shutil.rmtree(cache)
+    for after in (embedder.embed(inputs[:1])[0], embedder.embed_now(inputs[0])):
+        assert all(np.allclose(before[m], after[m], atol=1e-5) for m in TINY.methods)
 
 
 def test_without_the_backbone_dlan_goes_on_and_says_so(tiny_weights, tmp_path, monkeypatch):
