@@ -42,7 +42,7 @@ def orientation_features(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
         whole = [sides[order] / sides.max(), mirrors[order], [overlap(points, quarter_turn, grid)]]
         standing, turned = boxed[order].T, facing[:, order]
         for _ in range(2):
-            rows.append(np.concatenate([*whole, _profile(standing, turned)]))
+            rows.append(np.concatenate([*whole, *_profile(standing, turned)]))
             standing[:, 2] *= -1
     return np.array(rows, np.float32)
 
@@ -53,14 +53,23 @@ def _layers() -> list[tuple[np.ndarray, np.ndarray]]:
     return [(arrays[f"{i}.weight"], arrays[f"{i}.bias"]) for i in range(len(arrays) // 2)]
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _profile(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def _profile(points: np.ndarray, normals: np.ndarray) -> list[np.ndarray]:
     """Where the area lies, level by level, and what the shape would rest on."""
     areas = np.zeros((_LEVELS, 3))  # all of it, the level part, the sloping part
     widths = np.zeros((_LEVELS, 2))
     blocks = np.zeros((_LEVELS // 2, _BLOCK, _BLOCK))
     foot_low, foot_high = np.ones(2), -np.ones(2)
     mean, facing, sole = np.zeros(3), np.zeros(3), np.zeros(2)
+    _tally(points, normals, areas, widths, blocks, foot_low, foot_high, mean, facing, sole)
+    steadiness = np.minimum(mean[:2] - foot_low, foot_high - mean[:2])
+    shares = np.sqrt(np.concatenate((areas.ravel(), blocks.ravel(), sole, facing)))
+    return [shares, widths.ravel(), foot_high - foot_low, steadiness, np.abs(mean[:2]), mean[2:]]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _tally(points: np.ndarray, normals: np.ndarray, *sums: np.ndarray) -> None:
+    """Add each point to the arrays of `_profile`."""
+    areas, widths, blocks, foot_low, foot_high, mean, facing, sole = sums
     share = 1 / len(points)
     for i, p in enumerate(points):
         level = int((p[2] + 1) / 2 * _LEVELS)
@@ -77,8 +86,3 @@ def _profile(points: np.ndarray, normals: np.ndarray) -> np.ndarray:
                 foot_low[k], foot_high[k] = min(foot_low[k], p[k]), max(foot_high[k], p[k])
         if p[2] < -0.95:
             sole[int(normals[i, 2] > 0.98)] += share
-    steadiness = np.minimum(mean[:2] - foot_low, foot_high - mean[:2])
-    shares = np.sqrt(np.concatenate((areas.ravel(), blocks.ravel(), sole, facing)))
-    return np.concatenate(
-        (shares, widths.ravel(), foot_high - foot_low, steadiness, np.abs(mean[:2]), mean[2:])
-    )

@@ -2,6 +2,7 @@
 
 import ctypes
 import faulthandler
+import gc
 import math
 import os
 import pickle
@@ -17,6 +18,8 @@ from shapesearch_gui.errors import ShapeSearchError
 from shapesearch_gui.progress import MissingDescriptor, Progress
 
 _PR_SET_PDEATHSIG = 1
+# New objects between searches for garbage. At Python's 700, imports take a fifth longer.
+_YOUNG = 50_000
 
 
 class Request(NamedTuple):
@@ -71,6 +74,7 @@ class _RelayedProgress(Progress):
 
 
 def serve(niceness: int) -> None:
+    gc.set_threshold(_YOUNG)
     requests, replies = _take_pipes()
     if niceness and sys.platform != "win32":
         os.nice(niceness)
@@ -92,6 +96,7 @@ def serve(niceness: int) -> None:
     _RelayedProgress(replies).send("returned", "ready")
     while True:
         _answer(*calls.get())
+        gc.collect(0)  # A few objects may hold a large mesh.
 
 
 def _answer(request: Request, relay: _RelayedProgress) -> None:

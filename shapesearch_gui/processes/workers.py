@@ -1,6 +1,5 @@
 """A pool of child processes that work on files, so that a crash or a hang costs one file."""
 
-import gc
 import sys
 import threading
 import weakref
@@ -35,20 +34,14 @@ def start_early(*modules: str) -> None:
 
 
 def _import_all(modules: tuple[str, ...]) -> None:
-    """Load numba and the modules, in two thirds of the usual time."""
-    gc.disable()  # What is imported stays, so looking for garbage in it is wasted.
     # numba would import all of SciPy's linear algebra, for `np.convolve`, which we never compile.
     sys.modules[_BLAS] = None  # type: ignore[assignment]
     try:
         import_module("numba.np.arraymath")
     finally:
         del sys.modules[_BLAS]
-    try:
-        for module in modules:
-            import_module(module)
-    finally:
-        gc.freeze()
-        gc.enable()
+    for module in modules:
+        import_module(module)
 
 
 def _new_worker() -> ChildProcess:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from shapesearch_gui.errors import Cancelled, LibraryError, WeightsError
@@ -235,5 +236,6 @@ def _store(db: Connection, setups: Setups) -> None:
         unsettle(db)
 
 
+@lru_cache(256)
 def _number(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(json.dumps(parts).encode()).digest()[:6])
