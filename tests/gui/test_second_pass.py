@@ -10,7 +10,7 @@ from shapesearch_gui.errors import DescriptorUnavailable
 from shapesearch_gui.gui.controllers.second_pass import FEATURE
 from shapesearch_gui.gui.dialogs.preferences import Preferences
 from shapesearch_gui.gui.session import SECOND_PASS
-from shapesearch_gui.library import library
+from shapesearch_gui.library import engine
 from tests.descriptors.tiny_siglip import NETWORK
 
 
@@ -40,7 +40,7 @@ def download(monkeypatch):
     monkeypatch.setattr(hub, "fetch", slow_fetch)
     monkeypatch.setattr("shapesearch_gui.descriptors.inference.graph_cache.holds", lambda *_: False)
     monkeypatch.setattr(library.Library, "complete", counted)
-    monkeypatch.setattr(library, "bytes_to_download", lambda _: 775 << 20)
+    monkeypatch.setattr(engine, "bytes_to_download", lambda _: 775 << 20)
     return state
 
 

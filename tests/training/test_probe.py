@@ -90,7 +90,8 @@ def test_the_probe_travels_with_the_weights(trained, tmp_path):
 
 def test_training_downloads_no_siglip_and_says_so(data, start, tmp_path):
     absent = with_siglip(start, tmp_path / "absent")
-    write_config(replace(open_weights(start).config, others={}), absent)
+    elsewhere = {"siglip": {"network": "siglip-that-is-elsewhere"}}
+    write_config(replace(open_weights(start).config, others=elsewhere), absent)
     progress = Watcher()
     weights = train(data, tmp_path / "run", init=absent, settings=BRIEF, progress=progress)
     assert weights.probe is None
