@@ -10,7 +10,7 @@ from shapesearch_gui.errors import DescriptorUnavailable
 from shapesearch_gui.gui.controllers.second_pass import FEATURE
 from shapesearch_gui.gui.dialogs.preferences import Preferences
 from shapesearch_gui.gui.session import SECOND_PASS
-from shapesearch_gui.library import engine
+from shapesearch_gui.library import engine, library
 from tests.descriptors.tiny_siglip import NETWORK
 
 
