@@ -36,7 +36,7 @@ def command(
     ] = "combined",
     recipe: Annotated[
         RecipeName,
-        typer.Option(help="long trains for longer, clouds is for scans, paper has its sizes."),
+        typer.Option(help="fast, long (for longer), clouds (point clouds) or paper (full size)."),
     ] = RecipeName.FAST,
     init: Annotated[
         str | None,

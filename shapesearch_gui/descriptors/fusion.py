@@ -82,9 +82,8 @@ def apart_from_evidence(
 
 def has_strangers(weights: Weights, embeddings: Embeddings) -> bool:
     """Whether more than a few of these models are of none of the trained classes."""
-    novel = [
-        one.length < weights.config.evidence / 2 for one in _opinions_on(weights, embeddings, True)
-    ]
+    opinions = _opinions_on(weights, embeddings, strangers=True)  # The probe changes no length.
+    novel = [one.length < weights.config.evidence / 2 for one in opinions]
     return any(flags.sum() > _MOST_NOVEL * len(flags) for flags in novel)
 
 

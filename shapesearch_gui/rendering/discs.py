@@ -1,7 +1,6 @@
 """Draws a point cloud as discs that lie in its surface, and blend where they overlap.
 
 A sparse cloud's normals are too noisy to light it by, so depth counts as much as light does.
-After Zwicker et al., "Surface Splatting", SIGGRAPH 2001.
 """
 
 from typing import NamedTuple
