@@ -6,7 +6,7 @@ import time
 from unittest.mock import Mock
 
 import pytest
-from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
@@ -150,7 +150,7 @@ class User:
         offered = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
         shift = Qt.KeyboardModifier.ShiftModifier  # which proposes a move
         QApplication.sendEvent(
-            self.window, QDragEnterEvent(QPointF(500, 300), offered, data, LEFT, shift)
+            self.window, QDragEnterEvent(QPoint(500, 300), offered, data, LEFT, shift)
         )
         dropped = QDropEvent(QPointF(500, 300), offered, data, LEFT, shift)
         QApplication.sendEvent(self.window, dropped)

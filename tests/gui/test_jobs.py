@@ -4,6 +4,7 @@ import pytest
 
 from shapesearch_gui.errors import ReadError
 from shapesearch_gui.gui import wording
+from shapesearch_gui.gui.controllers.caches import BackgroundCache
 from shapesearch_gui.gui.jobs import Jobs
 
 
@@ -69,3 +70,15 @@ def test_closing_drops_waiting_jobs_but_not_the_users_edits(jobs):
 )
 def test_progress_reads_well(state, text):
     assert wording.progress_text(*state) == text
+
+
+def test_a_cache_keeps_few_values_but_always_a_screenful(jobs, qtbot):
+    cache = BackgroundCache(jobs, "lane", lambda keys: {key: [key] for key in keys}, 8, keep=16)
+
+    def paint(rows):
+        return all([cache.fetch(row, row) for row in rows])  # noqa: C419 (each is asked for)
+
+    qtbot.waitUntil(lambda: paint(range(60)))
+    for top in range(60, 200, 4):
+        qtbot.waitUntil(lambda top=top: paint(range(top, top + 4)))
+    assert sum(cache.fetch(row, row) is not None for row in range(200)) == 16

@@ -69,7 +69,7 @@ class Gvcnn(Network):
 
     def trunk(self, views: Tensor) -> tuple[Tensor, Tensor]:
         """The raw view descriptors (section 3.1), and the features that enter the tail."""
-        features = self.backbone.stem(views.flatten(0, 1)[:, None] / 255)
+        features = self.backbone.stem(views.flatten(0, 1)[:, None].float() / 255)
         stages, shared = self.backbone.stages, min(self.config.early, self.frozen)
         features = stages[:shared](features)
         raw = self.backbone.raw(stages[shared : self.config.early](features))

@@ -21,7 +21,8 @@ class BackgroundCache(QObject):
     """Answers from memory, and loads what it lacks in a job.
 
     Only the newest `batch` of requests is loaded and the rest are dropped, so what has scrolled
-    past costs nothing. Whoever still wants a value asks again on `loaded`.
+    past costs nothing. Whoever still wants a value asks again on `loaded`. It holds `keep` values,
+    or twice as many as were in use since the last load, so that a large screen fits.
     """
 
     loaded = Signal()
@@ -34,6 +35,7 @@ class BackgroundCache(QObject):
         self._values: OrderedDict[Hashable, Any] = OrderedDict()
         self._fresh: set[Hashable] = set()
         self._wanted: dict[Hashable, Any] = {}
+        self._asked: set[Hashable] = set()
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._start)
 
@@ -45,12 +47,14 @@ class BackgroundCache(QObject):
             self._soon.start()
         if key in self._values:
             self._values.move_to_end(key)
+            self._asked.add(key)
         return self._values.get(key)
 
     def put(self, values: Mapping) -> None:
         self._values.update(values)
         self._fresh.update(values)
-        while len(self._values) > self._keep:
+        keep, self._asked = max(self._keep, 2 * len(self._asked)), set()
+        while len(self._values) > keep:
             self._fresh.discard(self._values.popitem(last=False)[0])
 
     def expire(self, only_missing: bool = False) -> None:
@@ -113,8 +117,7 @@ class Thumbnails(ImageCache):
             files = {self._key(model): read(model) for model in models}
             return {key: QImage.fromData(file) for key, file in files.items() if file}
 
-        # 256 KB each, and more than the smallest tiles on the largest screen.
-        super().__init__(jobs, "thumbnails", load, batch=48, keep=1024)
+        super().__init__(jobs, "thumbnails", load, batch=48, keep=256)  # 256 KB each
 
     def get(self, model: Entry | IndexedPart) -> QPixmap | None:
         return self.fetch(self._key(model), model)

@@ -35,6 +35,21 @@ _DRIFT = 0.05  # the share of a large library that may come or go before it is c
 _PAGE = 4000
 
 
+@dataclass(frozen=True, eq=False)
+class _Page:
+    """Placements as columns, which take a tenth of the memory of their rows."""
+
+    ids: np.ndarray  # contents
+    classes: list[str | None]
+    labels: np.ndarray
+    places: np.ndarray
+    names: dict[int, str]  # by label
+
+    def placements(self) -> Iterator[Placement]:
+        collections = map(self.names.get, self.labels.tolist())
+        return map(Placement, self.ids.tolist(), collections, self.classes, self.places.tolist())
+
+
 class Grouper:
     def __init__(self, database: Database, engine: Engine) -> None:
         self._database, self._engine = database, engine
@@ -65,18 +80,19 @@ class Grouper:
         known = np.isin(listed, settled)
         drift = old.drift + len(listed) - int(known.sum()) + max(old.models - now.models, 0)
         anew = len(listed) <= SAMPLE or drift > _DRIFT * len(listed) or not known.any()
-        placed: list[Placement] = []
+        pages: list[_Page] = []
         if anew and len(listed):
-            placed = self._cluster(setup, listed, comparable, progress)
+            pages = self._cluster(setup, listed, comparable, progress)
         elif not known.all():
-            placed = self._extend(setup, listed[known][:SAMPLE], listed[~known], progress)
+            pages = self._extend(setup, listed[known][:SAMPLE], listed[~known], progress)
         progress.check()
+        placed = (one for page in pages for one in page.placements())
         with self._database.write() as db:
             placements.store(db, placed, now._replace(drift=0 if anew else drift), anew)
 
     def _cluster(
         self, setup: Setup, listed: np.ndarray, keep_names: bool, progress: Progress
-    ) -> list[Placement]:
+    ) -> list[_Page]:
         with self._database.read() as db:
             sample = _Sample.read(db, setup, listed[:SAMPLE])
             files, sides = placements.paths_of(db, sample.ids), visible.sides(db, sample.ids).T
@@ -93,13 +109,13 @@ class Grouper:
         clusters = replace(clusters, labels=labels)
         classes = sample.features.space.predicted_classes(sample.embeddings)
         return [
-            *_placed(sample.ids, classes, labels, clusters.places, names),
+            _Page(sample.ids, classes, labels, clusters.places, names),
             *self._join(setup, sample.features, clusters, names, listed[SAMPLE:], progress),
         ]
 
     def _extend(
         self, setup: Setup, known: np.ndarray, new: np.ndarray, progress: Progress
-    ) -> list[Placement]:
+    ) -> list[_Page]:
         with self._database.read() as db:
             stored = placements.of(db, known)
             sample = _Sample.read(db, setup, np.array(list(stored), np.int64))
@@ -121,7 +137,7 @@ class Grouper:
         names: dict[int, str],
         others: np.ndarray,
         progress: Progress,
-    ) -> Iterator[Placement]:
+    ) -> Iterator[_Page]:
         progress.stage("Sorting models into collections", len(others))
         others = np.sort(others)  # as they lie on the disk
         for start in range(0, len(others), _PAGE):
@@ -130,9 +146,7 @@ class Grouper:
                 ids, embeddings = contents.embeddings(db, page, setup.spaces)
             if len(ids):
                 classes = features.space.predicted_classes(embeddings)
-                yield from _placed(
-                    ids, classes, *clusters.join(features.vectors(embeddings)), names
-                )
+                yield _Page(ids, classes, *clusters.join(features.vectors(embeddings)), names)
             progress.advance(len(page))
 
 
@@ -167,16 +181,6 @@ class _Sample:
 
 def _members(labels: np.ndarray) -> dict[int, np.ndarray]:
     return {int(label): np.flatnonzero(labels == label) for label in np.unique(labels[labels >= 0])}
-
-
-def _placed(
-    ids: np.ndarray,
-    classes: list[str | None],
-    labels: np.ndarray,
-    places: np.ndarray,
-    names: dict[int, str],
-) -> Iterator[Placement]:
-    return map(Placement, ids.tolist(), map(names.get, labels.tolist()), classes, places.tolist())
 
 
 def _state(db: Connection) -> State:

@@ -4,6 +4,8 @@ A sketch is a vector's direction along the library's principal axes. Each is kep
 Annoy's trees, to search the whole library, and in a plain table, to search what a filter leaves.
 """
 
+import weakref
+from collections.abc import Iterator
 from contextlib import chdir, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +22,7 @@ TREES = 16
 _CELL = np.dtype("<i2")
 _SCALE = 32_000
 _BLOCK = 2048  # rows that are compared at once, and fit the processor's cache
+_STRETCH = 1 << 17  # rows that are mapped at once: 32 MB
 
 
 class ReducedVectorWriter:
@@ -58,8 +61,7 @@ class ReducedVectors:
 
     def __init__(self, folder: Path, method: str, trees: bool = True) -> None:
         self._axes = np.load(folder / f"{method}.axes.npy")
-        cells = np.memmap(folder / f"{method}.table", _CELL, "r")
-        self._table = np.asarray(cells).reshape(-1, self._axes.shape[1])
+        self._table = _Table(folder / f"{method}.table", self._axes.shape[1])
         self._tree = _new_tree(self._axes)
         # Annoy hands the C library a path as UTF-8, which on Windows is right only for ASCII.
         with suppress(OSError, UnicodeError):
@@ -80,13 +82,41 @@ class ReducedVectors:
         return np.array(found)
 
     def among(self, vector: np.ndarray, count: int, items: np.ndarray) -> np.ndarray:
-        """The nearest of `items`, each of which is compared."""
+        """The nearest of the rising `items`, each of which is compared."""
         sketch, far = -vector @ self._axes, np.empty(len(items), np.float32)
-        for start in range(0, len(items), _BLOCK):
-            rows = self._table.take(items[start : start + _BLOCK], axis=0)
-            far[start : start + _BLOCK] = rows.astype(np.float32) @ sketch
+        for places, rows in self._table.blocks(items):
+            far[places] = rows.astype(np.float32) @ sketch
         near = np.argpartition(far, count)[:count] if count < len(far) else np.arange(len(far))
         return items[near[np.argsort(far[near], kind="stable")]]
+
+
+class _Table:
+    """Mapped whole, a table would stay in the program's memory after a single scan."""
+
+    def __init__(self, file: Path, width: int) -> None:
+        self._width, self._bytes = width, width * _CELL.itemsize
+        self._length = file.stat().st_size // self._bytes
+        self._file = file.open("rb")  # It stays readable when a newer build replaces this one.
+        weakref.finalize(self, self._file.close)
+        self._mapped: dict[int, np.ndarray] = {}  # the last stretch, by its first row
+
+    def __len__(self) -> int:
+        return self._length
+
+    def blocks(self, items: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """The rows of the rising `items`, some at a time, with their places among those."""
+        for first in range(0, self._length, _STRETCH):
+            low, high = np.searchsorted(items, (first, first + _STRETCH))
+            for start in range(low, high, _BLOCK):
+                places = slice(start, min(start + _BLOCK, high))
+                yield places, self._stretch(first).take(items[places] - first, axis=0)
+
+    def _stretch(self, first: int) -> np.ndarray:
+        if first not in self._mapped:
+            shape = min(_STRETCH, self._length - first), self._width
+            cells = np.memmap(self._file, _CELL, "r", first * self._bytes, shape)
+            self._mapped = {first: np.asarray(cells)}
+        return self._mapped[first]
 
 
 def _new_tree(axes: np.ndarray) -> "AnnoyIndex":

@@ -7,17 +7,12 @@ from shapesearch_gui.library.records import EVERYTHING, Filter, Sort
 from shapesearch_gui.library.store import filters, marks, placements, visible
 from shapesearch_gui.library.store.sql import Connection, integers
 
-_OF_ENTRIES = {
-    "name": "sort_name",
-    "date": "modified",
-    "size": "size",
-    "faces": "faces",
-    "similarity": placements.PLACE,
-}
+_OF_ENTRIES = {"name": "sort_name", "date": "modified", "size": "size", "faces": "faces"}
 # The columns of the index `contents_by_<sort>`.
 _OF_CONTENTS = {"longest": filters.SIDES} | {
     column: (column,) for column in ("middle", "shortest", "volume", "area")
 }
+_UNINDEXED = {"similarity": placements.PLACE}
 _FEW = 10_000  # rows that can be visited one by one without a wait
 
 
@@ -30,16 +25,17 @@ class Ordering:
     def ids(
         self, db: Connection, where: Filter, sort: Sort, descending: bool, limit: int | None
     ) -> np.ndarray:
-        if sort not in (sorts := (*_OF_ENTRIES, *_OF_CONTENTS)):
+        if sort not in (sorts := (*_OF_ENTRIES, *_OF_CONTENTS, *_UNINDEXED)):
             raise LibraryError(f"Sort by one of {', '.join(sorts)}, not by {sort!r}.")
         order = _order(sort, descending)
-        if where == EVERYTHING and limit is not None:
+        stops_early = limit is not None and sort not in _UNINDEXED
+        if where == EVERYTHING and stops_early:
             return integers(db, f"{_everything(sort, order)} LIMIT ?", limit)
         if where.removed:
             return _sorted(db, where, sort, order, limit)
         matches, size = filters.estimate(db, where), filters.last_id(db)
         bunched = sort == "name" and where.name and matches < size / 4  # under their first word
-        if limit is not None and limit * size < matches * _FEW and not bunched:
+        if limit and stops_early and limit * size < matches * _FEW and not bunched:
             if sort == "name" and where == Filter(name=where.name):
                 return _sorted(db, where, sort, order, limit, few=True)  # the index has the names
             if len(first := _from_the_top(db, where, sort, order, limit)) == limit:
@@ -51,7 +47,7 @@ class Ordering:
             self._kept[sort] = kept = edition, _all_rising(db, sort)
         ordered = kept[1][::-1] if descending else kept[1]
         if where == EVERYTHING:
-            return ordered.copy()
+            return ordered[:limit].copy()
         passes = np.zeros(size + 1, bool)
         passes[filters.members(db, where)] = True
         return ordered[passes[ordered]][:limit]
@@ -59,7 +55,8 @@ class Ordering:
 
 def _order(sort: Sort, descending: bool) -> str:
     """Over `entries` and, for a measure, their contents `c`."""
-    columns = (*_OF_CONTENTS[sort], "c.id") if sort in _OF_CONTENTS else (_OF_ENTRIES[sort],)
+    terms = _OF_ENTRIES | _UNINDEXED
+    columns = (*_OF_CONTENTS[sort], "c.id") if sort in _OF_CONTENTS else (terms[sort],)
     way = " DESC" * descending
     return f"ORDER BY {', '.join(column + way for column in (*columns, 'entries.id'))}"
 
@@ -77,11 +74,16 @@ def _all_rising(db: Connection, sort: Sort) -> np.ndarray:
     if sort in _OF_ENTRIES:
         return integers(db, f"{_everything(sort, _order(sort, False))} LIMIT -1")
     # Reading two indexes through is several times quicker than joining them row by row.
-    sql = f"SELECT id FROM contents ORDER BY {', '.join(_OF_CONTENTS[sort])}, id LIMIT -1"
-    rising = integers(db, sql)
-    ranks = np.zeros(rising.max(initial=0) + 1, np.int64)
-    ranks[rising] = np.arange(len(rising))
     ids, contents = visible.entries_and_contents(db)
+    if sort in _UNINDEXED:
+        ranked, places = placements.places(db)
+    else:
+        sql = f"SELECT id FROM contents ORDER BY {', '.join(_OF_CONTENTS[sort])}, id LIMIT -1"
+        places = np.arange(len(ranked := integers(db, sql)))
+    ranks = np.full(
+        max(ranked.max(initial=0), contents.max(initial=0)) + 1, places.max(initial=0) + 1
+    )
+    ranks[ranked] = places
     return ids[np.argsort(ranks[contents] * (ids.max(initial=0) + 1) + ids)]
 
 

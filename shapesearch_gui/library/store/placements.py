@@ -78,6 +78,12 @@ def of(db: Connection, contents: Iterable[int]) -> dict[int, Placement]:
     return {row[0]: Placement(*row) for row in rows}
 
 
+def places(db: Connection) -> tuple[np.ndarray, np.ndarray]:
+    """The placed contents, and each one's place."""
+    sql = "SELECT {} FROM placements NOT INDEXED"
+    return integers(db, sql.format("content")), integers(db, sql.format("place"))
+
+
 def paths_of(db: Connection, contents: Iterable[int]) -> dict[int, bytes]:
     """One path for each content."""
     sql = f"""SELECT content, min(path) FROM entries INDEXED BY entries_by_content

@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 
 from shapesearch_gui.descriptors.fusion import unit
+from shapesearch_gui.library.search import reduced_vectors
 from shapesearch_gui.library.search.reduced_vectors import ReducedVectors, ReducedVectorWriter
 
 
 @pytest.mark.parametrize("name", ["plain", "caf\udce9"], ids=["Annoy", "without it"])
-def test_the_nearest_vectors_are_on_the_shortlist(tmp_path, name):
+def test_the_nearest_vectors_are_on_the_shortlist(tmp_path, name, monkeypatch):
+    monkeypatch.setattr(reduced_vectors, "_STRETCH", 700)
+    monkeypatch.setattr(reduced_vectors, "_BLOCK", 300)
     random = np.random.default_rng(0)
     vectors = random.normal(size=(3000, 8)) @ random.normal(size=(8, 48))
     vectors = unit(vectors + 0.3 * random.normal(size=vectors.shape)).astype(np.float32)

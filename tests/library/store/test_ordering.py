@@ -4,6 +4,7 @@ import itertools
 import shutil
 
 import pytest
+import trimesh
 
 from shapesearch_gui.library import paths
 from shapesearch_gui.library.records import Filter
@@ -83,6 +84,18 @@ def test_every_way_gives_the_same_list(lived_in, models, monkeypatch):
             indexed
             == db.execute("SELECT id, length(folded_name) FROM entries ORDER BY id").fetchall()
         )
+
+
+def test_the_order_by_similarity_is_the_same_either_way(lived_in, models, monkeypatch):
+    lived_in.regroup()
+    trimesh.creation.box((1, 2, 30)).export(models / "a bar.stl")
+    lived_in.index()
+    lived_in.groups_on_demand = False
+    asks = list(itertools.product((Filter(), Filter(name="b")), (False, True), (None, 0, 3)))
+    by_sql = [lived_in.ids(where, "similarity", *rest).tolist() for where, *rest in asks]
+    monkeypatch.setattr(ordering, "_FEW", 1)
+    assert [lived_in.ids(where, "similarity", *rest).tolist() for where, *rest in asks] == by_sql
+    assert lived_in.entries(sort="similarity")[-1].name == "a bar.stl"  # It has no place yet.
 
 
 def test_a_kept_order_outlasts_tags_but_no_other_change(lived_in, models, monkeypatch):
