@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
     from shapesearch_gui.descriptors.weights.sets import Weights
 
-FORMAT = 8  # raise it when the files or `ranking.Space` change, and builds are made anew
+FORMAT = 9  # raise it when the files or `ranking.Space` change, and builds are made anew
 SAMPLE = 5000  # contents that the centres and the sketches' axes are fitted on
 MOST_CHANGES = 5000  # that a search compares exactly before a build is due
 _CHECKED_BYTES = 4 << 20  # Larger tables and trees would take longer to check than to search.

@@ -1,7 +1,7 @@
 """Short stand-ins for a build's vectors, from which a shortlist is drawn without reading SQLite.
 
-A sketch is a vector's direction along the library's principal axes. Each is kept twice: in
-Annoy's trees, to search the whole library, and in a plain table, to search what a filter leaves.
+A sketch is a vector's direction along the library's principal axes. A plain table holds them all.
+Annoy's trees hold their leading halves, and so pick the rows of the table that are worth comparing.
 """
 
 import weakref
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 AXES = 128  # for the shape; class evidence gets its own on top
 TREES = 16
+_NOMINEES = 4  # that Annoy gives for each item that is wanted
 _CELL = np.dtype("<i2")
 _SCALE = 32_000
 _BLOCK = 2048  # rows that are compared at once, and fit the processor's cache
@@ -47,8 +48,9 @@ class ReducedVectorWriter:
         with self._table.open("ab") as table:
             table.write((sketches * _SCALE).astype(_CELL).tobytes())
         if self._trees:
-            for item, sketch in enumerate(sketches.tolist(), self._tree.get_n_items()):
-                self._tree.add_item(item, sketch)
+            halves = sketches[:, : self._tree.f].tolist()
+            for item, half in enumerate(halves, self._tree.get_n_items()):
+                self._tree.add_item(item, half)
 
     def finish(self) -> None:
         if self._tree.get_n_items():
@@ -70,16 +72,17 @@ class ReducedVectors:
 
     def effort(self, count: int) -> int:
         """Annoy's `search_k`. benchmarks/scale.py shows the recall that this gives."""
-        return count * max(64, round(0.2 * len(self._table) ** 0.5))
+        return count * max(96, round(0.3 * len(self._table) ** 0.5))
 
     def around(self, vector: np.ndarray, count: int, effort: int) -> np.ndarray:
         """About the nearest of all, by Annoy."""
         count, found = min(count, len(self._table)), []
         if self._tree.get_n_items():
-            found = self._tree.get_nns_by_vector((vector @ self._axes).tolist(), count, effort)
+            half = (vector @ self._axes[:, : self._tree.f]).tolist()
+            found = self._tree.get_nns_by_vector(half, _NOMINEES * count, effort)
         if len(found) < count:  # some of Annoy's builds for macOS find a single neighbour
             return self.among(vector, count, np.arange(len(self._table)))
-        return np.array(found)
+        return self.among(vector, count, np.sort(np.array(found, np.int64)))
 
     def among(self, vector: np.ndarray, count: int, items: np.ndarray) -> np.ndarray:
         """The nearest of the rising `items`, each of which is compared."""
@@ -122,4 +125,4 @@ class _Table:
 def _new_tree(axes: np.ndarray) -> "AnnoyIndex":
     from annoy import AnnoyIndex
 
-    return AnnoyIndex(axes.shape[1], "angular")
+    return AnnoyIndex(-(-axes.shape[1] // 2), "angular")
