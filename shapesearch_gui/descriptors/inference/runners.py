@@ -66,6 +66,7 @@ class OnnxRunner:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(cores(), 8) if hurry else 1
+        options.enable_cpu_mem_arena = not hurry  # which would hold on to a query's memory
         options.log_severity_level = 3
         options.add_session_config_entry("session.force_spinning_stop", "1")
         if graph.folder:

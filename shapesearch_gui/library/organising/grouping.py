@@ -32,7 +32,7 @@ from shapesearch_gui.progress import Progress
 METHOD = 1  # raise it when clustering or naming changes, and collections are found anew
 SAMPLE = 6000
 _DRIFT = 0.05  # the share of a large library that may come or go before it is clustered anew
-_PAGE = 4000
+_PAGE = 1000
 
 
 @dataclass(frozen=True, eq=False)

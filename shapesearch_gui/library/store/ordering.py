@@ -14,6 +14,7 @@ _OF_CONTENTS = {"longest": filters.SIDES} | {
 }
 _UNINDEXED = {"similarity": placements.PLACE}
 _FEW = 10_000  # rows that can be visited one by one without a wait
+_KEPT = 3  # orders, of 8 MB each at a million entries
 
 
 class Ordering:
@@ -44,7 +45,8 @@ class Ordering:
         if not kept or kept[0] != edition:
             if matches < _FEW:
                 return _sorted(db, where, sort, order, limit)
-            self._kept[sort] = kept = edition, _all_rising(db, sort)
+            kept = edition, _all_rising(db, sort)
+            self._kept = dict([*self._kept.items(), (sort, kept)][-_KEPT:])
         ordered = kept[1][::-1] if descending else kept[1]
         if where == EVERYTHING:
             return ordered[:limit].copy()
