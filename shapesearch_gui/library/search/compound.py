@@ -84,7 +84,9 @@ class CompoundSearch:
             scores[listed] = np.interp(relevance, (relevance.min(), relevance.max()), span)
         order = np.lexsort((-scores, ~listed))[:k]
         falling = np.minimum.accumulate(scores[order]).clip(0, 1)
-        resembles = all(look.resembles_any(found.views) for look in self._looks)
+        # Beside a model, words such as "with wheels" name no thing to look for.
+        sought = self._looks if self._examples is None else []
+        resembles = all(look.resembles_any(found.views) for look in sought)
         return dict(zip(found.ids[order].tolist(), falling.tolist(), strict=True)), resembles
 
     def _nominate(self, k: int, where: Filter, rerank: bool) -> tuple[np.ndarray, np.ndarray]:

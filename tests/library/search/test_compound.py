@@ -64,6 +64,7 @@ def test_words_find_the_model_that_they_are_embedded_at(indexed, monkeypatch):
     found = library.search(Query(words="ring"), 4)
     assert kinds(found) == ["rings"] * 4 and found.resembles
     assert not library.search(Query(words="something else")).resembles
+    assert library.search(Query((models / "boxes/box0.stl",), words="something else")).resembles
     among_cones = library.search(Query(words="ring"), where=Filter(folder=models / "cones"))
     assert kinds(among_cones) == ["cones"] * 4
     both = (models / "boxes/box0.stl", models / "rings/ring0.stl")
