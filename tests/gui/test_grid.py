@@ -50,6 +50,18 @@ def test_a_namesake_with_a_long_name_still_shows_some_of_it():
     assert caption(*exports, "/STL/Deep groove bearing 625.stl", room=16) == "…bearing [608]"
 
 
+def test_a_long_folder_leaves_room_for_a_namesakes_name():
+    kits = (
+        "/furniturekit_updated",
+        "/kenney_graveyardkit_3",
+        "/kenney_graveyardkit_4",
+        "/kenney_town",
+    )
+    benches = [f"{kit}/bench.obj" for kit in kits]
+    shown = [caption(bench, *{*benches} - {bench}, room=16) for bench in benches]
+    assert shown == ["[furnitu…]/bench", "[…3]/bench", "[…4]/bench", "[…town]/bench"]
+
+
 def test_numbers_are_short():
     assert dimensions((38.04, 12.98, 1e-9), "mm", digits=3) == "38 × 13 × 0 mm"  # noqa: RUF001
     assert list(map(amount, (0.00002, 999.9, 99_999, 123_456, 999_999))) == [

@@ -14,6 +14,7 @@ ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
 _WORD = re.compile(r"[A-Z]?\d+(?:[.,xX]\d+)*|[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|.", re.DOTALL)
 _SIZE = re.compile(r"[A-Z]\d|.*\d[xX]\d")
 _LEAD = 3  # words and spaces, as in "Screw M8", that are kept before the first that differs
+_FOLDER = 7  # letters of a folder's name, which leave room for the file's own
 # What scanners and exporters call every file.
 _GENERIC = {"textured", "nontextured", "texturedmesh", "model", "mesh", "scene", "untitled"}
 
@@ -36,9 +37,12 @@ def caption(path: PurePath, neighbours: tuple[PurePath, ...]) -> Caption:
     telling = _telling(words, [set(_WORD.findall(shown(other.stem))) for other in neighbours])
     name = tuple(Run(word, word in telling) for word in words)
     namesakes = [n for n in neighbours if n.stem == path.stem and n.parent != path.parent]
-    if namesakes or stem.lower() in _GENERIC:
-        return Run(shown(_own_folder(path, namesakes)) or "/", True), Run("/", False), *name
-    return name
+    if not namesakes and stem.lower() not in _GENERIC:
+        return name
+    folder, others = _own_folder(path, namesakes)
+    if stem.lower() not in _GENERIC:
+        folder = _abridged(folder, others)
+    return Run(shown(folder) or "/", True), Run("/", False), *name
 
 
 def shortened(words: Caption, fits: Callable[[Caption], bool]) -> Caption:
@@ -85,10 +89,24 @@ def _telling(words: Sequence[str], others: Sequence[set[str]]) -> set[str]:
     return sizes or min((own - other for other in alike), key=len)
 
 
-def _own_folder(path: PurePath, namesakes: Iterable[PurePath]) -> str:
-    """The innermost folder that the namesakes do not all have in the same place."""
+def _own_folder(path: PurePath, namesakes: Iterable[PurePath]) -> tuple[str, list[str]]:
+    """The innermost folder that the namesakes do not all have in the same place, and theirs."""
     theirs = [other.parent.parts[::-1] for other in namesakes]
     for own, *others in zip_longest(path.parent.parts[::-1], *theirs):
         if own and any(other != own for other in others):
-            return own
-    return path.parent.name
+            return own, [other for other in others if other and other != own]
+    return path.parent.name, []
+
+
+def _abridged(folder: str, others: Iterable[str]) -> str:
+    """A few letters of a long name, past the words that another begins with too."""
+    if len(folder) <= _FOLDER + 1:
+        return folder
+    words = _WORD.findall(folder)
+    start = len(words) - 1
+    theirs = [_WORD.findall(other) for other in others]
+    while start and all(other[:start] != words[:start] for other in theirs):
+        start -= 1
+    rest = "".join(words[start:])
+    cut = len(rest) > _FOLDER
+    return rest[:_FOLDER] + ELLIPSIS if cut else ELLIPSIS + rest
