@@ -144,9 +144,10 @@ def test_the_table_true_size_and_the_part_that_matched(user, tmp_path):
 
     washer(100).export(tmp_path / "query.stl")
     user.drop(tmp_path / "query.stl")
-    assert "Washer" in user.names()[0]
+    by_shape = user.names()
+    assert "Washer" in by_shape[0]
     user.click("True size")
-    assert user.names()[0] == "slab.stl"
+    assert user.names().index("slab.stl") < min(by_shape.index("slab.stl"), 4)
     ranked = user.names()
     click_column(user, "longest")
     tiles = [grid.model.tile(row) for row in range(len(ranked))]

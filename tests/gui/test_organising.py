@@ -3,7 +3,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QInputDialog
+from PySide6.QtWidgets import QApplication, QInputDialog, QMenu
 
 from shapesearch_gui.gui.controllers import grouping
 from shapesearch_gui.library.records import Filter
@@ -22,7 +22,7 @@ def choose(user, line, *texts):
     top = menu = QApplication.activePopupWidget()
     for text in texts:
         action = next(one for one in menu.actions() if one.text().replace("&", "") == text)
-        menu = action.menu()
+        menu = next((m for m in menu.findChildren(QMenu) if m.menuAction() is action), None)
     action.trigger()
     top.close()
     user.settle()

@@ -15,6 +15,7 @@ from shapesearch_gui.descriptors.inputs import prepare
 from shapesearch_gui.errors import DescriptorUnavailable, LibraryError, ReadError
 from shapesearch_gui.geometry.readers import load
 from shapesearch_gui.library.library import Library
+from shapesearch_gui.progress import Progress
 from tests.conftest import write_models
 from tests.descriptors.tiny_siglip import with_siglip
 from tests.library.kit import names
@@ -59,7 +60,7 @@ def test_words_rank_the_whole_library_with_falling_scores(indexed):
 def test_words_find_the_model_that_they_are_embedded_at(indexed, monkeypatch):
     library, models = indexed
     embedder = library.engine.query_embedder(library.weights())
-    ring = embedder.picture(view_of(library, models / "rings/ring1.obj").convert("RGB"), None)
+    ring = embedder.picture(view_of(library, models / "rings/ring1.obj").convert("RGB"), Progress())
     monkeypatch.setattr(embedder, "words", lambda text, _: ring if text == "ring" else -ring)
     found = library.search(Query(words="ring"), 4)
     assert kinds(found) == ["rings"] * 4 and found.resembles

@@ -85,12 +85,14 @@ def test_a_declared_unit_is_believed():
     assert true_size.distances(inch, bare, 25.4) == pytest.approx(0)
 
 
-def test_true_size_puts_another_shape_of_that_size_first(library):
+def test_true_size_lifts_another_shape_of_that_size(library):
+    """The tiny networks are random, and differ between releases of torch."""
     query = washer(100)  # as big as the slab, and an M4 if that were in inches
     assert "Washer" in names(library.search(query, 1))[0]
     for asked in (query, Query((query, washer(101)))):
         hits = library.search(asked, 100, true_size=True).hits
-        assert names(hits)[0] == "slab.stl"
+        by_shape = names(library.search(asked, 100))
+        assert names(hits).index("slab.stl") < min(by_shape.index("slab.stl"), 4)
         assert len(hits) == library.count() and falls(hits)
 
 
