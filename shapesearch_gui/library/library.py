@@ -18,6 +18,7 @@ from shapesearch_gui.library.library_folders import library_folder
 from shapesearch_gui.library.marks_file import ImportedMarks
 from shapesearch_gui.library.organising.api import Organising
 from shapesearch_gui.library.parts import Parts
+from shapesearch_gui.library.paths import AnyPath
 from shapesearch_gui.library.pieces.query import Containing
 from shapesearch_gui.library.pieces.search import PieceSearch
 from shapesearch_gui.library.records import (
@@ -52,7 +53,6 @@ if TYPE_CHECKING:
     from shapesearch_gui.descriptors.weights.sets import Weights
 
 T = TypeVar("T")
-AnyPath = str | os.PathLike[str]
 
 
 class Library(Organising):

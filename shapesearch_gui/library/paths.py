@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shapesearch_gui.geometry.readers import stamps
 
+AnyPath = str | os.PathLike[str]
 # A path and all that lies beneath it, as one range of an index. Takes `span(path)`.
 WITHIN = "(path >= ? AND path < ? AND (path = ? OR path >= ?))"
 SEPARATOR = os.fsencode(os.sep)

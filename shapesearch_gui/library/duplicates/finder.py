@@ -34,7 +34,8 @@ from shapesearch_gui.library.verification.traits import Traits
 from shapesearch_gui.progress import Progress
 
 if TYPE_CHECKING:  # The library itself imports this package, to verify hits.
-    from shapesearch_gui.library.library import AnyPath, Library
+    from shapesearch_gui.library.library import Library
+    from shapesearch_gui.library.paths import AnyPath
 
 _BY_SIGNATURE = 5  # candidates aligned for one model
 # The index finds what the signature cannot: faces saved twice change a surface's moments.

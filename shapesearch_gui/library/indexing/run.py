@@ -1,6 +1,5 @@
 """One run of indexing: scan, follow moves, embed, and then add the descriptors of a second pass."""
 
-import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,6 +16,7 @@ from shapesearch_gui.library.indexing.embedding import EmbeddingPass
 from shapesearch_gui.library.indexing.local_executor import Executor, LocalExecutor
 from shapesearch_gui.library.indexing.pipeline import hash_files
 from shapesearch_gui.library.indexing.scan import scan_folder
+from shapesearch_gui.library.paths import AnyPath
 from shapesearch_gui.library.pieces.preparation import keep_up
 from shapesearch_gui.library.records import IndexReport
 from shapesearch_gui.library.search import index_files
@@ -27,7 +27,6 @@ from shapesearch_gui.library.store.scan_tables import ScanTables
 from shapesearch_gui.library.store.setups import Setup
 from shapesearch_gui.progress import Progress
 
-AnyPath = str | os.PathLike[str]
 _TALLIES = ("added", "changed", "moved", "deleted", "unchanged", "problems", "embedded")
 
 
