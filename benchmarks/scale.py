@@ -3,7 +3,7 @@
     python benchmarks/scale.py MODELS SCRATCH 1000 10000 100000 1000000
 
 The models under MODELS are indexed for real, and the large libraries are made up from them: see
-scale_library.py. They stay in SCRATCH for the next run; a million entries take 13 GB.
+scale_library.py. They stay in SCRATCH for the next run; a million entries take 19 GB.
 Prints one JSON line for each size and part; times are in milliseconds. Needs Linux or macOS.
 """
 

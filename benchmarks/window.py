@@ -26,7 +26,7 @@ import trimesh
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
-from window_clock import Ask, Stalls, listed, report, settle, timed, wait
+from window_clock import Ask, Stalls, listed, report, settle, timed, until, wait
 
 from shapesearch_gui.descriptors.siglip.descriptor import SIGLIP
 from shapesearch_gui.gui.app import Launcher
@@ -185,6 +185,7 @@ def features(window: MainWindow, stalls: Stalls, queries: dict[str, Path]) -> No
                 measure("  its Match", window.spheres.match.click)
                 window.spheres.match.setChecked(False)
             if tab is not window.compare:
+                until(tab.save.isEnabled)  # New collections make it work again.
                 measure("  its PNG", save(tab.save.trigger, f"{title} {size}.png"))
         window.show_tab(window.details)
     measure("Export hits", save(action["export_hits"].trigger, "hits.csv"))
