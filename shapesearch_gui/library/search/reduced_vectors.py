@@ -99,7 +99,7 @@ class _Table:
     def __init__(self, file: Path, width: int) -> None:
         self._width, self._bytes = width, width * _CELL.itemsize
         self._length = file.stat().st_size // self._bytes
-        self._file = file.open("rb")  # It stays readable when a newer build replaces this one.
+        self._file = file.open("rb", 0)  # It stays readable after a newer build replaces it.
         weakref.finalize(self, self._file.close)
         self._mapped: dict[int, np.ndarray] = {}  # the last stretch, by its first row
 
@@ -108,11 +108,19 @@ class _Table:
 
     def blocks(self, items: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """The rows of the rising `items`, some at a time, with their places among those."""
+        if len(items) <= 2 * _BLOCK and self._length > _STRETCH:  # too few to be worth mapping
+            cells = np.frombuffer(b"".join(map(self._row, items.tolist())), _CELL)
+            yield slice(None), cells.reshape(-1, self._width)
+            return
         for first in range(0, self._length, _STRETCH):
             low, high = np.searchsorted(items, (first, first + _STRETCH))
             for start in range(low, high, _BLOCK):
                 places = slice(start, min(start + _BLOCK, high))
                 yield places, self._stretch(first).take(items[places] - first, axis=0)
+
+    def _row(self, item: int) -> bytes:
+        self._file.seek(item * self._bytes)
+        return self._file.read(self._bytes)
 
     def _stretch(self, first: int) -> np.ndarray:
         if first not in self._mapped:
