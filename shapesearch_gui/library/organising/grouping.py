@@ -37,7 +37,7 @@ _PAGE = 1000
 
 @dataclass(frozen=True, eq=False)
 class _Page:
-    """Placements as columns, which take a tenth of the memory of their rows."""
+    """Placements as columns, which take far less memory than their rows."""
 
     ids: np.ndarray  # contents
     classes: list[str | None]
